@@ -1,11 +1,11 @@
 import { realpathSync } from "node:fs";
+import { Errno } from "../contract/errno.ts";
 import { defaultLimits } from "../contract/limits.ts";
 import type { Runner } from "../contract/types.ts";
+import { DiskSource } from "../files/disk.ts";
+import { findIn } from "../files/source.ts";
 import { packagePath } from "../paths.ts";
-import { DiskSource } from "../pool/disk.ts";
-import { Errno } from "../sandbox/errno.ts";
-import { sitePackages } from "../sandbox/fs/layout.ts";
-import { findIn } from "../sandbox/fs/source.ts";
+import { sitePackages } from "../sandbox/kernel/fs/layout.ts";
 import { listSkillFiles, readRegularFile, readSkillFile } from "../skills/files.ts";
 
 export type Verdict = "fits" | "may_fit" | "needs_packages" | "needs_process" | "invalid" | "not_python";

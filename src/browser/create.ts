@@ -1,9 +1,9 @@
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
 import * as z from "zod/mini";
+import { Pool } from "../backends/wasm/pool.ts";
 import type { Backend } from "../contract/backend.ts";
 import type { Runner } from "../contract/types.ts";
-import { Pool } from "../pool/pool.ts";
 import { checker } from "../run/check.ts";
 import { type CommonOptions, commonFields, defaultWorkers, resolveLimits } from "../run/options.ts";
 import { assembleRunner, type Platform } from "../run/runner.ts";

@@ -1,7 +1,7 @@
+import type { Recorded } from "../backends/wasm/pool.ts";
 import { type Denial, denials } from "../contract/types.ts";
 import { concat } from "../image/wasm/binary.ts";
-import type { Recorded } from "../pool/pool.ts";
-import type { Monitor } from "../sandbox/sandbox.ts";
+import type { Monitor } from "../sandbox/engine/sandbox.ts";
 import type { Recording } from "./protocol.ts";
 
 /** A run may send this many messages at once, and then one each millisecond. */

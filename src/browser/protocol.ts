@@ -2,7 +2,7 @@
 
 import type { Limits } from "../contract/limits.ts";
 import type { Denial } from "../contract/types.ts";
-import type { Report, SandboxJob } from "../sandbox/sandbox.ts";
+import type { Report, SandboxJob } from "../sandbox/engine/sandbox.ts";
 
 /** The image's data. Each part is a file of Zstandard. */
 export type Part = "manifest" | "memory" | "sources";

@@ -1,8 +1,8 @@
 import { FAILSAFE_SCHEMA, safeLoad } from "js-yaml";
+import { memorySource } from "../files/source.ts";
 import { describe } from "../run/check.ts";
 import { checkNoConflicts, insidePath } from "../run/request.ts";
 import type { FoundSkill } from "../run/runner.ts";
-import { memorySource } from "../sandbox/fs/source.ts";
 import { isSafeSegment } from "../skills/fields.ts";
 import { isSkillFile, MAX_SKILL_FILE_BYTES, RESOURCE_FOLDERS, TOOLING_FOLDERS } from "../skills/layout.ts";
 import { type ParsedSkill, parseSkill } from "../skills/parse.ts";

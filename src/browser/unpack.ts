@@ -1,5 +1,5 @@
 import { ZSTDDecoder } from "zstddec";
-import type { Image, Manifest } from "../sandbox/image.ts";
+import type { Image, Manifest } from "../sandbox/machine/image.ts";
 
 // The decoder loads itself by fetching a data: URL, which a Content Security Policy may forbid. Nothing else in a
 // worker fetches.

@@ -1,6 +1,6 @@
+import type { Recorded, Thread } from "../backends/wasm/pool.ts";
 import type { Limits } from "../contract/limits.ts";
-import type { Recorded, Thread } from "../pool/pool.ts";
-import type { Report, SandboxJob } from "../sandbox/sandbox.ts";
+import type { Report, SandboxJob } from "../sandbox/engine/sandbox.ts";
 import { createWorker } from "./assets.js";
 import { loadImage } from "./download.ts";
 import { Transcript } from "./monitor.ts";

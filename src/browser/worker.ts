@@ -1,9 +1,9 @@
 /** The entry point of a Web Worker. */
 
+import { memorySource, type Source } from "../files/source.ts";
 import { addBarrier } from "../image/wasm/barrier.ts";
-import { memorySource, type Source } from "../sandbox/fs/source.ts";
-import { readFrom } from "../sandbox/image.ts";
-import { Sandbox } from "../sandbox/sandbox.ts";
+import { Sandbox } from "../sandbox/engine/sandbox.ts";
+import { readFrom } from "../sandbox/machine/image.ts";
 import { MessageMonitor } from "./monitor.ts";
 import type { FromWorker, ToWorker } from "./protocol.ts";
 import { sourceReader, unpack } from "./unpack.ts";

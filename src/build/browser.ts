@@ -9,7 +9,7 @@ import { deflateSync } from "fflate";
 import type { Part } from "../browser/protocol.ts";
 import { Pack } from "../image/stdlib.ts";
 import { packagePath } from "../paths.ts";
-import type { Manifest } from "../sandbox/image.ts";
+import type { Manifest } from "../sandbox/machine/image.ts";
 
 /** Higher levels take several times as long, for a twentieth less. */
 const ZSTD_LEVEL = 12;

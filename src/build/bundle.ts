@@ -56,7 +56,7 @@ export async function bundle(): Promise<void> {
     build({ ...common, entryPoints: { "piscina/worker": "node_modules/piscina/dist/worker.js" }, format: "cjs" }),
     build({
       ...common,
-      entryPoints: { worker: "src/pool/worker.ts" },
+      entryPoints: { worker: "src/backends/wasm/worker.ts" },
       alias: { fflate: "fflate/browser" },
       format: "cjs",
       outExtension: { ".js": ".cjs" },

@@ -4,8 +4,8 @@ import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { relative } from "node:path";
 import type { ErrorCode, RunResult } from "../contract/types.ts";
-import type { HostInputs } from "../host/inputs.ts";
-import { findConflict, saveFiles, saveInNewFolder } from "../host/outputs.ts";
+import type { HostInputs } from "../files/inputs.ts";
+import { findConflict, saveFiles, saveInNewFolder } from "../files/outputs.ts";
 import { resultLine } from "../run/serialize.ts";
 import { say } from "./say.ts";
 

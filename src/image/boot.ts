@@ -1,11 +1,11 @@
 import { defaultLimits } from "../contract/limits.ts";
-import { POLLS_PER_TICK } from "../sandbox/clock.ts";
-import type { Stdlib } from "../sandbox/fs/stdlib.ts";
-import { type Manifest, readFrom, type Snapshot } from "../sandbox/image.ts";
-import type { KernelOptions } from "../sandbox/kernel.ts";
-import { Machine } from "../sandbox/machine.ts";
-import { CARD_TABLE_BYTES, PAGE_BYTES } from "../sandbox/memory.ts";
-import { neutralKernel } from "../sandbox/neutral.ts";
+import { neutralKernel } from "../sandbox/engine/neutral.ts";
+import { POLLS_PER_TICK } from "../sandbox/kernel/clock.ts";
+import type { Stdlib } from "../sandbox/kernel/fs/stdlib.ts";
+import type { KernelOptions } from "../sandbox/kernel/kernel.ts";
+import { type Manifest, readFrom, type Snapshot } from "../sandbox/machine/image.ts";
+import { Machine } from "../sandbox/machine/machine.ts";
+import { CARD_TABLE_BYTES, PAGE_BYTES } from "../sandbox/machine/memory.ts";
 import type { Linked } from "./link.ts";
 import { concat } from "./wasm/binary.ts";
 

@@ -1,9 +1,9 @@
 import { defaultLimits } from "../contract/limits.ts";
-import { Compiler } from "../sandbox/compiler.ts";
-import { joinPath } from "../sandbox/fs/source.ts";
-import { STDLIB_PATH, Stdlib } from "../sandbox/fs/stdlib.ts";
-import { type ImageFile, type Manifest, readFrom } from "../sandbox/image.ts";
-import { Machine } from "../sandbox/machine.ts";
+import { joinPath } from "../files/source.ts";
+import { Compiler } from "../sandbox/engine/compiler.ts";
+import { STDLIB_PATH, Stdlib } from "../sandbox/kernel/fs/stdlib.ts";
+import { type ImageFile, type Manifest, readFrom } from "../sandbox/machine/image.ts";
+import { Machine } from "../sandbox/machine/machine.ts";
 import { type Booted, boot } from "./boot.ts";
 import { link } from "./link.ts";
 import { Pack, packStdlib, type StdlibInputs } from "./stdlib.ts";

@@ -1,7 +1,7 @@
 import { hostFunctionNames } from "../sandbox/boundary.ts";
-import type { Layout } from "../sandbox/image.ts";
-import { guestExports } from "../sandbox/machine.ts";
-import { CARD_TABLE_BYTES } from "../sandbox/memory.ts";
+import type { Layout } from "../sandbox/machine/image.ts";
+import { guestExports } from "../sandbox/machine/machine.ts";
+import { CARD_TABLE_BYTES } from "../sandbox/machine/memory.ts";
 import { translateErrors } from "./errno.ts";
 import { isTrapped } from "./trapped.ts";
 import { Type, unsigned } from "./wasm/binary.ts";

@@ -1,5 +1,5 @@
 import { deflateSync, strFromU8, strToU8, unzipSync } from "fflate";
-import type { Manifest, Span, StdlibFolder } from "../sandbox/image.ts";
+import type { Manifest, Span, StdlibFolder } from "../sandbox/machine/image.ts";
 import { errorNumbers } from "./errno.ts";
 import { concat } from "./wasm/binary.ts";
 

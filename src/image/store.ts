@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { packagePath } from "../paths.ts";
-import type { ImageFile, Manifest } from "../sandbox/image.ts";
+import type { ImageFile, Manifest } from "../sandbox/machine/image.ts";
 import type { StoredImage } from "./stored.ts";
 
 /** Where this build's image may be: in the package, or, if that cannot be written, in the user's cache. */

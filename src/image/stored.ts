@@ -1,5 +1,5 @@
 import { readSync } from "node:fs";
-import type { Image, ReadInto, Span } from "../sandbox/image.ts";
+import type { Image, ReadInto, Span } from "../sandbox/machine/image.ts";
 
 /** An image on disk, in the form that is sent to each worker. All threads share the code and the open files. */
 export interface StoredImage {

@@ -1,10 +1,10 @@
 import { posix } from "node:path";
+import { Errno } from "../contract/errno.ts";
 import type { Limits } from "../contract/limits.ts";
+import { findIn, type Source } from "../files/source.ts";
 import { copyFrom, InputBudget } from "../run/copy.ts";
 import { invalid } from "../run/refusal.ts";
 import { insidePath } from "../run/request.ts";
-import { Errno } from "../sandbox/errno.ts";
-import { findIn, type Source } from "../sandbox/fs/source.ts";
 import { quoted } from "./run-result.ts";
 
 /** Paths relative to the workspace. `given` are those whose content came with the call. */

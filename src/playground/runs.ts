@@ -1,5 +1,5 @@
 import type { BrowserRunner, RunRequest, RunResult } from "skillcell/browser";
-import { sameBytes } from "../sandbox/bytes.ts";
+import { sameBytes } from "../files/bytes.ts";
 import { byId, fill } from "./dom.ts";
 import { showNoResult, showResult } from "./result-pane.ts";
 import type { Files, OpenSkill } from "./skill.ts";

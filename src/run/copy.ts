@@ -1,5 +1,5 @@
 import type { Limits } from "../contract/limits.ts";
-import { findIn, joinPath, type Source } from "../sandbox/fs/source.ts";
+import { findIn, joinPath, type Source } from "../files/source.ts";
 import { invalid } from "./refusal.ts";
 
 /** An entry costs this much even when it is empty. */

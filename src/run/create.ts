@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { availableParallelism } from "node:os";
 import * as z from "zod/mini";
+import { createGrants } from "../backends/process/grants.ts";
+import { PiscinaThread, type ThreadOptions } from "../backends/wasm/piscina-thread.ts";
+import { Pool } from "../backends/wasm/pool.ts";
 import type { Backend } from "../contract/backend.ts";
 import type { Runner } from "../contract/types.ts";
-import { DiskSource } from "../pool/disk.ts";
-import { PiscinaThread, type ThreadOptions } from "../pool/piscina-thread.ts";
-import { Pool } from "../pool/pool.ts";
-import { createGrants } from "../process/grants.ts";
+import { DiskSource } from "../files/disk.ts";
 import { createRegistry, type RegistryOptions } from "../skills/registry.ts";
 import { checker, type Fields } from "./check.ts";
 import { type CommonOptions, commonFields, defaultWorkers, resolveLimits } from "./options.ts";
@@ -48,7 +48,7 @@ export async function startRunner(
   const grants = createGrants(allowProcess, registry.foldersNamed);
   const processes =
     allowProcess.length > 0
-      ? guard((await import("../process/backend.ts")).createProcessBackend({ concurrency: workers, limits }))
+      ? guard((await import("../backends/process/backend.ts")).createProcessBackend({ concurrency: workers, limits }))
       : undefined;
   const pool = new Pool(() => new PiscinaThread(limits, threadOptions), workers, limits);
 

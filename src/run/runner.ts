@@ -1,8 +1,8 @@
 import type { Backend, Job, Outcome } from "../contract/backend.ts";
+import { Errno } from "../contract/errno.ts";
 import type { Limits } from "../contract/limits.ts";
 import type { BackendName, RunEvent, Runner, RunRequest, RunResult } from "../contract/types.ts";
-import { Errno } from "../sandbox/errno.ts";
-import type { Source } from "../sandbox/fs/source.ts";
+import type { Source } from "../files/source.ts";
 import { CLOSED, describeFailure } from "./failure.ts";
 import { Refusal } from "./refusal.ts";
 import { readRequest } from "./request.ts";

@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import type { RunRequest } from "../contract/types.ts";
-import { findIn, type Source } from "../sandbox/fs/source.ts";
+import { findIn, type Source } from "../files/source.ts";
 import { describe } from "./check.ts";
 import { copyFrom } from "./copy.ts";
 import { invalid, Refusal } from "./refusal.ts";

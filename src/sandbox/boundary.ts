@@ -5,15 +5,15 @@
  * reach memory only through `GuestMemory`, and act only on the run's own `Kernel`.
  */
 
+import { E, Errno, fail } from "../contract/errno.ts";
 import type { Denial } from "../contract/types.ts";
-import * as io from "./calls/io.ts";
-import * as metadata from "./calls/metadata.ts";
-import * as paths from "./calls/paths.ts";
-import * as system from "./calls/system.ts";
-import * as time from "./calls/time.ts";
-import { E, Errno, fail } from "./errno.ts";
-import type { Node } from "./fs/nodes.ts";
-import { type Kernel, UNWIND } from "./kernel.ts";
+import * as io from "./kernel/calls/io.ts";
+import * as metadata from "./kernel/calls/metadata.ts";
+import * as paths from "./kernel/calls/paths.ts";
+import * as system from "./kernel/calls/system.ts";
+import * as time from "./kernel/calls/time.ts";
+import type { Node } from "./kernel/fs/nodes.ts";
+import { type Kernel, UNWIND } from "./kernel/kernel.ts";
 
 type Int = number;
 type Long = bigint;

@@ -1,8 +1,8 @@
 import { afterAll, expect, test, vi } from "vitest";
 import { auditorDir, auditSkill } from "../../src/authoring/index.ts";
+import { E, fail } from "../../src/contract/errno.ts";
+import { DiskSource } from "../../src/files/disk.ts";
 import { createRunner } from "../../src/index.ts";
-import { DiskSource } from "../../src/pool/disk.ts";
-import { E, fail } from "../../src/sandbox/errno.ts";
 import { folder } from "../skills/support.ts";
 
 const runner = await createRunner({ skillDirs: [auditorDir], workers: 1 });

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { testSkill } from "../../src/authoring/index.ts";
 import { createRunner } from "../../src/index.ts";
-import { need } from "../process/support.ts";
+import { need } from "../backends/process/support.ts";
 import { folder, skillText } from "../skills/support.ts";
 
 async function skill(source: string, examples: object[] | string, allowProcess: string[] = []) {

@@ -6,7 +6,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { extname, join } from "node:path";
 import { type Browser, chromium } from "playwright-core";
-import { programsNamed } from "../../src/process/python.ts";
+import { programsNamed } from "../../src/backends/process/python.ts";
 
 export const chromiumPath: string | undefined = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) => [
   ...programsNamed(name),

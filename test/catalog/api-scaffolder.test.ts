@@ -1,7 +1,7 @@
 import { text } from "node:stream/consumers";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { folder } from "../process/support.ts";
+import { folder } from "../backends/process/support.ts";
 import { asset, expectRefusal, python, sandboxed, seeded, serve } from "./harness.ts";
 
 const run = sandboxed("api-scaffolder", "scaffold.py");

@@ -7,7 +7,7 @@ import { testSkill } from "../../src/authoring/test.ts";
 import { packagePath } from "../../src/paths.ts";
 import { decodeContent } from "../../src/run/serialize.ts";
 import { validateSkills } from "../../src/skills/validate.ts";
-import { folder } from "../process/support.ts";
+import { folder } from "../backends/process/support.ts";
 import { bundledRunner, filesUnder, installed, python, readable, serve, skillsDir, venvPackages } from "./harness.ts";
 
 const promised = `

@@ -2,7 +2,7 @@ import { chmodSync, statSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { folder } from "../process/support.ts";
+import { folder } from "../backends/process/support.ts";
 import { daysAgo, expectRefusal, filesUnder, now, python, sandboxed, seeded, skillsDir } from "./harness.ts";
 
 const prune = sandboxed("data-pruner", "prune.py");

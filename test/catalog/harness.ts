@@ -6,7 +6,7 @@ import { basename, join, relative } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { createRunner, type Runner, type RunRequest, type RunResult } from "../../src/index.ts";
 import { packagePath } from "../../src/paths.ts";
-import { folder, need, text } from "../process/support.ts";
+import { folder, need, text } from "../backends/process/support.ts";
 
 type Context = Parameters<typeof need>[0];
 

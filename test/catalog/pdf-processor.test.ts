@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { folder } from "../process/support.ts";
+import { folder } from "../backends/process/support.ts";
 import { expectRefusal, installed, python, readable, skillsDir } from "./harness.ts";
 
 const skill = "pdf-processor";

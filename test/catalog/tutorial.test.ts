@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { packagePath } from "../../src/paths.ts";
-import { folder } from "../process/support.ts";
+import { folder } from "../backends/process/support.ts";
 
 test("the tutorial's commands succeed, and end with the output that it shows", () => {
   const page = readFileSync(packagePath("docs/tutorial.md"), "utf8");

@@ -4,7 +4,7 @@ import { mkdtempSync, readdirSync, readFileSync, symlinkSync, writeFileSync } fr
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { packagePath } from "../../src/paths.ts";
-import { need } from "../process/support.ts";
+import { need } from "../backends/process/support.ts";
 import { cli, type Files, scratchFolder, writeSkill, writeTree } from "../support.ts";
 
 const scratch = scratchFolder();

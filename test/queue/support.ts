@@ -5,7 +5,7 @@ import { Redis } from "ioredis";
 import { onTestFinished } from "vitest";
 import { packagePath } from "../../src/paths.ts";
 import { createQueueClient, type QueueClientOptions } from "../../src/queue/index.ts";
-import { folder, need } from "../process/support.ts";
+import { folder, need } from "../backends/process/support.ts";
 import { writeSkill } from "../support.ts";
 
 /** Starts a program for one test, and waits until it prints `ready`. */

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { need } from "../process/support.ts";
+import { need } from "../backends/process/support.ts";
 import { cli } from "../support.ts";
 import { cluster, patience } from "./support.ts";
 

@@ -1,16 +1,16 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { memorySource } from "../../src/files/source.ts";
 import { readInputs } from "../../src/image/inputs.ts";
 import { Type } from "../../src/image/wasm/binary.ts";
 import { parse } from "../../src/image/wasm/parse.ts";
 import { defaultLimits } from "../../src/index.ts";
 import { createImports, hostFunctionNames } from "../../src/sandbox/boundary.ts";
-import { memorySource } from "../../src/sandbox/fs/source.ts";
-import { Stdlib } from "../../src/sandbox/fs/stdlib.ts";
-import { changesIn } from "../../src/sandbox/fs/workspace.ts";
-import { Kernel, UNWIND } from "../../src/sandbox/kernel.ts";
-import { Machine } from "../../src/sandbox/machine.ts";
-import { GuestMemory } from "../../src/sandbox/memory.ts";
+import { Stdlib } from "../../src/sandbox/kernel/fs/stdlib.ts";
+import { changesIn } from "../../src/sandbox/kernel/fs/workspace.ts";
+import { Kernel, UNWIND } from "../../src/sandbox/kernel/kernel.ts";
+import { Machine } from "../../src/sandbox/machine/machine.ts";
+import { GuestMemory } from "../../src/sandbox/machine/memory.ts";
 import { image, trackedModule } from "./support.ts";
 
 const limits = { ...defaultLimits, memoryBytes: 32 << 20, fileBytes: 1 << 20, outputBytes: 1 << 20, fileEntries: 50 };

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { Machine } from "../../src/sandbox/machine.ts";
-import { CARD_TABLE_BYTES, GuestMemory } from "../../src/sandbox/memory.ts";
+import { Machine } from "../../src/sandbox/machine/machine.ts";
+import { CARD_TABLE_BYTES, GuestMemory } from "../../src/sandbox/machine/memory.ts";
 import { image, localSandbox } from "./support.ts";
 
 const snapshot = { ...image.manifest.snapshot, readMemory: image.readMemory };

@@ -1,9 +1,9 @@
+import { SharedMonitor } from "../../src/backends/wasm/shared-monitor.ts";
+import { memorySource } from "../../src/files/source.ts";
 import { compileTracked, openImage } from "../../src/image/store.ts";
 import { loadImage } from "../../src/image/stored.ts";
 import { defaultLimits } from "../../src/index.ts";
-import { SharedMonitor } from "../../src/pool/shared-monitor.ts";
-import { memorySource } from "../../src/sandbox/fs/source.ts";
-import { Sandbox } from "../../src/sandbox/sandbox.ts";
+import { Sandbox } from "../../src/sandbox/engine/sandbox.ts";
 import { text } from "../support.ts";
 
 const stored = await openImage();

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ColdStart } from "../../src/sandbox/warmth.ts";
+import { ColdStart } from "../../src/sandbox/engine/warmth.ts";
 import { cli, scratchFolder, writeSkill } from "../support.ts";
 
 const scratch = scratchFolder();

@@ -1,4 +1,4 @@
-import { folder } from "../process/support.ts";
+import { folder } from "../backends/process/support.ts";
 
 export { folder };
 

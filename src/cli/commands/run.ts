@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { type Command, Option } from "commander";
+import { ownStdin } from "../../backends/process/own-stdin.ts";
 import type { Replay, RunRequest } from "../../contract/types.ts";
-import { readHostInputs, relocate } from "../../host/inputs.ts";
-import { ownStdin } from "../../process/own-stdin.ts";
+import { readHostInputs, relocate } from "../../files/inputs.ts";
 import { startRunner } from "../../run/create.ts";
 import { resolveLimits } from "../../run/options.ts";
 import { addRunnerFlags, collect, type RunnerFlags, runnerOptions, toNumber, toPairs } from "../options.ts";

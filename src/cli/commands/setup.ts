@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { setupSkill } from "../../process/setup.ts";
+import { setupSkill } from "../../backends/process/setup.ts";
 import { createRegistry } from "../../skills/registry.ts";
 import { addSkillFlags, registryOptions, type SkillFlags } from "../options.ts";
 

@@ -1,4 +1,4 @@
-import { CARD_SHIFT, CARD_SPILL } from "../../sandbox/memory.ts";
+import { CARD_SHIFT, CARD_SPILL } from "../../sandbox/machine/memory.ts";
 import { Section, Type, unsigned } from "./binary.ts";
 import { writeBodies, writeModule } from "./emit.ts";
 import { get, i32, Op, rewrite } from "./instructions.ts";

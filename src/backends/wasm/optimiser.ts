@@ -1,0 +1,20 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { StoredImage } from "../../image/stored.ts";
+
+/** An empty custom section. V8 would answer the same bytes with the module that it already has. */
+const DIFFERENCE = Uint8Array.of(0, 1, 0);
+
+/**
+ * V8 optimises hot WebAssembly in the background, which competes with a first run, and Node waits for it before it
+ * exits. For a process that does one run, that nearly doubles the time. This turns it off, by a flag of the whole
+ * process, for all code that is compiled from now on. The result turns it on again, for a new copy of the module.
+ */
+export function holdOptimiser({ folder }: StoredImage): () => WebAssembly.Module {
+  const { setFlagsFromString } = process.getBuiltinModule("node:v8");
+  setFlagsFromString("--wasm-tier-up-filter=0");
+  return () => {
+    setFlagsFromString("--wasm-tier-up-filter=-1");
+    return new WebAssembly.Module(Buffer.concat([readFileSync(join(folder, "plain.wasm")), DIFFERENCE]));
+  };
+}

@@ -1,0 +1,89 @@
+import {
+  closeSync,
+  constants,
+  type Dirent,
+  openSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+} from "node:fs";
+import { E, fail } from "../contract/errno.ts";
+import { pathInside } from "./path-inside.ts";
+import { type Entry, FILE, FOLDER, type Source } from "./source.ts";
+
+const SETTLE_MS = 2000;
+const MAX_LISTINGS = 4000;
+const listings = new Map<string, { ctimeMs: number; ino: number; entries: ReadonlyMap<string, Entry> }>();
+
+/**
+ * A skill's folder on the host, read as a run asks for it. This is the only way from the guest to the host's files.
+ * It shows plain files, folders, and links that stay inside `root`, which must be a real path.
+ */
+export class DiskSource implements Source {
+  readonly #root: string;
+
+  constructor(root: string) {
+    this.#root = root;
+  }
+
+  list(folder: string): ReadonlyMap<string, Entry> {
+    const path = this.#path(folder);
+    const { ctimeMs, ino } = hostCall(() => statSync(path));
+    const known = listings.get(path);
+    if (known?.ctimeMs === ctimeMs && known.ino === ino) return known.entries;
+
+    // Where a link leads can change while its folder does not, and file times are coarse.
+    let settled = Date.now() - ctimeMs > SETTLE_MS;
+    const entries = new Map<string, Entry>();
+    for (const dirent of hostCall(() => readdirSync(path, { withFileTypes: true }))) {
+      const entry = this.#entry(path, dirent);
+      if (entry) entries.set(dirent.name, entry);
+      settled &&= !dirent.isSymbolicLink();
+    }
+    if (listings.size >= MAX_LISTINGS) listings.clear();
+    if (settled) listings.set(path, { ctimeMs, ino, entries });
+    return entries;
+  }
+
+  size(file: string): number {
+    return hostCall(() => statSync(this.#path(file)).size);
+  }
+
+  read(file: string): Uint8Array {
+    return hostCall(() => {
+      const fd = openSync(this.#path(file), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+      try {
+        return readFileSync(fd);
+      } finally {
+        closeSync(fd);
+      }
+    });
+  }
+
+  #path(inside: string): string {
+    return `${this.#root}/${inside}`;
+  }
+
+  #entry(folder: string, dirent: Dirent): Entry | undefined {
+    if (dirent.isFile()) return FILE;
+    if (dirent.isDirectory()) return FOLDER;
+    if (!dirent.isSymbolicLink()) return undefined;
+    try {
+      const target = pathInside(this.#root, realpathSync.native(`${folder}/${dirent.name}`));
+      return target === undefined ? undefined : { kind: "link", target };
+    } catch {
+      return undefined;
+    }
+  }
+}
+
+/** The guest learns only an error number, never the host's message, which names host paths. */
+function hostCall<T>(call: () => T): T {
+  try {
+    return call();
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    return fail(code === "ENOENT" ? E.NOENT : code === "EACCES" ? E.ACCES : E.IO);
+  }
+}

@@ -1,0 +1,187 @@
+/** System calls on open descriptors. */
+
+import { E, fail } from "../../../contract/errno.ts";
+import { O } from "../fs/descriptors.ts";
+import { EMPTY, File, Folder, S_IFIFO, Stream } from "../fs/nodes.ts";
+import type { Kernel } from "../kernel.ts";
+
+const IOV_MAX = 1024;
+const PIPE_BYTES = 65_536;
+const F = { DUPFD: 0, GETFD: 1, SETFD: 2, GETFL: 3, SETFL: 4, GETLK: 12, SETLK: 13, SETLKW: 14, DUPFD_CLOEXEC: 1030 };
+const [FIONBIO, FIONCLEX, FIOCLEX] = [0x5421, 0x5450, 0x5451];
+const [POLLIN, POLLOUT, POLLNVAL] = [1, 4, 32];
+const [PROT_WRITE, MAP_SHARED] = [2, 1];
+
+function toOffset(offset: bigint): number {
+  return offset < 0n || offset > Number.MAX_SAFE_INTEGER ? fail(E.INVAL) : Number(offset);
+}
+
+/** `readv`, `writev`, and with an offset `preadv` and `pwritev`. */
+export function transfer(
+  k: Kernel,
+  direction: "read" | "write",
+  fd: number,
+  vectors: number,
+  count: number,
+  result: number,
+  offset?: bigint,
+): void {
+  const description = k.descriptors.get(fd);
+  if (count >>> 0 > IOV_MAX) fail(E.INVAL);
+  let total = 0;
+  for (let i = 0; i < count; i++) {
+    const vector = k.memory.struct(vectors + i * 8, 8);
+    const [pointer, length] = [vector.getUint32(0, true), vector.getUint32(4, true)];
+    const at = offset === undefined ? undefined : toOffset(offset) + total;
+    const done =
+      direction === "read"
+        ? description.read(k.memory.writable(pointer, length), at)
+        : description.write(k.memory.read(pointer, length), at);
+    total += done;
+    if (done < length) break;
+  }
+  k.memory.setInt(result, total);
+}
+
+export function seek(k: Kernel, fd: number, offset: bigint, whence: number, result: number): void {
+  const description = k.descriptors.get(fd);
+  if (description.node.type === S_IFIFO) fail(E.SPIPE);
+  const base = whence === 2 ? description.node.size : ([0, description.position][whence] ?? fail(E.INVAL));
+  description.position = toOffset(BigInt(base) + offset);
+  k.memory.setLong(result, BigInt(description.position));
+}
+
+/** What `isatty` asks. Nothing is a terminal. */
+export function describe(k: Kernel, fd: number, result: number): void {
+  const { node } = k.descriptors.get(fd);
+  k.memory.newStruct(result, 24).setUint8(0, node instanceof Folder ? 3 : 4);
+}
+
+export function duplicate(k: Kernel, fd: number, to: number, flags: number): number {
+  const description = k.descriptors.get(fd);
+  return fd === to ? fail(E.INVAL) : k.descriptors.assign(to, description, flags);
+}
+
+export function control(k: Kernel, fd: number, command: number, varargs: number): number {
+  const { descriptors, memory } = k;
+  const description = descriptors.get(fd);
+  switch (command) {
+    case F.DUPFD:
+    case F.DUPFD_CLOEXEC:
+      return descriptors.assign(
+        descriptors.free(memory.int(varargs)),
+        description,
+        command === F.DUPFD ? 0 : O.CLOEXEC,
+      );
+    case F.GETFD:
+      return Number(descriptors.closeOnExec.has(fd));
+    case F.SETFD:
+      descriptors.closeOnExec[memory.int(varargs) & 1 ? "add" : "delete"](fd);
+      return 0;
+    case F.GETFL:
+      return description.flags;
+    case F.SETFL:
+      description.flags ^= (description.flags ^ memory.int(varargs)) & (O.APPEND | O.NONBLOCK);
+      return 0;
+    // There is no other process, so every lock is free.
+    case F.GETLK:
+      memory.newStruct(memory.int(varargs), 2).setInt16(0, 2, true);
+      return 0;
+    case F.SETLK:
+    case F.SETLKW:
+      return 0;
+    default:
+      return fail(E.INVAL);
+  }
+}
+
+export function controlDevice(k: Kernel, fd: number, request: number, varargs: number): void {
+  const description = k.descriptors.get(fd);
+  if (request === FIOCLEX || request === FIONCLEX) {
+    k.descriptors.closeOnExec[request === FIOCLEX ? "add" : "delete"](fd);
+  } else if (request === FIONBIO) {
+    description.flags = (description.flags & ~O.NONBLOCK) | (k.memory.int(k.memory.int(varargs)) ? O.NONBLOCK : 0);
+  } else {
+    fail(E.NOTTY);
+  }
+}
+
+/** A pipe never blocks its writer, and is full only to one that asked not to wait. What it holds counts against the file quota. */
+export function pipe(k: Kernel, result: number): void {
+  const out = k.memory.newStruct(result, 8);
+  k.descriptors.free(k.descriptors.free() + 1);
+  const held = new File(EMPTY);
+  let position = 0;
+  const reader: Stream = new Stream(S_IFIFO, {
+    ready: () => position < held.length || writer.references === 0,
+    read(into) {
+      const part = held.content.subarray(position, position + into.length);
+      into.set(part);
+      position += part.length;
+      if (position === held.length) {
+        k.tree.resize(held, 0);
+        position = 0;
+      }
+      return part.length;
+    },
+  });
+  const writer: Stream = new Stream(S_IFIFO, {
+    room: () => Math.max(PIPE_BYTES - held.length + position, 0),
+    write(bytes) {
+      if (reader.references === 0) fail(E.PIPE);
+      k.tree.resize(held, held.length + bytes.length);
+      held.buffer.set(bytes, held.length - bytes.length);
+    },
+  });
+  reader.references = writer.references = 0;
+  out.setInt32(0, k.descriptors.open(reader, O.RDONLY), true);
+  out.setInt32(4, k.descriptors.open(writer, O.WRONLY), true);
+}
+
+/** If nothing is ready now, nothing ever will be, so waiting only moves the clock. */
+export function poll(k: Kernel, entries: number, count: number, timeoutMs: number): number {
+  if (count >>> 0 > IOV_MAX) fail(E.INVAL);
+  let ready = 0;
+  for (let at = entries; at < entries + count * 8; at += 8) {
+    const entry = k.memory.struct(at, 8);
+    const fd = entry.getInt32(0, true);
+    const description = k.descriptors.find(fd);
+    let events = fd < 0 ? 0 : POLLNVAL;
+    if (description) {
+      const { node, writable } = description;
+      const possible = node.type !== S_IFIFO ? POLLIN | POLLOUT : writable ? POLLOUT : POLLIN;
+      events = node instanceof Stream && !node.ready() ? 0 : possible & entry.getInt16(4, true);
+    }
+    k.memory.newStruct(at + 6, 2).setInt16(0, events, true);
+    if (events !== 0) ready++;
+  }
+  if (ready > 0) return ready;
+  if (timeoutMs < 0 && k.clock.alarm === undefined) fail(E.DEADLK);
+  return k.clock.sleep(timeoutMs < 0 ? (k.clock.alarm as bigint) : BigInt(timeoutMs) * 1_000_000n) ? 0 : fail(E.INTR);
+}
+
+/** A mapping is a copy in the guest's heap. `Mappings` keeps a shared one in step with its file. */
+export function map(
+  k: Kernel,
+  length: number,
+  protection: number,
+  flags: number,
+  fd: number,
+  offset: bigint,
+  allocated: number,
+  result: number,
+): void {
+  const description = k.descriptors.get(fd);
+  const { node: file } = description;
+  if (file instanceof Stream || file instanceof Folder) fail(E.NODEV);
+  const shared = (flags & MAP_SHARED) !== 0;
+  const writable = (protection & PROT_WRITE) !== 0;
+  if ((description.flags & O.ACCMODE) === O.WRONLY || (shared && writable && !description.writable)) fail(E.ACCES);
+  k.tree.mappings.requireRoom();
+  const pointer = k.machine.guest.memalign(65_536, length) || fail(E.NOMEM);
+  const place = { pointer, length: length >>> 0, offset: toOffset(offset) };
+  description.read(k.memory.writable(pointer, length).fill(0), place.offset);
+  k.memory.setInt(allocated, 1);
+  k.memory.setInt(result, pointer);
+  if (shared && file instanceof File) k.tree.mappings.add({ file, writable, ...place });
+}

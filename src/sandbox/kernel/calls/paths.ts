@@ -1,0 +1,116 @@
+/** System calls that take a path. */
+
+import { E, fail } from "../../../contract/errno.ts";
+import { O } from "../fs/descriptors.ts";
+import { EMPTY, File, Folder, Link, type Node, readOnly, SourceFile } from "../fs/nodes.ts";
+import { type Place, R_OK, W_OK } from "../fs/tree.ts";
+import type { Kernel } from "../kernel.ts";
+
+export const AT_FDCWD = -100;
+export const AT_SYMLINK_NOFOLLOW = 0x100;
+export const AT_REMOVEDIR = 0x200;
+const AT_EMPTY_PATH = 0x1000;
+/** Opening a path under this one gives the marshalled code of the read-only file at the rest of the path. */
+const BYTECODE = "/dev/bytecode";
+/** A symbolic link to a path under this one is made as a hard link to the rest of the path. */
+const HARD_LINK = "/dev/link";
+
+function startOf(k: Kernel, dirfd: number, path: string): Folder {
+  return dirfd === AT_FDCWD || path.startsWith("/") ? k.tree.cwd : k.descriptors.folder(dirfd);
+}
+
+/** The last name of a path, which is not followed if it is a link. */
+function nameAt(k: Kernel, dirfd: number, pointer: number): Place {
+  const path = k.memory.string(pointer);
+  return k.tree.locate(startOf(k, dirfd, path), path, false);
+}
+
+export function nodeAt(k: Kernel, dirfd: number, pointer: number, flags = 0): Node {
+  const path = k.memory.string(pointer);
+  if (path === "" && flags & AT_EMPTY_PATH) return k.descriptors.get(dirfd).node;
+  return k.tree.find(startOf(k, dirfd, path), path, !(flags & AT_SYMLINK_NOFOLLOW));
+}
+
+export function open(k: Kernel, dirfd: number, pointer: number, flags: number, varargs: number): number {
+  const path = k.memory.string(pointer);
+  k.descriptors.free();
+  if (path.startsWith(`${BYTECODE}/`)) return openBytecode(k, path.slice(BYTECODE.length));
+  const start = startOf(k, dirfd, path);
+  if (flags & O.CREAT) {
+    const place = k.tree.locate(start, path, !(flags & (O.EXCL | O.NOFOLLOW)));
+    if (!place.node || flags & O.EXCL) {
+      if (path.endsWith("/")) fail(E.ISDIR);
+      return k.descriptors.open(k.tree.create(place, new File(EMPTY), k.memory.int(varargs)), flags);
+    }
+  }
+  const node = k.tree.find(start, path, !(flags & O.NOFOLLOW));
+  const mode = flags & O.ACCMODE;
+  const writes = mode !== O.RDONLY || (flags & O.TRUNC) !== 0;
+  if (node instanceof Link) fail(E.LOOP);
+  if (node instanceof Folder && (writes || flags & O.CREAT)) fail(E.ISDIR);
+  if (flags & O.DIRECTORY && !(node instanceof Folder)) fail(E.NOTDIR);
+  k.tree.require(node, (mode === O.WRONLY ? 0 : R_OK) | (writes ? W_OK : 0));
+  if (flags & O.TRUNC && node instanceof File) k.tree.resize(node, 0);
+  return k.descriptors.open(node, flags);
+}
+
+function openBytecode(k: Kernel, path: string): number {
+  const { node } = k.tree.locate(k.tree.root, path, true);
+  const code = (node instanceof SourceFile && k.options.compile(node, path)) || fail(E.NOENT);
+  const file = readOnly(new File(code));
+  // It has no name, so it counts against the quota for as long as it is open.
+  file.references = 0;
+  k.tree.charge(code.length);
+  return k.descriptors.open(file, O.RDONLY);
+}
+
+export function access(k: Kernel, dirfd: number, path: number, mode: number, flags: number): void {
+  const node = nodeAt(k, dirfd, path, flags);
+  if (mode & ~7) fail(E.INVAL);
+  if (mode & W_OK && node.readOnly) fail(E.ROFS);
+  k.tree.require(node, mode);
+}
+
+export function makeFolder(k: Kernel, dirfd: number, path: number, mode: number): void {
+  k.tree.create(nameAt(k, dirfd, path), new Folder(), mode);
+}
+
+export function makeLink(k: Kernel, pointer: number, dirfd: number, path: number): void {
+  const target = k.memory.string(pointer) || fail(E.NOENT);
+  const place = nameAt(k, dirfd, path);
+  if (!target.startsWith(`${HARD_LINK}/`)) k.tree.create(place, new Link(target), 0);
+  else k.tree.link(place, k.tree.find(k.tree.root, target.slice(HARD_LINK.length), false));
+}
+
+export function readLink(k: Kernel, dirfd: number, path: number, buffer: number, size: number): number {
+  const node = nodeAt(k, dirfd, path, AT_SYMLINK_NOFOLLOW);
+  if (!(node instanceof Link) || size <= 0) fail(E.INVAL);
+  const target = new TextEncoder().encode(node.target).subarray(0, size);
+  k.memory.write(buffer, target);
+  return target.length;
+}
+
+export function remove(k: Kernel, dirfd: number, path: number, flags: number): void {
+  k.tree.remove(nameAt(k, dirfd, path), (flags & AT_REMOVEDIR) !== 0);
+}
+
+export function rename(k: Kernel, fromDirfd: number, from: number, toDirfd: number, to: number): void {
+  k.tree.rename(nameAt(k, fromDirfd, from), nameAt(k, toDirfd, to));
+}
+
+export function changeFolder(k: Kernel, node: Node): void {
+  k.tree.cwd = node instanceof Folder ? node : fail(E.NOTDIR);
+}
+
+export function currentFolder(k: Kernel, buffer: number, size: number): number {
+  const path = new TextEncoder().encode(`${k.tree.pathOf(k.tree.cwd)}\0`);
+  if (size >>> 0 < path.length) fail(E.RANGE);
+  k.memory.write(buffer, path);
+  return path.length;
+}
+
+export function setUmask(k: Kernel, mask: number): number {
+  const previous = k.tree.umask;
+  k.tree.umask = mask & 0o777;
+  return previous;
+}

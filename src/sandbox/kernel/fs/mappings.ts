@@ -1,0 +1,92 @@
+import { E, fail } from "../../../contract/errno.ts";
+import type { Kernel } from "../kernel.ts";
+import type { File } from "./nodes.ts";
+
+const MAX_MAPPINGS = 256;
+
+export interface Mapping {
+  file: File;
+  /** Where in the file it starts. */
+  offset: number;
+  pointer: number;
+  length: number;
+  writable: boolean;
+}
+
+/**
+ * One run's shared mappings of files. Each is a copy in the guest's heap, so it is brought into step with its file
+ * whenever either could be seen to differ: `collect` before the file is read, `spread` after it is written.
+ */
+export class Mappings {
+  readonly #kernel: Kernel;
+  readonly #all = new Map<number, Mapping>();
+
+  constructor(kernel: Kernel) {
+    this.#kernel = kernel;
+  }
+
+  requireRoom(): void {
+    if (this.#all.size >= MAX_MAPPINGS) fail(E.NOMEM);
+  }
+
+  add(mapping: Mapping): void {
+    if (this.#all.has(mapping.pointer)) fail(E.INVAL);
+    mapping.file.references++;
+    this.#all.set(mapping.pointer, mapping);
+  }
+
+  /** `msync`. */
+  flush(pointer: number): void {
+    const mapping = this.#all.get(pointer);
+    if (!mapping?.writable) return;
+    this.collect(mapping.file, mapping.offset, mapping.offset + mapping.length);
+    mapping.file.modified = this.#kernel.tree.now();
+  }
+
+  /** `munmap`. */
+  remove(pointer: number): void {
+    const mapping = this.#all.get(pointer);
+    if (!mapping) return;
+    this.flush(pointer);
+    this.#all.delete(pointer);
+    this.#kernel.tree.release(mapping.file);
+  }
+
+  /** Brings into a range of a file what the guest has stored in its mappings. */
+  collect(file: File, from: number, to: number): void {
+    if (this.#all.size === 0) return;
+    const writers = this.#overlaps(file, from, to).filter(({ writable }) => writable);
+    if (writers.length === 0) return;
+    file.resize(file.length);
+    // Among several writers, a byte that differs from the file's is the one that was stored.
+    const before = writers.length > 1 ? file.content.slice(from, to) : undefined;
+    for (const { pointer, offset, length } of writers) {
+      const stored = this.#kernel.memory.read(pointer, length);
+      if (!before) file.buffer.set(stored, offset);
+      else {
+        stored.forEach((byte, index) => {
+          if (byte !== before[offset - from + index]) file.buffer[offset + index] = byte;
+        });
+      }
+    }
+    this.spread(file, from, to);
+  }
+
+  /** Copies a range of a file to its mappings. */
+  spread(file: File, from: number, to: number): void {
+    if (this.#all.size === 0) return;
+    for (const { pointer, offset, length } of this.#overlaps(file, from, to)) {
+      this.#kernel.memory.write(pointer, file.buffer.subarray(offset, offset + length));
+    }
+  }
+
+  /** The part of each of a file's mappings that lies in a range and in the file. */
+  #overlaps(file: File, from: number, to: number): Mapping[] {
+    return [...this.#all.values()].flatMap((mapping) => {
+      const offset = Math.max(from, mapping.offset);
+      const length = Math.min(to, file.length, mapping.offset + mapping.length) - offset;
+      const pointer = mapping.pointer + offset - mapping.offset;
+      return mapping.file === file && length > 0 ? [{ ...mapping, pointer, offset, length }] : [];
+    });
+  }
+}

@@ -1,0 +1,189 @@
+import { E, fail } from "../../contract/errno.ts";
+import type { Snapshot } from "./image.ts";
+
+export const PAGE_BYTES = 65_536;
+/** The write barrier keeps one byte for each card of 2^CARD_SHIFT bytes. */
+export const CARD_SHIFT = 9;
+/** A write may reach this far past the end of the card that it marks. */
+export const CARD_SPILL = 64;
+/** Covers just under 32 MiB, which bounds an image's size. */
+export const CARD_TABLE_BYTES = 65_536;
+
+/** Runs of whole cards, each with its spill. */
+export type Patch = [start: number, bytes: Uint8Array][];
+
+const MAX_ORIGINALS = 12_000;
+const PATH_MAX = 4096;
+const strictUtf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+
+/**
+ * The guest's linear memory. The guest controls all of it, so the host reads and writes it only through this class:
+ * a range that is out of bounds is `EFAULT`, and every write is marked like one of the guest's own.
+ */
+export class GuestMemory {
+  readonly wasm: WebAssembly.Memory;
+  readonly #snapshot: Snapshot;
+  readonly #maxBytes: number;
+  #bytes: Uint8Array;
+  /** The snapshot's bytes for each card that runs have written, ready to copy: most runs write the same cards. */
+  readonly #originals: (Uint8Array | undefined)[];
+  #originalCount = 0;
+
+  constructor(snapshot: Snapshot, maxBytes: number) {
+    this.#snapshot = snapshot;
+    this.#maxBytes = maxBytes;
+    this.wasm = new WebAssembly.Memory({ initial: snapshot.size / PAGE_BYTES });
+    this.#bytes = new Uint8Array(this.wasm.buffer);
+    this.#originals = new Array(snapshot.size >>> CARD_SHIFT);
+    copyImage(snapshot, this.#bytes, 0);
+  }
+
+  get size(): number {
+    return this.#bytes.length;
+  }
+
+  /** A view, valid until memory grows. */
+  read(pointer: number, length: number): Uint8Array {
+    const start = pointer >>> 0;
+    const end = start + (length >>> 0);
+    if (end > this.#bytes.length) fail(E.FAULT);
+    return this.#bytes.subarray(start, end);
+  }
+
+  /** A view to write to, valid until the guest runs again. */
+  writable(pointer: number, length: number): Uint8Array {
+    const view = this.read(pointer, length);
+    const { size, layout } = this.#snapshot;
+    const first = Math.min(view.byteOffset, size) >>> CARD_SHIFT;
+    const last = Math.min(view.byteOffset + view.length, size) >>> CARD_SHIFT;
+    // The mark comes before the write here, so the write must not be able to erase it.
+    if (view.byteOffset < layout.cards + CARD_TABLE_BYTES && view.byteOffset + view.length > layout.cards)
+      fail(E.FAULT);
+    this.#bytes.fill(1, layout.cards + first, layout.cards + last + 1);
+    return view;
+  }
+
+  write(pointer: number, bytes: Uint8Array): void {
+    this.writable(pointer, bytes.length).set(bytes);
+  }
+
+  struct(pointer: number, length: number): DataView {
+    return new DataView(this.#bytes.buffer, this.read(pointer, length).byteOffset, length);
+  }
+
+  /** A zeroed structure to fill in. */
+  newStruct(pointer: number, length: number): DataView {
+    return new DataView(this.#bytes.buffer, this.writable(pointer, length).fill(0).byteOffset, length);
+  }
+
+  int(pointer: number): number {
+    return this.struct(pointer, 4).getInt32(0, true);
+  }
+
+  setInt(pointer: number, value: number): void {
+    this.newStruct(pointer, 4).setInt32(0, value, true);
+  }
+
+  setLong(pointer: number, value: bigint): void {
+    this.newStruct(pointer, 8).setBigInt64(0, value, true);
+  }
+
+  /** A C string of UTF-8, shorter than `PATH_MAX`. */
+  string(pointer: number): string {
+    const window = this.#bytes.subarray(pointer >>> 0, (pointer >>> 0) + PATH_MAX);
+    const length = window.indexOf(0);
+    if (length < 0) fail(window.length < PATH_MAX ? E.FAULT : E.NAMETOOLONG);
+    try {
+      return strictUtf8.decode(window.subarray(0, length));
+    } catch {
+      return fail(E.ILSEQ);
+    }
+  }
+
+  /** Grows to at least `wanted` bytes, by half again where the limit allows, since each step is slow. */
+  grow(wanted: number): boolean {
+    const most = Math.floor(this.#maxBytes / PAGE_BYTES);
+    const needed = Math.ceil(wanted / PAGE_BYTES);
+    const current = this.size / PAGE_BYTES;
+    if (needed > most) return false;
+    if (needed <= current) return true;
+    this.wasm.grow(Math.min(most, Math.max(needed, Math.ceil(current * 1.5))) - current);
+    this.#bytes = new Uint8Array(this.wasm.buffer);
+    return true;
+  }
+
+  /** Puts every byte back. Memory must not have grown. */
+  restoreAll(): void {
+    let position = 0;
+    for (const [start, end] of this.#snapshot.segments) {
+      this.#bytes.fill(0, position, start);
+      position = end;
+    }
+    this.#bytes.fill(0, position);
+    copyImage(this.#snapshot, this.#bytes, 0);
+  }
+
+  /** Puts every byte back, given that only code with the write barrier has run since the last restore. */
+  restoreMarked(): void {
+    const { cards } = this.#snapshot.layout;
+    const table = this.#bytes.subarray(cards, cards + CARD_TABLE_BYTES);
+    if (table.subarray((cards >>> CARD_SHIFT) - 1, (cards + CARD_TABLE_BYTES) >>> CARD_SHIFT).includes(1)) {
+      this.restoreAll();
+      return;
+    }
+    const count = this.size >>> CARD_SHIFT;
+    const words = new Int32Array(table.buffer, cards, count / 4 + 1);
+    for (let word = 0; word < words.length; word++) {
+      if (words[word] === 0) continue;
+      for (let card = word * 4; card < word * 4 + 4 && card < count; card++) {
+        if (table[card] !== 0) this.#bytes.set(this.#originals[card] ?? this.#original(card), card << CARD_SHIFT);
+      }
+      words[word] = 0;
+    }
+  }
+
+  /** The cards that have been marked since the last restore, as they are now. */
+  marked(): Patch {
+    const { cards } = this.#snapshot.layout;
+    const table = this.#bytes.subarray(cards, cards + (this.size >>> CARD_SHIFT));
+    const patch: Patch = [];
+    for (let first = table.indexOf(1); first >= 0; ) {
+      let end = first + 1;
+      while (table[end] === 1) end++;
+      patch.push([first << CARD_SHIFT, this.#bytes.slice(first << CARD_SHIFT, (end << CARD_SHIFT) + CARD_SPILL)]);
+      first = table.indexOf(1, end);
+    }
+    return patch;
+  }
+
+  apply(patch: Patch): void {
+    const { cards } = this.#snapshot.layout;
+    for (const [start, bytes] of patch) {
+      this.#bytes.set(bytes, start);
+      const end = cards + ((start + bytes.length) >>> CARD_SHIFT);
+      for (let mark = cards + (start >>> CARD_SHIFT); mark < end; mark++) this.#bytes[mark] = 1;
+    }
+  }
+
+  #original(card: number): Uint8Array {
+    if (++this.#originalCount > MAX_ORIGINALS) {
+      this.#originals.fill(undefined);
+      this.#originalCount = 1;
+    }
+    const start = card << CARD_SHIFT;
+    const bytes = new Uint8Array(Math.min((1 << CARD_SHIFT) + CARD_SPILL, this.size - start));
+    copyImage(this.#snapshot, bytes, start);
+    this.#originals[card] = bytes;
+    return bytes;
+  }
+}
+
+/** Fills `into` with what the snapshot holds from the address `from`, but for its zeroes. */
+function copyImage({ segments, readMemory }: Snapshot, into: Uint8Array, from: number): void {
+  let offset = 0;
+  for (const [start, end] of segments) {
+    const [first, last] = [Math.max(start, from), Math.min(end, from + into.length)];
+    if (first < last) readMemory(into.subarray(first - from, last - from), offset + first - start);
+    offset += end - start;
+  }
+}

@@ -1,0 +1,71 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { onTestFinished } from "vitest";
+import { createProcessBackend } from "../../../src/backends/process/backend.ts";
+import { programsNamed } from "../../../src/backends/process/python.ts";
+import type { Job } from "../../../src/contract/backend.ts";
+import { defaultLimits, type Limits } from "../../../src/contract/limits.ts";
+
+/** The path of a program that a test needs. Without it the test is skipped, or fails in CI. */
+export function need(context: { skip(note: string): never }, name: string) {
+  const path = programsNamed(name).next().value;
+  if (path) return path;
+  if (process.env.CI === "true") throw new Error(`${name} is not on PATH`);
+  return context.skip(`${name} is not on PATH`);
+}
+
+/** A folder that lasts for one test. Files that start with `#!` are executable. */
+export function folder(files: Record<string, string | Uint8Array> = {}) {
+  const dir = realpathSync(mkdtempSync(join(tmpdir(), "process-test-")));
+  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(dir, path)), { recursive: true });
+    writeFileSync(join(dir, path), content, { mode: String(content).startsWith("#!") ? 0o755 : 0o644 });
+  }
+  return dir;
+}
+
+export const bytes = (text: string) => new TextEncoder().encode(text);
+export const text = (data: Uint8Array) => new TextDecoder().decode(data);
+
+export function jobFor(source: string, overrides: Partial<Job> = {}): Job {
+  return {
+    skill: "demo",
+    root: overrides.root ?? folder({ "scripts/main.py": source }),
+    script: "scripts/main.py",
+    module: undefined,
+    argv: [],
+    stdin: new Uint8Array(),
+    env: {},
+    files: new Map(),
+    timeoutMs: 30_000,
+    now: "2020-01-01T00:00:00.000Z",
+    seed: 0,
+    entropy: "00",
+    ...overrides,
+  };
+}
+
+export function backendWith(limits: Partial<Limits> = {}, concurrency = 2) {
+  const backend = createProcessBackend({ concurrency, limits: { ...defaultLimits, ...limits } });
+  onTestFinished(() => backend.close());
+  return backend;
+}
+
+export async function run(source: string, overrides: Partial<Job> = {}, limits: Partial<Limits> = {}) {
+  const outcome = await backendWith(limits).run(jobFor(source, overrides), undefined);
+  const files = Object.fromEntries(outcome.files.map(([path, content]) => [path, text(content)]));
+  return { ...outcome, stdout: text(outcome.stdout), stderr: text(outcome.stderr), files };
+}
+
+/** A zombie counts as dead: in a container nothing may be there to collect it. */
+export function isAlive(pid: number) {
+  try {
+    return !execFileSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).includes("Z");
+  } catch (error) {
+    if ((error as { status?: number }).status === 1) return false;
+    throw error;
+  }
+}
