@@ -6,9 +6,8 @@ import { LRUCache } from "lru-cache";
 import * as z from "zod";
 import type { Limits } from "../contract/limits.ts";
 import type { Content } from "../run/serialize.ts";
-import { parseInput, toDefinition } from "../tools/tool.ts";
+import { defineTool, READ_ONLY, type Tool } from "../tools/tool.ts";
 import { imageOf, mediaType, offsetInput, pageOf } from "./reading.ts";
-import { type McpTool, READ_ONLY } from "./tool.ts";
 
 /** By run id, then by part: `stdout`, `stderr`, `index`, `files/<path>`. */
 export type OutputStore = LRUCache<string, ReadonlyMap<string, Content>>;
@@ -49,20 +48,20 @@ const input = z.strictObject({
   offset: offsetInput,
 });
 
-export function readOutputTool(store: OutputStore): McpTool {
-  const name = "read_run_output";
-  const purpose = "Reads output that a result of run_skill_script cut or left out, a page at a time.";
-  return {
-    name,
-    describe: () => ({ ...toDefinition(name, purpose, input), title: "Read a run's output", annotations: READ_ONLY }),
-    call(given) {
-      const { run, part, offset } = parseInput(input, given);
+export function readOutputTool(store: OutputStore): Tool {
+  return defineTool({
+    name: "read_run_output",
+    title: "Read a run's output",
+    description: "Reads output that the result of a run cut or left out, a page at a time.",
+    hints: READ_ONLY,
+    input,
+    run({ run, part, offset }) {
       const content = find(store, run, part || "stdout");
       if (typeof content === "string") return pageOf(content, offset);
       const image = offset ? undefined : imageOf(part ?? "", content.base64);
       return image ?? pageOf(content.base64, offset, "[This is base64.]");
     },
-  };
+  });
 }
 
 const template = new ResourceTemplate("skillcell://runs/{run}/{part}", { list: undefined });

@@ -1,9 +1,8 @@
 /** How the reading tools hand a file to a model. */
 
-import type { CallToolResult } from "@modelcontextprotocol/server";
 import { lookup } from "mrmime";
 import * as z from "zod";
-import { textResult } from "./tool.ts";
+import type { ToolResult } from "../tools/tool.ts";
 
 /** Hosts refuse or cut results not far above this. A multiple of 4, so that a page of base64 decodes by itself. */
 export const PAGE_LENGTH = 30_000;
@@ -20,18 +19,18 @@ export function mediaType(path: string, isText: boolean): string {
 }
 
 /** One page, exact, and in a block of its own where the next one starts. No page splits a surrogate pair. */
-export function pageOf(text: string, offset = 0, remark = ""): CallToolResult {
+export function pageOf(text: string, offset = 0, remark = ""): ToolResult {
   if (offset > text.length) throw new Error(`The offset ${offset} is past the end, ${text.length}.`);
   const align = (index: number): number => ((text.codePointAt(index - 1) ?? 0) > 0xffff ? index - 1 : index);
   const start = align(offset);
   const end = align(start + PAGE_LENGTH);
   const more = end < text.length ? `[${text.length - end} more characters. Go on with offset ${end}.]` : "";
-  return textResult(text.slice(start, end), remark, more);
+  return { text: text.slice(start, end), isError: false, remark: [remark, more].filter(Boolean).join("\n") };
 }
 
 /** Absent unless the file is a picture that a model can look at. */
-export function imageOf(path: string, base64: string): CallToolResult | undefined {
+export function imageOf(path: string, base64: string): ToolResult | undefined {
   const mimeType = mediaType(path, false);
   if (!IMAGE_TYPES.has(mimeType) || base64.length > MAX_IMAGE_BASE64) return undefined;
-  return { content: [{ type: "image", data: base64, mimeType }] };
+  return { text: "", isError: false, image: { base64, mimeType } };
 }

@@ -3,16 +3,14 @@
  * each says all that the model needs.
  */
 
-import type { CallToolResult } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import type { RunResult } from "../contract/types.ts";
 import { type Content, resultToJson } from "../run/serialize.ts";
 import { contentSchema } from "../tools/content.ts";
 import { resultText } from "../tools/run-skill-script.ts";
-import { clip } from "../tools/tool.ts";
+import { clip, type ToolResult } from "../tools/tool.ts";
 import { lengthOf, newRunId, type OutputStore, outputUri } from "./outputs.ts";
 import { PAGE_LENGTH } from "./reading.ts";
-import { textResult } from "./tool.ts";
 
 const STDERR_LENGTH = 4000;
 const FILES_LENGTH = 16_000;
@@ -59,7 +57,7 @@ function thatFit<Item>(items: readonly Item[], room: number, cost: (item: Item) 
   });
 }
 
-export function toToolResult(result: RunResult, store: OutputStore, remarks: Remarks = {}): CallToolResult {
+export function toToolResult(result: RunResult, store: OutputStore, remarks: Remarks = {}): ToolResult {
   // `json` would repeat stdout, and its integers past 2^53 would not survive a client's parser.
   const { json: _, missing: __, stdoutBase64, stderrBase64, ...whole } = resultToJson(result);
   let run: string | undefined;
@@ -116,7 +114,7 @@ export function toToolResult(result: RunResult, store: OutputStore, remarks: Rem
   const text = result.ok ? resultText({ ...result, stdout: output.stdout }) : resultText(result);
   const onlyStderr =
     text === "" && output.stderr !== "" ? [`The script printed only to stderr:\n${output.stderr}`] : [];
-  const { content } = textResult(text, [...notes, ...onlyStderr].join("\n"));
+  const links: ToolResult["links"] = [];
   if (run !== undefined) {
     const index = [
       ...written.map(([path]) => `wrote ${JSON.stringify(path)}, ${sizeOf(path)} bytes`),
@@ -127,8 +125,8 @@ export function toToolResult(result: RunResult, store: OutputStore, remarks: Rem
     store.set(run, parts);
     output.run = run;
     for (const path of remarks.savedIn === undefined ? named.slice(0, MAX_NAMED) : []) {
-      content.push({ type: "resource_link", uri: outputUri(run, `files/${path}`), name: path, size: sizeOf(path) });
+      links.push({ uri: outputUri(run, `files/${path}`), name: path, size: sizeOf(path) });
     }
   }
-  return { content, structuredContent: output, isError: !result.ok };
+  return { text, isError: !result.ok, remark: [...notes, ...onlyStderr].join("\n"), structured: output, links };
 }

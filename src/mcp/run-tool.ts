@@ -1,14 +1,12 @@
-import type { ToolAnnotations } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import type { Runner, RunRequest } from "../contract/types.ts";
 import { Refusal } from "../run/refusal.ts";
 import { notStarted } from "../run/result.ts";
 import { runSkillScriptDefinition, runSkillScriptInput, toRunRequest } from "../tools/run-skill-script.ts";
-import { parseInput, toDefinition } from "../tools/tool.ts";
+import { parseInput, READ_ONLY, type Tool, type ToolHints, toDefinition } from "../tools/tool.ts";
 import type { OutputStore } from "./outputs.ts";
 import { replaySchema, runOutput, toToolResult } from "./run-result.ts";
 import { inSkill } from "./skill-tools.ts";
-import { type McpTool, READ_ONLY } from "./tool.ts";
 import type { HostWorkspace, Staged } from "./workspace.ts";
 
 export interface RunToolOptions {
@@ -30,7 +28,7 @@ const workspaceInput = plainInput.extend({
   overwrite: z.boolean().optional().describe("Lets the script replace the files that were copied in. Default false."),
 });
 
-function annotationsOf({ workspace, hasGrants }: RunToolOptions): ToolAnnotations {
+function annotationsOf({ workspace, hasGrants }: RunToolOptions): ToolHints {
   if (!workspace && !hasGrants) return READ_ONLY;
   return { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: hasGrants };
 }
@@ -53,17 +51,14 @@ function requestOf({ replay, ...input }: z.output<typeof plainInput>): RunReques
   return { ...toRunRequest(input), script: module ? undefined : inSkill(input.script), module, ...replay };
 }
 
-export function runTool(options: RunToolOptions): McpTool {
+export function runTool(options: RunToolOptions): Tool {
   const { runner, outputs, workspace } = options;
   const { name } = runSkillScriptDefinition;
   return {
-    name,
-    describe: () => ({
-      ...toDefinition(name, descriptionOf(options), workspace ? workspaceInput : plainInput),
-      title: "Run a skill's script",
-      outputSchema: toDefinition(name, "", runOutput).inputSchema,
-      annotations: annotationsOf(options),
-    }),
+    definition: toDefinition(name, descriptionOf(options), workspace ? workspaceInput : plainInput),
+    title: "Run a skill's script",
+    outputSchema: toDefinition(name, "", runOutput).inputSchema,
+    hints: annotationsOf(options),
     async call(given, signal) {
       let request: RunRequest;
       let staged: Staged | undefined;
@@ -79,7 +74,7 @@ export function runTool(options: RunToolOptions): McpTool {
         return toToolResult(notStarted({ code, message: (error as Error).message }), outputs);
       }
       const result = await runner.run({ ...(staged?.request ?? request), signal });
-      return toToolResult(result, outputs, signal.aborted ? undefined : staged?.finish(result));
+      return toToolResult(result, outputs, signal?.aborted ? undefined : staged?.finish(result));
     },
   };
 }

@@ -13,11 +13,12 @@ import { buildCatalog } from "../skills/catalog.ts";
 import { createRegistry } from "../skills/registry.ts";
 import { searchRoots } from "../skills/roots.ts";
 import type { Skill } from "../skills/types.ts";
+import { callTool, type Tool } from "../tools/tool.ts";
 import { skillsExtension } from "./extension.ts";
 import { createOutputStore, readOutputTool, serveOutputs } from "./outputs.ts";
 import { runTool } from "./run-tool.ts";
 import { activateTool, instructionsOf, promptOf, readSkillFileTool } from "./skill-tools.ts";
-import { type McpTool, textResult } from "./tool.ts";
+import { toCallResult, toListed } from "./tool.ts";
 import { HostWorkspace } from "./workspace.ts";
 
 export interface ServiceOptions extends RunnerOptions {
@@ -55,11 +56,7 @@ function introduce(skills: readonly Skill[]): string {
   return text.length > MAX_INSTRUCTIONS ? `${text.slice(0, text.lastIndexOf(", ", MAX_INSTRUCTIONS))}, and more` : text;
 }
 
-async function callTool(
-  tool: McpTool,
-  input: Record<string, unknown>,
-  context: ServerContext,
-): Promise<CallToolResult> {
+async function serveCall(tool: Tool, input: Record<string, unknown>, context: ServerContext): Promise<CallToolResult> {
   const { signal, notify, _meta } = context.mcpReq;
   const progressToken = _meta?.progressToken;
   let progress = 0;
@@ -69,13 +66,9 @@ async function callTool(
     notify({ method: "notifications/progress", params: { progressToken, progress } }).catch(() => {});
   };
   const timer = progressToken === undefined ? undefined : setInterval(report, PROGRESS_MS);
-  try {
-    return await tool.call(input, signal);
-  } catch (error) {
-    return { ...textResult((error as Error).message), isError: true };
-  } finally {
-    clearInterval(timer);
-  }
+  const result = await callTool(tool, input, signal);
+  clearInterval(timer);
+  return toCallResult(result);
 }
 
 /** `runner` must have been made with the same options. */
@@ -98,6 +91,7 @@ export function createService(runner: Runner, options: ServiceOptions): Service 
     runTool({ runner, outputs, workspace, hasGrants }),
     readOutputTool(outputs),
   ];
+  const byName = new Map(tools.map((tool) => [tool.definition.name, tool]));
   const settings = {
     instructions: introduce(skills),
     capabilities: { resources: { listChanged: false } },
@@ -110,11 +104,11 @@ export function createService(runner: Runner, options: ServiceOptions): Service 
     // The SDK's own tool and prompt tables are fixed when a server is made. These follow the disk.
     const { server } = mcp;
     server.registerCapabilities({ tools: {}, prompts: {} });
-    server.setRequestHandler("tools/list", () => ({ tools: tools.map((tool) => tool.describe()) }));
+    server.setRequestHandler("tools/list", () => ({ tools: tools.map(toListed) }));
     server.setRequestHandler("tools/call", ({ params }, context) => {
-      const tool = tools.find(({ name }) => name === params.name);
+      const tool = byName.get(params.name);
       if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool "${params.name}".`);
-      return callTool(tool, params.arguments ?? {}, context);
+      return serveCall(tool, params.arguments ?? {}, context);
     });
     server.setRequestHandler("prompts/list", () => ({
       prompts: registry.discover().skills.flatMap((skill) => (skill.userInvocable ? promptOf(skill) : [])),

@@ -11,10 +11,9 @@ import { isSkillFile } from "../skills/layout.ts";
 import type { SkillRegistry } from "../skills/registry.ts";
 import type { Skill } from "../skills/types.ts";
 import { skillToolInput } from "../tools/skill-tool.ts";
-import { parseInput, toDefinition } from "../tools/tool.ts";
+import { defineTool, READ_ONLY, type Tool } from "../tools/tool.ts";
 import { toLines } from "../tools/view.ts";
 import { imageOf, offsetInput, PAGE_LENGTH, pageOf } from "./reading.ts";
-import { type McpTool, READ_ONLY, textResult } from "./tool.ts";
 
 /** Instructions name a skill's files by the path that they have in the sandbox. */
 export const inSkill = (path: string): string => path.replace(/^\/skills\/[^/]+\//, "");
@@ -44,24 +43,23 @@ const ACTIVATE =
   "Loads a skill: instructions, and often scripts, for one kind of task. When a task matches a skill, load it first " +
   "and follow what it says. The list below may be cut short: call this without skill to list or search all skills.";
 
-export function activateTool(registry: SkillRegistry, maxChars: number | undefined): McpTool {
-  const name = "activate_skill";
-  return {
-    name,
-    describe() {
-      const { text } = buildCatalog(registry.discover().skills, { maxChars });
-      const definition = toDefinition(name, `${ACTIVATE}\n\n${text || "No skills are listed."}`, activateInput);
-      return { ...definition, title: "Load a skill", annotations: READ_ONLY };
-    },
-    call(given) {
-      const { skill, args, search } = parseInput(activateInput, given);
-      if (skill) return textResult(instructionsOf(registry.get(skill), "model", args));
+export function activateTool(registry: SkillRegistry, maxChars: number | undefined): Tool {
+  return defineTool({
+    name: "activate_skill",
+    title: "Load a skill",
+    description: () =>
+      `${ACTIVATE}\n\n${buildCatalog(registry.discover().skills, { maxChars }).text || "No skills are listed."}`,
+    hints: READ_ONLY,
+    input: activateInput,
+    run({ skill, args, search }) {
+      if (skill) return instructionsOf(registry.get(skill), "model", args);
       const skills = filterSkills(registry.discover().skills, { text: search });
       const { text, shortened, omitted } = buildCatalog(skills, { maxChars: PAGE_LENGTH });
-      const advice = shortened.length + omitted.length > 0 ? "[This list is cut short. Narrow it with search.]" : "";
-      return textResult(text || (search ? "No skill has all of those words." : "There are no skills."), advice);
+      const remark = shortened.length + omitted.length > 0 ? "[This list is cut short. Narrow it with search.]" : "";
+      const none = search ? "No skill has all of those words." : "There are no skills.";
+      return { text: text || none, isError: false, remark };
     },
-  };
+  });
 }
 
 const readInput = z.strictObject({
@@ -70,18 +68,14 @@ const readInput = z.strictObject({
   offset: offsetInput,
 });
 
-export function readSkillFileTool(registry: SkillRegistry): McpTool {
-  const name = "read_skill_file";
-  const purpose = "Reads a text file or a picture of a skill, when the skill's instructions call for it.";
-  return {
-    name,
-    describe: () => ({
-      ...toDefinition(name, purpose, readInput),
-      title: "Read a skill's file",
-      annotations: READ_ONLY,
-    }),
-    async call(given) {
-      const { path, offset, ...input } = parseInput(readInput, given);
+export function readSkillFileTool(registry: SkillRegistry): Tool {
+  return defineTool({
+    name: "read_skill_file",
+    title: "Read a skill's file",
+    description: "Reads a text file or a picture of a skill, when the skill's instructions call for it.",
+    hints: READ_ONLY,
+    input: readInput,
+    async run({ path, offset, ...input }) {
       const skill = registry.get(input.skill);
       if (skill.disableModelInvocation && isSkillFile(posix.basename(posix.normalize(path)))) {
         throw new Error(`Only the user may load the skill "${skill.name}": it sets disable-model-invocation.`);
@@ -92,5 +86,5 @@ export function readSkillFileTool(registry: SkillRegistry): McpTool {
       if (!result) throw new Error(`${path} is not UTF-8 text (${bytes.length} bytes). A script can read it.`);
       return result;
     },
-  };
+  });
 }

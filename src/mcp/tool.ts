@@ -1,21 +1,20 @@
-import type { CallToolResult, Tool, ToolAnnotations } from "@modelcontextprotocol/server";
+/** A `Tool` in the protocol's terms. */
 
-export interface McpTool {
-  name: string;
-  /** Asked for at each listing, so that it can show the skills as they are now. */
-  describe(): Tool;
-  /** May throw: the model gets the message as an error. */
-  call(input: Record<string, unknown>, signal: AbortSignal): CallToolResult | Promise<CallToolResult>;
-}
+import type { CallToolResult, Tool as Listed } from "@modelcontextprotocol/server";
+import type { Tool, ToolResult } from "../tools/tool.ts";
 
-export const READ_ONLY: ToolAnnotations = {
-  readOnlyHint: true,
-  destructiveHint: false,
-  idempotentHint: true,
-  openWorldHint: false,
-};
+export const toListed = ({ definition, title, hints, outputSchema }: Tool): Listed => ({
+  ...definition,
+  title,
+  outputSchema,
+  annotations: hints,
+});
 
-/** Leaves out the empty ones after the first. */
-export function textResult(first: string, ...others: string[]): CallToolResult {
-  return { content: [first, ...others.filter(Boolean)].map((text) => ({ type: "text", text })) };
+export function toCallResult({ text, isError, remark, image, structured, links = [] }: ToolResult): CallToolResult {
+  const content: CallToolResult["content"] = [
+    image ? { type: "image", data: image.base64, mimeType: image.mimeType } : { type: "text", text },
+  ];
+  if (remark) content.push({ type: "text", text: remark });
+  for (const link of links) content.push({ type: "resource_link", ...link });
+  return { content, structuredContent: structured, isError };
 }

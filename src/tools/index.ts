@@ -10,5 +10,14 @@ export {
 } from "./run-skill-script.ts";
 export { createSession, type Session, type SessionOptions, type SessionResult } from "./session.ts";
 export { skillToolDefinition, skillToolInput } from "./skill-tool.ts";
-export { defineTool, type Tool, type ToolDefinition, type ToolResult } from "./tool.ts";
+export {
+  callTool,
+  defineTool,
+  type OnProgress,
+  type Tool,
+  type ToolDefinition,
+  type ToolHints,
+  type ToolResult,
+  wholeText,
+} from "./tool.ts";
 export type { Workspace } from "./workspace.ts";

@@ -9,7 +9,7 @@ import { bashTool } from "./bash-tool.ts";
 import { readTool, writeTool } from "./file-tools.ts";
 import { globTool, grepTool } from "./search-tools.ts";
 import { skillToolDefinition, skillToolInput } from "./skill-tool.ts";
-import { parseInput, type Tool, type ToolDefinition, type ToolResult } from "./tool.ts";
+import { errorResult, type OnProgress, parseInput, type Tool, type ToolDefinition, type ToolResult } from "./tool.ts";
 import { FileView } from "./view.ts";
 import { WORK, type Workspace } from "./workspace.ts";
 
@@ -38,8 +38,10 @@ export interface Session {
   readonly context: ExecutionContext | undefined;
   /** The tools to offer the model, with the catalog as it is now. */
   definitions(): ToolDefinition[];
+  /** The same, each with its `call`, for an agent framework. Their calls are the session's. */
+  tools(): Tool[];
   /** Checks a model's call and carries it out. Always resolves. Calls run one at a time, in order. */
-  call(name: string, input: unknown, signal?: AbortSignal): Promise<SessionResult>;
+  call(name: string, input: unknown, signal?: AbortSignal, onProgress?: OnProgress): Promise<SessionResult>;
   /** Activates a skill for the user, as `/name arguments` does. Throws if that is not allowed. */
   activate(name: string, args?: ActivationOptions["arguments"]): Activation;
   /** Lifts the active skill's rules. Call it when the user speaks again. */
@@ -77,7 +79,12 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
     return activation;
   }
 
-  async function call(name: string, given: unknown, signal: AbortSignal | undefined): Promise<SessionResult> {
+  async function call(
+    name: string,
+    given: unknown,
+    signal?: AbortSignal,
+    onProgress?: OnProgress,
+  ): Promise<SessionResult> {
     signal?.throwIfAborted();
     const tool = tools.get(name);
     if (!tool && name !== "Skill") {
@@ -93,13 +100,13 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
     const policy = { hostTools, context, cwd: WORK, sandboxed: true };
     const decision = checkToolCall({ name, input, subject: tool?.subject?.(input) }, policy);
     if (!decision.allowed) throw new Error(decision.reason);
-    if (tool) return tool.call(input, signal);
+    if (tool) return tool.call(input, signal, onProgress);
     const { skill, args } = parseInput(skillToolInput, input);
     const activation = activate(skill, { invokedBy: "model", arguments: args });
     return { text: activation.messages[1].content, isError: false, activation };
   }
 
-  return {
+  const session: Session = {
     workspace: view.workspace,
     get context() {
       return context;
@@ -111,10 +118,14 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
       const others = [...tools.values()].map(({ definition }) => definition);
       return [skillToolDefinition(skills, options.catalog), ...others].filter(({ name }) => isOffered(name));
     },
-    call(name, input, signal) {
-      const result = previous
-        .then(() => call(name, input, signal))
-        .catch((error: unknown) => ({ text: error instanceof Error ? error.message : String(error), isError: true }));
+    tools: () =>
+      session.definitions().map((definition) => ({
+        definition,
+        hints: tools.get(definition.name)?.hints,
+        call: (input, signal, onProgress) => session.call(definition.name, input, signal, onProgress),
+      })),
+    call(name, input, signal, onProgress) {
+      const result = previous.then(() => call(name, input, signal, onProgress)).catch(errorResult);
       previous = result;
       return result;
     },
@@ -123,4 +134,5 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
       context = undefined;
     },
   };
+  return session;
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { isMap } from "../contract/is-map.ts";
 
 /** A tool as model APIs take it. Anthropic calls the schema `input_schema`, OpenAI and Gemini `parameters`. */
 export interface ToolDefinition {
@@ -11,15 +12,70 @@ export interface ToolResult {
   /** What goes back to the model. */
   text: string;
   isError: boolean;
+  /** What the model should know besides. It is apart so that `text` can stay exact; `wholeText` joins the two. */
+  remark?: string;
+  /** A picture for the model, in place of `text`. */
+  image?: { base64: string; mimeType: string };
+  /** The result as data, in the form of the tool's `outputSchema`. */
+  structured?: Record<string, unknown>;
+  /** Output that a client can fetch by itself. */
+  links?: { uri: string; name: string; size: number }[];
 }
 
+/** What a call can do, for a host that asks its user first. The names are MCP's. */
+export interface ToolHints {
+  readOnlyHint: boolean;
+  destructiveHint: boolean;
+  idempotentHint: boolean;
+  openWorldHint: boolean;
+}
+
+export const READ_ONLY: ToolHints = {
+  readOnlyHint: true,
+  destructiveHint: false,
+  idempotentHint: true,
+  openWorldHint: false,
+};
+
+/** Gets a call's output while the call is at work. */
+export type OnProgress = (text: string) => void;
+
+/** A tool of a session, of the MCP server or of an agent framework. */
 export interface Tool {
-  definition: ToolDefinition;
-  /** May throw: a session hands the message to the model as an error. */
-  call(input: Record<string, unknown>, signal?: AbortSignal): Promise<ToolResult>;
+  /** Read it for each listing: a description can follow the skills on disk. */
+  readonly definition: ToolDefinition;
+  /** A name for people. */
+  title?: string;
+  hints?: ToolHints;
+  outputSchema?: ToolDefinition["inputSchema"];
+  /** May throw: `callTool` hands the message to the model as an error. */
+  call(input: Record<string, unknown>, signal?: AbortSignal, onProgress?: OnProgress): Promise<ToolResult>;
   /** The text that the pattern in a `Name(pattern)` rule is matched against. Without it, only a bare rule allows. */
   subject?(input: Record<string, unknown>): string;
 }
+
+export const errorResult = (error: unknown): ToolResult => ({
+  text: error instanceof Error ? error.message : String(error),
+  isError: true,
+});
+
+/** Carries out a model's call. Always resolves. */
+export async function callTool(
+  tool: Tool,
+  input: unknown,
+  signal?: AbortSignal,
+  onProgress?: OnProgress,
+): Promise<ToolResult> {
+  try {
+    if (!isMap(input)) throw new Error("The input must be an object.");
+    return await tool.call(input, signal, onProgress);
+  } catch (error) {
+    return errorResult(error);
+  }
+}
+
+/** All that a result says, for a host that gives its model one text. */
+export const wholeText = ({ text, remark }: ToolResult): string => [text, remark].filter(Boolean).join("\n");
 
 const MAX_TEXT_LENGTH = 30_000;
 
@@ -42,20 +98,33 @@ export function parseInput<Input extends z.ZodObject>(schema: Input, input: obje
   throw new Error(`The input is not valid:\n${z.prettifyError(parsed.error)}`);
 }
 
-/** Makes a tool from a zod schema. `run` returns the text for the model, or throws. */
-export function defineTool<Input extends z.ZodObject>(spec: {
+export interface ToolSpec<Input extends z.ZodObject> extends Pick<Tool, "title" | "hints"> {
   name: string;
-  description: string;
+  /** A function is asked at each listing. */
+  description: string | (() => string);
   input: Input;
   subject?(input: z.output<Input>): string;
-  run(input: z.output<Input>, signal?: AbortSignal): string | ToolResult | Promise<string | ToolResult>;
-}): Tool {
-  const { subject } = spec;
+  /** Returns the text for the model, or throws. */
+  run(
+    input: z.output<Input>,
+    signal?: AbortSignal,
+    onProgress?: OnProgress,
+  ): string | ToolResult | Promise<string | ToolResult>;
+}
+
+/** Makes a tool from a zod schema. */
+export function defineTool<Input extends z.ZodObject>(spec: ToolSpec<Input>): Tool {
+  const { name, description, title, hints, subject } = spec;
+  const fixed = toDefinition(name, "", spec.input);
   return {
-    definition: toDefinition(spec.name, spec.description, spec.input),
+    get definition() {
+      return { ...fixed, description: typeof description === "string" ? description : description() };
+    },
+    title,
+    hints,
     subject: subject && ((input) => subject(parseInput(spec.input, input))),
-    async call(input, signal) {
-      const result = await spec.run(parseInput(spec.input, input), signal);
+    async call(input, signal, onProgress) {
+      const result = await spec.run(parseInput(spec.input, input), signal, onProgress);
       return typeof result === "string" ? { text: result, isError: false } : result;
     },
   };

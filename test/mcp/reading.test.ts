@@ -9,10 +9,10 @@ test("pages are well formed, and join to the whole text", () => {
   const check = (whole: string) => {
     let joined = "";
     for (let offset = 0; !Number.isNaN(offset); ) {
-      const [page, more] = pageOf(whole, offset).content;
+      const page = pageOf(whole, offset);
       expect(page.text.isWellFormed() && page.text.length <= PAGE_LENGTH).toBe(true);
       joined += page.text;
-      offset = Number(/offset (\d+)/.exec(more?.text)?.[1]);
+      offset = Number(/offset (\d+)/.exec(page.remark)?.[1]);
     }
     return joined === whole;
   };
