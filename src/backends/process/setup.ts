@@ -1,9 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { type Requirements, readRequirements } from "../../packages/requirements.ts";
+import { DiskSource } from "../../files/disk.ts";
+import { readDeclarations } from "../../packages/requirements.ts";
 import { findSystemPython, oldestMinor, programsNamed } from "./python.ts";
 import { findVenv, interpreterIn, isVenv } from "./venv.ts";
 
@@ -11,6 +12,15 @@ export interface SetupOptions {
   /** Receives what uv or pip prints. */
   onOutput?: (text: string) => void;
   signal?: AbortSignal;
+}
+
+/** What a skill's scripts need installed. They share one venv, so this is the sum of all that they declare. */
+export interface Requirements {
+  /** Files that the installer reads itself, relative to the skill: requirements files, and any with `[tool.uv]` sources. */
+  files: string[];
+  dependencies: string[];
+  /** Version specifiers that the interpreter must all meet. */
+  python: string[];
 }
 
 export interface SetupReport extends Requirements {
@@ -61,6 +71,19 @@ export async function setupSkill(skillDir: string, options: SetupOptions = {}): 
   return { venv, installer: uv ? "uv" : "pip", ...requirements };
 }
 
+export function readRequirements(skillDir: string): Requirements {
+  const all = readDeclarations(new DiskSource(realpathSync.native(skillDir)));
+  // A requirements file is the installer's to judge: it may include a URL, or a file outside the skill.
+  const bad = all.find(({ kind, problem }) => problem && kind !== "requirements");
+  if (bad) throw new Error(`${join(skillDir, bad.file)}: ${bad.problem}`);
+  const whole = all.filter(({ kind, places }) => kind === "requirements" || places.length > 0);
+  return {
+    files: whole.map(({ file }) => file),
+    dependencies: [...new Set(all.flatMap((one) => (whole.includes(one) ? [] : one.dependencies)))],
+    python: [...new Set(all.flatMap(({ python }) => python ?? []))],
+  };
+}
+
 async function buildWithUv(uv: string, venv: string, requirements: Requirements, step: Step): Promise<void> {
   const wanted = [`>=3.${oldestMinor}`, ...requirements.python].join(",");
   await step(
@@ -75,6 +98,9 @@ async function buildWithUv(uv: string, venv: string, requirements: Requirements,
 }
 
 async function buildWithPip(venv: string, requirements: Requirements, step: Step): Promise<void> {
+  const forUv = requirements.files.find((file) => !/\.txt$/i.test(file));
+  // pip would look for a private name on the public index.
+  if (forUv) throw new Error(`${forUv} says in [tool.uv] where its packages come from, which pip ignores. Install uv.`);
   const { path, minor } = await findSystemPython();
   // With -I, no venv.py or pip.py in the skill's folder stands in for the real module.
   await step(

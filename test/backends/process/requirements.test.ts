@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readRequirements, scriptMetadata } from "../../../src/packages/requirements.ts";
+import { readRequirements } from "../../../src/backends/process/setup.ts";
+import { scriptMetadata } from "../../../src/packages/requirements.ts";
 import { folder } from "./support.ts";
 
 const block = (toml: string) => `# /// script\n${toml.replace(/^/gm, "# ")}\n# ///\n`;
@@ -28,6 +29,9 @@ test("a BOM and CRLF change nothing", () => {
 
 test.for([
   ["# /// script\n# dependencies = []\nprint(1)", /a\.py: .*no closing/],
+  [`${block("dependencies = []")}\n${block('dependencies = ["a"]')}`, /a\.py: .*has two/],
+  [`${block("dependencies = []")}\n# /// script\n# dependencies = ["a"]\n`, /a\.py: .*has two/],
+  [block('[tool.uv.sources]\na = { index = "ours" }'), /a\.py: .*no \[\[tool.uv.index\]\] defines/],
   [block('dependencies = "a"'), /a\.py: .*list of strings/],
   [block("dependencies = [a"), /a\.py: .*Invalid TOML/],
 ] as const)("a bad block is named: %j", ([source, message]) => {

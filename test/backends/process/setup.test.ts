@@ -49,6 +49,20 @@ print(first.word, second.word, os.path.exists(first.__spec__.cached))`,
     expect(readdirSync(root)).toEqual([".venv", "requirements.txt", "scripts", "wheels"]);
   });
 
+  test.for([
+    ["a path", 'first = { path = "../wheels/first-1.0-py3-none-any.whl" }'],
+    [
+      "an index",
+      'first = { index = "ours" }\n# [[tool.uv.index]]\n# name = "ours"\n# url = "../wheels"\n# format = "flat"\n# explicit = true',
+    ],
+  ])("a name that [tool.uv.sources] takes from %s is never sought elsewhere", async ([, source]) => {
+    const block = `# /// script\n# dependencies = ["first"]\n# [tool.uv.sources]\n# ${source}\n# ///`;
+    const root = folder({ ...wheel("first"), "scripts/main.py": `${block}\nimport first\nprint(first.word)` });
+    if (installer === "pip") return expect(setupSkill(root)).rejects.toThrow(/main\.py .*pip ignores\. Install uv/);
+    await setupSkill(root);
+    expect((await run("", { root })).stdout).toBe("first\n");
+  });
+
   test("a failed install shows why, and puts the old venv back", async () => {
     const root = folder({ ...oldVenv, "requirements.txt": "--no-index\nabsent-package\n" });
     let output = "";
