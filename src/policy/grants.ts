@@ -1,0 +1,163 @@
+/** Decides what a script or a request's code is granted, from the policy and `allowProcess`. */
+
+import { findIn, type Source } from "../files/source.ts";
+import { Refusal } from "../run/refusal.ts";
+import { type HostRule, parseRule } from "./hosts.ts";
+import type { Policy, PolicyEntry, Secret } from "./types.ts";
+
+export interface GrantSubject {
+  name: string;
+  /** The real path of the skill's folder, if it is on disk. */
+  root: string;
+  source: Source;
+}
+
+/** All the entries that cover a run, as one. */
+export interface Grant {
+  /** The entry that a remedy adds to: a key of `skills`. Code has none. */
+  key?: string;
+  process?: "confined" | "unconfined";
+  network: readonly HostRule[];
+  env: Readonly<Record<string, string>>;
+  secrets: Readonly<Record<string, Secret>>;
+  functions: readonly string[];
+  onRefusal?: "fail" | "report";
+  /** What the skill's files must match. */
+  digests: readonly string[];
+}
+
+/** Each throws a `Refusal` if the policy does not allow the thing at all. */
+export interface Grants {
+  /** `script` is its real path in the skill. Without it, the entries for all of the skill's scripts count. */
+  grantsFor(skill: GrantSubject, script?: string): Grant;
+  grantsForCode(): Grant;
+  /** Whether any script may become a process of this kind. */
+  mayRun(process: "confined" | "unconfined"): boolean;
+}
+
+/** How keys are held against the disk. A browser has none. */
+export interface Folders {
+  /** Every folder that has this name. */
+  named(name: string): string[];
+  /** Makes a function that gives the path's real path, as it is at the time, if it exists. */
+  follow(path: string, from: "policy" | "allowProcess"): () => string | undefined;
+}
+
+interface Key {
+  text: string;
+  entry: PolicyEntry;
+  from: "policy" | "allowProcess";
+  /** Present if the key is a path. */
+  real?: () => string | undefined;
+  name: string;
+  script: string;
+  /** The only folder that had the name at the last search. Any other folder is always searched for again. */
+  sole?: { root: string; until: number };
+}
+
+/** Searching every skill folder can take longer than a run, so a name found to be unique is trusted for this long. */
+const RECHECK_MS = 1000;
+
+export const isPathKey = (key: string): boolean =>
+  /^(?:[./\\]|[a-z]:[\\/])/i.test(key) || (/[\\/]/.test(key) && !/\.(?:py|sh|[cm]?js)$/i.test(key));
+
+const NOT_ALLOWED = "not_allowed" as Refusal["code"];
+const slashed = (path: string): string => path.replaceAll("\\", "/");
+
+/**
+ * A key is `name`, `name/script.py`, or the path of a skill's folder or of one of its scripts. Any skill can claim any
+ * name, so a name counts only while exactly one folder has it, or if its entry has a digest.
+ */
+export function createGrants(policy: Policy | undefined, allowProcess: readonly string[], folders?: Folders): Grants {
+  const keyOf = (text: string, entry: PolicyEntry, from: Key["from"]): Key => {
+    const [name = "", ...rest] = text.split(/[\\/]/);
+    const real = isPathKey(text) ? (folders?.follow(text, from) ?? (() => undefined)) : undefined;
+    return { text, entry, from, real, name, script: rest.join("/") };
+  };
+  const keys = [
+    ...allowProcess.map((text) => keyOf(text, { process: "unconfined" }, "allowProcess")),
+    ...Object.entries(policy?.skills ?? {}).map(([text, entry]) => keyOf(text, entry, "policy")),
+  ];
+  const refusing = policy?.unlisted === "refuse";
+  const code = policy?.code ?? !refusing;
+
+  function rivalsOf(key: Key, { root }: GrantSubject): string[] | undefined {
+    if (key.real || key.entry.digest || (key.sole?.root === root && performance.now() < key.sole.until))
+      return undefined;
+    const found = new Set([root, ...(folders?.named(key.name) ?? [])]);
+    key.sole = found.size === 1 ? { root, until: performance.now() + RECHECK_MS } : undefined;
+    return key.sole ? undefined : [...found];
+  }
+
+  return {
+    grantsFor(skill, script) {
+      const covering = keys.flatMap((key) => {
+        const own = scriptNamed(key, skill);
+        return own === "" || (own && (script === undefined || own === script)) ? { key, own } : [];
+      });
+      const byPath = covering.some(({ key }) => key.real);
+      const sure = covering.filter(({ key }) => {
+        const rivals = rivalsOf(key, skill);
+        if (rivals && !byPath && (script !== undefined || key.from === "policy")) throw ambiguous(key, rivals);
+        return !rivals;
+      });
+      // A script's entry beats its skill's, and the policy beats `allowProcess`.
+      const listed = sure.filter(({ key }) => key.from === "policy").sort((a, b) => a.own.length - b.own.length);
+      if (refusing && listed.length === 0) {
+        const what = script === undefined ? `the skill "${skill.name}"` : `${script} of the skill "${skill.name}"`;
+        const remedy = `To allow it, add to the policy's "skills": ${JSON.stringify(skill.name)}: {}`;
+        throw new Refusal(NOT_ALLOWED, `The policy does not list ${what}, and refuses what is unlisted. ${remedy}`);
+      }
+      const entries = [...sure.filter(({ key }) => key.from !== "policy"), ...listed].map(({ key }) => key.entry);
+      const grant = merge(entries, listed.at(-1)?.key.text ?? skill.name);
+      if (script !== undefined && grant.process && Object.keys(grant.secrets).length > 0) {
+        const cause = `${script} of "${skill.name}" is granted both a process and secrets, which only the sandbox can keep`;
+        throw new Refusal(NOT_ALLOWED, `${cause} on the host. Grant the secrets to other scripts, or no process.`);
+      }
+      return grant;
+    },
+
+    grantsForCode() {
+      if (code) return merge(code === true ? [] : [code]);
+      throw new Refusal(NOT_ALLOWED, 'The policy does not allow code. To allow it, set in the policy: "code": {}');
+    },
+
+    mayRun: (process) => keys.some(({ entry }) => entry.process === process),
+  };
+}
+
+/** The script of this skill that a key names, `""` if it names the whole skill, and nothing if it names another. */
+function scriptNamed(key: Key, { name, root, source }: GrantSubject): string | undefined {
+  if (key.real) {
+    const real = key.real();
+    if (real === undefined || real === root) return real && "";
+    const inside = slashed(real).startsWith(`${slashed(root)}/`) ? slashed(real.slice(root.length + 1)) : undefined;
+    return inside && findIn(source, inside)?.kind === "file" ? inside : undefined;
+  }
+  if (key.name !== name && key.name !== slashed(root).split("/").at(-1)) return undefined;
+  // As in a request, a file in scripts/ wins, so that one grant never covers two files.
+  return key.script && findIn(source, `scripts/${key.script}`) ? `scripts/${key.script}` : key.script;
+}
+
+function merge(entries: PolicyEntry[], key?: string): Grant {
+  return {
+    key,
+    process: entries.findLast(({ process }) => process)?.process,
+    network: entries.flatMap(({ network = [] }) => network.flatMap(parseRule)),
+    env: Object.assign({}, ...entries.map(({ env }) => env)),
+    secrets: Object.assign({}, ...entries.map(({ secrets }) => secrets)),
+    functions: entries.flatMap(({ functions = [] }) => functions),
+    onRefusal: entries.findLast(({ onRefusal }) => onRefusal)?.onRefusal,
+    digests: entries.flatMap(({ digest }) => digest ?? []),
+  };
+}
+
+function ambiguous({ name, from }: Key, folders: string[]): Refusal {
+  const [code, what] =
+    from === "policy" ? ([NOT_ALLOWED, "policy's entry"] as const) : (["invalid_request", "process grant"] as const);
+  const cause = `${folders.length} folders have that name: ${folders.join(", ")}`;
+  return new Refusal(
+    code,
+    `The ${what} for "${name}" is refused, because ${cause}. Grant the one you trust by its path.`,
+  );
+}

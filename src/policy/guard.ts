@@ -1,0 +1,104 @@
+/** The only way from a script to the network in Node, for the sandbox's broker and for confined processes alike. */
+
+import { lookup } from "node:dns/promises";
+import { once } from "node:events";
+import { request } from "node:http";
+import { connect, isIP, isIPv6, type Socket } from "node:net";
+import { connect as connectTls } from "node:tls";
+import { checkTarget, mayDial, NotGranted } from "./addresses.ts";
+import { type HostRule, isAddress, type Target } from "./hosts.ts";
+import { type HttpProxy, proxyFor } from "./proxy.ts";
+
+/** What the guard takes from the machine. Tests replace it. */
+export interface Network {
+  resolve(name: string): Promise<string[]>;
+  /** Connects to one of these addresses, and looks nothing up. */
+  dial(addresses: string[], port: number, signal: AbortSignal): Promise<Socket>;
+  /** Holds the proxy settings. */
+  env: Readonly<Record<string, string | undefined>>;
+}
+
+export interface Guard {
+  /**
+   * Checks a target, resolves it once, and connects to an address that was checked. Rejects with `NotGranted`, or with
+   * the connection's error. `signal` destroys the socket, also later. TLS with the target is left to the caller.
+   */
+  connect(target: Target, signal: AbortSignal): Promise<Socket>;
+  /**
+   * Proxies take plain HTTP without a tunnel. Where this gives one, `connect` leads to that proxy, and a request needs
+   * its whole URL and the proxy's `headers`.
+   */
+  forwarder(target: Target): HttpProxy | undefined;
+}
+
+export const systemNetwork: Network = {
+  resolve: async (name) => (await lookup(name, { all: true })).map(({ address }) => address),
+  async dial(addresses, port, signal) {
+    signal.throwIfAborted();
+    const found = addresses.map((address) => ({ address, family: isIP(address) }));
+    // Given a name, Node tries each of its addresses in turn.
+    const all = { host: "checked.invalid", autoSelectFamily: true, autoSelectFamilyAttemptTimeout: 1000 };
+    const where = addresses.length > 1 ? all : { host: addresses[0] };
+    const socket = connect({ ...where, port, signal, noDelay: true, lookup: (_name, _how, done) => done(null, found) });
+    await once(socket, "connect");
+    // Until the caller listens, an abort would be an uncaught error.
+    return socket.on("error", () => {});
+  },
+  env: process.env,
+};
+
+export function createGuard(rules: readonly HostRule[], network: Network = systemNetwork): Guard {
+  async function addressesOf(host: string): Promise<string[]> {
+    if (isAddress(host)) return [host.replace(/^\[|\]$/g, "")];
+    return host === "localhost" ? ["127.0.0.1", "::1"] : network.resolve(host);
+  }
+
+  async function reachProxy({ url }: HttpProxy, signal: AbortSignal): Promise<Socket> {
+    const secure = url.protocol === "https:";
+    const socket = await network.dial(await addressesOf(url.hostname), Number(url.port || (secure ? 443 : 80)), signal);
+    return secure ? startTls(socket, url.hostname) : socket;
+  }
+
+  return {
+    forwarder: (target) => (target.scheme === "http" ? proxyFor(target, network.env) : undefined),
+
+    async connect(target, signal) {
+      checkTarget(rules, target);
+      const proxy = proxyFor(target, network.env);
+      if (proxy) {
+        const socket = await reachProxy(proxy, signal);
+        return target.scheme === "http" ? socket : tunnel(socket, proxy, target);
+      }
+      const addresses = await addressesOf(target.host);
+      const allowed = addresses.filter((address) => mayDial(rules, address, target.port));
+      if (allowed.length > 0) return network.dial(allowed, target.port, signal);
+      const [first = target.host] = addresses;
+      throw new NotGranted({ ...target, host: isIPv6(first) ? `[${first}]` : first });
+    },
+  };
+}
+
+/** Verifies the certificate for `host`, whatever `NODE_TLS_REJECT_UNAUTHORIZED` says. */
+export async function startTls(socket: Socket, host: string): Promise<Socket> {
+  const name = isAddress(host) ? { host: host.replace(/^\[|\]$/g, "") } : { servername: host };
+  const secure = connectTls({ socket, ...name, ALPNProtocols: ["http/1.1"], rejectUnauthorized: true });
+  await once(secure, "secureConnect");
+  return secure;
+}
+
+async function tunnel(socket: Socket, { headers }: HttpProxy, { host, port }: Target): Promise<Socket> {
+  const path = `${host}:${port}`;
+  const asking = request({
+    method: "CONNECT",
+    path,
+    headers: { ...headers, host: path },
+    createConnection: () => socket,
+  });
+  const [{ statusCode }, , early] = await once(asking.end(), "connect");
+  if (statusCode < 200 || statusCode > 299) {
+    socket.destroy();
+    throw Object.assign(new Error(`Tunnel connection failed: ${statusCode}`), { code: "EPROXY" });
+  }
+  if (early.length > 0) socket.unshift(early);
+  return socket;
+}
