@@ -28,7 +28,10 @@ const withNeeds = (recipe: Recipe): Recipe[] => [...(recipe.needs ?? []).flatMap
 
 function fill(folder: string, recipes: Recipe[]): void {
   const provide = (name: string, make: () => string): void => {
-    if (findWheel(folder, name)) return console.log(`${name}: already there`);
+    if (findWheel(folder, name)) {
+      console.log(`${name}: already there`);
+      return;
+    }
     const start = Date.now();
     installToolchain();
     addWheel(folder, make());

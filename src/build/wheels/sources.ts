@@ -11,7 +11,7 @@ export function pypiSource(name: string): string {
   const version = versionOf(name);
   const folder = cachePath("sources", name);
   once(`source-${name}`, version, () => {
-    const downloads = emptyFolder(cachePath("downloads"));
+    const downloads = emptyFolder(cachePath("downloads", name));
     const index = process.env.PIP_INDEX_URL ? ["--index-url", process.env.PIP_INDEX_URL] : [];
     run(["unearth", ...index, "--no-binary", `${name}==${version}`, "--download", downloads]);
     const archive = join(downloads, `${name}-${version}.tar.gz`);
@@ -22,7 +22,7 @@ export function pypiSource(name: string): string {
 
 /** A wheel from PyPI that needs no building. */
 export function pureWheel(name: string): string {
-  const downloads = emptyFolder(cachePath("downloads"));
+  const downloads = emptyFolder(cachePath("downloads", name));
   const pure = ["--only-binary=:all:", "--platform=any"];
   run([...PIP, "download", "--no-deps", ...pure, "--dest", downloads, `${name}==${versionOf(name)}`]);
   return join(downloads, readdirSync(downloads)[0] as string);

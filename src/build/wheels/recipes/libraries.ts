@@ -15,7 +15,11 @@ export const zlib: Library = {
 
 export const libxml2: Library = {
   name: "libxml2",
-  cmake: off("LIBXML2_WITH_", ["FTP", "HTTP", "ICU", "LZMA", "MODULES", "PROGRAMS", "PYTHON", "TESTS", "THREADS"]),
+  cmake: [
+    ...off("LIBXML2_WITH_", ["FTP", "HTTP", "ICU", "LZMA", "MODULES", "PROGRAMS", "PYTHON", "TESTS", "THREADS"]),
+    // With the header, threads.c uses pthreads even where threads are off.
+    "HAVE_PTHREAD_H=OFF",
+  ],
 };
 
 export const libxslt: Library = {
