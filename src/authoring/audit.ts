@@ -7,6 +7,7 @@ import { findIn } from "../files/source.ts";
 import { packagePath } from "../paths.ts";
 import { sitePackages } from "../sandbox/kernel/fs/layout.ts";
 import { listSkillFiles, readRegularFile, readSkillFile } from "../skills/files.ts";
+import { auditOther } from "./audit-others.ts";
 
 export type Verdict = "fits" | "may_fit" | "needs_packages" | "needs_process" | "invalid" | "not_python";
 
@@ -39,7 +40,8 @@ export interface ScriptAudit {
 /** The internal skill that parses scripts. The runner given to `auditSkill` must have it among its `skillDirs`. */
 export const auditorDir: string = packagePath("src/authoring/auditor");
 
-const OTHER_SCRIPT = /\.(?:sh|bash|zsh|ps1|bat|[cm]?js|ts|rb|pl|r)$/i;
+const RUNS_AS_PROCESS = /\.(?:sh|[cm]?js)$/i;
+const NEVER_RUNS = /\.(?:bash|zsh|ps1|bat|ts|rb|pl|r)$/i;
 
 /** The top-level modules that the sandbox finds in a skill's venv, and the metadata that tells which have native code. */
 function readVenv(dir: string): { installed: string[]; files: [string, Uint8Array][] } {
@@ -68,8 +70,11 @@ export async function auditSkill(runner: Runner, dir: string): Promise<ScriptAud
   // Skills inside this one are audited by themselves, and assets are templates.
   const own = paths.filter((path) => !path.startsWith("assets/") && !nested.some((skill) => path.startsWith(skill)));
   const others = own
-    .filter((path) => path.startsWith("scripts/") && OTHER_SCRIPT.test(path))
-    .map((script): ScriptAudit => ({ script, verdict: "not_python", findings: [] }));
+    .filter((path) => path.startsWith("scripts/") || !path.includes("/"))
+    .flatMap((script): ScriptAudit[] => {
+      if (RUNS_AS_PROCESS.test(script)) return [auditOther(dir, script)];
+      return NEVER_RUNS.test(script) ? [{ script, verdict: "not_python", findings: [] }] : [];
+    });
   const scripts = own.filter((path) => path.endsWith(".py") && !/(?:^|\/)__init__\.py$/.test(path));
   if (scripts.length === 0) return others;
 

@@ -80,6 +80,32 @@ test("a venv that cannot be read is named", async () => {
 });
 
 test("names other scripts, and leaves out templates and inner skills", async () => {
-  const dir = folder({ "scripts/a.sh": "", "assets/t.py": "{{ x", "inner/SKILL.md": "", "inner/scripts/b.py": "" });
-  expect(await auditSkill(runner, dir)).toEqual([{ script: "scripts/a.sh", verdict: "not_python", findings: [] }]);
+  const dir = folder({ "scripts/a.rb": "", "assets/t.py": "{{ x", "inner/SKILL.md": "", "inner/scripts/b.py": "" });
+  expect(await auditSkill(runner, dir)).toEqual([{ script: "scripts/a.rb", verdict: "not_python", findings: [] }]);
+});
+
+test.each([
+  [
+    "run.sh",
+    "set -e\nf() { jq .; }\nx=$(git log | f)\ncurl -s $x; git gc",
+    ["2 subprocess jq", "3 subprocess git", "4 network curl"],
+  ],
+  ["scripts/a.sh", 'eval "$1"\nexec pandoc "$@"', ["1 dynamic_code eval", "2 subprocess pandoc"]],
+  ["a.cjs", "// fetch(1)\nrequire('fs'); require('node:child_process')\nreturn", ["2 subprocess child_process"]],
+  ["a.js", "import a from '@x/y/z'\nimport './b.js'\nawait fetch(a)", ["1 missing_package @x/y", "3 network fetch"]],
+  ["scripts/a.mjs", "\uFEFF#!/usr/bin/env node\r\nexport * from 'here'\r\n", ["2 installed_package here"]],
+])("%s needs a process: %j", async (script, source, expected) => {
+  const [report] = await auditSkill(runner, folder({ [script]: source, "node_modules/here/index.js": "" }));
+  expect(report).toMatchObject({ script, verdict: "needs_process" });
+  expect(report?.findings.map(({ line, kind, name }) => `${line} ${kind} ${name}`)).toEqual(expected);
+});
+
+test.each([
+  ["a.sh", "echo\necho 'a", 2],
+  ["a.sh", "echo\r\n", 1],
+  ["a.js", "import 'fs'\n\nlet = = 1", 3],
+])("%s is invalid: %j", async (script, source, line) => {
+  expect(await auditSkill(runner, folder({ [script]: source }))).toMatchObject([
+    { verdict: "invalid", findings: [{ kind: "syntax_error", line }] },
+  ]);
 });
