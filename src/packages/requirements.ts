@@ -27,16 +27,23 @@ export interface Place {
   location: string;
   /** The one distribution that comes from here, by `[tool.uv.sources]`. */
   name?: string;
+  /** That entry and its index, as they are written. */
+  uv?: { source: object; index?: object };
 }
 
 const text = z.optional(z.string());
 const metadataSchema = z.object({ dependencies: z.optional(z.array(z.string())), "requires-python": text });
-const sourceSchema = z.object({ index: text, url: text, path: text, git: text });
+const sourceSchema = z.looseObject({ index: text, url: text, path: text, git: text });
 const uvSchema = z.object({
   sources: z.optional(z.record(z.string(), z.union([sourceSchema, z.array(sourceSchema)]))),
   index: z.optional(
     z.array(
-      z.object({ name: text, url: z.string(), explicit: z.optional(z.boolean()), default: z.optional(z.boolean()) }),
+      z.looseObject({
+        name: text,
+        url: z.string(),
+        explicit: z.optional(z.boolean()),
+        default: z.optional(z.boolean()),
+      }),
     ),
   ),
   "index-url": text,
@@ -130,11 +137,11 @@ function fromToml(table: unknown, { tool }: Toml): Declared {
       const name = normalName(given);
       const location = source.url ?? source.path ?? source.git ?? "the workspace";
       if (source.index === undefined)
-        return { kind: location.endsWith(".whl") ? "archive" : "project", location, name };
+        return { kind: location.endsWith(".whl") ? "archive" : "project", location, name, uv: { source } };
       const named = index.find((candidate) => candidate.name === source.index);
       if (!named)
         throw new Error(`${given} comes from the index "${source.index}", which no [[tool.uv.index]] defines`);
-      return { kind: "index", location: named.url, name };
+      return { kind: "index", location: named.url, name, uv: { source, index: named } };
     }),
   );
   return {

@@ -1,11 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, realpathSync } from "node:fs";
-import { rename, rm } from "node:fs/promises";
+import { rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { DiskSource } from "../../files/disk.ts";
-import { readDeclarations } from "../../packages/requirements.ts";
+import { type Declaration, readDeclarations } from "../../packages/requirements.ts";
 import { findSystemPython, oldestMinor, programsNamed } from "./python.ts";
+import { uvSources } from "./uv-sources.ts";
 import { findVenv, interpreterIn, isVenv } from "./venv.ts";
 
 export interface SetupOptions {
@@ -16,7 +17,7 @@ export interface SetupOptions {
 
 /** What a skill's scripts need installed. They share one venv, so this is the sum of all that they declare. */
 export interface Requirements {
-  /** Files that the installer reads itself, relative to the skill: requirements files, and any with `[tool.uv]` sources. */
+  /** Requirements files, relative to the skill. */
   files: string[];
   dependencies: string[];
   /** Version specifiers that the interpreter must all meet. */
@@ -38,7 +39,7 @@ const installFailed = "The requirements could not be installed: the installer's 
  * replaced, never started: it may have come with the skill. If the build fails, it is put back.
  */
 export async function setupSkill(skillDir: string, options: SetupOptions = {}): Promise<SetupReport | undefined> {
-  const requirements = readRequirements(skillDir);
+  const { requirements, sourced } = readRequirements(skillDir);
   if (Object.values(requirements).every((list) => list.length === 0)) return undefined;
   const venv = findVenv(skillDir)?.dir ?? join(skillDir, "venv");
   const previous = existsSync(venv) ? `${venv}.previous-${process.pid}` : undefined;
@@ -59,9 +60,16 @@ export async function setupSkill(skillDir: string, options: SetupOptions = {}): 
   };
 
   const uv = programsNamed("uv").next().value;
+  // pip would look for a private name on the public index.
+  if (!uv && sourced[0]) {
+    throw new Error(
+      `${sourced[0].file} says in [tool.uv] where its packages come from, which pip ignores. Install uv.`,
+    );
+  }
+  const sources = sourced[0] && uvSources(skillDir, sourced);
   if (previous) await rename(venv, previous);
   try {
-    await (uv ? buildWithUv(uv, venv, requirements, step) : buildWithPip(venv, requirements, step));
+    await (uv ? buildWithUv(uv, venv, requirements, sources, step) : buildWithPip(venv, requirements, step));
   } catch (error) {
     await rm(venv, { recursive: true, force: true });
     if (previous) await rename(previous, venv);
@@ -71,20 +79,28 @@ export async function setupSkill(skillDir: string, options: SetupOptions = {}): 
   return { venv, installer: uv ? "uv" : "pip", ...requirements };
 }
 
-export function readRequirements(skillDir: string): Requirements {
+/** With the scripts and projects among them that say where their packages come from. */
+export function readRequirements(skillDir: string): { requirements: Requirements; sourced: Declaration[] } {
   const all = readDeclarations(new DiskSource(realpathSync.native(skillDir)));
-  // A requirements file is the installer's to judge: it may include a URL, or a file outside the skill.
-  const bad = all.find(({ kind, problem }) => problem && kind !== "requirements");
+  // A requirements file is the installer's to read: it may include a URL, or a file outside the skill.
+  const toml = all.filter(({ kind }) => kind !== "requirements");
+  const bad = toml.find(({ problem }) => problem);
   if (bad) throw new Error(`${join(skillDir, bad.file)}: ${bad.problem}`);
-  const whole = all.filter(({ kind, places }) => kind === "requirements" || places.length > 0);
-  return {
-    files: whole.map(({ file }) => file),
-    dependencies: [...new Set(all.flatMap((one) => (whole.includes(one) ? [] : one.dependencies)))],
-    python: [...new Set(all.flatMap(({ python }) => python ?? []))],
+  const requirements = {
+    files: all.flatMap(({ kind, file }) => (kind === "requirements" ? [file] : [])),
+    dependencies: [...new Set(toml.flatMap(({ dependencies }) => dependencies))],
+    python: [...new Set(toml.flatMap(({ python }) => python ?? []))],
   };
+  return { requirements, sourced: toml.filter(({ places }) => places.length > 0) };
 }
 
-async function buildWithUv(uv: string, venv: string, requirements: Requirements, step: Step): Promise<void> {
+async function buildWithUv(
+  uv: string,
+  venv: string,
+  requirements: Requirements,
+  sources: ReturnType<typeof uvSources> | undefined,
+  step: Step,
+): Promise<void> {
   const wanted = [`>=3.${oldestMinor}`, ...requirements.python].join(",");
   await step(
     uv,
@@ -94,13 +110,14 @@ async function buildWithUv(uv: string, venv: string, requirements: Requirements,
   const what = installArguments(requirements);
   // Runs write no bytecode, so without compiling now every run would compile each package that it imports.
   const install = ["pip", "install", "--compile-bytecode", "--python", interpreterIn(venv)];
+  if (sources) {
+    await writeFile(join(venv, "pyproject.toml"), sources.project);
+    install.push("-r", join(venv, "pyproject.toml"), ...sources.flags);
+  }
   if (what) await step(uv, [...install, ...what], installFailed);
 }
 
 async function buildWithPip(venv: string, requirements: Requirements, step: Step): Promise<void> {
-  const forUv = requirements.files.find((file) => !/\.txt$/i.test(file));
-  // pip would look for a private name on the public index.
-  if (forUv) throw new Error(`${forUv} says in [tool.uv] where its packages come from, which pip ignores. Install uv.`);
   const { path, minor } = await findSystemPython();
   // With -I, no venv.py or pip.py in the skill's folder stands in for the real module.
   await step(

@@ -21,5 +21,8 @@ async function setup(skill: string, flags: SkillFlags & { json?: boolean }): Pro
   const report = await setupSkill(dir, { onOutput: (text) => process.stderr.write(text), signal: interrupt.signal });
   if (flags.json) console.log(JSON.stringify(report ?? { venv: null }));
   else if (report) console.log(`Built ${report.venv} with ${report.installer}.`);
-  else console.log(`${skill} needs no venv: it has no requirements.txt, and no script declares dependencies.`);
+  else
+    console.log(
+      `${skill} needs no venv: it declares no dependencies. For what its scripts import: skillcell packages add --for ${skill}`,
+    );
 }

@@ -15,7 +15,7 @@ test("the declarations of all scripts and requirements files add up", () => {
     "scripts/plain.py": "print(1)",
     "assets/template.py": block('dependencies = ["not-this"]'),
   });
-  expect(readRequirements(dir)).toEqual({
+  expect(readRequirements(dir).requirements).toEqual({
     files: ["Requirements.txt", "scripts/requirements.txt"],
     dependencies: ["a", "b<2"],
     python: [">=3.11"],
@@ -24,7 +24,7 @@ test("the declarations of all scripts and requirements files add up", () => {
 
 test("a BOM and CRLF change nothing", () => {
   const source = `\ufeff${block('dependencies = [\n  "a",\n]')}`.replaceAll("\n", "\r\n");
-  expect(readRequirements(folder({ "scripts/a.py": source })).dependencies).toEqual(["a"]);
+  expect(readRequirements(folder({ "scripts/a.py": source })).requirements.dependencies).toEqual(["a"]);
 });
 
 test.for([
