@@ -6,7 +6,7 @@ import { DiskSource } from "../files/disk.ts";
 import { findIn } from "../files/source.ts";
 import { packagePath } from "../paths.ts";
 import { sitePackages } from "../sandbox/kernel/fs/layout.ts";
-import { listSkillFiles, readRegularFile, readSkillFile } from "../skills/files.ts";
+import { listSkillFiles, readSkillFile } from "../skills/files.ts";
 import { auditOther } from "./audit-others.ts";
 
 export type Verdict = "fits" | "may_fit" | "needs_packages" | "needs_process" | "invalid" | "not_python";
@@ -52,11 +52,11 @@ function readVenv(dir: string): { installed: string[]; files: [string, Uint8Arra
     const files = names
       .filter((name) => name.endsWith(".dist-info"))
       .flatMap((name) => [`${name}/METADATA`, `${name}/RECORD`])
-      .filter((path) => findIn(skill, `${site}/${path}`))
-      .map((path): [string, Uint8Array] => [
-        `packages/${path}`,
-        readRegularFile(`${dir}/${site}/${path}`, defaultLimits.inputBytes),
-      ]);
+      .flatMap((path): [string, Uint8Array][] => {
+        const found = findIn(skill, `${site}/${path}`);
+        const fits = found?.kind === "file" && skill.size(found.path) <= defaultLimits.inputBytes;
+        return fits ? [[`packages/${path}`, skill.read(found.path)]] : [];
+      });
     return { installed: names.map((name) => name.replace(/\..*/, "")), files };
   } catch (error) {
     throw error instanceof Errno ? new Error(`The venv in ${dir} cannot be read. Check its permissions.`) : error;

@@ -1,9 +1,9 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import matter from "gray-matter";
+import { isFolder } from "../files/host-paths.ts";
 import { packagePath } from "../paths.ts";
 import { parseSkillText } from "../skills/load.ts";
-import { isFolder } from "../skills/walk.ts";
 
 const DESCRIPTION = "Counts the words of a text. Use when asked how long a text is, or which words it repeats.";
 

@@ -20,7 +20,7 @@ export interface TestReport {
 }
 
 /** With the clock and the random stream fixed, an example gives the same bytes on any day. */
-const PINNED = { now: "2026-01-01T00:00:00Z", entropy: "0".repeat(64) };
+const PINNED = { now: "2026-01-01T00:00:00Z", seed: 0, entropy: "0".repeat(64) };
 
 function toRequest(skill: string, { name: _name, expect: _expect, ...rest }: Example): RunRequest {
   return requestFromJson({ ...PINNED, ...rest, skill });

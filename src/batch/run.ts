@@ -4,7 +4,7 @@ import type { Runner, RunRequest, RunResult } from "../contract/types.ts";
 import { parseJson } from "../run/json.ts";
 import { invalid } from "../run/refusal.ts";
 import { notStarted } from "../run/result.ts";
-import { requestFromJson, resultLine } from "../run/serialize.ts";
+import { requestFromJson, resultLine, TOO_LARGE } from "../run/serialize.ts";
 import { type Line, readLines } from "./lines.ts";
 import { mapInOrder } from "./ordered.ts";
 import type { Tally } from "./progress.ts";
@@ -44,13 +44,15 @@ export async function runBatch(input: AsyncIterable<Uint8Array>, options: BatchO
     } finally {
       tally.bytes += line.size;
     }
+    const { text, whole } = resultLine(result, { line: line.number, id });
+    const message = whole ? result.error?.message : TOO_LARGE;
     tally.done++;
-    if (!result.ok) {
+    if (message !== undefined) {
       tally.failed++;
       const isFirst = line.number < (tally.firstFailure?.line ?? Number.POSITIVE_INFINITY);
-      if (isFirst) tally.firstFailure = { line: line.number, message: result.error.message };
+      if (isFirst) tally.firstFailure = { line: line.number, message };
     }
-    return resultLine(result, { line: line.number, id });
+    return text;
   }
 
   const window = { running: concurrency, ahead: Math.max(4096, concurrency), bytes: 32 * 1024 * 1024 };

@@ -23,6 +23,10 @@ export async function batch(file: string, defaults: Partial<RunRequest>, options
   const input = addAbortSignal(interrupt.signal, file === "-" ? process.stdin : createReadStream(file, { fd }));
 
   const { stdout, stderr } = process;
+  let lost: Error | undefined;
+  stdout.once("error", (error) => {
+    lost = error;
+  });
   const tally: Tally = { done: 0, failed: 0, bytes: 0 };
   const progress = stderr.isTTY ? showProgress(stderr, tally, stats.isFile() ? stats.size : undefined) : undefined;
   try {
@@ -37,10 +41,13 @@ export async function batch(file: string, defaults: Partial<RunRequest>, options
       signal: interrupt.signal,
       async write(text) {
         if (stdout.isTTY) progress?.clear();
+        if (lost) throw lost;
         if (!stdout.write(text)) await once(stdout, "drain");
       },
     });
   } catch (error) {
+    // `main.ts` speaks of an output that cannot be written.
+    if (lost) return;
     if (!interrupt.signal.aborted) throw error;
   } finally {
     progress?.stop();

@@ -28,11 +28,17 @@ for (const [name, [summary, load]] of Object.entries(commands)) {
   if (name === (first === "help" ? second : first)) (await load()).register(command);
 }
 
-// A reader such as `head` may go away early.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error;
-  process.exit(141);
-});
+process.stdout
+  .on("error", () => {})
+  .once("error", (error: NodeJS.ErrnoException) => {
+    // A reader such as `head` may go away early. The command goes on, since it may have files to save.
+    if (error.code !== "EPIPE") say(`cannot write the output: ${error.message}`);
+    process.once("exit", () => {
+      process.exitCode = error.code === "EPIPE" ? 141 : process.exitCode || 1;
+    });
+  });
+// Nothing can be said of a failure to say something.
+process.stderr.on("error", () => {});
 
 try {
   await program.parseAsync();

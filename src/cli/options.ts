@@ -4,6 +4,7 @@ import { appendFileSync, openSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
 import type { RunnerOptions } from "../run/create.ts";
 import type { RegistryOptions } from "../skills/registry.ts";
+import { say } from "./say.ts";
 
 export interface SkillFlags {
   skillDir?: string[];
@@ -60,8 +61,12 @@ export function runnerOptions(flags: RunnerFlags): RunnerOptions {
   const file = log === "-" ? undefined : openSync(log, "a");
   options.onRun = (event) => {
     const line = `${JSON.stringify({ time: new Date().toISOString(), ...event })}\n`;
-    if (file === undefined) process.stderr.write(line);
-    else appendFileSync(file, line);
+    try {
+      if (file === undefined) process.stderr.write(line);
+      else appendFileSync(file, line);
+    } catch (error) {
+      say(`cannot write the log: ${(error as Error).message}`);
+    }
   };
   return options;
 }

@@ -1,8 +1,8 @@
 /** What the commands that describe skills print. */
 
 import { relative } from "node:path";
+import { pathInside } from "../files/host-paths.ts";
 import type { FileDiagnostic } from "../skills/types.ts";
-import { isInside } from "../skills/walk.ts";
 
 /** A skill's text must not move the cursor or rewrite the screen. */
 const printable = (text: string): string => text.replace(/[^\P{Cc}\n\t]/gu, "\uFFFD");
@@ -16,7 +16,7 @@ export function printJson(value: unknown): void {
 }
 
 export function shortPath(path: string): string {
-  return isInside(path, process.cwd()) ? relative(".", path) || "." : path;
+  return pathInside(process.cwd(), path) === undefined ? path : relative(".", path) || ".";
 }
 
 /** In the form that editors and terminals link. */

@@ -1,11 +1,11 @@
 /** How `skillcell run` hands a result to the shell. */
 
-import { existsSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { relative } from "node:path";
+import { accessSync, constants, existsSync } from "node:fs";
+import { dirname } from "node:path";
 import type { ErrorCode, RunResult } from "../contract/types.ts";
-import type { HostInputs } from "../files/inputs.ts";
-import { findConflict, saveFiles, saveInNewFolder } from "../files/outputs.ts";
+import type { HostFolder, Staged } from "../files/host-folder.ts";
+import { isFolder, pathInside, realPath } from "../files/host-paths.ts";
+import type { ProtectedOptions } from "../files/protected.ts";
 import { resultLine } from "../run/serialize.ts";
 import { say } from "./say.ts";
 
@@ -23,17 +23,38 @@ const exitCodes: Partial<Record<ErrorCode, number>> = {
   aborted: 130,
 };
 
-/** The script chose these names, so they are quoted. */
-const list = (paths: readonly string[]): string =>
-  paths
-    .slice(0, 10)
-    .map((path) => JSON.stringify(path))
-    .join(", ") + (paths.length > 10 ? ", ..." : "");
+/** Refuses an `--output` that could not take a file, before there is any to lose. */
+export async function checkOutput(output: string, options: ProtectedOptions): Promise<void> {
+  const { causeOf, protectedPaths, protectorOf } = await import("../files/saving.ts");
+  const folder = realPath(output);
+  let nearest = folder;
+  while (!existsSync(nearest)) nearest = dirname(nearest);
+  try {
+    if (output === "") throw new Error("it is empty");
+    if (!isFolder(nearest)) throw new Error(`${nearest === folder ? "it" : nearest} is not a folder`);
+    accessSync(nearest, constants.W_OK | constants.X_OK);
+    const around = protectorOf(folder, await protectedPaths(options, folder));
+    if (around) throw new Error(`it is part of ${around.what}, which a run may not change`);
+  } catch (error) {
+    throw new Error(`--output ${output} cannot be used: ${causeOf(error)}. Nothing was run.`);
+  }
+}
 
-export function report(result: RunResult, argv: readonly string[], inputs: HostInputs, flags: OutputFlags): void {
+export async function report(
+  result: RunResult,
+  staged: Staged,
+  here: HostFolder,
+  flags: OutputFlags,
+  options: ProtectedOptions,
+): Promise<void> {
   const { error, stderr } = result;
+  process.exitCode = result.exitCode ?? exitCodes[error?.code ?? "crashed"] ?? 125;
+  let printedFiles = false;
   if (flags.json) {
-    process.stdout.write(resultLine(result));
+    const line = resultLine(result);
+    printedFiles = line.whole && (await new Promise((resolve) => process.stdout.write(line.text, resolve))) == null;
+    if (!line.whole) process.stdout.write(line.text);
+    if (!printedFiles) process.exitCode ||= 1;
   } else {
     if (stderr !== "") process.stderr.write(result.stderrBytes);
     if (result.stdout !== "") process.stdout.write(result.stdoutBytes);
@@ -43,31 +64,22 @@ export function report(result: RunResult, argv: readonly string[], inputs: HostI
     if (error && !plainFailure) say(quoted ? (error.message.split("\n")[0] as string) : error.message);
     else if (result.denied.length > 0) say(`the sandbox refused: ${result.denied.join(", ")}`);
   }
-  process.exitCode = result.exitCode ?? exitCodes[error?.code ?? "crashed"] ?? 125;
+  for (const note of here.notesOn(result, staged)) say(note);
 
-  const asked = (path: string): boolean => !result.ok || argv.some((argument) => argument.endsWith(path));
-  const forgotten = (result.missing ?? []).filter((path) => asked(path) && existsSync(path));
-  if (forgotten.length > 0) say(`${list(forgotten)} exists here, but not in the sandbox. Copy it in with --input.`);
-  if (result.deleted.length > 0) say(`the script removed its copy of ${list(result.deleted)}. Yours is untouched.`);
-  if (Object.keys(result.files).length > 0 && (flags.output !== undefined || !flags.json))
-    save(result.files, inputs, flags);
-}
-
-function save(files: RunResult["files"], inputs: HostInputs, { output, overwrite }: OutputFlags): void {
-  const isInput = (path: string, current: Buffer): boolean => current.equals(inputs.files.get(path) ?? Buffer.of());
-  let folder: string;
-  try {
-    const conflict = output !== undefined && findConflict(files, output, overwrite ? () => true : isInput);
-    if (output !== undefined && !conflict) {
-      saveFiles(files, output);
-      return;
-    }
-    if (conflict)
-      say(`${list([conflict])} is in the way in ${output}${overwrite ? "" : " (--overwrite replaces files)"}`);
-    folder = relative(".", saveInNewFolder(files, output ?? "."));
-  } catch (error) {
-    say(`cannot save in ${output ?? "this folder"}: ${(error as Error).message}`);
-    folder = saveInNewFolder(files, tmpdir());
-  }
-  say(`saved ${list(Object.keys(files))} in ${folder}`);
+  const { output, overwrite } = flags;
+  const wrote = Object.keys(result.files).length > 0;
+  if (!wrote || (printedFiles && output === undefined)) return;
+  const { deliver, protectedPaths } = await import("../files/saving.ts");
+  const folder = realPath(output ?? ".");
+  const { notes, failed } = await deliver(result, staged, here, {
+    folder,
+    direct: output !== undefined,
+    rescue: true,
+    replace: overwrite ? "any" : "inputs",
+    protect: () => protectedPaths(options, folder),
+    show: (path) => (pathInside(here.root, path) ?? path) || "this folder",
+  });
+  // In the manner of the other lines on stderr.
+  for (const { text, plain } of notes) if (!plain) say(text.replace(/^./, (first) => first.toLowerCase()));
+  if (failed) process.exitCode ||= 1;
 }

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
+import { isFolder } from "../files/host-paths.ts";
 import { named } from "../skills/discover.ts";
 import { isSkillFile } from "../skills/layout.ts";
 import { createRegistry, type SkillLocation } from "../skills/registry.ts";
-import { isFolder, skillAt, skillsUnder } from "../skills/walk.ts";
+import { skillAt, skillsUnder } from "../skills/walk.ts";
 import { registryOptions, type SkillFlags } from "./options.ts";
 
 export interface Target extends SkillLocation {

@@ -2,6 +2,7 @@ import {
   closeSync,
   constants,
   type Dirent,
+  lstatSync,
   openSync,
   readdirSync,
   readFileSync,
@@ -9,25 +10,29 @@ import {
   statSync,
 } from "node:fs";
 import { E, fail } from "../contract/errno.ts";
-import { pathInside } from "./path-inside.ts";
-import { type Entry, FILE, FOLDER, type Source } from "./source.ts";
+import { pathInside } from "./host-paths.ts";
+import { type Entry, FILE, FOLDER, findIn, type Source } from "./source.ts";
 
 const SETTLE_MS = 2000;
 const MAX_LISTINGS = 4000;
 const listings = new Map<string, { ctimeMs: number; ino: number; entries: ReadonlyMap<string, Entry> }>();
 
 /**
- * A skill's folder on the host, read as a run asks for it. This is the only way from the guest to the host's files.
+ * A folder of the host, read as it is asked for. This is the only way from a guest or a model to the host's files.
  * It shows plain files, folders, and links that stay inside `root`, which must be a real path.
  */
 export class DiskSource implements Source {
   readonly #root: string;
+  readonly #only: string | undefined;
 
-  constructor(root: string) {
+  /** With `only`, it shows no more than the plain file of that name. */
+  constructor(root: string, only?: string) {
     this.#root = root;
+    this.#only = only;
   }
 
   list(folder: string): ReadonlyMap<string, Entry> {
+    if (this.#only !== undefined) return new Map([[this.#only, FILE]]);
     const path = this.#path(folder);
     const { ctimeMs, ino } = hostCall(() => statSync(path));
     const known = listings.get(path);
@@ -59,6 +64,17 @@ export class DiskSource implements Source {
         closeSync(fd);
       }
     });
+  }
+
+  /** Why a path that is not shown is not: a link on the way leads out or nowhere, or it is a pipe or a device. */
+  hides(path: string): "link" | "special" | undefined {
+    const names = path.split("/");
+    const first = names.findIndex((_, index) => !findIn(this, names.slice(0, index + 1).join("/")));
+    const folder = first < 0 ? undefined : findIn(this, names.slice(0, first).join("/"));
+    if (folder?.kind !== "folder" || [".", "..", ""].includes(names[first] as string)) return undefined;
+    const stats = hostCall(() => lstatSync(this.#path(`${folder.path}/${names[first]}`), { throwIfNoEntry: false }));
+    if (!stats || stats.isFile() || stats.isDirectory()) return undefined;
+    return stats.isSymbolicLink() ? "link" : "special";
   }
 
   #path(inside: string): string {

@@ -1,59 +1,62 @@
-import { readFileSync, realpathSync, statSync } from "node:fs";
-import { basename, isAbsolute, resolve } from "node:path";
+/** Copies of the host's files, as a run's input. */
+
 import { Errno } from "../contract/errno.ts";
 import type { Limits } from "../contract/limits.ts";
-import { copyFrom, InputBudget } from "../run/copy.ts";
+import { ENTRY_BYTES, InputBudget } from "../run/copy.ts";
 import { invalid } from "../run/refusal.ts";
-import { DiskSource } from "./disk.ts";
-import { pathInside } from "./path-inside.ts";
+import { sameBytes } from "./bytes.ts";
+import { isSecret } from "./private.ts";
+import { quoted } from "./quote.ts";
+import { eachInSlices } from "./slices.ts";
+import { findIn, joinPath, type Source } from "./source.ts";
+import { type Found, walk } from "./walk.ts";
 
-export interface HostInputs {
+const NO_BYTES = new Uint8Array();
+
+export class HostInputs {
   /** A request's `files`. */
-  files: Map<string, Uint8Array>;
-  /** Where each input is in the working directory, by its absolute path on the host. */
-  places: Map<string, string>;
-}
+  readonly files = new Map<string, Uint8Array>();
+  readonly #withheld = new Set<string>();
+  readonly #budget: InputBudget;
 
-/**
- * Reads host files and folders as a run's input. One that is under `base` keeps its relative path, and any other goes
- * to the top by its own name. Links that lead out of a folder are left out of it. Throws a `Refusal`.
- */
-export function readHostInputs(paths: readonly string[], base: string, limits: Limits): HostInputs {
-  const inputs: HostInputs = { files: new Map(), places: new Map() };
-  const budget = new InputBudget(limits);
-  for (const given of paths) {
-    const path = resolve(base, given);
-    const place = pathInside(base, path) ?? basename(path);
-    const stats = statSync(path, { throwIfNoEntry: false }) ?? invalid(`The input ${given} does not exist.`);
-    const files = new Map<string, Uint8Array>();
+  constructor(limits: Limits) {
+    this.#budget = new InputBudget(limits);
+  }
+
+  has(path: string): boolean {
+    return this.files.has(path) || this.files.has(`${path}/`);
+  }
+
+  /** The secrets that lay in a copied folder, and were not named themselves. */
+  get withheld(): string[] {
+    return [...this.#withheld].filter((path) => !this.has(path));
+  }
+
+  /** Copies a file or a folder of a source to the path `to`. Throws a `Refusal`. */
+  async copy(source: Source, from: string, to: string): Promise<void> {
+    const at = (place: string): string => (place === "" ? to : joinPath(to, place));
     try {
-      if (stats.isDirectory()) copyFrom(new DiskSource(realpathSync(path)), "", place, files, budget);
-      else if (!stats.isFile()) invalid(`The input ${given} is not a file or a folder.`);
-      else
-        files.set(
-          place,
-          budget.take(stats.size, () => readFileSync(path)),
-        );
+      const start = findIn(source, from)?.path ?? "";
+      const withholds = ({ path, place }: Found): boolean => {
+        // A link's own name counts, and so does each name on the way to what it leads to.
+        const way =
+          path === joinPath(start, place) ? [] : path.slice(path.startsWith(`${start}/`) ? start.length : 0).split("/");
+        const secret = isSecret(place.slice(place.lastIndexOf("/") + 1)) || way.some(isSecret);
+        if (secret) this.#withheld.add(at(place));
+        return secret;
+      };
+      await eachInSlices(walk(source, from, withholds), ({ kind, path, place }) => {
+        const name = kind === "file" ? at(place) : `${at(place)}/`;
+        if (name === "/") return;
+        const earlier = this.files.get(name);
+        if (!earlier) this.#budget.spend(name.length + ENTRY_BYTES + (kind === "file" ? source.size(path) : 0));
+        const content = kind === "file" ? source.read(path) : NO_BYTES;
+        if (earlier && !sameBytes(earlier, content)) invalid(`Two different inputs are both named ${quoted([name])}.`);
+        this.files.set(name, content);
+      });
     } catch (error) {
-      throw error instanceof Errno ? new Error(`Something in the input ${given} cannot be read.`) : error;
+      const cause = error instanceof Errno ? "Something in it cannot be read." : (error as Error).message;
+      invalid(`Cannot copy in ${quoted([to || "."])}. ${cause}`);
     }
-    for (const [name, content] of files) {
-      const earlier = inputs.files.get(name);
-      if (earlier && Buffer.compare(earlier, content) !== 0) invalid(`Two different inputs are both named ${name}.`);
-      inputs.files.set(name, content);
-    }
-    inputs.places.set(path, place);
   }
-  return inputs;
-}
-
-/** Rewrites an argument that names an input by a path that means nothing in the working directory. */
-export function relocate(argument: string, base: string, { places }: HostInputs): string {
-  const [, flag = "", value = ""] = /^(--?[\w-]+=)?(.*)$/s.exec(argument) ?? [];
-  if (!isAbsolute(value) && pathInside(base, value) !== undefined) return argument;
-  for (const [path, place] of places) {
-    const rest = pathInside(path, resolve(base, value));
-    if (rest !== undefined) return flag + ([place, rest].filter(Boolean).join("/") || ".");
-  }
-  return argument;
 }

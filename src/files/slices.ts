@@ -9,7 +9,8 @@ const sliceMs = 5;
 export async function eachInSlices<T>(items: Iterable<T>, work: (item: T) => unknown): Promise<void> {
   let sliceEnd = performance.now() + sliceMs;
   for (const item of items) {
-    work(item);
+    const pending = work(item);
+    if (pending instanceof Promise) await pending;
     if (performance.now() < sliceEnd) continue;
     await nextTurn();
     sliceEnd = performance.now() + sliceMs;

@@ -5,18 +5,22 @@ import { type McpServer, ResourceNotFoundError, ResourceTemplate } from "@modelc
 import { LRUCache } from "lru-cache";
 import * as z from "zod";
 import type { Limits } from "../contract/limits.ts";
-import type { Content } from "../run/serialize.ts";
+import type { RunResult } from "../contract/types.ts";
+import { eachInSlices } from "../files/slices.ts";
+import { bufferOf, isText } from "../run/serialize.ts";
 import { defineTool, READ_ONLY, type Tool } from "../tools/tool.ts";
-import { imageOf, mediaType, offsetInput, pageOf } from "./reading.ts";
+import { base64PageOf, imageOf, mediaType, offsetInput, pageOf, textOf } from "./reading.ts";
 
-/** By run id, then by part: `stdout`, `stderr`, `index`, `files/<path>`. */
-export type OutputStore = LRUCache<string, ReadonlyMap<string, Content>>;
+/** What a run left, as it left it. A part is encoded only if somebody reads it. */
+export type Kept = Pick<RunResult, "stdout" | "stderr" | "stdoutBytes" | "stderrBytes" | "files" | "deleted">;
+
+/** By run id. */
+export type OutputStore = LRUCache<string, Kept>;
 
 const HOUR_MS = 3_600_000;
 /** The SDK's stdio client hangs up on a message of more than 10 MiB. */
 const MAX_RESOURCE_BYTES = 10_000_000;
-
-export const lengthOf = (content: Content): number => (typeof content === "string" ? content : content.base64).length;
+const TOO_LARGE = "It is too large for one message. Read it with read_run_output.";
 
 /** Clients share the store and cannot list it, so an id must be unguessable. */
 export const newRunId = (): string => randomBytes(16).toString("hex");
@@ -28,18 +32,41 @@ export function createOutputStore({ outputBytes, fileBytes }: Limits): OutputSto
     max: 1000,
     ttl: HOUR_MS,
     ttlAutopurge: true,
-    // The largest run fits, in base64.
+    // The largest run fits.
     maxSize: 3 * outputBytes + 2 * fileBytes + 2 ** 24,
-    sizeCalculation: (parts) => [...parts].reduce((sum, [name, content]) => sum + name.length + lengthOf(content), 1),
+    sizeCalculation: ({ stdoutBytes, stderrBytes, files }) =>
+      Object.entries(files).reduce(
+        (sum, [name, bytes]) => sum + name.length + bytes.length,
+        3 * (stdoutBytes.length + stderrBytes.length) + 1,
+      ),
   });
 }
 
-function find(store: OutputStore, run: string, part: string): Content {
-  const parts = store.get(run);
-  if (!parts) throw new Error("This server keeps no output of that run, or no longer. Run the script again.");
-  const content = parts.get(part) ?? parts.get(`files/${part}`);
-  if (content === undefined) throw new Error(`The run has no part ${JSON.stringify(part)}. "index" lists its files.`);
-  return content;
+const own = (files: Kept["files"], path: string): Uint8Array | undefined =>
+  Object.hasOwn(files, path) ? files[path] : undefined;
+
+async function indexOf({ files, deleted }: Kept): Promise<string> {
+  let text = "";
+  await eachInSlices(Object.entries(files), ([path, { length }]) => {
+    text += `wrote ${JSON.stringify(path)}, ${length} bytes\n`;
+  });
+  await eachInSlices(deleted, (path) => {
+    text += `removed ${JSON.stringify(path)}\n`;
+  });
+  return text.trimEnd();
+}
+
+/** Text, or the bytes of what is not text. The parts are `stdout`, `stdout.bin`, `index`, `files/<path>` and so on. */
+async function find(store: OutputStore, run: string, part: string): Promise<string | Uint8Array> {
+  const kept = store.get(run);
+  if (!kept) throw new Error("This server keeps no output of that run, or no longer. Run the script again.");
+  if (part === "stdout" || part === "stderr") return kept[part];
+  if (part === "stdout.bin") return kept.stdoutBytes;
+  if (part === "stderr.bin") return kept.stderrBytes;
+  if (part === "index") return indexOf(kept);
+  const bytes = own(kept.files, part.replace(/^files\//, "")) ?? own(kept.files, part);
+  if (!bytes) throw new Error(`The run has no part ${JSON.stringify(part)}. "index" lists its files.`);
+  return isText(bytes) ? textOf(bytes) : bytes;
 }
 
 const input = z.strictObject({
@@ -55,11 +82,10 @@ export function readOutputTool(store: OutputStore): Tool {
     description: "Reads output that the result of a run cut or left out, a page at a time.",
     hints: READ_ONLY,
     input,
-    run({ run, part, offset }) {
-      const content = find(store, run, part || "stdout");
+    async run({ run, part, offset }) {
+      const content = await find(store, run, part || "stdout");
       if (typeof content === "string") return pageOf(content, offset);
-      const image = offset ? undefined : imageOf(part ?? "", content.base64);
-      return image ?? pageOf(content.base64, offset, "[This is base64.]");
+      return (offset ? undefined : imageOf(part ?? "", content)) ?? base64PageOf(content, offset);
     },
   });
 }
@@ -67,20 +93,26 @@ export function readOutputTool(store: OutputStore): Tool {
 const template = new ResourceTemplate("skillcell://runs/{run}/{part}", { list: undefined });
 
 export function serveOutputs(server: McpServer, store: OutputStore): void {
-  server.registerResource("run-output", template, { description: "A stream or file of a run." }, ({ href }, names) => {
-    try {
-      const part = decodeURIComponent(String(names.part));
-      const content = find(store, String(names.run), part);
-      const isText = typeof content === "string";
-      const item = {
-        uri: href,
-        mimeType: mediaType(part, isText),
-        ...(isText ? { text: content } : { blob: content.base64 }),
-      };
-      if (Buffer.byteLength(JSON.stringify(item)) <= MAX_RESOURCE_BYTES) return { contents: [item] };
-      throw new Error("It is too large for one message. Read it with read_run_output.");
-    } catch (error) {
-      throw new ResourceNotFoundError(href, (error as Error).message);
-    }
-  });
+  server.registerResource(
+    "run-output",
+    template,
+    { description: "A stream or file of a run." },
+    async ({ href }, names) => {
+      try {
+        const part = decodeURIComponent(String(names.part));
+        const content = await find(store, String(names.run), part);
+        if (content.length > MAX_RESOURCE_BYTES) throw new Error(TOO_LARGE);
+        const plain = typeof content === "string";
+        const item = {
+          uri: href,
+          mimeType: mediaType(part, plain),
+          ...(plain ? { text: content } : { blob: bufferOf(content).toString("base64") }),
+        };
+        if (Buffer.byteLength(JSON.stringify(item)) <= MAX_RESOURCE_BYTES) return { contents: [item] };
+        throw new Error(TOO_LARGE);
+      } catch (error) {
+        throw new ResourceNotFoundError(href, (error as Error).message);
+      }
+    },
+  );
 }

@@ -3,13 +3,15 @@
  * each says all that the model needs.
  */
 
+import { isUtf8 } from "node:buffer";
 import * as z from "zod";
 import type { RunResult } from "../contract/types.ts";
-import { type Content, resultToJson } from "../run/serialize.ts";
+import { quoted } from "../files/quote.ts";
+import { bufferOf, type Content, encodeContent } from "../run/serialize.ts";
 import { contentSchema } from "../tools/content.ts";
 import { resultText } from "../tools/run-skill-script.ts";
 import { clip, type ToolResult } from "../tools/tool.ts";
-import { lengthOf, newRunId, type OutputStore, outputUri } from "./outputs.ts";
+import { newRunId, type OutputStore, outputUri } from "./outputs.ts";
 import { PAGE_LENGTH } from "./reading.ts";
 
 const STDERR_LENGTH = 4000;
@@ -42,24 +44,20 @@ export type RunOutput = z.output<typeof runOutput>;
 /** What the workspace adds to a result. */
 export type Remarks = Pick<RunOutput, "savedIn" | "notes">;
 
-/** The script chose these names, so they are quoted. */
-export function quoted(paths: readonly string[]): string {
-  const shown = paths.slice(0, MAX_NAMED).map((path) => JSON.stringify(path.slice(0, 300)));
-  return shown.join(", ") + (paths.length > MAX_NAMED ? ` and ${paths.length - MAX_NAMED} more` : "");
-}
-
 /** Takes each item that still fits. */
-function thatFit<Item>(items: readonly Item[], room: number, cost: (item: Item) => number): Item[] {
+function thatFit<Item>(items: readonly Item[], room: number, cost: (item: Item, room: number) => number): Item[] {
   return items.filter((item) => {
-    const fits = cost(item) <= room;
-    if (fits) room -= cost(item);
+    const needed = cost(item, room);
+    const fits = needed <= room;
+    if (fits) room -= needed;
     return fits;
   });
 }
 
+const lengthOf = (content: Content): number => (typeof content === "string" ? content : content.base64).length;
+
+/** Works only on what it includes, however large the result. */
 export function toToolResult(result: RunResult, store: OutputStore, remarks: Remarks = {}): ToolResult {
-  // `json` would repeat stdout, and its integers past 2^53 would not survive a client's parser.
-  const { json: _, missing: __, stdoutBase64, stderrBase64, ...whole } = resultToJson(result);
   let run: string | undefined;
   const keep = (): string => {
     run ??= newRunId();
@@ -68,65 +66,68 @@ export function toToolResult(result: RunResult, store: OutputStore, remarks: Rem
   const howToRead = (part: string, offset?: number): string =>
     `Call read_run_output with ${JSON.stringify({ run: keep(), part, offset })}.`;
   const cut = (part: "stdout" | "stderr", length: number): string =>
-    whole[part].length > length ? clip(whole[part], howToRead(part, length / 2), length) : whole[part];
+    result[part].length > length ? clip(result[part], howToRead(part, length / 2), length) : result[part];
 
-  const written = Object.entries(whole.files);
-  const small = thatFit(written, FILES_LENGTH, ([path, content]) => path.length + lengthOf(content) + 8);
-  const files = Object.fromEntries(small);
-  const large = written.map(([path]) => path).filter((path) => !Object.hasOwn(files, path));
+  const written = Object.keys(result.files);
+  const bytesOf = (path: string): Uint8Array => result.files[path] as Uint8Array;
+  const small = thatFit(
+    written,
+    FILES_LENGTH,
+    (path, room) =>
+      // A character takes at most three bytes.
+      path.length + 8 + (bytesOf(path).length > 3 * room ? room : lengthOf(encodeContent(bytesOf(path)))),
+  );
+  const files = Object.fromEntries(small.map((path) => [path, encodeContent(bytesOf(path))]));
+  const large = written.filter((path) => !Object.hasOwn(files, path));
   const named = thatFit(large, NAMES_LENGTH, (path) => path.length + 12);
-  const deleted = thatFit(whole.deleted, NAMES_LENGTH, (path) => path.length + 3);
-  const sizeOf = (path: string): number => result.files[path]?.length ?? 0;
+  const deleted = thatFit(result.deleted, NAMES_LENGTH, (path) => path.length + 3);
+  // `json` would repeat stdout, and its integers past 2^53 would not survive a client's parser.
+  const { ok, exitCode, backend, denied, replay } = result;
   const output: RunOutput = {
-    ...whole,
+    ok,
+    exitCode,
     stdout: cut("stdout", PAGE_LENGTH),
     stderr: cut("stderr", STDERR_LENGTH),
     files,
     deleted,
-    ...remarks,
+    backend,
+    denied,
+    replay,
+    error: result.error && { code: result.error.code, message: result.error.message },
+    savedIn: remarks.savedIn,
   };
 
   const notes = [...(remarks.notes ?? [])];
-  const parts = new Map<string, Content>();
-  for (const [stream, base64] of [
-    ["stdout", stdoutBase64],
-    ["stderr", stderrBase64],
-  ] as const) {
-    if (base64 === undefined) continue;
-    parts.set(`${stream}.bin`, { base64 });
-    if (base64.length <= STDERR_LENGTH) output[`${stream}Base64`] = base64;
+  for (const stream of ["stdout", "stderr"] as const) {
+    const bytes = result[`${stream}Bytes`];
+    if (isUtf8(bytes)) continue;
+    if (bytes.length <= 0.75 * STDERR_LENGTH) output[`${stream}Base64`] = bufferOf(bytes).toString("base64");
     else notes.push(`${stream} is not UTF-8. ${howToRead(`${stream}.bin`)}`);
   }
   if (result.denied.length > 0) notes.push(`The sandbox refused: ${result.denied.join(", ")}.`);
   if (written.length > 0 && remarks.savedIn === undefined) {
-    const paths = written.map(([path]) => path);
-    notes.push(`The script wrote ${quoted(paths)}, not saved on disk. ${howToRead(`files/${paths[0]}`)}`);
+    notes.push(`The script wrote ${quoted(written)}, not saved on disk. ${howToRead(`files/${written[0]}`)}`);
   }
   if (large.length > 0) {
     keep();
-    output.largeFiles = Object.fromEntries(named.map((path) => [path, sizeOf(path)]));
+    output.largeFiles = Object.fromEntries(named.map((path) => [path, bytesOf(path).length]));
   }
-  if (named.length < large.length || deleted.length < whole.deleted.length) {
+  if (named.length < large.length || deleted.length < result.deleted.length) {
     notes.push(`Not all written and removed files are listed. ${howToRead("index")}`);
   }
   if (notes.length > 0) output.notes = notes;
 
-  const text = result.ok ? resultText({ ...result, stdout: output.stdout }) : resultText(result);
+  const text = ok ? output.stdout.trim() : resultText(result);
   const onlyStderr =
     text === "" && output.stderr !== "" ? [`The script printed only to stderr:\n${output.stderr}`] : [];
   const links: ToolResult["links"] = [];
   if (run !== undefined) {
-    const index = [
-      ...written.map(([path]) => `wrote ${JSON.stringify(path)}, ${sizeOf(path)} bytes`),
-      ...whole.deleted.map((path) => `removed ${JSON.stringify(path)}`),
-    ];
-    parts.set("stdout", whole.stdout).set("stderr", whole.stderr).set("index", index.join("\n"));
-    for (const [path, file] of written) parts.set(`files/${path}`, file);
-    store.set(run, parts);
+    const { stdout, stderr, stdoutBytes, stderrBytes } = result;
+    store.set(run, { stdout, stderr, stdoutBytes, stderrBytes, files: result.files, deleted: result.deleted });
     output.run = run;
     for (const path of remarks.savedIn === undefined ? named.slice(0, MAX_NAMED) : []) {
-      links.push({ uri: outputUri(run, `files/${path}`), name: path, size: sizeOf(path) });
+      links.push({ uri: outputUri(run, `files/${path}`), name: path, size: bytesOf(path).length });
     }
   }
-  return { text, isError: !result.ok, remark: [...notes, ...onlyStderr].join("\n"), structured: output, links };
+  return { text, isError: !ok, remark: [...notes, ...onlyStderr].join("\n"), structured: output, links };
 }

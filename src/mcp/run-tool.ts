@@ -7,12 +7,12 @@ import { parseInput, READ_ONLY, type Tool, type ToolHints, toDefinition } from "
 import type { OutputStore } from "./outputs.ts";
 import { replaySchema, runOutput, toToolResult } from "./run-result.ts";
 import { inSkill } from "./skill-tools.ts";
-import type { HostWorkspace, Staged } from "./workspace.ts";
+import type { Prepare, Prepared } from "./workspace.ts";
 
 export interface RunToolOptions {
   runner: Runner;
   outputs: OutputStore;
-  workspace?: HostWorkspace;
+  workspace?: Prepare;
   /** Whether any script may run as a host process. */
   hasGrants: boolean;
 }
@@ -61,20 +61,20 @@ export function runTool(options: RunToolOptions): Tool {
     hints: annotationsOf(options),
     async call(given, signal) {
       let request: RunRequest;
-      let staged: Staged | undefined;
+      let staged: Prepared | undefined;
       try {
         const { inputs, overwrite, ...input } = parseInput(workspaceInput, given);
         if (!workspace && inputs?.length) {
           throw new Error('"inputs" needs a server started with --workspace. Pass the content in "files".');
         }
         request = requestOf(input);
-        staged = workspace?.stage(request, inputs ?? [], overwrite ?? false);
+        staged = await workspace?.(request, inputs ?? [], overwrite ?? false);
       } catch (error) {
         const code = error instanceof Refusal ? error.code : "invalid_request";
         return toToolResult(notStarted({ code, message: (error as Error).message }), outputs);
       }
       const result = await runner.run({ ...(staged?.request ?? request), signal });
-      return toToolResult(result, outputs, signal?.aborted ? undefined : staged?.finish(result));
+      return toToolResult(result, outputs, signal?.aborted ? undefined : await staged?.finish(result));
     },
   };
 }

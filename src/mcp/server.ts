@@ -7,11 +7,10 @@ import {
 } from "@modelcontextprotocol/server";
 import manifest from "../../package.json" with { type: "json" };
 import type { Runner } from "../contract/types.ts";
-import type { RunnerOptions } from "../run/create.ts";
+import type { ProtectedOptions } from "../files/protected.ts";
 import { resolveLimits } from "../run/options.ts";
 import { buildCatalog } from "../skills/catalog.ts";
 import { createRegistry } from "../skills/registry.ts";
-import { searchRoots } from "../skills/roots.ts";
 import type { Skill } from "../skills/types.ts";
 import { callTool, type Tool } from "../tools/tool.ts";
 import { skillsExtension } from "./extension.ts";
@@ -19,9 +18,9 @@ import { createOutputStore, readOutputTool, serveOutputs } from "./outputs.ts";
 import { runTool } from "./run-tool.ts";
 import { activateTool, instructionsOf, promptOf, readSkillFileTool } from "./skill-tools.ts";
 import { toCallResult, toListed } from "./tool.ts";
-import { HostWorkspace } from "./workspace.ts";
+import { openWorkspace } from "./workspace.ts";
 
-export interface ServiceOptions extends RunnerOptions {
+export interface ServiceOptions extends ProtectedOptions {
   workspace?: string;
   /** The catalog's budget, in characters. */
   maxChars?: number;
@@ -79,11 +78,8 @@ export function createService(runner: Runner, options: ServiceOptions): Service 
   const { skills, diagnostics } = registry.discover();
   for (const { severity, file, message } of diagnostics) if (severity === "error") warn(`${file}: ${message}`);
   const hasGrants = Boolean(options.allowProcess?.length);
-  const skillFolders = [...searchRoots(options.skillDirs).map(({ path }) => path), ...skills.map(({ dir }) => dir)];
   const workspace =
-    options.workspace === undefined
-      ? undefined
-      : new HostWorkspace(options.workspace, { limits, skillFolders, hasGrants });
+    options.workspace === undefined ? undefined : openWorkspace(options.workspace, options, limits, hasGrants);
   const outputs = createOutputStore(limits);
   const tools = [
     activateTool(registry, maxChars),

@@ -8,7 +8,8 @@ import {
   skillEntry,
 } from "@modelcontextprotocol/server/ext/skills";
 import { lookup } from "mrmime";
-import { listResources, readRegularFile, readSkillFile } from "../skills/files.ts";
+import { listResources, readSkillFile } from "../skills/files.ts";
+import { readSkillBytes } from "../skills/load.ts";
 import type { Skill } from "../skills/types.ts";
 
 export const MANIFEST = "SKILL.md";
@@ -25,7 +26,7 @@ const cut = (text: string | undefined, length: number): string | undefined =>
 
 /** The SKILL.md as it is or, if clients would reject that, with its front matter written again. */
 export async function manifestOf(skill: Skill): Promise<Uint8Array> {
-  const original = readRegularFile(skill.file, SKILL_LIMITS.bytes);
+  const original = Buffer.from(readSkillBytes(skill.file));
   if (await skillEntry(slugOf(skill), { [MANIFEST]: original }).catch(() => false)) return original;
   const fields = {
     name: slugOf(skill),

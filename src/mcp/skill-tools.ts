@@ -82,7 +82,7 @@ export function readSkillFileTool(registry: SkillRegistry): Tool {
       }
       const bytes = readSkillFile(skill.dir, inSkill(path));
       const lines = await toLines(bytes);
-      const result = lines ? pageOf(lines.join("\n"), offset) : imageOf(path, Buffer.from(bytes).toString("base64"));
+      const result = lines ? pageOf(lines.join("\n"), offset) : imageOf(path, bytes);
       if (!result) throw new Error(`${path} is not UTF-8 text (${bytes.length} bytes). A script can read it.`);
       return result;
     },

@@ -7,7 +7,7 @@ import { checker } from "../run/check.ts";
 import { type RunnerOptions, startRunner } from "../run/create.ts";
 import { defaultWorkers } from "../run/options.ts";
 import { notStarted } from "../run/result.ts";
-import { requestFromJson, resultToJson } from "../run/serialize.ts";
+import { requestFromJson, resultMessage } from "../run/serialize.ts";
 import { listenForAborts } from "./aborts.ts";
 import { addressFields, connect, type QueueAddress } from "./connection.ts";
 import { sendResult } from "./inbox.ts";
@@ -87,7 +87,7 @@ export async function createQueueWorker(options: QueueWorkerOptions): Promise<Qu
   async function serve(job: Job<JobData>): Promise<void> {
     const id = String(job.id);
     const reply = (result: RunResult): Promise<void> =>
-      sendResult(redis, keys.inbox(job.data.client), id, JSON.stringify({ ...resultToJson(result), json: undefined }));
+      sendResult(redis, keys.inbox(job.data.client), id, resultMessage(result));
     try {
       await reply(await attempt(job, id));
     } catch (error) {

@@ -1,5 +1,6 @@
 import type { Limits } from "../contract/limits.ts";
-import { findIn, joinPath, type Source } from "../files/source.ts";
+import { joinPath, type Source } from "../files/source.ts";
+import { walk } from "../files/walk.ts";
 import { invalid } from "./refusal.ts";
 
 /** An entry costs this much even when it is empty. */
@@ -21,11 +22,6 @@ export class InputBudget {
     this.#spent += bytes;
     if (this.#spent > this.#limits.inputBytes) invalid(tooMuchInput(this.#limits));
   }
-
-  take(size: number, read: () => Uint8Array): Uint8Array {
-    this.spend(size + ENTRY_BYTES);
-    return new Uint8Array(read());
-  }
 }
 
 /** Copies a file or a folder of a source into a run's files, at the path `to`. */
@@ -36,28 +32,11 @@ export function copyFrom(
   files: Map<string, Uint8Array>,
   budget: InputBudget,
 ): void {
-  const found = findIn(source, from);
-  if (!found) return;
-  const visit = (kind: "file" | "folder", path: string, target: string): void => {
-    if (kind === "file") {
-      files.set(
-        target,
-        budget.take(source.size(path), () => source.read(path)),
-      );
-      return;
-    }
-    if (target !== "")
-      files.set(
-        `${target}/`,
-        budget.take(0, () => new Uint8Array()),
-      );
-    for (const [name, entry] of source.list(path)) {
-      const child =
-        entry.kind === "link" ? findIn(source, entry.target) : { kind: entry.kind, path: joinPath(path, name) };
-      // A link to a folder may lead round in a circle.
-      if (child && (entry.kind !== "link" || child.kind === "file"))
-        visit(child.kind, child.path, joinPath(target, name));
-    }
-  };
-  visit(found.kind, found.path, to);
+  for (const { kind, path, place } of walk(source, from)) {
+    const target = place === "" ? to : joinPath(to, place);
+    budget.spend(ENTRY_BYTES + (kind === "file" ? source.size(path) : 0));
+    // A copy, so that no more of a pooled buffer is sent than the file.
+    if (kind === "file") files.set(target, new Uint8Array(source.read(path)));
+    else if (target !== "") files.set(`${target}/`, new Uint8Array());
+  }
 }

@@ -5,7 +5,7 @@ import { isMap } from "../contract/is-map.ts";
 import type { RunFailure, RunRequest, RunResult } from "../contract/types.ts";
 import { stringifyJson } from "./json.ts";
 import { invalid } from "./refusal.ts";
-import { outputOf } from "./result.ts";
+import { notStarted, outputOf } from "./result.ts";
 
 /** UTF-8 travels as text, and anything else as base64. */
 export type Content = string | { base64: string };
@@ -25,11 +25,27 @@ export type ResultJson = Omit<RunFailure, "ok" | "error" | "files" | "stdoutByte
   stderrBase64?: string;
 };
 
-const bufferOf = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+export const bufferOf = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+
+/** Below this, what escapes cost does not matter. */
+const SMALL_BYTES = 65_536;
+
+/** JSON takes six characters for a control character, so a large run of them is no text, though it is UTF-8. */
+export function isText(bytes: Uint8Array): boolean {
+  if (!isUtf8(bytes)) return false;
+  if (bytes.length < SMALL_BYTES) return true;
+  // A sample is enough. The step is prime, so that records of a round length do not fool it.
+  let controls = 0;
+  for (let at = 0; at < bytes.length; at += 17) {
+    const byte = bytes[at] as number;
+    if (byte < 32 && byte !== 9 && byte !== 10 && byte !== 13) controls++;
+  }
+  return controls * 17 < bytes.length / 8;
+}
 
 export function encodeContent(content: string | Uint8Array): Content {
   if (typeof content === "string") return content;
-  return isUtf8(content) ? bufferOf(content).toString() : { base64: bufferOf(content).toString("base64") };
+  return isText(content) ? bufferOf(content).toString() : { base64: bufferOf(content).toString("base64") };
 }
 
 /** Throws a `Refusal` for base64 that is damaged. */
@@ -64,22 +80,61 @@ export function requestFromJson(json: unknown): RunRequest {
   return { ...json, stdin: decode(json.stdin), files } as RunRequest;
 }
 
-export function resultToJson({ stdoutBytes, stderrBytes, files, ...rest }: RunResult): ResultJson {
-  const json: ResultJson = { ...rest, files: mapValues(files, encodeContent) };
-  if (!isUtf8(stdoutBytes)) json.stdoutBase64 = bufferOf(stdoutBytes).toString("base64");
-  if (!isUtf8(stderrBytes)) json.stderrBase64 = bufferOf(stderrBytes).toString("base64");
-  return json;
+/** Reads no `json`, which is parsed when it is first read. */
+export function resultToJson(result: RunResult): ResultJson {
+  const json: Record<string, unknown> = {};
+  for (const field of Object.keys(result) as (keyof RunResult)[]) {
+    if (field === "stdoutBytes" || field === "stderrBytes" || field === "json") continue;
+    json[field] = field === "files" ? mapValues(result[field], encodeContent) : result[field];
+  }
+  if (!isUtf8(result.stdoutBytes)) json.stdoutBase64 = bufferOf(result.stdoutBytes).toString("base64");
+  if (!isUtf8(result.stderrBytes)) json.stderrBase64 = bufferOf(result.stderrBytes).toString("base64");
+  return json as ResultJson;
+}
+
+export interface ResultLine {
+  text: string;
+  /** False if the result was too large, and the text holds a failure that says so. */
+  whole: boolean;
+}
+
+export const TOO_LARGE = "The result is too large for one line of JSON. Give the script less work.";
+
+function orTooLarge(result: RunResult, write: (result: RunResult) => string): ResultLine {
+  try {
+    return { text: write(result), whole: true };
+  } catch {
+    // A string has at most 2^29 characters.
+    const failure = notStarted({ code: "output_limit", message: TOO_LARGE }, result.backend);
+    return { text: write(Object.assign(failure, { exitCode: result.exitCode, replay: result.replay })), whole: false };
+  }
 }
 
 /** A result as one line of JSON, after any `labels`. */
-export function resultLine(result: RunResult, labels: object = {}): string {
-  const record = { ...labels, ...resultToJson(result) };
-  try {
-    return `${stringifyJson(record)}\n`;
-  } catch {
-    // A number such as 1e999, or very deep nesting, can be parsed but not written. It is still there in `stdout`.
-    return `${stringifyJson({ ...record, json: undefined })}\n`;
-  }
+export function resultLine(result: RunResult, labels: object = {}): ResultLine {
+  return orTooLarge(result, (written) => {
+    const record = { ...labels, ...resultToJson(written) };
+    try {
+      return `${stringifyJson({ ...record, json: written.json })}\n`;
+    } catch {
+      // A number such as 1e999, or very deep nesting, can be parsed but not written. It is still there in `stdout`.
+      return `${stringifyJson(record)}\n`;
+    }
+  });
+}
+
+/** A result for `resultFromJson` alone, which needs neither `json` nor a stream in two forms. */
+export function resultMessage(result: RunResult): string {
+  return orTooLarge(result, (written) => {
+    const json = resultToJson(written);
+    for (const stream of ["stdout", "stderr"] as const) {
+      const bytes = written[`${stream}Bytes`];
+      if (isText(bytes)) continue;
+      json[`${stream}Base64`] ??= bufferOf(bytes).toString("base64");
+      json[stream] = "";
+    }
+    return JSON.stringify(json);
+  }).text;
 }
 
 /** `json` is parsed again from stdout, so a sender may leave it out. */

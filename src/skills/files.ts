@@ -1,89 +1,63 @@
-import {
-  closeSync,
-  constants,
-  type Dirent,
-  fstatSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  statSync,
-} from "node:fs";
-import { join, relative, resolve, sep } from "node:path";
-import { isSkillFile, TOOLING_FOLDERS } from "./layout.ts";
-import { isInside } from "./walk.ts";
+/** A skill's files as a model may see them. */
+
+import { realpathSync } from "node:fs";
+import { E, Errno } from "../contract/errno.ts";
+import { DiskSource } from "../files/disk.ts";
+import { pathInside, realPath } from "../files/host-paths.ts";
+import { withoutPrivate } from "../files/private.ts";
+import { findIn, type Source } from "../files/source.ts";
+import { walk } from "../files/walk.ts";
+import { isSkillFile } from "./layout.ts";
 
 const MAX_FILES = 20_000;
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
+const HIDDEN = {
+  link: "a link leads outside the skill's folder, and such a link is not followed",
+  special: "it is not a regular file",
+};
 
-/** Version control, installed packages and `.env` files lie in a skill's folder, but are not for a model to read. */
-function isPrivate(name: string): boolean {
-  const lower = name.toLowerCase();
-  return TOOLING_FOLDERS.has(lower) || /^\.env(?:\.(?!example$|sample$|template$).*)?$/.test(lower);
-}
-
-/** Refuses what would block or flood a reader: a pipe, a device, a huge file. */
-export function readRegularFile(path: string, maxBytes: number): Buffer {
-  const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-  try {
-    const stats = fstatSync(descriptor);
-    if (!stats.isFile()) throw new Error("it is not a regular file");
-    if (stats.size > maxBytes) throw new Error(`it has ${stats.size} bytes, and the limit is ${maxBytes}`);
-    return readFileSync(descriptor);
-  } finally {
-    closeSync(descriptor);
+function read(root: string, given: string, maxBytes: number): Uint8Array {
+  const path = pathInside(root, given);
+  if (path === undefined) throw new Error("it is outside the skill's folder");
+  const disk = new DiskSource(root);
+  const found = findIn(withoutPrivate(disk), path);
+  if (!found) {
+    if (findIn(disk, path)) throw new Error("it is private to the skill's author");
+    const hidden = disk.hides(path);
+    throw new Error(hidden ? HIDDEN[hidden] : "the skill has no such file");
   }
-}
-
-/** The real path of a skill's file. Throws unless that is inside the folder. */
-function confine(dir: string, path: string): string {
-  const root = realpathSync.native(dir);
-  const written = resolve(root, path);
-  const real = isInside(written, root) ? realpathSync.native(written) : written;
-  if (!isInside(real, root)) throw new Error("it is outside the skill's folder");
-  if (relative(root, real).split(sep).some(isPrivate)) throw new Error("it is private to the skill's author");
-  return real;
+  if (found.kind !== "file") throw new Error(HIDDEN.special);
+  const size = disk.size(found.path);
+  if (size > maxBytes) throw new Error(`it has ${size} bytes, and the limit is ${maxBytes}`);
+  return disk.read(found.path);
 }
 
 /** Reads a file by its path in the skill. Neither `..` nor a link leads out. Errors name no host path. */
 export function readSkillFile(dir: string, path: string, maxBytes = MAX_FILE_BYTES): Uint8Array {
   try {
-    return readRegularFile(confine(dir, path), maxBytes);
+    return read(realpathSync.native(dir), path, maxBytes);
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
-    const cause = code === "ENOENT" || code === "ENOTDIR" ? "the skill has no such file" : (code ?? message);
+    const cause = error instanceof Errno ? (error.code === E.ACCES ? "EACCES" : "EIO") : (code ?? message);
     throw new Error(`Cannot read "${path}": ${cause}.`);
-  }
-}
-
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
-  } catch {
-    return [];
-  }
-}
-
-function linksToOwnFile(dir: string, path: string): boolean {
-  try {
-    return statSync(confine(dir, path)).isFile();
-  } catch {
-    return false;
   }
 }
 
 /** The files that `readSkillFile` serves, shallowest first, as relative paths with `/` separators. */
 export function listSkillFiles(dir: string): string[] {
-  const files: string[] = [];
-  const folders = [""];
-  for (const folder of folders) {
-    if (files.length + folders.length > MAX_FILES) break;
-    for (const entry of entriesOf(join(dir, folder))) {
-      const path = folder + entry.name;
-      if (isPrivate(entry.name)) continue;
-      if (entry.isDirectory()) folders.push(`${path}/`);
-      else if (entry.isFile() || (entry.isSymbolicLink() && linksToOwnFile(dir, path))) files.push(path);
+  const shown = withoutPrivate(new DiskSource(realPath(dir)));
+  const list: Source["list"] = (folder) => {
+    try {
+      return new Map([...shown.list(folder)].sort(([a], [b]) => (a < b ? -1 : 1)));
+    } catch {
+      return new Map();
     }
+  };
+  const files: string[] = [];
+  let seen = 0;
+  for (const { kind, place } of walk({ ...shown, list }, "")) {
+    if (++seen > MAX_FILES) break;
+    if (kind === "file") files.push(place);
   }
   return files;
 }

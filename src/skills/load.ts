@@ -30,7 +30,7 @@ export function parseSkillText(text: string, folder: string): ParsedSkill {
 let scratch: Buffer | undefined;
 
 /** Valid until the next call. The walk has seen that this is a regular file, so a listing needs no stat of it. */
-function readSkillBytes(file: string): Buffer {
+export function readSkillBytes(file: string): Buffer {
   scratch ??= Buffer.allocUnsafeSlow(MAX_SKILL_FILE_BYTES + 1);
   const descriptor = openSync(file, "r");
   try {

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { isFolder } from "../files/host-paths.ts";
 import { packagePath } from "../paths.ts";
 import type { Scope } from "./types.ts";
-import { isFolder } from "./walk.ts";
 
 /** A folder in which to search. A default one need not exist yet. */
 export interface Root {

@@ -1,5 +1,6 @@
 import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, resolve, sep } from "node:path";
+import { isFolder, pathInside } from "../files/host-paths.ts";
 import { isSafeSegment } from "./fields.ts";
 import { isSkillFile, RESOURCE_FOLDERS, TOOLING_FOLDERS } from "./layout.ts";
 
@@ -19,6 +20,8 @@ interface Visit {
   path: string;
   real: string;
   depth: number;
+  /** Its own skill has been given already, by another path. */
+  seen?: boolean;
 }
 
 export type Warn = (file: string, message: string) => void;
@@ -28,19 +31,14 @@ const MAX_FOLDERS = 50_000;
 
 const below = (folder: string, name: string): string => (folder.endsWith(sep) ? folder + name : folder + sep + name);
 
-/** Whether `path` is `folder` or lies in it. Both are real paths. */
-export function isInside(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(below(folder, ""));
-}
-
 function skillIn({ path, real, depth }: Visit, entries: Dirent[]): SkillFolder | undefined {
   const entry = entries.find(({ name }) => name === "SKILL.md") ?? entries.find(({ name }) => isSkillFile(name));
   const folder = basename(path);
   if (!entry || !isSafeSegment(folder)) return undefined;
   const file = below(path, entry.name);
   if (!entry.isFile() && !(existsSync(file) && statSync(file).isFile())) return undefined;
-  // A folder that holds nothing but a link to another SKILL.md is an alias of that skill.
-  const target = entry.isSymbolicLink() && entries.length === 1 ? realpathSync.native(file) : "";
+  // Nix, stow and dotfile managers link each file by itself. Such a folder stands for the one that its SKILL.md is in.
+  const target = entry.isSymbolicLink() ? realpathSync.native(file) : "";
   return { folder, dir: isSkillFile(basename(target)) ? dirname(target) : real, file, depth };
 }
 
@@ -63,7 +61,7 @@ export function skillBelow(root: string, name: string): SkillFolder | undefined 
 function followLink(path: string, parent: string, warn: Warn): string | undefined {
   try {
     const real = realpathSync.native(path);
-    return statSync(real).isDirectory() && !isInside(parent, real) ? real : undefined;
+    return statSync(real).isDirectory() && pathInside(real, parent) === undefined ? real : undefined;
   } catch {
     warn(path, "The link leads nowhere.");
     return undefined;
@@ -85,9 +83,15 @@ export function* walkSkills(root: string, warn: Warn = () => {}): Generator<Skil
       warn(visit.path, `The folder cannot be read: ${(error as Error).message}.`);
       continue;
     }
-    if (skill) yield skill;
+    if (skill && !visit.seen) yield skill;
     if (visit.depth === MAX_DEPTH || entered.has(visit.real) || queue.length > MAX_FOLDERS) continue;
     entered.add(visit.real);
+    if (skill && skill.dir !== visit.real) {
+      // Nothing else of a linked folder is used, but the one that it stands for may hold more skills.
+      if (pathInside(skill.dir, visit.real) === undefined)
+        queue.push({ path: skill.dir, real: skill.dir, depth: visit.depth, seen: true });
+      continue;
+    }
     for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
       if (entry.isFile() || TOOLING_FOLDERS.has(entry.name) || (skill && RESOURCE_FOLDERS.has(entry.name))) continue;
       const path = below(visit.path, entry.name);
@@ -96,14 +100,6 @@ export function* walkSkills(root: string, warn: Warn = () => {}): Generator<Skil
       if (real) queue.push({ path, real, depth: visit.depth + 1 });
     }
     if (queue.length > MAX_FOLDERS) warn(root, `The search went no deeper after ${MAX_FOLDERS} folders.`);
-  }
-}
-
-export function isFolder(path: string): boolean {
-  try {
-    return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
-  } catch {
-    return false;
   }
 }
 

@@ -72,7 +72,9 @@ test("an input from elsewhere is found by the path that the user gave", () => {
 test("--output replaces only inputs, unless --overwrite is given", () => {
   const cwd = folder({ "in.txt": "a", "out.txt": "mine" });
   const run = (...flags: string[]) => cli([...command(upper), "--input", "in.txt", "--output", ".", ...flags], { cwd });
-  expect(run("in.txt", "out.txt").stderr).toMatch(/"out.txt" is in the way[\s\S]*saved "out.txt" in skillcell-output-/);
+  expect(run("in.txt", "out.txt").stderr).toMatch(
+    /saved "out.txt" in skillcell-output-.*"out.txt" exists.*--overwrite/,
+  );
   expect(read(cwd, "out.txt")).toBe("mine");
   run("--overwrite", "in.txt", "out.txt");
   expect(read(cwd, "out.txt")).toBe("A!");

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { defaultLimits } from "../../src/contract/limits.ts";
-import { HostWorkspace } from "../../src/mcp/workspace.ts";
+import { openWorkspace } from "../../src/mcp/workspace.ts";
 import { cli, scratchFolder, text, writeTree } from "../support.ts";
 import { useServer, writeLab } from "./support.ts";
 
@@ -61,8 +61,8 @@ test.each(["../outside/secret.txt", join(top, "outside"), "out/secret.txt", "dat
   },
 );
 
-test("no spelling of a path reads outside", () => {
-  const workspace = new HostWorkspace(folder, { limits: defaultLimits, skillFolders: [], hasGrants: false });
+test("no spelling of a path reads outside", async () => {
+  const workspace = openWorkspace(folder, { skillDirs: [skills] }, defaultLimits, false);
   const names = fc.constantFrom(
     "..",
     ".",
@@ -77,11 +77,11 @@ test("no spelling of a path reads outside", () => {
     "secret.txt",
   );
   const paths = fc.array(names, { minLength: 1, maxLength: 5 }).map((parts) => parts.join("/"));
-  const check = (path: string) => {
-    const { request } = workspace.stage({ skill: "lab", argv: [path] }, [], false);
+  const check = async (path: string) => {
+    const { request } = await workspace({ skill: "lab", argv: [path] }, [], false);
     expect(Object.values(request.files).map(text)).not.toContain("secret");
   };
-  fc.assert(fc.property(paths, check), { seed: 1, numRuns: 500 });
+  await fc.assert(fc.asyncProperty(paths, check), { seed: 1, numRuns: 500 });
 });
 
 test("input past the limit names the folder", async () => {
@@ -94,7 +94,7 @@ test("a file that the script missed is pointed out", async () => {
 
 test("a removed input stays", async () => {
   const { remark } = await server.python("import os\nos.remove(sys.argv[1])", { argv: ["data/b.txt"] });
-  expect([remark, read("data/b.txt")]).toEqual([expect.stringContaining("keeps it"), "b"]);
+  expect([remark, read("data/b.txt")]).toEqual([expect.stringContaining("untouched"), "b"]);
 });
 
 test.each([
@@ -114,12 +114,18 @@ test("a named file is replaced on request", async () => {
   expect(read("state.txt")).toBe("new");
 });
 
-test("a file that changed during the run is not replaced", () => {
+test("a file that changed during the run is not replaced", async () => {
   writeTree(folder, { "race.txt": "old" });
-  const workspace = new HostWorkspace(folder, { limits: defaultLimits, skillFolders: [], hasGrants: false });
-  const { finish } = workspace.stage({ skill: "lab" }, ["race.txt"], true);
+  const workspace = openWorkspace(folder, { skillDirs: [skills] }, defaultLimits, false);
+  const { finish } = await workspace({ skill: "lab" }, ["race.txt"], true);
   writeTree(folder, { "race.txt": "edited" });
-  const { savedIn } = finish({ ok: true, files: { "race.txt": Buffer.from("new") }, deleted: [] });
+  const { savedIn } = await finish({
+    ok: true,
+    files: { "race.txt": Buffer.from("new") },
+    deleted: [],
+    stdout: "",
+    stderr: "",
+  });
   expect([read("race.txt"), read(savedIn, "race.txt")]).toEqual(["edited", "new"]);
 });
 

@@ -31,7 +31,7 @@ test("only integers past 2^53 become bigint", () => {
 test("a number that JSON can read but not write does not lose the result", () => {
   const empty = { stderr: new Uint8Array(), files: [], deleted: [], denied: [] };
   const output = outputOf({ ...empty, stdout: Buffer.from("1e999") }, "sandbox");
-  expect(JSON.parse(resultLine({ ok: true, exitCode: 0, ...output })).stdout).toBe("1e999");
+  expect(JSON.parse(resultLine({ ok: true, exitCode: 0, ...output }).text).stdout).toBe("1e999");
 });
 
 test("damaged base64 is refused, not decoded in part", () => {

@@ -52,8 +52,8 @@ async function serve(flags: Flags): Promise<void> {
   // The first worker starts while the SDK loads.
   const [runner, { createService }] = await Promise.all([createRunner(options), import("../../mcp/server.ts")]);
   try {
-    const { workspace, maxChars } = flags;
-    const serving = await start(createService(runner, { ...options, workspace, maxChars, warn: say }), flags);
+    const { workspace, maxChars, log } = flags;
+    const serving = await start(createService(runner, { ...options, workspace, maxChars, log, warn: say }), flags);
     for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, serving.stop);
     await serving.stopped;
   } finally {

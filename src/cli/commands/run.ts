@@ -2,11 +2,12 @@ import { readFileSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { ownStdin } from "../../backends/process/own-stdin.ts";
 import type { Replay, RunRequest } from "../../contract/types.ts";
-import { readHostInputs, relocate } from "../../files/inputs.ts";
+import { HostFolder } from "../../files/host-folder.ts";
 import { startRunner } from "../../run/create.ts";
 import { resolveLimits } from "../../run/options.ts";
+import { createRegistry } from "../../skills/registry.ts";
 import { addRunnerFlags, collect, type RunnerFlags, runnerOptions, toNumber, toPairs } from "../options.ts";
-import { type OutputFlags, report } from "../run-report.ts";
+import { checkOutput, type OutputFlags, report } from "../run-report.ts";
 
 interface Flags extends RunnerFlags, OutputFlags, Partial<Replay> {
   args?: string;
@@ -48,25 +49,32 @@ async function run([skill, ...rest]: string[], flags: Flags, command: Command): 
   const named = skill !== undefined && (script ?? flags.module) !== undefined;
   if (!named && flags.batch === undefined) command.error("error: name a skill and a script");
   const options = runnerOptions(flags);
-  const inputs = readHostInputs(flags.input ?? [], process.cwd(), resolveLimits(options.limits));
-  const argv = rest.map((argument) => relocate(argument, process.cwd(), inputs));
+  const guarded = { ...options, log: flags.log };
+  if (flags.output !== undefined) await checkOutput(flags.output, guarded);
+  const here = new HostFolder(".", {
+    limits: resolveLimits(options.limits),
+    terms: { input: "--input", overwrite: "give --overwrite" },
+    caller: "user",
+    locate: (name) => createRegistry(options).locate(name),
+  });
   const recorded = flags.replay === undefined ? {} : readReplay(flags.replay);
   const interrupt = new AbortController();
-  const request: RunRequest = {
+  const asked: RunRequest = {
     skill: skill as string,
     script,
     module: flags.module,
     args: flags.args,
-    argv: argv.length > 0 ? argv : undefined,
+    argv: rest.length > 0 ? rest : undefined,
     stdin: ownStdin,
     env: Object.fromEntries(toPairs("--env", flags.env)),
-    files: Object.fromEntries(inputs.files),
     now: flags.now ?? recorded.now,
     seed: flags.seed ?? recorded.seed,
     entropy: flags.entropy ?? recorded.entropy,
     timeoutMs: flags.timeout === undefined ? undefined : flags.timeout * 1000,
     signal: interrupt.signal,
   };
+  const staged = await here.stage(asked, flags.input ?? []);
+  const { request } = staged;
 
   if (flags.batch !== undefined) {
     const { batch } = await import("../batch.ts");
@@ -74,7 +82,7 @@ async function run([skill, ...rest]: string[], flags: Flags, command: Command): 
   }
   const runner = await startRunner(options, { oneRun: true });
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interrupt.abort());
-  report(await runner.run(request), argv, inputs, flags);
+  await report(await runner.run(request), staged, here, flags, guarded);
   ownStdin.close();
   await runner.close();
 }

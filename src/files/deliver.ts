@@ -1,0 +1,90 @@
+/** Hands what a run wrote to a folder of the host, and words what became of it. */
+
+import type { RunResult } from "../contract/types.ts";
+import type { HostFolder, Staged } from "./host-folder.ts";
+import type { Protected } from "./protected.ts";
+import { quoted } from "./quote.ts";
+import { type Destination, type Saved, save } from "./save.ts";
+import type { Files, SaveRules } from "./save-plan.ts";
+import { namedInTmp } from "./tmp-names.ts";
+
+export interface DeliveryOptions extends Destination {
+  /** The files that a successful run may replace: none, its inputs while they are as it got them, or any. */
+  replace: "none" | "inputs" | "any";
+  /** Asked only when there is something to save. */
+  protect(): Promise<readonly Protected[]>;
+  /** How a folder is named to the caller. */
+  show(folder: string): string;
+}
+
+export interface Delivery {
+  /** The folder that holds the working directory's files, if there were any and they are saved. */
+  folder?: string;
+  /** Whether the destination could not take something. */
+  failed: boolean;
+  /** Sentences for the caller. A plain one only says that files are where the caller wanted them. */
+  notes: { text: string; plain?: boolean }[];
+}
+
+export async function deliver(
+  result: RunResult,
+  staged: Staged,
+  from: HostFolder,
+  to: DeliveryOptions,
+): Promise<Delivery> {
+  const delivery: Delivery = { failed: false, notes: [] };
+  const { tmpFiles = {} } = result as { tmpFiles?: Files };
+  const left = Object.keys(tmpFiles);
+  const hasFiles = Object.keys(result.files).length > 0;
+  if (!hasFiles && left.length === 0) return delivery;
+
+  let protect: readonly Protected[];
+  try {
+    protect = await to.protect();
+  } catch (error) {
+    return { failed: true, notes: [{ text: `Nothing was saved. ${(error as Error).message}` }] };
+  }
+  const rules: SaveRules = {
+    protect,
+    async keep(path, holds) {
+      // It may have been cut short with the file open.
+      if (!result.ok) return "exists, and the run failed";
+      if (to.replace === "any") return undefined;
+      // A script that never saw a file may have meant to add to it.
+      const seen = to.replace === "inputs" ? staged.inputs.files.get(path) : undefined;
+      if (!seen) return `exists (to replace it, ${from.terms.overwrite})`;
+      return (await holds(seen)) ? undefined : "is not as the run got it";
+    },
+  };
+  const put = async (files: Files, what: string, destination: Destination): Promise<Saved> => {
+    const saved = await save(files, destination, rules);
+    const { folder, because, failure } = saved;
+    if (failure) delivery.notes.push({ text: `Cannot save in ${to.show(to.folder)}: ${failure}.` });
+    delivery.failed ||= !folder || (to.direct && failure !== undefined);
+    const why = because && !failure ? `, because ${because}` : "";
+    const plain = files === result.files && folder === to.folder;
+    const text = folder ? `Saved ${what} in ${to.show(folder)}${why}` : `Not saved: ${what}`;
+    delivery.notes.push({ text, plain });
+    return saved;
+  };
+  if (hasFiles) delivery.folder = (await put(result.files, quoted(Object.keys(result.files)), to)).folder;
+
+  const { argv = [], args, env = {} } = staged.request;
+  const texts = [...argv, args, ...Object.values(env), result.stdout, result.stderr];
+  const named = new Set(
+    await namedInTmp(
+      left,
+      texts.filter((text) => typeof text === "string"),
+    ),
+  );
+  if (named.size > 0) {
+    const files = Object.fromEntries([...named].map((path) => [`tmp/${path}`, tmpFiles[path] as Uint8Array]));
+    const what = `${quoted([...named].map((path) => `/tmp/${path}`))} as ${quoted(Object.keys(files))}`;
+    await put(files, what, delivery.folder ? { ...to, folder: delivery.folder, direct: true } : to);
+  }
+  const scratch = left.filter((path) => !named.has(path) && !path.endsWith("/")).map((path) => `/tmp/${path}`);
+  if (scratch.length > 0) {
+    delivery.notes.push({ text: `Not saved: ${quoted(scratch)}, which no argument or output names.` });
+  }
+  return delivery;
+}

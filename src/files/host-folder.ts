@@ -1,0 +1,201 @@
+/** A folder of the host in which runs work on copies: the command line's current folder, or MCP's `--workspace`. */
+
+import { realpathSync, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, posix, resolve } from "node:path";
+import type { Limits } from "../contract/limits.ts";
+import type { RunRequest, RunResult } from "../contract/types.ts";
+import { invalid } from "../run/refusal.ts";
+import { insidePath } from "../run/request.ts";
+import type { SkillLocation } from "../skills/registry.ts";
+import { DiskSource } from "./disk.ts";
+import { pathInside, realPath } from "./host-paths.ts";
+import { HostInputs } from "./inputs.ts";
+import { withoutPrivate } from "./private.ts";
+import { quoted } from "./quote.ts";
+import { eachInSlices } from "./slices.ts";
+import { findIn, type Source } from "./source.ts";
+
+/** What a front end calls its options, so that a remedy can name them. */
+export interface Terms {
+  input: string;
+  overwrite: string;
+}
+
+export interface HostFolderOptions {
+  limits: Limits;
+  terms: Terms;
+  /**
+   * A `user` names each input, and may name any path of the host. A `model` reaches nothing outside the folder, and
+   * there an argument is enough to name an input.
+   */
+  caller: "user" | "model";
+  locate(skill: string): SkillLocation | undefined;
+}
+
+export interface Staged {
+  request: RunRequest;
+  inputs: HostInputs;
+}
+
+const FLAG = /^--?[\w-]+=/;
+
+const normalise = (path: string): string | undefined => (path ? insidePath(path)?.replace(/\/$/, "") : undefined);
+
+function kindIn(source: Source, path: string | undefined): "file" | "folder" | undefined {
+  try {
+    return path === undefined ? undefined : findIn(source, path)?.kind;
+  } catch {
+    return undefined;
+  }
+}
+
+export class HostFolder {
+  /** A real path. */
+  readonly root: string;
+  readonly terms: Terms;
+  readonly #named: string;
+  readonly #options: HostFolderOptions;
+
+  constructor(folder: string, options: HostFolderOptions) {
+    this.root = realpathSync.native(folder);
+    this.terms = options.terms;
+    this.#named = resolve(folder);
+    this.#options = options;
+  }
+
+  /** Whether the caller could name this path as an input. */
+  has(path: string): boolean {
+    if (this.#options.caller === "model") return kindIn(new DiskSource(this.root), normalise(path)) !== undefined;
+    try {
+      return statSync(resolve(this.root, path), { throwIfNoEntry: false }) !== undefined;
+    } catch {
+      return false;
+    }
+  }
+
+  /** Adds copies of the files that a call names to its request. Throws a `Refusal`. */
+  async stage(request: RunRequest, named: readonly string[]): Promise<Staged> {
+    const inputs = new HostInputs(this.#options.limits);
+    const fill = this.#options.caller === "user" ? this.#copyForUser : this.#copyForModel;
+    const argv = await fill.call(this, inputs, named, request);
+    const given = new Set(Object.keys(request.files ?? {}).map((path) => normalise(path) ?? path));
+    for (const path of given) inputs.files.delete(path);
+    await this.#refuseAmbiguous(request, argv ?? [], (path) => inputs.has(path) || given.has(path));
+    return { request: { ...request, argv, files: { ...Object.fromEntries(inputs.files), ...request.files } }, inputs };
+  }
+
+  /** What the caller should know of the copies that a run got, or did not get. */
+  notesOn(result: RunResult, { request, inputs }: Staged): string[] {
+    const { input } = this.terms;
+    const matters = (path: string): boolean => !result.ok || (request.argv ?? []).some((word) => word.endsWith(path));
+    const { withheld } = inputs;
+    const forgotten = (result.missing ?? []).filter(
+      (path) => matters(path) && !withheld.includes(path) && this.has(path),
+    );
+    const removed = result.deleted.filter((path) => inputs.files.has(path));
+    return [
+      withheld.length > 0 &&
+        `${quoted(withheld)} may hold secrets, and was left out. To copy it in, name it with ${input}.`,
+      forgotten.length > 0 && `${quoted(forgotten)} exists here, but not in the sandbox. Copy it in with ${input}.`,
+      removed.length > 0 && `The script removed its copy of ${quoted(removed)}. Yours is untouched.`,
+    ].filter((note) => note !== false);
+  }
+
+  /** An input under the folder keeps its relative path, and any other goes to the top by its own name. */
+  async #copyForUser(
+    inputs: HostInputs,
+    named: readonly string[],
+    { argv }: RunRequest,
+  ): Promise<string[] | undefined> {
+    const places = new Map<string, string>();
+    for (const given of named) {
+      const path = resolve(this.root, given);
+      if (!this.has(path)) invalid(`The input ${given} does not exist.`);
+      const stats = statSync(path);
+      if (!stats.isDirectory() && !stats.isFile()) invalid(`The input ${given} is not a file or a folder.`);
+      const real = realpathSync.native(path);
+      const [top, from] = stats.isFile() ? [dirname(real), basename(real)] : [real, ""];
+      const place = pathInside(this.root, path) ?? basename(path);
+      await inputs.copy(new DiskSource(top, from || undefined), from, place);
+      places.set(path, place);
+    }
+    return argv?.map((argument) => this.#relocate(argument, places));
+  }
+
+  async #copyForModel(
+    inputs: HostInputs,
+    named: readonly string[],
+    request: RunRequest,
+  ): Promise<string[] | undefined> {
+    const source = remembering(new DiskSource(this.root));
+    const places = new Map([this.root, this.#named].map((path) => [path, ""]));
+    const copy = async (path: string): Promise<void> => {
+      if (!inputs.has(path)) await inputs.copy(source, path, path);
+    };
+    await eachInSlices(new Set(named), (input) => {
+      const path = normalise(this.#relocate(input, places));
+      if (path === undefined || !kindIn(source, path)) invalid(`${quoted([input])} is not in the workspace.`);
+      return copy(path);
+    });
+    const own = new Set(Object.keys(request.files ?? {}).map(normalise));
+    const argv: string[] = [];
+    const folders = new Set<string>();
+    await eachInSlices(request.argv ?? [], async (given) => {
+      const argument = this.#relocate(given, places);
+      argv.push(argument);
+      const path = normalise(argument.replace(FLAG, ""));
+      if (path === undefined || own.has(path)) return;
+      const kind = kindIn(source, path);
+      // A word may name a folder by chance, so a call that lists its inputs gets no other folders.
+      if (kind === "file" || (kind === "folder" && named.length === 0)) await copy(path);
+      // It may name an output, whose folder the script expects to exist.
+      else if (kindIn(source, posix.dirname(path)) === "folder") folders.add(`${posix.dirname(path)}/`);
+    });
+    for (const folder of folders) inputs.files.set(folder, new Uint8Array());
+    return request.argv && argv;
+  }
+
+  /** Rewrites an argument that names an input by a path that means nothing in the working directory. */
+  #relocate(argument: string, places: ReadonlyMap<string, string>): string {
+    const flag = FLAG.exec(argument)?.[0] ?? "";
+    const value = argument.slice(flag.length);
+    if (!isAbsolute(value) && pathInside(this.root, value) !== undefined) return argument;
+    for (const [path, place] of places) {
+      const rest = pathInside(path, resolve(this.root, value));
+      if (rest !== undefined) return flag + ([place, rest].filter(Boolean).join("/") || ".");
+    }
+    return argument;
+  }
+
+  /** A run takes from the skill what an argument names and it was not given. That must not stand in for the caller's. */
+  async #refuseAmbiguous(
+    { skill }: RunRequest,
+    argv: readonly string[],
+    isGiven: (path: string) => boolean,
+  ): Promise<void> {
+    await eachInSlices(new Set(argv), (argument) => {
+      const path = normalise(argument.replace(FLAG, ""));
+      const found = path && skill && !isGiven(path) && this.has(path) && this.#options.locate(skill);
+      if (!found || !kindIn(withoutPrivate(new DiskSource(found.dir)), path)) return;
+      if (realPath(resolve(this.root, path)) === realPath(resolve(found.dir, path))) return;
+      invalid(
+        `The argument ${quoted([path])} names something of yours and something of the skill's. For yours, add it ` +
+          `with ${this.terms.input}. For the skill's, write ${quoted([`/skills/${found.name}/${path}`])}.`,
+      );
+    });
+  }
+}
+
+/** Lists each folder once, however many of its files a call names. */
+function remembering(source: Source): Source {
+  const lists = new Map<string, ReturnType<Source["list"]>>();
+  return {
+    list(folder) {
+      const entries = lists.get(folder) ?? source.list(folder);
+      lists.set(folder, entries);
+      return entries;
+    },
+    size: (file) => source.size(file),
+    read: (file) => source.read(file),
+  };
+}
