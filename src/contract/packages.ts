@@ -1,0 +1,28 @@
+export interface InstalledPackage {
+  /** The distribution's name, normalised: `python-docx`. */
+  name: string;
+  version: string;
+}
+
+/** A wheel that has passed its checks. */
+export interface Wheel extends InstalledPackage {
+  /** For messages. */
+  file: string;
+  /** SHA-256 of the file, in hex. */
+  digest: string;
+  /** The names that it puts at the top of `/packages`. A folder's ends in `/`. */
+  tops: string[];
+  /** On disk, `stamp` tells that the file is still the one that was checked. */
+  content: { path: string; stamp: string } | Blob;
+}
+
+/** Wheels that can be used together. Never changed once made: other wheels make another object. */
+export interface Packages {
+  /** `sha256:` and a hash of the wheels' digests, the same wherever they are kept. */
+  digest: string;
+  /** By name. */
+  wheels: readonly Wheel[];
+}
+
+/** The wheels cannot be used. The message names the file, and is whole. */
+export class BadWheel extends Error {}

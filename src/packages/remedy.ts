@@ -1,0 +1,11 @@
+import { resolve } from "node:path";
+import { defaultPackagesDir } from "./folder.ts";
+
+export const shellWord = (word: string): string =>
+  /^[\w./:@%+=,-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+/** A `skillcell packages` command for a folder, ready to paste. */
+export function packagesCommand(words: string, dir: string): string {
+  const isDefault = !process.env.SKILLCELL_PACKAGES && dir === resolve(defaultPackagesDir());
+  return `skillcell packages ${words}${isDefault ? "" : ` --packages ${shellWord(dir)}`}`;
+}

@@ -1,0 +1,88 @@
+/** The slow part of opening a package folder, which is loaded only when the folder has changed. */
+
+import { createHash } from "node:crypto";
+import { createReadStream, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { BadWheel, type Packages, type Wheel } from "../contract/packages.ts";
+import { diskArchive, stampOf } from "../files/disk-archive.ts";
+import { combineWheels, type Inspected, inspectWheel } from "./check.ts";
+import { settledFiles } from "./commit.ts";
+import type { Index } from "./folder.ts";
+import { type Lock, readLock } from "./lock.ts";
+import { packagesCommand, shellWord } from "./remedy.ts";
+
+const KEPT_INDEXES = 64;
+
+export async function hashFile(path: string): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const chunk of createReadStream(path, { highWaterMark: 1024 * 1024 })) hash.update(chunk);
+  return hash.digest("hex");
+}
+
+/** Checks and hashes one wheel. */
+export async function openWheel(path: string): Promise<{ wheel: Wheel; inspected: Inspected }> {
+  const file = basename(path);
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile()) throw new BadWheel(`The wheel ${file} is not a file.`);
+  const content = { path, stamp: stampOf(stats) };
+  const inspected = inspectWheel(file, diskArchive({ file, content }));
+  const { name, version, tops } = inspected;
+  return { wheel: { name, version, file, digest: await hashFile(path), tops, content }, inspected };
+}
+
+export const combineOnDisk = (wheels: readonly Wheel[]): Packages =>
+  combineWheels(wheels, diskArchive, (bytes) => createHash("sha256").update(bytes).digest("hex"));
+
+/** `stamps` is by file name. A wheel of `earlier` that has its stamp still is not read again. */
+export async function scanFolder(dir: string, stamps: Map<string, string>, earlier?: Packages): Promise<Packages> {
+  const lock = readLock(dir);
+  const files = settledFiles(dir, [...stamps.keys()], lock);
+  if (lock) checkListed(dir, files, lock);
+  const wheels: Wheel[] = [];
+  for (const file of files) {
+    const content = { path: join(dir, file), stamp: stamps.get(file) as string };
+    const known = earlier?.wheels.find((old) => JSON.stringify(old.content) === JSON.stringify(content));
+    const locked = lock?.packages.find((entry) => entry.file === file);
+    const mismatch = `The wheel ${file} does not match its hash in pylock.toml. Restore it: ${packagesCommand("add", dir)}`;
+    const opening = known ? Promise.resolve({ wheel: known }) : openWheel(content.path);
+    const { wheel } = await opening.catch(async (error: Error) => {
+      if (locked && content.stamp && (await hashFile(content.path)) !== locked.sha256) throw new BadWheel(mismatch);
+      throw new BadWheel(`${error.message} Take it out of ${dir}.`);
+    });
+    if (locked && locked.sha256 !== wheel.digest) throw new BadWheel(mismatch);
+    wheels.push(wheel);
+  }
+  return combineOnDisk(wheels);
+}
+
+function checkListed(dir: string, files: string[], lock: Lock): void {
+  checkNoStrangers(dir, files, lock);
+  const absent = lock.packages.find(({ file }) => !files.includes(file));
+  if (absent)
+    throw new BadWheel(
+      `The wheel ${absent.file} of pylock.toml is missing. Restore it: ${packagesCommand("add", dir)}`,
+    );
+}
+
+export function checkNoStrangers(dir: string, files: string[], lock: Lock): void {
+  const strangers = files.filter((file) => !lock.packages.some((entry) => entry.file === file));
+  if (strangers.length === 0) return;
+  const adopt = packagesCommand(`add ${strangers.map((file) => shellWord(join(dir, file))).join(" ")}`, dir);
+  throw new BadWheel(`pylock.toml does not list ${strangers.join(", ")}. Delete it, or if you trust it: ${adopt}`);
+}
+
+export function saveIndex(path: string, index: Index): void {
+  const folder = dirname(path);
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const age = (name: string): number => statSync(join(folder, name)).mtimeMs;
+    const names = readdirSync(folder);
+    const stale = names.length > KEPT_INDEXES ? names.sort((a, b) => age(b) - age(a)).slice(KEPT_INDEXES / 2) : [];
+    for (const name of stale) rmSync(join(folder, name), { force: true });
+    const staging = `${path}.${crypto.randomUUID()}`;
+    writeFileSync(staging, JSON.stringify(index));
+    renameSync(staging, path);
+  } catch {
+    // Without a cache, the next start checks the wheels again.
+  }
+}

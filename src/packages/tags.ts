@@ -1,0 +1,24 @@
+import { normalName } from "./names.ts";
+
+/** The sandbox's platform, by PEP 783. */
+export const PLATFORM = "pyemscripten_2026_0_wasm32";
+const PYTHON_MINOR = 14;
+
+/** Whether the sandbox can run a wheel with this tag, such as `py2.py3-none-any`. */
+export function fitsSandbox(tag: string): boolean {
+  const [pythons = [], abis = [], platforms = []] = tag.split("-").map((part) => part.toLowerCase().split("."));
+  const compiled = platforms.includes(PLATFORM);
+  if (!compiled && !platforms.includes("any")) return false;
+  return pythons.some((python) => {
+    const [, kind, minor = "0"] = /^(py|cp)3(\d+)?$/.exec(python) ?? [];
+    if (!kind || Number(minor) > PYTHON_MINOR) return false;
+    if (kind === "py") return abis.includes("none");
+    const exact = Number(minor) === PYTHON_MINOR;
+    return abis.some((abi) => (abi === "none" ? exact : compiled && (abi === "abi3" || (exact && abi === python))));
+  });
+}
+
+export function parseWheelName(file: string): { name: string; version: string; tag: string } | undefined {
+  const [, name, version, tag] = /^(\w[\w.]*)-([\w.!+]+)(?:-\d[\w.]*)?-([\w.]+-[\w.]+-[\w.]+)\.whl$/i.exec(file) ?? [];
+  return name && version && tag ? { name: normalName(name), version, tag } : undefined;
+}
