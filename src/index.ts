@@ -22,5 +22,6 @@ export { filterSkills, type SkillFilter } from "./skills/filter.ts";
 export { parseSkillText } from "./skills/load.ts";
 export type { ParsedSkill } from "./skills/parse.ts";
 export { createRegistry, type RegistryOptions, type SkillLocation, type SkillRegistry } from "./skills/registry.ts";
-export type { Diagnostic, FileDiagnostic, Scope, Skill, SkillDocument } from "./skills/types.ts";
+export { searchSkills } from "./skills/search.ts";
+export type { Diagnostic, FileDiagnostic, Plugin, Scope, Skill, SkillDocument } from "./skills/types.ts";
 export { type Validation, validateSkills } from "./skills/validate.ts";

@@ -1,4 +1,5 @@
-import { matchesTool, parseRule } from "./rules.ts";
+import { fillBody, fillFolders } from "./placeholders.ts";
+import { matchesTool, parseRule, toolsUnder } from "./rules.ts";
 import type { SkillDocument } from "./types.ts";
 
 export interface ActivationOptions {
@@ -8,6 +9,10 @@ export interface ActivationOptions {
   arguments?: string | readonly string[];
   /** The skill's folder as the model's tools see it. Default: its real path. In the sandbox it is `/skills/<name>`. */
   baseDir?: string;
+  /** What `${CLAUDE_PROJECT_DIR}` becomes. Default: that variable, or the working directory. In the sandbox: `/work`. */
+  projectDir?: string;
+  /** What `${CLAUDE_PLUGIN_ROOT}` becomes. Default: the plugin's real path. In the sandbox: `/plugins/<name>`. */
+  pluginDir?: string;
   /** What the host offers, as `allowed-tools` rules. The skill's rules for other tools are dropped. */
   hostTools?: readonly string[];
 }
@@ -18,6 +23,7 @@ export interface ExecutionContext {
   baseDir: string;
   /** The skill's rules, with placeholders filled in. Absent when it sets none. Enforce them with `checkToolCall`. */
   allowedTools?: string[];
+  disallowedTools?: string[];
   /** The model that the skill asks for. The host decides. */
   model?: string;
 }
@@ -39,25 +45,6 @@ export interface Activation {
 }
 
 const MAX_LISTED_RESOURCES = 100;
-export const BASE_DIR = /\$?\{baseDir\}|\$\{CLAUDE_SKILL_DIR\}/g;
-const ARGUMENTS = /\$ARGUMENTS(?:\[(\d+)\]|\b)/;
-const PLACEHOLDER = new RegExp(`${BASE_DIR.source}|${ARGUMENTS.source}`, "g");
-
-/** Arguments are prose as often as not, so an apostrophe or a lone quote is an ordinary character. */
-function splitWords(text: string): string[] {
-  return Array.from(text.matchAll(/"([^"]*)"(?!\S)|'([^']*)'(?!\S)|\S+/g), (word) => word[1] ?? word[2] ?? word[0]);
-}
-
-/** One pass, so that a placeholder inside the arguments stays text. */
-function fillIn(body: string, baseDir: string, given: string | readonly string[]): string {
-  const words = typeof given === "string" ? splitWords(given) : given;
-  const whole = typeof given === "string" ? given.trim() : given.join(" ");
-  const filled = body.replace(PLACEHOLDER, (placeholder, index: string | undefined) => {
-    if (!placeholder.startsWith("$ARGUMENTS")) return baseDir;
-    return index === undefined ? whole : (words[Number(index)] ?? "");
-  });
-  return whole === "" || ARGUMENTS.test(body) ? filled : `${filled}\n\nARGUMENTS: ${whole}`;
-}
 
 function listResources(resources: readonly string[]): string {
   const lines = resources
@@ -71,7 +58,7 @@ function isOffered(text: string, hostTools: readonly string[] | undefined): bool
   const rule = parseRule(text);
   if (!rule || !hostTools) return rule !== undefined;
   // Bash rules also govern `run_skill_script`.
-  const tools = rule.tool === "Bash" ? ["Bash", "run_skill_script"] : [rule.tool];
+  const tools = rule.tool === "Bash" ? ["Bash", "run_skill_script"] : toolsUnder(rule);
   return hostTools
     .flatMap((offer) => parseRule(offer) ?? [])
     .some((offer) => tools.some((tool) => matchesTool(offer, tool)) || matchesTool(rule, offer.tool));
@@ -81,8 +68,9 @@ function isOffered(text: string, hostTools: readonly string[] | undefined): bool
 export function renderActivation(
   skill: SkillDocument,
   resources: string[],
-  { invokedBy = "model", arguments: given = "", baseDir, hostTools }: ActivationOptions & { baseDir: string },
+  options: ActivationOptions & { baseDir: string },
 ): Activation {
+  const { invokedBy = "model", arguments: given = "", baseDir, hostTools } = options;
   const { name } = skill;
   if (invokedBy !== "user" && skill.disableModelInvocation) {
     throw new Error(`The model may not activate the skill "${name}": it sets disable-model-invocation.`);
@@ -90,12 +78,13 @@ export function renderActivation(
   if (invokedBy === "user" && !skill.userInvocable) {
     throw new Error(`A user may not activate the skill "${name}": it sets user-invocable to false.`);
   }
-  const instructions = fillIn(skill.body, baseDir, given);
+  const declared = skill.arguments !== undefined || skill.argumentHint !== undefined;
+  const instructions = fillBody(skill.body, options, { given, names: skill.arguments ?? [], declared });
   const sections = [`Instructions of the skill "${name}". Its folder is ${baseDir}`, instructions];
   if (resources.length > 0) sections.push(listResources(resources));
-  const allowedTools = skill.allowedTools
-    ?.filter((rule) => isOffered(rule, hostTools))
-    .map((rule) => rule.replace(BASE_DIR, () => baseDir));
+  const fill = (rule: string): string => fillFolders(rule, options);
+  const allowedTools = skill.allowedTools?.filter((rule) => isOffered(rule, hostTools)).map(fill);
+  const disallowedTools = skill.disallowedTools?.map(fill);
   return {
     instructions,
     resources,
@@ -103,6 +92,6 @@ export function renderActivation(
       { role: "user", content: `The "${name}" skill is loading.`, visible: true },
       { role: "user", content: sections.join("\n\n"), visible: false },
     ],
-    context: { skill: name, baseDir, allowedTools, model: skill.model },
+    context: { skill: name, baseDir, allowedTools, disallowedTools, model: skill.model },
   };
 }

@@ -1,12 +1,13 @@
 import { loadName, loadSkill } from "./load.ts";
+import { pluginAround } from "./plugins.ts";
 import type { Root } from "./roots.ts";
-import type { FileDiagnostic, Skill } from "./types.ts";
+import type { FileDiagnostic, Plugin, Skill } from "./types.ts";
 import { type SkillFolder, skillAt, skillBelow, walkSkills } from "./walk.ts";
 
 /**
  * Precedence, in its two forms: `discover` ranks all skills, and `findSkill` stops at the one that would win.
  * An earlier root wins. Within a root: the root itself, then the folder directly in it that bears the skill's name,
- * then the shallowest.
+ * then the shallowest. A plugin's skill also answers to `plugin:name`, and is listed so when its own name is taken.
  */
 
 export interface Discovery {
@@ -22,12 +23,14 @@ export interface NamedFolder extends SkillFolder {
   name: string;
 }
 
-export type IsDisabled = (found: NamedFolder) => boolean;
+export type IsDisabled = (found: NamedFolder, root: Root) => boolean;
 
 function rank({ depth, folder, name }: NamedFolder): number {
   if (depth === 0) return 0;
   return depth === 1 && folder === name ? 1 : 2;
 }
+
+export const pluginOf = (found: SkillFolder, root: Root): Plugin | undefined => root.plugin ?? pluginAround(found);
 
 export function discover(roots: readonly Root[], isDisabled: IsDisabled): Discovery {
   const result: Discovery = { skills: [], shadowed: [], disabled: [], diagnostics: [] };
@@ -36,14 +39,15 @@ export function discover(roots: readonly Root[], isDisabled: IsDisabled): Discov
   };
   const winners = new Map<string, Skill>();
   const seen = new Set<string>();
-  for (const { path, scope } of roots) {
+  for (const root of roots) {
+    const { path, scope } = root;
     const loaded = [...walkSkills(path, warn)].map((folder) => {
       const parsed = loadSkill(folder);
       return { found: Object.assign(folder, { name: parsed.skill?.name ?? folder.folder }), parsed };
     });
     for (const { found, parsed } of loaded.sort((a, b) => rank(a.found) - rank(b.found))) {
       const { name, dir, file } = found;
-      if (isDisabled(found)) {
+      if (isDisabled(found, root)) {
         if (!result.disabled.some((other) => other.dir === dir)) result.disabled.push({ name, dir });
         continue;
       }
@@ -51,9 +55,11 @@ export function discover(roots: readonly Root[], isDisabled: IsDisabled): Discov
       seen.add(dir);
       for (const diagnostic of parsed.diagnostics) result.diagnostics.push(Object.assign(diagnostic, { file }));
       if (!parsed.skill) continue;
-      const winner = winners.get(name);
+      const plugin = pluginOf(found, root);
+      const listed = plugin && winners.has(name) ? `${plugin.name}:${name}` : name;
+      const winner = winners.get(listed);
       if (winner) result.shadowed.push({ name, dir, by: winner.dir });
-      else winners.set(name, Object.assign(parsed.skill, { dir, file, scope }));
+      else winners.set(listed, Object.assign(parsed.skill, { name: listed, dir, file, scope }, plugin && { plugin }));
     }
   }
   result.skills = [...winners.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -85,12 +91,25 @@ export function findSkill(roots: readonly Root[], name: string, isDisabled: IsDi
   for (const [index, root] of roots.entries()) {
     for (const folder of inOrderFor(name, root.path)) {
       const found = named(folder);
-      if (isDisabled(found)) continue;
+      if (isDisabled(found, root)) continue;
       if (found.loads && found.name === name) {
         return { ...found, root, rivals: roots.slice(0, rank(found) < 2 ? index : index + 1) };
       }
       if (found.folder === name) byFolder ??= { ...found, root, rivals: roots };
     }
   }
-  return byFolder;
+  return byFolder ?? findInPlugin(roots, name, isDisabled);
+}
+
+function findInPlugin(roots: readonly Root[], qualified: string, isDisabled: IsDisabled): Match | undefined {
+  const [, plugin, name] = /^([^:]+):(.+)$/.exec(qualified) ?? [];
+  if (name === undefined) return undefined;
+  for (const root of roots) {
+    for (const found of Array.from(walkSkills(root.path), named).sort((a, b) => rank(a) - rank(b))) {
+      if (found.name !== name || isDisabled(found, root) || pluginOf(found, root)?.name !== plugin) continue;
+      const hasOwnName = findSkill(roots, name, isDisabled)?.dir === found.dir;
+      return { ...found, name: hasOwnName ? name : qualified, root, rivals: roots };
+    }
+  }
+  return undefined;
 }

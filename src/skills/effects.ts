@@ -9,7 +9,7 @@ export interface Effects {
 }
 
 /** Stands for a word that only the shell can work out. Nothing but a wildcard matches it. */
-const UNKNOWN = "\0";
+export const UNKNOWN = "\0";
 
 /** Syntax whose effects all show in the tree. Arithmetic and `${x@P}` run code that is hidden in variables. */
 const TRANSPARENT = new Set([

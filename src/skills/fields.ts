@@ -2,8 +2,17 @@ import { isMap } from "../contract/is-map.ts";
 import { parseRule, splitRules } from "./rules.ts";
 import type { SkillDocument } from "./types.ts";
 
-/** A way in which the front matter breaks the specification. */
-export type Report = (key: string, message: string) => void;
+/** A way in which the front matter breaks the specification or, as `advice`, may trip another host. */
+export type Report = (key: string, message: string, kind?: "advice") => void;
+
+const MAX_DESCRIPTION = 1024;
+/** Keys that the specification lacks, and who defines them. */
+const EXTENSIONS = new Map([
+  ...["when_to_use", "argument-hint", "arguments", "disable-model-invocation", "user-invocable", "disallowed-tools"]
+    .concat("model", "effort", "context", "agent", "background", "hooks", "paths", "shell")
+    .map((key) => [key, "Claude Code"] as const),
+  ...["when-to-use", "version", "mode", "tags"].map((key) => [key, "skillcell"] as const),
+]);
 
 const BOOLEANS = new Map([
   ...["true", "yes", "on", "1"].map((word) => [word, true] as const),
@@ -75,7 +84,7 @@ class Fields {
     const entries = isMap(value) ? Object.entries(value) : [];
     const nested = entries.find(([, item]) => typeof item === "object" && item !== null);
     if (!isMap(value)) this.#report(key, `"${key}" must be a map of text values.`);
-    if (nested) this.#report(key, `"${key}" must be a map of text values, but "${nested[0]}" is nested.`);
+    if (nested) this.#report(key, `"${key}" should be a map of text values, but "${nested[0]}" is nested.`, "advice");
     return Object.fromEntries(entries.map(([name, item]) => [name, asText(item ?? "")]));
   }
 }
@@ -105,11 +114,13 @@ export function readFields(raw: Record<string, unknown>, body: string, folder: s
   const model = fields.text("model");
   const document = {
     name: name !== undefined && isSafeSegment(name) ? name : folder,
-    description: fields.text("description", 1024) ?? "",
+    description: fields.text("description", MAX_DESCRIPTION) ?? "",
     license: fields.text("license"),
     compatibility: fields.text("compatibility", 500),
     metadata: fields.map("metadata"),
     allowedTools: fields.list("allowed-tools", splitRules),
+    disallowedTools: fields.list("disallowed-tools", splitRules),
+    arguments: fields.list("arguments", (text) => text.split(/[\s,]+/).filter(Boolean)),
     whenToUse: fields.text("when-to-use"),
     version: fields.text("version"),
     model: model === "inherit" ? undefined : model,
@@ -122,10 +133,28 @@ export function readFields(raw: Record<string, unknown>, body: string, folder: s
     body,
   };
   if ("compatibility" in raw && !document.compatibility) report("compatibility", '"compatibility" is empty.');
-  for (const rule of document.allowedTools ?? []) {
-    if (!parseRule(rule))
-      report("allowed-tools", `"${rule}" is no rule, and allows nothing. Write Tool or Tool(pattern).`);
+  if (!document.description) {
+    document.description = firstParagraph(body);
+    if (document.description) report("description", '"description" is missing, so the first paragraph stands in.');
   }
-  for (const key of fields.rest.keys()) report(key, `"${key}" is not a known key. Move it under "metadata".`);
+  const rules = { "allowed-tools": document.allowedTools, "disallowed-tools": document.disallowedTools };
+  for (const [key, list = []] of Object.entries(rules)) {
+    for (const rule of list.filter((text) => !parseRule(text))) {
+      report(key, `"${rule}" is no rule, and matches nothing. Write Tool or Tool(pattern).`);
+    }
+  }
+  for (const key of Object.keys(raw)) {
+    const host = EXTENSIONS.get(key);
+    if (host) report(key, `"${key}" is a key of ${host}. Hosts that keep to the specification refuse it.`, "advice");
+    else if (fields.rest.has(key)) report(key, `"${key}" is not a known key. Move it under "metadata".`);
+  }
   return document;
+}
+
+/** What Claude Code shows for a skill with no description. A title serves only where there is nothing else. */
+function firstParagraph(body: string): string {
+  const start = body.slice(0, 8 * MAX_DESCRIPTION);
+  const prose = start.replace(/<!--.*?-->|^```.*?^```|^#+ [^\n]*/gms, "\n").trim();
+  const [paragraph = ""] = (prose || start.replace(/^#+ /, "")).split(/\n\s*\n/, 1);
+  return [...paragraph.replace(/\s+/g, " ").trim()].slice(0, MAX_DESCRIPTION).join("");
 }

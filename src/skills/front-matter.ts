@@ -65,6 +65,20 @@ export function readFrontMatter({ yaml, fenceLine }: Sections, readYaml: ReadYam
   }
 }
 
+/** The prose values that YAML cuts at a `#`, as in `Posts to #general`, each as it was written. */
+export function uncutProse(yaml: string, fields: Record<string, unknown>): [key: string, text: string][] {
+  if (!yaml.includes("#")) return [];
+  return yaml.split(ENTRY_START).flatMap((entry): [string, string][] => {
+    const [, key, rest] = /^(description|when[-_]to[-_]use)[ \t]*:(.*)$/is.exec(entry) ?? [];
+    if (key === undefined || rest === undefined) return [];
+    // A line that starts with `#` is a comment to its author too.
+    const lines = rest.split("\n").filter((line, index) => index === 0 || !line.trimStart().startsWith("#"));
+    const text = lines.join(" ").replace(/\s+/g, " ").trim();
+    const isCut = text.startsWith("#") ? !fields[key] && text[1] !== " " : /^[^"'|>[{&*!].*? #/.test(text);
+    return isCut ? [[key, text]] : [];
+  });
+}
+
 /** The line of each top-level key. */
 export function keyLines({ yaml, fenceLine }: Sections): Map<string, number> {
   const lines = new Map<string, number>();

@@ -1,13 +1,20 @@
 import type { ExecutionContext } from "./activation.ts";
+import {
+  matchesSubject,
+  PATH_TOOLS,
+  pathOf,
+  scriptCommands,
+  skillPatterns,
+  slashed,
+  type ToolCall,
+  text,
+  unwrap,
+} from "./calls.ts";
+import { findDenial } from "./denials.ts";
 import { type Effects, effectsOf } from "./effects.ts";
-import { matchesPath, matchesTool, matchesWildcard, matchesWords, parseRule, resolvePath } from "./rules.ts";
+import { matchesPath, matchesTool, matchesWords, parseRule, resolvePath, toolsUnder } from "./rules.ts";
 
-export interface ToolCall {
-  name: string;
-  input: Readonly<Record<string, unknown>>;
-  /** For a tool of the host's own: the text that the pattern in `Tool(pattern)` is matched against. */
-  subject?: string;
-}
+export type { ToolCall };
 
 export interface Policy {
   /** What the host offers, as `allowed-tools` rules. Absent: the host sets no bounds here. */
@@ -18,9 +25,14 @@ export interface Policy {
   cwd?: string;
   /** Bash runs in the sandbox, where `<` and `>` reach no more than the script does, and so need no rule. */
   sandboxed?: boolean;
+  /**
+   * What a skill's `allowed-tools` means. `"narrow"`, the default: other calls are refused. `"approve"`, as in Claude
+   * Code: other calls pass too, and the listed ones are `approved`, so that the host need not ask the user.
+   */
+  allowedToolsMode?: "narrow" | "approve";
 }
 
-export type Decision = { allowed: true } | { allowed: false; reason: string };
+export type Decision = { allowed: true; approved?: boolean } | { allowed: false; reason: string };
 
 /** One party's rules. */
 interface Layer extends Pick<Policy, "cwd" | "sandboxed"> {
@@ -29,14 +41,11 @@ interface Layer extends Pick<Policy, "cwd" | "sandboxed"> {
   skill?: ExecutionContext;
 }
 
-const PATH_TOOLS = new Set(["Read", "Write", "Edit", "MultiEdit", "NotebookEdit", "Glob", "Grep"]);
-
-const text = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
-const slashed = (path: string): string => path.replaceAll("\\", "/");
-
 /** The patterns that bound a tool, or `true` when a rule allows all of it. */
-function patternsFor(name: string, { rules }: Layer): string[] | true {
-  const matching = rules.flatMap((rule) => parseRule(rule) ?? []).filter((rule) => matchesTool(rule, name));
+function patternsFor(name: string, { rules, skill }: Layer): string[] | true {
+  const matching = rules
+    .flatMap((rule) => parseRule(rule) ?? [])
+    .filter((rule) => matchesTool(rule, name) || (skill && toolsUnder(rule).includes(name)));
   return matching.some(({ pattern }) => pattern === undefined) || matching.flatMap(({ pattern }) => pattern ?? []);
 }
 
@@ -48,14 +57,12 @@ function allowsCommand(patterns: string[], words: string[]): boolean {
     .some((pattern) => matchesWords(pattern, words.join(" ")) && matchesWords(pattern, resolved.join(" ")));
 }
 
-function allowsPath(patterns: string[], { name, input }: ToolCall, { cwd = "", skill }: Layer): boolean {
-  const written = text(input.file_path ?? input.notebook_path ?? input.path) ?? ".";
-  const glob = name === "Glob" ? (text(input.pattern) ?? "") : "";
-  // A backslash is a separator on one system and a letter on another, and braces can hide a step up.
-  if ((written.includes("\\") && written.includes("..")) || /\.\.|[{,(|]\//.test(glob)) return false;
-  const path = resolvePath(glob, resolvePath(slashed(written), slashed(cwd)));
-  const bases = skill ? [cwd, skill.baseDir] : [cwd];
-  return patterns.some((rule) => bases.some((base) => matchesPath(resolvePath(slashed(rule), slashed(base)), path)));
+function allowsPath(patterns: string[], call: ToolCall, { cwd = "", skill }: Layer): boolean {
+  const path = pathOf(call, cwd);
+  if (path === undefined) return false;
+  return patterns
+    .flatMap((rule) => (skill ? skillPatterns(rule, cwd, skill) : resolvePath(slashed(rule), slashed(cwd))))
+    .some((pattern) => matchesPath(pattern, path));
 }
 
 function refuseBash(patterns: string[], line: string, layer: Layer): string | undefined {
@@ -65,7 +72,9 @@ function refuseBash(patterns: string[], line: string, layer: Layer): string | un
   } catch (error) {
     return `this command, because ${(error as Error).message}`;
   }
-  const command = effects.commands.find(({ words }) => !allowsCommand(patterns, words));
+  const command = effects.commands.find(
+    ({ words }) => !allowsCommand(patterns, words) && !(layer.skill && allowsCommand(patterns, unwrap(words))),
+  );
   if (command) return `the command \`${command.text.slice(0, 200)}\``;
   if (layer.sandboxed) return undefined;
   const file = effects.redirections.find(({ tool, path }) => refuse({ name: tool, input: { file_path: path } }, layer));
@@ -73,26 +82,11 @@ function refuseBash(patterns: string[], line: string, layer: Layer): string | un
 }
 
 /** Skills write their rules for Bash. Such a rule also covers running that script through `run_skill_script`. */
-function allowsOwnScript({ input }: ToolCall, layer: Layer): boolean {
+function allowsOwnScript(call: ToolCall, layer: Layer): boolean {
   const { skill } = layer;
-  const script = text(input.script);
-  if (!skill || input.skill !== skill.skill || script === undefined) return false;
+  if (!skill || call.input.skill !== skill.skill) return false;
   const patterns = patternsFor("Bash", layer);
-  if (patterns === true) return true;
-  const path = script.includes("/") ? script : `scripts/${script}`;
-  const argv = [input.argv ?? input.args ?? []].flat().map(String);
-  return ["python", "python3"].some((python) =>
-    [path, `${skill.baseDir}/${path}`].some((file) => allowsCommand(patterns, [python, file, ...argv])),
-  );
-}
-
-function allowsSubject(pattern: string, { name, input, subject }: ToolCall): boolean {
-  if (name === "WebFetch" && pattern.startsWith("domain:")) {
-    const url = text(input.url) ?? "";
-    return URL.canParse(url) && matchesWildcard(pattern.slice("domain:".length), new URL(url).hostname);
-  }
-  const line = subject ?? (name === "Skill" || name === "run_skill_script" ? text(input.skill) : undefined);
-  return line !== undefined && matchesWords(pattern, line);
+  return scriptCommands(call, skill.baseDir).some((words) => patterns === true || allowsCommand(patterns, words));
 }
 
 /** What the layer does not allow, in words, or nothing. */
@@ -106,20 +100,28 @@ function refuse(call: ToolCall, layer: Layer): string | undefined {
   }
   const allowed = PATH_TOOLS.has(call.name)
     ? allowsPath(patterns, call, layer)
-    : patterns.some((pattern) => allowsSubject(pattern, call));
+    : patterns.some((pattern) => matchesSubject(pattern, call));
   return allowed ? undefined : `this use of ${call.name}`;
 }
 
 /** A call must pass the host's rules and the skill's, so a skill can narrow what the host offers but never widen it. */
-export function checkToolCall(call: ToolCall, { hostTools, context, cwd, sandboxed }: Policy): Decision {
-  for (const [rules, skill] of [[hostTools], [context?.allowedTools, context]] as const) {
+export function checkToolCall(call: ToolCall, policy: Policy): Decision {
+  const { hostTools, context: skill, cwd, sandboxed, allowedToolsMode } = policy;
+  const check = (party: string, rules: readonly string[] | undefined, skill?: ExecutionContext): Decision => {
     const refused = rules && refuse(call, { rules, skill, cwd, sandboxed });
-    if (!refused) continue;
-    const party = skill ? `The skill "${skill.skill}"` : "The host";
+    if (!refused) return { allowed: true };
     return {
       allowed: false,
       reason: `${party} does not allow ${refused}. It allows: ${rules.join(", ") || "no tools"}.`,
     };
-  }
-  return { allowed: true };
+  };
+  const byHost = check("The host", hostTools);
+  if (!byHost.allowed || !skill) return byHost;
+  const party = `The skill "${skill.skill}"`;
+  const denial = findDenial(call, skill, cwd);
+  if (denial) return { allowed: false, reason: `${party} does not allow this call: it disallows ${denial}.` };
+  if (allowedToolsMode !== "approve") return check(party, skill.allowedTools, skill);
+  // A wildcard in a tool's name approves only within one MCP server.
+  const approving = (skill.allowedTools ?? []).filter((rule) => !/^[^(]*\*/.test(rule) || /^mcp__[^*]+__/.test(rule));
+  return { allowed: true, approved: check(party, approving, skill).allowed };
 }

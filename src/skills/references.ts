@@ -1,5 +1,5 @@
 import { unescape as decodeUrl } from "node:querystring";
-import { BASE_DIR } from "./activation.ts";
+import { BASE_DIR } from "./placeholders.ts";
 
 const FENCE = /^\s*(`{3,}|~{3,})/;
 const LINK = /\]\((?:<([^<>]+)>|([^\s()<>]+))(?: "[^"]*")?\)/g;

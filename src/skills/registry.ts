@@ -1,10 +1,19 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import { closest } from "fastest-levenshtein";
-import { type Discovery, discover, findSkill, type IsDisabled, type NamedFolder, named } from "./discover.ts";
+import {
+  type Discovery,
+  discover,
+  findSkill,
+  type IsDisabled,
+  type Match,
+  type NamedFolder,
+  named,
+  pluginOf,
+} from "./discover.ts";
 import { loadSkill } from "./load.ts";
-import { searchRoots } from "./roots.ts";
-import type { Skill } from "./types.ts";
+import { type Root, searchRoots } from "./roots.ts";
+import type { Plugin, Skill } from "./types.ts";
 import { walkSkills } from "./walk.ts";
 
 export interface RegistryOptions {
@@ -19,6 +28,7 @@ export interface SkillLocation {
   name: string;
   /** The real path of the skill's folder. */
   dir: string;
+  plugin?: Plugin;
 }
 
 /** A live view of the skills on disk. It holds no watcher or handle, so there is nothing to close. */
@@ -59,10 +69,10 @@ function stamp(path: string): number {
 export function createRegistry(options: RegistryOptions = {}): SkillRegistry {
   const roots = searchRoots(options.skillDirs);
   const disabled = new Set(options.disabledSkills);
-  const isDisabled: IsDisabled = (found) => disabled.size > 0 && aliases(found).some((alias) => disabled.has(alias));
+  const isDisabled: IsDisabled = (found, root) => [...disabled].some((name) => answersTo(name, found, root));
   const remembered = new Map<string, Remembered>();
-  const everyFolder = (): ReturnType<typeof named>[] =>
-    roots.flatMap(({ path }) => Array.from(walkSkills(path), named));
+  const folders = (keep: (found: ReturnType<typeof named>, root: Root) => boolean): NamedFolder[] =>
+    roots.flatMap((root) => Array.from(walkSkills(root.path), named).filter((found) => keep(found, root)));
 
   const registry: SkillRegistry = {
     locate(name) {
@@ -74,7 +84,7 @@ export function createRegistry(options: RegistryOptions = {}): SkillRegistry {
       remembered.delete(name);
       const match = findSkill(roots, name, isDisabled);
       if (!match) return undefined;
-      const location = { name: match.name, dir: match.dir };
+      const location = locationOf(match);
       const watched = [match.file, ...match.rivals.map(({ path }) => path)];
       // Among thousands of skills a search is slow. It then waits longer, to stay near 1% of the time.
       const expires = start + Math.max(RECHECK_MS, Math.min(100 * (performance.now() - start), 10 * RECHECK_MS));
@@ -88,7 +98,7 @@ export function createRegistry(options: RegistryOptions = {}): SkillRegistry {
       if (!match && disabled.has(name)) throw new Error(`The skill "${name}" is disabled.`);
       if (!match) throw new Error(`There is no skill "${name}".${suggest(name, registry.names())}`);
       const { skill, diagnostics } = loadSkill(match);
-      if (skill) return { ...skill, dir: match.dir, file: match.file, scope: match.root.scope };
+      if (skill) return { ...skill, ...locationOf(match), file: match.file, scope: match.root.scope };
       throw new Error(`${match.file}: ${diagnostics.find(({ severity }) => severity === "error")?.message}`);
     },
 
@@ -98,19 +108,26 @@ export function createRegistry(options: RegistryOptions = {}): SkillRegistry {
     },
 
     names() {
-      const usable = everyFolder().filter((found) => found.loads && !isDisabled(found));
+      const usable = folders((found, root) => found.loads && !isDisabled(found, root));
       return [...new Set(usable.map(({ name }) => name))].sort();
     },
 
     foldersNamed(name) {
-      return [...new Set(everyFolder().flatMap((found) => (aliases(found).includes(name) ? found.dir : [])))];
+      return [...new Set(folders((found, root) => answersTo(name, found, root)).map(({ dir }) => dir))];
     },
   };
   return registry;
 }
 
-function aliases({ name, folder, dir }: NamedFolder): string[] {
-  return [name, folder, basename(dir)];
+function locationOf(match: Match): SkillLocation {
+  const plugin = pluginOf(match, match.root);
+  return { name: match.name, dir: match.dir, ...(plugin && { plugin }) };
+}
+
+function answersTo(wanted: string, found: NamedFolder, root: Root): boolean {
+  const { name, folder, dir } = found;
+  if (wanted === name || wanted === folder || wanted === basename(dir)) return true;
+  return wanted.endsWith(`:${name}`) && wanted === `${pluginOf(found, root)?.name}:${name}`;
 }
 
 function suggest(wanted: string, names: string[]): string {

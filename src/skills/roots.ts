@@ -3,13 +3,19 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { isFolder } from "../files/host-paths.ts";
 import { packagePath } from "../paths.ts";
-import type { Scope } from "./types.ts";
+import { installedPlugins } from "./plugins.ts";
+import type { Plugin, Scope } from "./types.ts";
 
 /** A folder in which to search. A default one need not exist yet. */
 export interface Root {
   path: string;
   scope: Scope;
+  /** Set when the folder belongs to an installed plugin. */
+  plugin?: Plugin;
 }
+
+/** Claude Code names the project to the servers and hooks that it starts, which may start in another folder. */
+export const projectFolder = (): string => resolve(process.env.CLAUDE_PROJECT_DIR || process.cwd());
 
 /** From `start` up to the repository's root. Outside a repository only `start`: /tmp/.claude is anyone's to write. */
 function projectFolders(start: string): string[] {
@@ -22,13 +28,20 @@ function projectFolders(start: string): string[] {
 }
 
 function defaultRoots(): Root[] {
-  const user = [".config/claude", ".claude", ".agents"].map((folder) => join(homedir(), folder, "skills"));
-  const project = projectFolders(process.cwd())
+  const home = (folder: string): string => join(homedir(), folder);
+  const moved = process.env.CLAUDE_CONFIG_DIR;
+  const config = moved ? resolve(moved) : home(".claude");
+  const user = [...(moved ? [] : [home(".config/claude")]), config, home(".agents")].map((at) => join(at, "skills"));
+  const projects = projectFolders(projectFolder());
+  const project = projects
     .flatMap((folder) => [join(folder, ".claude", "skills"), join(folder, ".agents", "skills")])
     .filter((path) => !user.includes(path));
   return [
     ...user.map((path): Root => ({ path, scope: "user" })),
     ...project.map((path): Root => ({ path, scope: "project" })),
+    ...installedPlugins(config, projects).flatMap(({ plugin, folders }) =>
+      folders.map((path): Root => ({ path, scope: "plugin", plugin })),
+    ),
     { path: resolve(packagePath("skills")), scope: "bundled" },
   ];
 }

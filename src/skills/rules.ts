@@ -45,6 +45,24 @@ export function matchesTool({ tool }: Rule, name: string): boolean {
   return matchesWildcard(tool, name) || (tool.startsWith("mcp__") && name.startsWith(`${tool}__`));
 }
 
+const COVERED: Readonly<Record<string, string[]>> = {
+  Read: ["Glob", "Grep"],
+  Edit: ["Write", "MultiEdit", "NotebookEdit"],
+};
+
+/** The tools that a skill's rule speaks of. As in Claude Code, `Read(path)` and `Edit(path)` cover their kind. */
+export function toolsUnder({ tool, pattern }: Rule): string[] {
+  return [tool, ...(pattern !== undefined && Object.hasOwn(COVERED, tool) ? (COVERED[tool] ?? []) : [])];
+}
+
+/** Only a leading `*.` or a bare `*` spans dots, so that `example.*` does not match `example.evil.com`. */
+export function matchesDomain(pattern: string, host: string): boolean {
+  const [wanted = [], labels = []] = [pattern, host].map((name) => name.toLowerCase().replace(/\.$/, "").split("."));
+  const extra = labels.length - wanted.length;
+  if (extra < 0 || (extra > 0 && wanted[0] !== "*")) return false;
+  return wanted.every((label, index) => matchesWildcard(label, labels[index + extra] ?? ""));
+}
+
 /** A final `:*` or ` *` stands for any further words, or none. */
 export function matchesWords(pattern: string, line: string): boolean {
   if (!/[: ]\*$/.test(pattern)) return matchesWildcard(pattern, line);

@@ -20,6 +20,10 @@ export interface SkillDocument {
   metadata: Record<string, string>;
   /** Absent when the skill sets no rules. An empty list allows nothing. */
   allowedTools?: string[];
+  /** Rules for calls that are refused while the skill is active. */
+  disallowedTools?: string[];
+  /** The names by which the body refers to its arguments, in order. */
+  arguments?: string[];
   whenToUse?: string;
   version?: string;
   /** Absent when the skill keeps the session's model. */
@@ -37,7 +41,15 @@ export interface SkillDocument {
 }
 
 /** Where a skill was found. `custom` is a `skillDirs` entry. */
-export type Scope = "user" | "project" | "bundled" | "custom";
+export type Scope = "user" | "project" | "plugin" | "bundled" | "custom";
+
+/** A Claude Code plugin: a folder whose files its skills share. */
+export interface Plugin {
+  /** One safe path segment. */
+  name: string;
+  /** The real path of its folder. */
+  dir: string;
+}
 
 /** A skill on disk. */
 export interface Skill extends SkillDocument {
@@ -46,4 +58,5 @@ export interface Skill extends SkillDocument {
   /** The path of its SKILL.md. */
   file: string;
   scope: Scope;
+  plugin?: Plugin;
 }

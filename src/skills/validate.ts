@@ -49,10 +49,11 @@ export function validateSkills(path: string): Validation {
   const diagnostics: FileDiagnostic[] = [];
   const skills = skillsUnder(path, (file, message) => diagnostics.push({ severity: "warning", message, file }));
   for (const found of skills) {
-    const breaches = loadSkill(found).diagnostics;
+    const { diagnostics: breaches, advice = [] } = loadSkill(found);
     const unreadable = breaches.some(({ severity, line }) => severity === "error" && line === undefined);
     const errors = breaches.map((breach): Diagnostic => ({ ...breach, severity: "error" }));
-    const all = [...errors, ...(unreadable ? [] : advise(found))].sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
+    const all = [...errors, ...advice, ...(unreadable ? [] : advise(found))];
+    all.sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
     for (const diagnostic of all) diagnostics.push({ ...diagnostic, file: found.file });
   }
   return { valid: diagnostics.every(({ severity }) => severity !== "error"), skills: skills.length, diagnostics };

@@ -1,5 +1,5 @@
 import type { Runner } from "../contract/types.ts";
-import { activateSkill } from "../skills/activate.ts";
+import { activateSkill, sandboxFolders } from "../skills/activate.ts";
 import type { Activation, ActivationOptions, ExecutionContext } from "../skills/activation.ts";
 import type { CatalogOptions } from "../skills/catalog.ts";
 import { checkToolCall } from "../skills/permissions.ts";

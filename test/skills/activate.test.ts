@@ -27,6 +27,16 @@ test.each([
   ["Nothing", "x", "Nothing\n\nARGUMENTS: x"],
   ["Nothing", "", "Nothing"],
   ["$ARGUMENTS", "$& {baseDir} $ARGUMENTS[0]", "$& {baseDir} $ARGUMENTS[0]"],
+  ["Move $0 from $1 to $2.", "'a b' c d", "Move a b from c to d."],
+  ["$0 then $1", "a", "a then $1"],
+  [
+    "$0 $1: $1,000 $1.50 $1k $10 $1-5 US$1 $B$1 $1 million",
+    "a b",
+    "a b: $1,000 $1.50 $1k $10 $1-5 US$1 $B$1 $1 million",
+  ],
+  ["Costs $2 a month", "a b c", "Costs $2 a month\n\nARGUMENTS: a b c"],
+  ["Only $0", "a b", "Only a\n\nARGUMENTS: a b"],
+  ["\\$0 \\\\$0 \\$ARGUMENTS \\$HOME", "a", "$0 \\\\a $ARGUMENTS \\$HOME"],
   ["!`date` costs $1", "", "!`date` costs $1"],
 ])("fills %j with %j", (body, given, expected) => {
   expect(activateSkill(skill("", body), { arguments: given }).instructions).toBe(expected);
@@ -43,4 +53,15 @@ test("honours who may invoke", () => {
 test("drops rules for tools that the host does not offer", () => {
   const { context } = activateSkill(skill("allowed-tools: Read Bash(git:*)"), { hostTools: ["Read", "Write"] });
   expect(context.allowedTools).toEqual(["Read"]);
+});
+
+test("named arguments go by position, and a missing one is empty", () => {
+  const demo = skill("arguments: [issue, base-branch, note]", "$issue-x $base-branch [$note] $issues $HOME");
+  expect(activateSkill(demo, { arguments: "7 main" }).instructions).toBe("7-x main [] $issues $HOME");
+});
+
+test("the project's folder is filled in, and a plugin's only in a plugin", () => {
+  const demo = skill("disallowed-tools: Edit(${CLAUDE_PROJECT_DIR}/a)", "${CLAUDE_PROJECT_DIR} ${CLAUDE_PLUGIN_ROOT}");
+  const { instructions, context } = activateSkill(demo, { projectDir: "/work" });
+  expect([instructions, context.disallowedTools]).toEqual(["/work ${CLAUDE_PLUGIN_ROOT}", ["Edit(/work/a)"]]);
 });

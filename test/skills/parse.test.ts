@@ -136,3 +136,23 @@ test("parsing never throws, and a peeked name is the parsed name", () => {
     { ...seeded, numRuns: 5000 },
   );
 });
+
+test.each([
+  ["description: Posts to #general when asked", "Posts to #general when asked"],
+  ["description: Posts to #general\n  when asked", "Posts to #general when asked"],
+  ["description: #general gets the news", "#general gets the news"],
+  ["description: Writes C# code\n# A comment", "Writes C# code"],
+  ['description: "Posts" # A comment', "Posts"],
+  ["description: # A comment\n  Posts", "Posts"],
+  ["description: >\n  Posts to #general", "Posts to #general"],
+])("%j is read whole", (entry, description) => {
+  expect(parseSkillText(`---\n${entry}\nname: demo\n---\n`, "demo").skill?.description).toBe(description);
+});
+
+test.each([
+  ["# Title\n\n<!-- note -->\nCounts the\nwords.\n\nMore.", "Counts the words."],
+  ["# Title\nCounts.\n## Use\nMore.", "Counts."],
+  ["# Only a title", "Only a title"],
+])("with no description, %j gives its first paragraph", (body, description) => {
+  expect(parseSkillText(`---\nname: demo\n---\n${body}`, "demo").skill?.description).toBe(description);
+});

@@ -7,9 +7,23 @@ function validate(text: string | Uint8Array, name = "demo", files: Record<string
   return validateSkills(join(folder({ [`${name}/SKILL.md`]: text, ...files }), name));
 }
 
-test("known extensions pass", () => {
-  const text = skillText("demo", "version: 1.10\nwhen-to-use: now\ntags: [a]\nargument-hint: [x]\nmodel: inherit");
-  expect(validate(text)).toEqual({ valid: true, skills: 1, diagnostics: [] });
+// skills-ref refuses all but the last of these. Claude Code takes them all.
+test.each([
+  ...["version: 1.10", "when_to_use: now", "tags: [a]", "argument-hint: [x]", "model: inherit", "context: fork"],
+  ...["disallowed-tools: Bash", "arguments: [a]", "hooks:\n  Stop: []", "effort: low", "metadata:\n  a:\n    b: c"],
+])("%j is a warning", (extra) => {
+  expect(validate(skillText("demo", extra))).toMatchObject({
+    valid: true,
+    diagnostics: [{ severity: "warning", line: 4 }],
+  });
+});
+
+test("a description that other hosts cut is a warning, and a missing one an error", () => {
+  expect(validate("---\nname: demo\ndescription: Posts to #general\n---\nDo it.")).toMatchObject({
+    valid: true,
+    diagnostics: [{ line: 3, message: expect.stringContaining("Other hosts will cut") }],
+  });
+  expect(validate("---\nname: demo\n---\nDo it.").valid).toBe(false);
 });
 
 test.each(["Upper", "-lead", "trail-", "two--hyphens", "under_score", "x".repeat(65)])("the name %s fails", (name) => {
@@ -24,7 +38,6 @@ test.each([
   [`compatibility: ${"x".repeat(501)}`, "limit is 500"],
   ["compatibility:", "empty"],
   ["metadata: text", "map of text"],
-  ["metadata:\n  a:\n    b: c", "nested"],
   ["user-invocable: sometimes", "true or false"],
   ["allowed-tools: Bash(git", "no rule"],
   ["license: a: b", "not valid YAML"],
@@ -32,7 +45,7 @@ test.each([
 ])("%j fails on its line", (extra, cause) => {
   const { valid, diagnostics } = validate(skillText("demo", extra));
   expect(valid).toBe(false);
-  expect(diagnostics).toMatchObject([{ line: 4, message: expect.stringContaining(cause) }]);
+  expect(diagnostics[0]).toMatchObject({ severity: "error", line: 4, message: expect.stringContaining(cause) });
 });
 
 test("counts a description in code points", () => {
