@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import type { Prompt } from "@modelcontextprotocol/server";
 import * as z from "zod";
-import { activateSkill } from "../skills/activate.ts";
+import { activateSkill, sandboxFolders } from "../skills/activate.ts";
 import { buildCatalog } from "../skills/catalog.ts";
 import { readSkillFile } from "../skills/files.ts";
 import { filterSkills } from "../skills/filter.ts";
@@ -20,7 +20,7 @@ export const inSkill = (path: string): string => path.replace(/^\/skills\/[^/]+\
 
 /** A skill's instructions, and how to follow them with this server's tools. */
 export function instructionsOf(skill: Skill, invokedBy: "model" | "user", args: string | undefined): string {
-  const { messages } = activateSkill(skill, { invokedBy, arguments: args, baseDir: `/skills/${skill.name}` });
+  const { messages } = activateSkill(skill, { invokedBy, arguments: args, ...sandboxFolders(skill) });
   const call = JSON.stringify({ skill: skill.name, script: "x.py", argv: ["a", "b"] });
   return (
     `${messages[1].content}\n\nThat folder is on the skillcell server. Read its files with read_skill_file. ` +

@@ -2,7 +2,7 @@ import type { Runner } from "../contract/types.ts";
 import { activateSkill, sandboxFolders } from "../skills/activate.ts";
 import type { Activation, ActivationOptions, ExecutionContext } from "../skills/activation.ts";
 import type { CatalogOptions } from "../skills/catalog.ts";
-import { checkToolCall } from "../skills/permissions.ts";
+import { checkToolCall, type Policy } from "../skills/permissions.ts";
 import type { SkillRegistry } from "../skills/registry.ts";
 import { matchesTool, parseRule } from "../skills/rules.ts";
 import { bashTool } from "./bash-tool.ts";
@@ -23,6 +23,8 @@ export interface SessionOptions {
   tools?: readonly Tool[];
   /** What the host offers, as `allowed-tools` rules. Default: every tool. */
   hostTools?: readonly string[];
+  /** Whether a skill's `allowed-tools` refuses other calls (`"narrow"`, the default) or not (`"approve"`). */
+  allowedToolsMode?: Policy["allowedToolsMode"];
   catalog?: CatalogOptions;
 }
 
@@ -72,9 +74,8 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
 
   function activate(name: string, how: ActivationOptions): Activation {
     const skill = registry.get(name);
-    const baseDir = `/skills/${skill.name}`;
-    const activation = activateSkill(skill, { ...how, baseDir, hostTools });
-    view.mount({ skill: name, baseDir, dir: skill.dir });
+    const activation = activateSkill(skill, { ...how, ...sandboxFolders(skill), hostTools });
+    view.mount({ skill: name, baseDir: activation.context.baseDir, dir: skill.dir });
     context = activation.context;
     return activation;
   }
@@ -97,7 +98,7 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
     const field = LOCATED_FIELD[name];
     if (field && typeof input[field] === "string") input[field] = view.locate(input[field]);
 
-    const policy = { hostTools, context, cwd: WORK, sandboxed: true };
+    const policy = { hostTools, context, cwd: WORK, sandboxed: true, allowedToolsMode: options.allowedToolsMode };
     const decision = checkToolCall({ name, input, subject: tool?.subject?.(input) }, policy);
     if (!decision.allowed) throw new Error(decision.reason);
     if (tool) return tool.call(input, signal, onProgress);
