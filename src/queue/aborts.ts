@@ -4,6 +4,7 @@ import { another } from "./connection.ts";
 export interface Aborts {
   /** Calls `work` with a signal that fires when the job's client aborts it. */
   during<T>(jobId: string, work: (signal: AbortSignal) => Promise<T>): Promise<T>;
+  abort(jobId: string): void;
   close(): void;
 }
 
@@ -26,6 +27,7 @@ export async function listenForAborts(redis: Redis, channel: string): Promise<Ab
       running.set(jobId, controller);
       return work(controller.signal).finally(() => running.delete(jobId));
     },
+    abort: (jobId) => running.get(jobId)?.abort(),
     close: () => subscriber.disconnect(),
   };
 }

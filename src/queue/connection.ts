@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import type { Redis } from "ioredis";
 import * as z from "zod/mini";
 import type { Fields } from "../run/check.ts";
@@ -47,7 +48,11 @@ export async function connect({ redis: url, queue: name = "skillcell" }: QueueAd
     throw new Error("The queue needs two optional packages: npm install bullmq ioredis", { cause });
   });
 
+  const { protocol, hostname } = new URL(url);
+  const isNamed = protocol === "rediss:" && !isIP(hostname.replace(/^\[|\]$/g, ""));
   const redis = new ioredis.Redis(url, {
+    // Hosted Redis routes by SNI, which Node sends only when asked to. An address may not be sent as a name.
+    ...(isNamed && { tls: { servername: hostname } }),
     // Commands wait for the connection to come back, as BullMQ requires. The client keeps its own deadline.
     maxRetriesPerRequest: null,
     retryStrategy: (attempt) => Math.min(100 * attempt, 1000),

@@ -1,5 +1,6 @@
+import type { Redis } from "ioredis";
 import type { Call, Calls } from "./calls.ts";
-import type { Connection } from "./connection.ts";
+import { another, type Connection } from "./connection.ts";
 
 /** How many of the oldest jobs each look checks. */
 const sampleSize = 500;
@@ -15,6 +16,17 @@ export function watch(calls: Calls, { redis, keys, name, label }: Connection, wa
   let silentMs = 0;
   let desertedMs = 0;
   let looking = false;
+  let probe: Redis | undefined;
+  let probing = false;
+
+  /** A look waits behind the jobs that are being uploaded. Only another connection can tell slow from away. */
+  async function askBeside(): Promise<void> {
+    probing = true;
+    probe ??= another(redis);
+    await probe.ping();
+    probing = false;
+    if (redis.status === "ready") silentMs = 0;
+  }
 
   async function look(): Promise<void> {
     const served = await redis.exists(keys.heartbeat);
@@ -45,7 +57,10 @@ export function watch(calls: Calls, { redis, keys, name, label }: Connection, wa
         calls.cancel(call, { code: "crashed", message: `${label} has been unreachable for ${waited}. ${fate}` });
       }
     }
-    if (looking) return;
+    if (looking) {
+      if (!probing && isUploading(calls)) askBeside().catch(() => {});
+      return;
+    }
     looking = true;
     look()
       .catch(() => {})
@@ -53,8 +68,13 @@ export function watch(calls: Calls, { redis, keys, name, label }: Connection, wa
         looking = false;
       });
   }, tickMs);
-  return () => clearInterval(timer);
+  return () => {
+    clearInterval(timer);
+    probe?.disconnect();
+  };
 }
+
+const isUploading = (calls: Calls): boolean => [...calls.open.values()].some(({ sent, stored }) => sent && !stored);
 
 function oldest(calls: Calls): Call[] {
   const sample: Call[] = [];

@@ -10,6 +10,7 @@ import { notStarted } from "../run/result.ts";
 import { requestFromJson, resultMessage } from "../run/serialize.ts";
 import { listenForAborts } from "./aborts.ts";
 import { addressFields, connect, type QueueAddress } from "./connection.ts";
+import { drain } from "./drain.ts";
 import { sendResult } from "./inbox.ts";
 import { type JobData, processInterrupted } from "./protocol.ts";
 
@@ -84,7 +85,9 @@ export async function createQueueWorker(options: QueueWorkerOptions): Promise<Qu
     });
   }
 
+  const held = new Set<Job>();
   async function serve(job: Job<JobData>): Promise<void> {
+    held.add(job);
     const id = String(job.id);
     const reply = (result: RunResult): Promise<void> =>
       sendResult(redis, keys.inbox(job.data.client), id, resultMessage(result));
@@ -93,6 +96,8 @@ export async function createQueueWorker(options: QueueWorkerOptions): Promise<Qu
     } catch (error) {
       const message = `The job failed on the queue: ${(error as Error).message}`;
       await reply(notStarted({ code: "crashed", message }, marked.has(job) ? "process" : "sandbox"));
+    } finally {
+      held.delete(job);
     }
   }
 
@@ -126,12 +131,13 @@ export async function createQueueWorker(options: QueueWorkerOptions): Promise<Qu
 
   let closing: Promise<void> | undefined;
   async function close(): Promise<void> {
-    // Without Redis no result could be handed over, and the jobs go to other workers.
-    await worker.close(redis.status !== "ready");
-    await runner.close();
+    await drain(worker, redis, () => held.size, leaseMs);
     clearInterval(heartbeat);
-    aborts.close();
     redis.disconnect();
+    // What is left goes to other workers, but for a job that may have had effects, which is let finish.
+    for (const job of held) if (!marked.has(job)) aborts.abort(String(job.id));
+    aborts.close();
+    await runner.close();
   }
   return {
     close() {

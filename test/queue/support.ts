@@ -27,7 +27,7 @@ async function start(file: string, args: string[], ready: string) {
     }
     exited.then(() => reject(new Error(output)));
   });
-  return { stop, output: () => output };
+  return { stop, signal: (name: NodeJS.Signals) => child.kill(name), output: () => output };
 }
 
 async function freePort() {

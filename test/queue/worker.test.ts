@@ -116,3 +116,25 @@ test("without Redis a running worker says so and can be stopped, and a new one e
     stderr: expect.stringContaining("Cannot use Redis"),
   });
 });
+
+test.for([
+  ["SIGKILL", "before", true],
+  ["SIGKILL", "after", true],
+  ["SIGSTOP", "before", true],
+  ["SIGSTOP", "before", false],
+] as const)(
+  "a worker stops when Redis got %s %s the SIGTERM (with a job: %s)",
+  async ([signal, when, busy], context) => {
+    const { client, worker, server, activeJobs } = await cluster(context, spin);
+    const { stop, output } = await worker("--lease", "1");
+    if (busy) {
+      void (await client({ waitMs: 1000 })).run({ ...request, timeoutMs: 100_000 });
+      await expect.poll(activeJobs, patience).toBe(1);
+    }
+    if (when === "before") server.signal(signal);
+    const stopped = stop("SIGTERM");
+    await expect.poll(output, patience).toContain("finishing");
+    if (when === "after") server.signal(signal);
+    expect(await stopped).toEqual([0, null]);
+  },
+);
