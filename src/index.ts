@@ -3,6 +3,8 @@ export type {
   BackendName,
   Denial,
   ErrorCode,
+  FileValue,
+  Refused,
   Replay,
   RunError,
   RunEvent,
@@ -11,6 +13,7 @@ export type {
   RunRequest,
   RunResult,
   RunSuccess,
+  ScriptException,
 } from "./contract/types.ts";
 export { createRunner, type RunnerOptions } from "./run/create.ts";
 export { activateSkill } from "./skills/activate.ts";
@@ -20,6 +23,7 @@ export type { Discovery } from "./skills/discover.ts";
 export { listSkillFiles, readSkillFile } from "./skills/files.ts";
 export { filterSkills, type SkillFilter } from "./skills/filter.ts";
 export { parseSkillText } from "./skills/load.ts";
+export type { SkillFiles } from "./skills/memory.ts";
 export type { ParsedSkill } from "./skills/parse.ts";
 export { createRegistry, type RegistryOptions, type SkillLocation, type SkillRegistry } from "./skills/registry.ts";
 export { searchSkills } from "./skills/search.ts";

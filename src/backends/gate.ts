@@ -1,3 +1,4 @@
+import { onAbort } from "../contract/abort.ts";
 import { emptyOutcome, type Outcome } from "../contract/backend.ts";
 
 interface Waiter {
@@ -28,15 +29,14 @@ export class Gate {
     return new Promise((resolve) => {
       const leave = (outcome: Outcome | Promise<T>): void => {
         this.#waiting.delete(waiter);
-        signal?.removeEventListener("abort", onAbort);
+        unlisten();
         resolve(outcome);
       };
       const waiter: Waiter = {
         start: () => leave(this.#start(work)),
         refuse: (kind) => leave(emptyOutcome({ kind })),
       };
-      const onAbort = (): void => waiter.refuse("aborted");
-      signal?.addEventListener("abort", onAbort);
+      const unlisten = onAbort(signal, () => waiter.refuse("aborted"));
       this.#waiting.add(waiter);
     });
   }

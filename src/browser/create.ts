@@ -2,13 +2,12 @@ import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
 import * as z from "zod/mini";
 import { Pool } from "../backends/wasm/pool.ts";
-import type { Backend } from "../contract/backend.ts";
 import type { Runner } from "../contract/types.ts";
 import { checker } from "../run/check.ts";
 import { type CommonOptions, commonFields, defaultWorkers, resolveLimits } from "../run/options.ts";
 import { assembleRunner, type Platform } from "../run/runner.ts";
+import { MemorySkills, type SkillFiles } from "../skills/memory.ts";
 import { watchDownload } from "./download.ts";
-import { type HeldSkill, holdSkill, type SkillFiles } from "./skills.ts";
 import { WebThread } from "./web-thread.ts";
 
 export interface Progress {
@@ -17,8 +16,6 @@ export interface Progress {
 }
 
 export interface BrowserRunnerOptions extends CommonOptions {
-  /** Each skill's files, by the name of its folder. They are copied. */
-  skills?: Readonly<Record<string, SkillFiles>>;
   /** Called as the runtime downloads, until `createRunner` settles. */
   onProgress?: (progress: Progress) => void;
 }
@@ -31,7 +28,6 @@ export interface BrowserRunner extends Runner {
 }
 
 const problemWith = checker("The options object", {
-  skills: [z.record(z.string(), z.unknown()), "an object of folder names and their files"],
   onProgress: [z.custom((value) => typeof value === "function"), "a function"],
   ...commonFields,
 });
@@ -43,24 +39,13 @@ export async function createRunner(options: BrowserRunnerOptions = {}): Promise<
   if (typeof Worker === "undefined") throw new Error('There are no Web Workers here. In Node, import "skillcell".');
   const { workers = defaultWorkers(navigator.hardwareConcurrency || 1), onProgress } = options;
   const limits = resolveLimits(options.limits);
-  const skills = new Map<string, HeldSkill>();
-  const setSkill = (folder: string, files: SkillFiles): void => void skills.set(folder, holdSkill(folder, files));
-  for (const [folder, files] of Object.entries(options.skills ?? {})) setSkill(folder, files);
+  const skills = new MemorySkills(options.skills);
   const pool = new Pool(() => new WebThread(limits), workers, limits);
 
   const platform: Platform = {
-    findSkill(name) {
-      const namesake = skills.get(name);
-      return namesake?.name === name
-        ? namesake
-        : ([...skills.values()].find((skill) => skill.name === name) ?? namesake);
-    },
-    skillNames: () => Array.from(skills.values(), ({ name }) => name),
-    backendFor({ root }) {
-      const extra = { skillFiles: skills.get(root)?.files };
-      const backend: Backend = { run: (job, signal) => pool.run({ ...job, ...extra }, signal), close: platform.close };
-      return { name: "sandbox", backend };
-    },
+    findSkill: skills.find,
+    skillNames: skills.names,
+    backendFor: () => ({ name: "sandbox", backend: pool }),
     digest: (bytes) => bytesToHex(sha256(bytes)),
     close: () => pool.close(),
   };
@@ -73,5 +58,5 @@ export async function createRunner(options: BrowserRunnerOptions = {}): Promise<
   } finally {
     unwatch();
   }
-  return { ...assembleRunner(platform, limits, options.onRun), setSkill, removeSkill: (name) => skills.delete(name) };
+  return { ...assembleRunner(platform, limits, options), setSkill: skills.set, removeSkill: skills.remove };
 }

@@ -3,6 +3,8 @@ export type {
   BackendName,
   Denial,
   ErrorCode,
+  FileValue,
+  Refused,
   Replay,
   RunError,
   RunEvent,
@@ -11,8 +13,9 @@ export type {
   RunRequest,
   RunResult,
   RunSuccess,
+  ScriptException,
 } from "../contract/types.ts";
+export { readSkill, type SkillFiles, skillsIn } from "../skills/memory.ts";
 export type { ParsedSkill } from "../skills/parse.ts";
 export type { Diagnostic, SkillDocument } from "../skills/types.ts";
 export { type BrowserRunner, type BrowserRunnerOptions, createRunner, type Progress } from "./create.ts";
-export { readSkill, type SkillFiles, skillsIn } from "./skills.ts";

@@ -1,8 +1,8 @@
-import type { Recorded } from "../backends/wasm/pool.ts";
-import { type Denial, denials } from "../contract/types.ts";
-import { concat } from "../image/wasm/binary.ts";
-import type { Monitor } from "../sandbox/engine/sandbox.ts";
-import type { Recording } from "./protocol.ts";
+import type { Answer, Question } from "../contract/job.ts";
+import { concat } from "../files/bytes.ts";
+import type { Monitor } from "../sandbox/engine/journal.ts";
+import { REFUSALS, type Track } from "../sandbox/kernel/kernel.ts";
+import type { FromWorker } from "./protocol.ts";
 
 /** A run may send this many messages at once, and then one each millisecond. */
 const BURST = 2000;
@@ -14,35 +14,35 @@ const BATCH_BYTES = 64 * 1024;
  * and sent in batches, at the next write or tick: a message for each of a million writes would freeze the page.
  */
 export class MessageMonitor implements Monitor {
-  readonly #send: (recording: Recording) => void;
-  readonly #denied = new Set<Denial>();
-  readonly #held: Record<1 | 2, Uint8Array[]> = { 1: [], 2: [] };
+  /** The page's answer to the question that was last sent. */
+  answer: Answer | undefined;
+  readonly #send: (message: FromWorker) => void;
+  readonly #started = performance.now();
+  #held: [Track, Uint8Array[]][] = [];
   #heldBytes = 0;
   #sent = 0;
-  #started = 0;
 
-  constructor(send: (recording: Recording) => void) {
+  constructor(send: (message: FromWorker) => void) {
     this.#send = send;
   }
 
-  write(fd: 1 | 2, bytes: Uint8Array): void {
-    if (bytes.length === 0) return;
-    this.#held[fd].push(bytes.slice());
+  write(track: Track, bytes: Uint8Array): void {
+    const last = this.#held.at(-1);
+    if (last?.[0] === track) last[1].push(bytes.slice());
+    else this.#held.push([track, [bytes.slice()]]);
     this.#heldBytes += bytes.length;
-    this.#flushIfDue();
+    if (track === REFUSALS) this.flush();
+    else this.#flushIfDue();
   }
 
-  deny(denial: Denial): void {
-    if (this.#denied.has(denial)) return;
-    this.#send({ kind: "deny", denial });
-    this.#denied.add(denial);
-  }
-
-  clear(): void {
-    if (this.#sent > 0 || this.#denied.size > 0) this.#send({ kind: "clear" });
-    this.#denied.clear();
-    this.#held[1].length = this.#held[2].length = this.#heldBytes = this.#sent = 0;
-    this.#started = performance.now();
+  /** A worker without shared memory cannot wait, so the run stops here, and asks again when it has started again. */
+  ask(question: Question): Answer | undefined {
+    const { answer } = this;
+    this.answer = undefined;
+    if (answer) return answer;
+    this.flush();
+    this.#send({ kind: "ask", question });
+    return undefined;
   }
 
   /** Called at every tick. A busy worker hears nothing from the page, which aborts a run by killing it. */
@@ -52,36 +52,14 @@ export class MessageMonitor implements Monitor {
   }
 
   flush(): void {
-    for (const fd of [1, 2] as const) {
-      if (this.#held[fd].length === 0) continue;
-      this.#send({ kind: "write", fd, bytes: concat(this.#held[fd]) });
-      this.#held[fd].length = 0;
-      this.#sent++;
-    }
+    if (this.#heldBytes === 0) return;
+    this.#send({ kind: "write", writes: this.#held.map(([track, parts]) => [track, concat(parts)]) });
+    this.#held = [];
     this.#heldBytes = 0;
+    this.#sent++;
   }
 
   #flushIfDue(): void {
     if (this.#heldBytes >= BATCH_BYTES || this.#sent < BURST + (performance.now() - this.#started)) this.flush();
-  }
-}
-
-/** The page's end of a `MessageMonitor`. */
-export class Transcript {
-  #streams: Record<1 | 2, Uint8Array[]> = { 1: [], 2: [] };
-  readonly #denied = new Set<Denial>();
-
-  add(recording: Recording): void {
-    if (recording.kind === "write") this.#streams[recording.fd].push(recording.bytes);
-    else if (recording.kind === "deny") this.#denied.add(recording.denial);
-    else {
-      this.#streams = { 1: [], 2: [] };
-      this.#denied.clear();
-    }
-  }
-
-  recorded(): Recorded {
-    const denied = denials.filter((denial) => this.#denied.has(denial));
-    return { stdout: concat(this.#streams[1]), stderr: concat(this.#streams[2]), denied };
   }
 }

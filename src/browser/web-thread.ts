@@ -1,19 +1,17 @@
-import type { Recorded, Thread } from "../backends/wasm/pool.ts";
+import { Packer } from "../backends/wasm/parcel.ts";
+import type { Listener, Thread } from "../backends/wasm/thread.ts";
+import type { Job } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
-import type { Report, SandboxJob } from "../sandbox/engine/sandbox.ts";
+import { concat } from "../files/bytes.ts";
+import type { Report } from "../sandbox/engine/sandbox.ts";
+import type { Track } from "../sandbox/kernel/kernel.ts";
 import { createWorker } from "./assets.js";
 import { loadImage } from "./download.ts";
-import { Transcript } from "./monitor.ts";
-import type { FileMap, FromWorker, ToWorker } from "./protocol.ts";
+import type { FromWorker, ToWorker } from "./protocol.ts";
 import { makeTracked } from "./tracking.ts";
 
 /** A page that has run this many jobs runs them in bulk, and gains from making the tracked interpreter. */
 const RUNS_BEFORE_TRACKING = 50;
-/** How many skills a worker keeps the files of. */
-const KEPT_SKILLS = 64;
-
-/** A job carries its skill's files, so it runs on those it was made with, though the skill changes while it waits. */
-export type WebJob = SandboxJob & { skillFiles: FileMap };
 
 let runs = 0;
 let tracked: WebAssembly.Module | undefined;
@@ -24,9 +22,9 @@ export class WebThread implements Thread {
   dead = false;
   bloated = false;
   readonly #worker = createWorker();
-  /** What the worker holds, by root, least recently used first. */
-  readonly #skills = new Map<string, FileMap>();
-  #transcript = new Transcript();
+  readonly #packer = new Packer();
+  #written: Record<Track, Uint8Array[]> = { 1: [], 2: [], 3: [] };
+  #listener: Listener | undefined;
   #hasTracked = false;
   /** The start or the job that is under way. */
   #pending!: { resolve(report: Report | undefined): void; reject(error: Error): void };
@@ -45,13 +43,13 @@ export class WebThread implements Thread {
     this.#start(limits).catch((error: Error) => this.#die(error.message));
   }
 
-  run(webJob: SandboxJob): Promise<Report> {
-    const { skillFiles, ...job } = webJob as WebJob;
+  run(job: Job, listener: Listener): Promise<Report> {
     return new Promise((resolve, reject) => {
       this.#pending = { resolve: (report) => resolve(report as Report), reject };
-      this.#transcript = new Transcript();
+      this.#written = { 1: [], 2: [], 3: [] };
+      this.#listener = listener;
       if (this.dead) throw new Error("it had stopped");
-      this.#send({ kind: "run", job, files: this.#remember(job.root, skillFiles) ? undefined : skillFiles });
+      this.#send({ kind: "run", parcel: this.#packer.pack(job) });
       this.#offerTracked();
     });
   }
@@ -59,8 +57,9 @@ export class WebThread implements Thread {
   /** A busy worker reads no messages. The pool kills it, unless it ends within the grace. */
   abort(): void {}
 
-  recorded(): Recorded {
-    return this.#transcript.recorded();
+  recorded(track: Track): Uint8Array {
+    this.#listener = undefined;
+    return concat(this.#written[track]);
   }
 
   async kill(): Promise<void> {
@@ -76,19 +75,6 @@ export class WebThread implements Thread {
     this.#send({ kind: "start", module, sources, limits });
   }
 
-  /** Notes that the worker is about to hold these files, and says whether it does already. */
-  #remember(root: string, files: FileMap): boolean {
-    const known = this.#skills.get(root) === files;
-    this.#skills.delete(root);
-    this.#skills.set(root, files);
-    for (const oldest of this.#skills.keys()) {
-      if (this.#skills.size <= KEPT_SKILLS) break;
-      this.#skills.delete(oldest);
-      this.#send({ kind: "forget", root: oldest });
-    }
-    return known;
-  }
-
   #offerTracked(): void {
     if (++runs === RUNS_BEFORE_TRACKING) void startTracking();
     if (this.#hasTracked || !tracked) return;
@@ -102,7 +88,14 @@ export class WebThread implements Thread {
       this.#pending.resolve(message.report);
     } else if (message.kind === "ready") this.#pending.resolve(undefined);
     else if (message.kind === "failed") this.#die(message.message);
-    else if (message.kind !== "barrier") this.#transcript.add(message);
+    else if (message.kind === "ask") {
+      void this.#listener?.ask(message.question).then((answer) => this.#send({ kind: "answer", answer }));
+    } else if (message.kind === "write") {
+      for (const [track, bytes] of message.writes) {
+        this.#written[track].push(bytes);
+        this.#listener?.output?.(track, bytes.slice());
+      }
+    }
   }
 
   #send(task: ToWorker): void {

@@ -1,7 +1,10 @@
 /** The entry point of a Web Worker. */
 
-import { memorySource, type Source } from "../files/source.ts";
+import { Unpacker } from "../backends/wasm/parcel.ts";
+import { E, fail } from "../contract/errno.ts";
+import type { Answer } from "../contract/job.ts";
 import { addBarrier } from "../image/wasm/barrier.ts";
+import { Journal } from "../sandbox/engine/journal.ts";
 import { Sandbox } from "../sandbox/engine/sandbox.ts";
 import { readFrom } from "../sandbox/machine/image.ts";
 import { MessageMonitor } from "./monitor.ts";
@@ -9,8 +12,9 @@ import type { FromWorker, ToWorker } from "./protocol.ts";
 import { sourceReader, unpack } from "./unpack.ts";
 
 const send = (message: FromWorker): void => postMessage(message);
-const monitor = new MessageMonitor(send);
-const skills = new Map<string, Source>();
+const unpacker = new Unpacker(() => fail(E.NOENT));
+/** Gives the job in hand the answer that it waits for. */
+let resume: (answer: Answer) => void;
 let unpacking: ReturnType<typeof unpack>;
 let sandbox: Sandbox;
 
@@ -35,12 +39,18 @@ async function handle(task: ToWorker): Promise<void> {
     case "track":
       sandbox.tracked = task.module;
       break;
-    case "forget":
-      skills.delete(task.root);
-      return;
+    case "answer":
+      return resume(task.answer);
     case "run": {
-      if (task.files) skills.set(task.job.root, memorySource(task.files));
-      const report = sandbox.run(task.job, skills.get(task.job.root) as Source, monitor);
+      const monitor = new MessageMonitor(send);
+      const [job, journal] = [unpacker.unpack(task.parcel), new Journal(monitor, task.parcel.remainingMs)];
+      let report = sandbox.run(job, journal);
+      while (!report) {
+        monitor.answer = await new Promise((resolve) => {
+          resume = resolve;
+        });
+        report = sandbox.run(job, journal);
+      }
       monitor.flush();
       send({ kind: "done", report, littered: sandbox.littered });
     }

@@ -39,6 +39,10 @@ const common: BuildOptions = {
   bundle: true,
   minifyWhitespace: true,
   minifySyntax: true,
+  // Node quotes the line that threw, so lines are short. The maps point into `src/`, which the package ships.
+  lineLimit: 160,
+  sourcemap: true,
+  sourcesContent: false,
   platform: "node",
   target: "node20",
   format: "esm",

@@ -18,6 +18,7 @@ export const E = {
   NODEV: 43,
   NOENT: 44,
   NOMEM: 48,
+  NOSPC: 51,
   NOSYS: 52,
   NOTDIR: 54,
   NOTEMPTY: 55,

@@ -1,12 +1,21 @@
 /** The public contract of `run()`, the same in Node, in the browser and over a queue. */
 
+import type { Limits } from "./limits.ts";
+
+/** Text or bytes; the same with permission bits; or a symbolic link, which is never followed on the host. */
+export type FileValue = string | Uint8Array | { data: string | Uint8Array; mode?: number } | { link: string };
+
+export type OutputListener = (stream: "stdout" | "stderr", bytes: Uint8Array) => void;
+
 export interface RunRequest {
-  /** The skill's name, or its folder's name. */
-  skill: string;
-  /** A file in `scripts/`, or a path relative to the skill folder. Give this or `module`. */
+  /** The skill's name, or its folder's name. With `code` it is optional, and makes the skill readable and importable. */
+  skill?: string;
+  /** A file in `scripts/`, or a path relative to the skill folder. Give this, `module` or `code`. */
   script?: string;
   /** A dotted name, run as `python -m` would run it from the skill folder. */
   module?: string;
+  /** Python source. It never gets a skill's grants. */
+  code?: string;
   /** A JSON value, or a string of JSON passed on untouched. It becomes `sys.argv[1]`. */
   args?: unknown;
   /** An ordinary argument list, in place of `args`. A file or folder of the skill that it names is copied in. */
@@ -16,16 +25,20 @@ export interface RunRequest {
   /** Extra environment variables. The host's environment never enters. */
   env?: Readonly<Record<string, string>>;
   /** The working directory: relative path to content. A path that ends in `/` is an empty folder. */
-  files?: Readonly<Record<string, string | Uint8Array>>;
+  files?: Readonly<Record<string, FileValue>>;
+  /** The starting contents of `/tmp`, in the form of `files`. */
+  tmpFiles?: Readonly<Record<string, FileValue>>;
   /** Where the clock starts: a `Date` or an ISO 8601 string (UTC unless it has an offset). Default: the real time. */
   now?: Date | string;
-  /** Seeds `random` where the script does not. Default 0. */
+  /** Seeds `random` where the script does not. Default: derived from `entropy`. */
   seed?: number;
   /** Keys the stream behind `os.urandom`, `secrets` and `uuid4`. Default: 256 fresh random bits. */
   entropy?: string;
   /** Milliseconds from the start of execution. Default: `limits.timeoutMs`. */
   timeoutMs?: number;
   signal?: AbortSignal;
+  /** Called as output is flushed, with each byte once and in order. The run does not wait for it. */
+  onOutput?: OutputListener;
 }
 
 /** Spread into the same request, it reproduces a sandbox run byte for byte. */
@@ -48,16 +61,33 @@ export type ErrorCode =
   | "busy"
   | "closed";
 
+/** An exception that a script did not catch. `file` and `line` are of the innermost frame in its own code. */
+export interface ScriptException {
+  type: string;
+  message: string;
+  file: string;
+  line: number;
+}
+
 export interface RunError {
   code: ErrorCode;
-  /** Names the cause and the remedy. */
+  /** Names the cause and the remedy. If the script failed, it ends with what that printed. */
   message: string;
+  /** For a caller that shows the output anyway: the message without it. Absent if that would only give the exit code. */
+  summary?: string;
+  exception?: ScriptException;
 }
 
 /** Something that a script tried and the sandbox refused. */
 export type Denial = (typeof denials)[number];
 /** In the order in which a result lists them. */
-export const denials = ["network", "subprocess", "threads", "native_code", "skill_write"] as const;
+export const denials = ["network", "subprocess", "threads", "native_code", "package", "skill_write"] as const;
+
+export interface Refused {
+  kind: Denial;
+  /** The host, program, library, module or path. Empty where the attempt named none. */
+  target: string;
+}
 
 export type BackendName = "sandbox" | "process";
 
@@ -66,15 +96,21 @@ interface RunOutput {
   stderr: string;
   stdoutBytes: Uint8Array;
   stderrBytes: Uint8Array;
-  /** Present when stdout is one JSON document. Integers past 2^53 are `bigint`. */
+  /** Present when stdout is one JSON document. Integers past 2^53 are `bigint`. A large one is parsed on first use. */
   json?: unknown;
   /** Files created or changed in the working directory. A path that ends in `/` is a new, empty folder. */
   files: Record<string, Uint8Array>;
+  /** What was left in `/tmp`. */
+  tmpFiles: Record<string, Uint8Array>;
   /** Input files that the script removed. */
   deleted: string[];
   backend: BackendName;
   /** What the script tried and was refused, even if it swallowed the error. */
   denied: Denial[];
+  /** The same, with the first 20 targets of each kind. */
+  refused: Refused[];
+  /** Top-level modules that the skill's own code failed to import, even if it went on. */
+  missingModules: string[];
   /** The first paths that the script looked for in the sandbox and did not find, and links that could not come out. */
   missing?: string[];
   /** Absent where no replay would hold: on the process backend, and when the script never started. */
@@ -110,8 +146,12 @@ export interface RunEvent {
 }
 
 export interface Runner {
+  /** The limits that it runs under, with the defaults filled in. */
+  readonly limits: Readonly<Limits>;
   /** Always resolves: every failure is a result whose `ok` is false. */
   run(request: RunRequest): Promise<RunResult>;
   /** Lets started runs finish, answers waiting and later ones with `closed`, and frees the workers. Idempotent. */
   close(): Promise<void>;
+  /** The same as `close`, for `await using`. */
+  [Symbol.asyncDispose](): Promise<void>;
 }

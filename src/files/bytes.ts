@@ -7,3 +7,19 @@ export function sameBytes(a: Uint8Array, b: Uint8Array | undefined): boolean {
   for (; i < a.length; i++) if (a[i] !== b[i]) return false;
   return true;
 }
+
+export function concat(parts: readonly (Uint8Array | readonly number[])[]): Uint8Array<ArrayBuffer> {
+  const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
+  let position = 0;
+  for (const part of parts) {
+    whole.set(part, position);
+    position += part.length;
+  }
+  return whole;
+}
+
+/** A copy, so that the caller may reuse its buffer, and no more of a pooled buffer is sent than was given. */
+export const bytesOf = (content: string | Uint8Array): Uint8Array =>
+  typeof content === "string" ? new TextEncoder().encode(content) : new Uint8Array(content);
+
+export const byteLength = (text: string): number => (/[\u0080-\uffff]/.test(text) ? bytesOf(text).length : text.length);

@@ -1,10 +1,9 @@
 import { defaultLimits } from "../contract/limits.ts";
-import { neutralKernel } from "../sandbox/engine/neutral.ts";
+import { neutralKernel, newMachine } from "../sandbox/engine/neutral.ts";
 import { POLLS_PER_TICK } from "../sandbox/kernel/clock.ts";
 import type { Stdlib } from "../sandbox/kernel/fs/stdlib.ts";
 import type { KernelOptions } from "../sandbox/kernel/kernel.ts";
 import { type Manifest, readFrom, type Snapshot } from "../sandbox/machine/image.ts";
-import { Machine } from "../sandbox/machine/machine.ts";
 import { CARD_TABLE_BYTES, PAGE_BYTES } from "../sandbox/machine/memory.ts";
 import type { Linked } from "./link.ts";
 import { concat } from "./wasm/binary.ts";
@@ -37,16 +36,15 @@ export function boot(
 ): Booted {
   const pages = (bytes: number): number => Math.ceil(bytes / PAGE_BYTES) * PAGE_BYTES;
   const size = pages(memory.length) + PAGE_BYTES;
-  const machine = new Machine(
+  const machine = newMachine(
     { layout, size, segments: [[0, memory.length]], readMemory: readFrom(memory), globals: [], dispatch: 0 },
-    defaultLimits.memoryBytes,
+    defaultLimits,
   );
   let output = "";
   const write = (_fd: number, bytes: Uint8Array): void => {
     output += new TextDecoder().decode(bytes);
   };
-  const recorder = { write, deny() {} };
-  const kernel = neutralKernel(machine, { limits: defaultLimits, stdlib, recorder, compile, environ });
+  const kernel = neutralKernel(machine, stdlib, { limits: defaultLimits, write, compile, environ });
   machine.enter({ module, tracked: false }, kernel);
   const { guest } = machine;
   const text = (value: string): number => {

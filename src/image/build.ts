@@ -1,18 +1,18 @@
 import { defaultLimits } from "../contract/limits.ts";
 import { joinPath } from "../files/source.ts";
 import { Compiler } from "../sandbox/engine/compiler.ts";
+import { newMachine } from "../sandbox/engine/neutral.ts";
 import { STDLIB_PATH, Stdlib } from "../sandbox/kernel/fs/stdlib.ts";
-import { type ImageFile, type Manifest, readFrom } from "../sandbox/machine/image.ts";
-import { Machine } from "../sandbox/machine/machine.ts";
+import type { Kernel } from "../sandbox/kernel/kernel.ts";
+import { type Manifest, readFrom } from "../sandbox/machine/image.ts";
+import type { Machine } from "../sandbox/machine/machine.ts";
 import { type Booted, boot } from "./boot.ts";
 import { link } from "./link.ts";
 import { Pack, packStdlib, type StdlibInputs } from "./stdlib.ts";
+import type { ImageFile } from "./store.ts";
 import { addBarrier } from "./wasm/barrier.ts";
 
-export interface BuiltImage {
-  manifest: Manifest;
-  files: Record<ImageFile, Uint8Array>;
-}
+export type BuiltImage = Record<ImageFile, Uint8Array | string>;
 
 /** Builds the runtime image. The same inputs give the same bytes. */
 export function buildImage(
@@ -25,9 +25,9 @@ export function buildImage(
   const stdlib = new Stdlib(index, { readSource: ([offset, length]) => sources.subarray(offset, offset + length) });
   const compilerOn = ({ bytes, ...rest }: Booted): Compiler => {
     const snapshot = { ...rest, readMemory: readFrom(bytes) };
-    let machine: Machine | undefined;
+    let machine: Machine<Kernel> | undefined;
     return new Compiler(module, stdlib, defaultLimits, () => {
-      if (!machine || machine.grown) machine = new Machine(snapshot, defaultLimits.memoryBytes);
+      if (!machine || machine.grown) machine = newMachine(snapshot, defaultLimits);
       return machine;
     });
   };
@@ -50,13 +50,12 @@ export function buildImage(
     onProgress(0.4 + (0.6 * (done + 1)) / modules.length);
   });
 
-  const files = {
+  return {
     "plain.wasm": linked.plain,
     "tracked.wasm": addBarrier(linked.plain, linked.layout.cards),
     "memory.bin": bytes,
     "sources.bin": sources,
     "bytecode.bin": bytecode.finish(),
+    "manifest.json": JSON.stringify({ snapshot, stdlib: index } satisfies Manifest),
   };
-  const sizes = Object.fromEntries(Object.entries(files).map(([name, content]) => [name, content.length]));
-  return { manifest: { snapshot, stdlib: index, sizes: sizes as Manifest["sizes"] }, files };
 }

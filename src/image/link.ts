@@ -6,7 +6,7 @@ import { translateErrors } from "./errno.ts";
 import { isTrapped } from "./trapped.ts";
 import { Type, unsigned } from "./wasm/binary.ts";
 import { emit } from "./wasm/emit.ts";
-import { callees, get, i32, Op, rewrite } from "./wasm/instructions.ts";
+import { callees, callingLoops, get, i32, Op, rewrite } from "./wasm/instructions.ts";
 import { type Func, type Global, type Program, parse, type Signature } from "./wasm/parse.ts";
 
 const STACK_BYTES = 2 * 1024 * 1024;
@@ -26,14 +26,14 @@ export interface Linked {
  * Relinks Pyodide's interpreter against our host. What comes out imports the functions of `boundary.ts` and nothing
  * else, cannot change its tables, counts the work that it does, and has a compact memory layout:
  *
- *     data | card table | arity of each table slot | stack | heap
+ *     data | card table, and as much again for a range of marks to run into | arity of each table slot | stack | heap
  */
 export function link(wasm: Uint8Array): Linked {
   const program = parse(wasm);
   const address = (symbol: string): number => (program.globals[program.exports.get(symbol) as number] as Global).value;
   const oldHeap = address("__heap_base");
   const cards = align(address("__stack_low"));
-  const arities = cards + CARD_TABLE_BYTES;
+  const arities = cards + 2 * CARD_TABLE_BYTES;
   const stackLow = align(arities + program.table.length + 1);
   const heap = stackLow + STACK_BYTES;
 
@@ -129,23 +129,28 @@ function defineSignalCall(program: Program): void {
 
 /**
  * Wherever CPython polls for signals, it now counts down a new, last global, and calls the host when that reaches
- * zero. The host's answer is the next count.
+ * zero. The host's answer is the next count. Loops in C that never poll count down another, which the clock ignores.
  */
-function countWork(program: Program): void {
-  const tick = importIndex(program, TICK);
-  const poll = callersOf(program, tick).find((index) => signatureOf(program, index).results.length === 0);
-  const fuel = unsigned(program.globals.push({ mutable: true, value: 1 }) - 1);
-  const countdown = (polls: number): number[] =>
-    [
-      [Op.globalGet, fuel, i32(polls), Op.sub, Op.globalSet, fuel, Op.globalGet, fuel, i32(1), Op.lessThan],
-      [Op.if, Type.none, Op.call, unsigned(tick), Op.globalSet, fuel, Op.end],
-    ].flat(2);
-  for (const { body } of program.functions) {
+function countWork({ functions, globals, types }: Program): void {
+  const tick = functions.findIndex(({ name }) => name === TICK);
+  const isPoll = ({ type, body }: Func): boolean =>
+    !types[type]?.results.length && !!body && callees(body.code).has(tick);
+  const poll = functions.findIndex(isPoll);
+  const watch = functions.push({ name: "watch", type: (functions[tick] as Func).type }) - 1;
+  const [turns, fuel] = [0, 1].map(() => globals.push({ mutable: true, value: 1 }) - 1) as [number, number];
+  const countdown = (global: number, step: number, host: number): number[] => {
+    const [read, write] = [Op.globalGet, Op.globalSet].map((op) => [op, ...unsigned(global)]) as [number[], number[]];
+    const atZero = [Op.if, Type.none, Op.call, unsigned(host), write, Op.end];
+    return [read, i32(step), Op.sub, write, read, i32(1), Op.lessThan, atZero].flat(2);
+  };
+  for (const { body } of functions) {
     if (!body) continue;
-    body.code = rewrite(body.code, (op, callee) => {
+    const loops = callees(body.code).has(poll) ? undefined : callingLoops(body.code);
+    body.code = rewrite(body.code, (op, callee, code, start, end) => {
+      if (loops?.has(start)) return [...code.subarray(start, end), ...countdown(turns, 1, watch)];
       if (op !== Op.call) return undefined;
-      if (callee === tick) return [...countdown(POLLS_IN_C), ...i32(0)];
-      return callee === poll ? countdown(1) : undefined;
+      if (callee === tick) return [...countdown(fuel, POLLS_IN_C, tick), ...i32(0)];
+      return callee === poll ? countdown(fuel, 1, tick) : undefined;
     });
   }
 }

@@ -1,11 +1,21 @@
-import { existsSync, openSync, readFileSync, statSync } from "node:fs";
+import { closeSync, existsSync, openSync, readFileSync, readSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
+import { crc32 } from "node:zlib";
 import { packagePath } from "../paths.ts";
-import type { ImageFile, Manifest } from "../sandbox/machine/image.ts";
 import type { StoredImage } from "./stored.ts";
+
+const imageFiles = [
+  "plain.wasm",
+  "tracked.wasm",
+  "memory.bin",
+  "sources.bin",
+  "bytecode.bin",
+  "manifest.json",
+] as const;
+export type ImageFile = (typeof imageFiles)[number];
 
 /** Where this build's image may be: in the package, or, if that cannot be written, in the user's cache. */
 function imageFolders(): string[] {
@@ -14,12 +24,25 @@ function imageFolders(): string[] {
   return [packagePath(`pyodide-cache/${key}`), join(userCache, "skillcell", key)];
 }
 
-/** The manifest of the image in `folder`, if all of the image is there. */
+function checksumOf(path: string, buffer: Uint8Array): number {
+  const fd = openSync(path, "r");
+  try {
+    let sum = 0;
+    for (let size = readSync(fd, buffer); size > 0; size = readSync(fd, buffer))
+      sum = crc32(buffer.subarray(0, size), sum);
+    return sum;
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** The manifest of the image in `folder`, if all of the image is there and undamaged. */
 export function readManifest(folder: string): string | undefined {
   try {
-    const text = readFileSync(join(folder, "manifest.json"), "utf8");
-    const { sizes } = JSON.parse(text) as Manifest;
-    return Object.entries(sizes).every(([name, size]) => statSync(join(folder, name)).size === size) ? text : undefined;
+    const sums = JSON.parse(readFileSync(join(folder, "checksums.json"), "utf8"));
+    const buffer = new Uint8Array(256 * 1024);
+    const whole = imageFiles.every((name) => checksumOf(join(folder, name), buffer) === sums[name]);
+    return whole ? readFileSync(join(folder, "manifest.json"), "utf8") : undefined;
   } catch {
     return undefined;
   }

@@ -25,6 +25,7 @@ const refusals: Record<Denial, string> = {
   subprocess: "start a process",
   threads: "start a thread",
   native_code: "load native code",
+  package: "a package",
   skill_write: "write to its own folder",
 };
 

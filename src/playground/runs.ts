@@ -60,10 +60,10 @@ export class Runs {
     this.#current = control;
     setTimeout(() => this.#current === control && this.#showBusy(true), BUSY_AFTER_MS);
     const runner = await this.#runner;
-    runner.setSkill(request.skill, files);
+    runner.setSkill(request.skill ?? "", files);
     const started = performance.now();
     const running = runner.run({ ...request, ...first?.replay, signal: control.signal });
-    runner.removeSkill(request.skill);
+    runner.removeSkill(request.skill ?? "");
     const result = await running;
     const ms = performance.now() - started;
     if (this.#current !== control) return;

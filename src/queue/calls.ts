@@ -5,7 +5,7 @@ import { notStarted } from "../run/result.ts";
 import { resultFromJson } from "../run/serialize.ts";
 import { type Connection, gatherWrites } from "./connection.ts";
 import { Inbox } from "./inbox.ts";
-import { type JobData, processInterrupted } from "./protocol.ts";
+import { type JobData, processInterrupted, type Work } from "./protocol.ts";
 
 export interface Call {
   /** Also its job's id. */
@@ -13,7 +13,7 @@ export interface Call {
   readonly result: Promise<RunResult>;
   readonly resolve: (result: RunResult) => void;
   /** Held here only while Redis is away, so that a call which is given up meanwhile never runs. */
-  unsent?: JobData["request"];
+  unsent?: Work;
   /** Resolves when Redis has answered the attempt to add the job. */
   sent?: Promise<void>;
   stored?: true;
@@ -54,13 +54,13 @@ export class Calls {
     return call;
   }
 
-  send(call: Call, request: JobData["request"]): void {
+  send(call: Call, work: Work): void {
     const { redis, label } = this.#connection;
     if (!this.open.has(call.id)) return;
-    call.unsent = redis.status === "ready" ? undefined : request;
+    call.unsent = redis.status === "ready" ? undefined : work;
     if (call.unsent) return;
     gatherWrites(redis);
-    call.sent = this.#queue.add("run", { client: this.#client, request } satisfies JobData, { jobId: call.id }).then(
+    call.sent = this.#queue.add("run", { client: this.#client, ...work } satisfies JobData, { jobId: call.id }).then(
       () => {
         call.stored = true;
       },

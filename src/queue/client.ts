@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod/mini";
+import { onAbort } from "../contract/abort.ts";
 import { defaultLimits, type Limits } from "../contract/limits.ts";
 import type { RunError, Runner, RunRequest, RunResult } from "../contract/types.ts";
 import { checker } from "../run/check.ts";
@@ -7,9 +8,11 @@ import { ABORTED } from "../run/failure.ts";
 import { Refusal } from "../run/refusal.ts";
 import { readRequest } from "../run/request.ts";
 import { notStarted } from "../run/result.ts";
-import { type RequestJson, requestToJson } from "../run/serialize.ts";
+import { harmless } from "../run/runner.ts";
+import { requestToJson } from "../run/serialize.ts";
 import { Calls } from "./calls.ts";
 import { addressFields, connect, type QueueAddress } from "./connection.ts";
+import type { Work } from "./protocol.ts";
 import { watch } from "./watch.ts";
 
 export interface QueueClientOptions extends QueueAddress {
@@ -46,10 +49,8 @@ export async function createQueueClient(options: QueueClientOptions): Promise<Ru
   async function run(request: RunRequest): Promise<RunResult> {
     if (closing) return notStarted({ ...closed });
     const call = calls.start();
-    const abort = (): void => calls.cancel(call, { ...aborted });
     const signal = request?.signal instanceof AbortSignal ? request.signal : undefined;
-    if (signal?.aborted) abort();
-    signal?.addEventListener("abort", abort);
+    const unlisten = onAbort(signal, () => calls.cancel(call, { ...aborted }));
     prepare(request, limits, () => calls.open.has(call.id)).then(
       (json) => calls.send(call, json),
       (error: Error) =>
@@ -61,7 +62,11 @@ export async function createQueueClient(options: QueueClientOptions): Promise<Ru
         ),
     );
     const result = await call.result;
-    signal?.removeEventListener("abort", abort);
+    unlisten();
+    // Output comes back with the result, so a listener gets it all at once.
+    const listener = typeof request?.onOutput === "function" ? harmless(request.onOutput) : undefined;
+    if (result.stdoutBytes.length > 0) listener?.("stdout", result.stdoutBytes.slice());
+    if (result.stderrBytes.length > 0) listener?.("stderr", result.stderrBytes.slice());
     return result;
   }
 
@@ -75,20 +80,30 @@ export async function createQueueClient(options: QueueClientOptions): Promise<Ru
     calls.disconnect();
   }
 
+  const closeOnce = (): Promise<void> => {
+    closing ??= close();
+    return closing;
+  };
   return {
+    limits: Object.freeze({ ...defaultLimits, inputBytes }),
     run,
-    close() {
-      closing ??= close();
-      return closing;
-    },
+    close: closeOnce,
+    [Symbol.asyncDispose]: closeOnce,
   };
 }
 
 /** Checks a request, reads its stream if it has one, and pins its clock and entropy. */
-async function prepare(request: RunRequest, limits: Limits, isWanted: () => boolean): Promise<RequestJson> {
-  const { argv, env, stdin, files, budget, now, seed, entropy } = readRequest(request, limits);
-  const { skill, script, module, timeoutMs } = request;
-  const given = { skill, script, module, timeoutMs, ...(request.args === undefined ? { argv } : { args: argv[0] }) };
+async function prepare(request: RunRequest, limits: Limits, isWanted: () => boolean): Promise<Work> {
+  const { argv, env, stdin, files, tmpFiles, budget, now, seed, entropy } = readRequest(request, limits);
+  const { skill, script, module, code, timeoutMs } = request;
+  const given = {
+    skill,
+    script,
+    module,
+    code,
+    timeoutMs,
+    ...(request.args === undefined ? { argv } : { args: argv[0] }),
+  };
   const chunks = stdin instanceof Uint8Array ? [stdin] : [];
   if (!(stdin instanceof Uint8Array)) {
     for await (const chunk of stdin) {
@@ -97,6 +112,11 @@ async function prepare(request: RunRequest, limits: Limits, isWanted: () => bool
       chunks.push(Buffer.from(chunk));
     }
   }
-  const content = { stdin: Buffer.concat(chunks), files: Object.fromEntries(files) };
-  return requestToJson({ ...given, ...content, env, now, seed, entropy });
+  const content = {
+    stdin: Buffer.concat(chunks),
+    files: Object.fromEntries(files),
+    tmpFiles: Object.fromEntries(tmpFiles),
+  };
+  const pinned = { now: request.now && now, seed: request.seed, entropy: request.entropy };
+  return { request: requestToJson({ ...given, ...content, env, ...pinned }), fresh: { now, seed, entropy } };
 }

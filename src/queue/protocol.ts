@@ -1,15 +1,18 @@
 /** What clients and workers agree on. */
 
-import type { RunFailure } from "../contract/types.ts";
+import type { Replay, RunFailure } from "../contract/types.ts";
 import { notStarted } from "../run/result.ts";
 import type { RequestJson } from "../run/serialize.ts";
 
 export interface JobData {
   /** Whose inbox gets the result. */
   client: string;
-  /** With `now`, `seed` and `entropy` pinned, so that every attempt gives the same bytes. */
   request: RequestJson;
+  /** For the `now`, `seed` and `entropy` that the request leaves out, so that every attempt gives the same bytes. */
+  fresh: Replay;
 }
+
+export type Work = Omit<JobData, "client">;
 
 export function processInterrupted(): RunFailure {
   const message =

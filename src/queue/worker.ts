@@ -1,11 +1,11 @@
 import { availableParallelism } from "node:os";
 import type { Job } from "bullmq";
 import * as z from "zod/mini";
-import { type Backend, emptyOutcome } from "../contract/backend.ts";
-import type { RunResult } from "../contract/types.ts";
+import type { RunRequest, RunResult } from "../contract/types.ts";
 import { checker } from "../run/check.ts";
 import { type RunnerOptions, startRunner } from "../run/create.ts";
 import { defaultWorkers } from "../run/options.ts";
+import { Refusal } from "../run/refusal.ts";
 import { notStarted } from "../run/result.ts";
 import { requestFromJson, resultMessage } from "../run/serialize.ts";
 import { listenForAborts } from "./aborts.ts";
@@ -48,31 +48,26 @@ export async function createQueueWorker(options: QueueWorkerOptions): Promise<Qu
   const { redis: url, queue, concurrency, leaseMs = 10_000, onError = console.error, ...runnerOptions } = options;
   const problem = problemWith({ redis: url, queue, concurrency, leaseMs });
   if (problem) throw new TypeError(problem);
-  const runner = await startRunner(runnerOptions, {}, atMostOnce);
+  const runner = await startRunner(runnerOptions, { beforeEffect: atMostOnce });
   const { bullmq, redis, name, keys, label } = await connect(options).catch(async (error: unknown) => {
     await runner.close();
     throw error;
   });
-  const jobs = new WeakMap<AbortSignal, Job>();
+  const jobs = new WeakMap<RunRequest, Job>();
   const marked = new WeakSet<Job>();
   const aborts = await listenForAborts(redis, keys.aborts);
 
-  /** Marks a job in Redis before a process gets it, and refuses one that has the mark. */
-  function atMostOnce(processes: Backend): Backend {
-    return {
-      async run(work, signal) {
-        const job = jobs.get(signal as AbortSignal) as Job;
-        marked.add(job);
-        const first = await redis.set(keys.processMark(String(job.id)), "", "EX", markSeconds.unfinished, "NX");
-        if (first) return processes.run(work, signal);
-        return emptyOutcome({ kind: "crashed", detail: processInterrupted().error.message });
-      },
-      close: () => processes.close(),
-    };
+  /** Marks a job in Redis before its first effect, and refuses one that has the mark. */
+  async function atMostOnce(request: RunRequest): Promise<void> {
+    const job = jobs.get(request) as Job;
+    if (marked.has(job)) return;
+    marked.add(job);
+    const first = await redis.set(keys.processMark(String(job.id)), "", "EX", markSeconds.unfinished, "NX");
+    if (!first) throw new Refusal("crashed", processInterrupted().error.message);
   }
 
   async function attempt(job: Job<JobData>, id: string): Promise<RunResult> {
-    const request = requestFromJson(job.data.request);
+    const given = { ...(options.deterministic ? {} : job.data.fresh), ...requestFromJson(job.data.request) };
     // Another worker may have had a grant that this one lacks.
     if (job.attemptsStarted > 1 && (await redis.exists(keys.processMark(id)))) {
       marked.add(job);
@@ -80,8 +75,9 @@ export async function createQueueWorker(options: QueueWorkerOptions): Promise<Qu
     }
     if (job.attemptsStarted > maxStarts) throw new Error(`${maxStarts} workers in turn were lost while they held it`);
     return aborts.during(id, (signal) => {
-      jobs.set(signal, job);
-      return runner.run({ ...request, signal });
+      const request = { ...given, signal };
+      jobs.set(request, job);
+      return runner.run(request);
     });
   }
 

@@ -1,3 +1,4 @@
+import type { InputFile } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
 import { joinPath, type Source } from "../files/source.ts";
 import { walk } from "../files/walk.ts";
@@ -29,7 +30,7 @@ export function copyFrom(
   source: Source,
   from: string,
   to: string,
-  files: Map<string, Uint8Array>,
+  files: Map<string, InputFile>,
   budget: InputBudget,
 ): void {
   for (const { kind, path, place } of walk(source, from)) {

@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import { createGrants } from "../backends/process/grants.ts";
 import { PiscinaThread, type ThreadOptions } from "../backends/wasm/piscina-thread.ts";
 import { Pool } from "../backends/wasm/pool.ts";
-import type { Backend } from "../contract/backend.ts";
+import { skillFolder } from "../contract/job.ts";
 import type { Runner } from "../contract/types.ts";
 import { DiskSource } from "../files/disk.ts";
 import { createRegistry, type RegistryOptions } from "../skills/registry.ts";
@@ -34,11 +34,10 @@ export function createRunner(options: RunnerOptions = {}): Promise<Runner> {
   return startRunner(options, {});
 }
 
-/** `guard` wraps the process backend, for a caller that must act before any job reaches it. */
+/** For our own front ends, which know more about the process that they are in. */
 export async function startRunner(
   options: RunnerOptions,
-  threadOptions: ThreadOptions,
-  guard = (processes: Backend): Backend => processes,
+  { beforeEffect, ...threadOptions }: ThreadOptions & Pick<Platform, "beforeEffect">,
 ): Promise<Runner> {
   const problem = problemWith(options);
   if (problem) throw new TypeError(problem);
@@ -48,18 +47,25 @@ export async function startRunner(
   const grants = createGrants(allowProcess, registry.foldersNamed);
   const processes =
     allowProcess.length > 0
-      ? guard((await import("../backends/process/backend.ts")).createProcessBackend({ concurrency: workers, limits }))
+      ? (await import("../backends/process/backend.ts")).createProcessBackend({ concurrency: workers, limits })
       : undefined;
+  const held = options.skills && new (await import("../skills/memory.ts")).MemorySkills(options.skills);
+  held?.disable(options.disabledSkills ?? []);
   const pool = new Pool(() => new PiscinaThread(limits, threadOptions), workers, limits);
 
   const platform: Platform = {
     findSkill(name) {
-      const found = registry.locate(name);
-      return found && { name: found.name, root: found.dir, source: new DiskSource(found.dir) };
+      const inMemory = held?.find(name);
+      const found = inMemory ? undefined : registry.locate(name);
+      if (!found) return inMemory;
+      return { name: found.name, mount: { kind: "disk", root: found.dir }, source: new DiskSource(found.dir) };
     },
-    skillNames: registry.names,
-    backendFor({ skill, root, script }) {
-      const verdict = grants.check({ name: skill, dir: root, script });
+    skillNames: () => [...(held?.names() ?? []), ...registry.names()],
+    beforeEffect,
+    backendFor(job) {
+      const dir = skillFolder(job);
+      if (job.entry.kind === "code" || dir === undefined) return { name: "sandbox", backend: pool };
+      const verdict = grants.check({ name: job.skill as string, dir, script: job.entry.path });
       if (verdict.kind === "refused") invalid(verdict.message);
       return processes && verdict.kind === "granted"
         ? { name: "process", backend: processes }
@@ -74,5 +80,5 @@ export async function startRunner(
     await platform.close();
     throw error;
   }
-  return assembleRunner(platform, limits, options.onRun);
+  return assembleRunner(platform, limits, options);
 }

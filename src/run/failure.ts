@@ -1,42 +1,82 @@
-import type { Ending, Job } from "../contract/backend.ts";
+/** Words every way in which a job can fail, from the facts that its backend reported. */
+
+import type { Outcome } from "../contract/backend.ts";
+import type { Crash, Ending, Job, LimitName } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
-import type { RunError } from "../contract/types.ts";
+import type { Refused, RunError } from "../contract/types.ts";
 import { tooMuchInput } from "./copy.ts";
+import { describeNeeds } from "./needs.ts";
 
 const MAX_DETAIL = 4000;
 
 export const ABORTED = "The run was aborted by its signal.";
 export const CLOSED = "The runner is closed. Create a new one.";
 
-/** Words every way in which a job can fail. */
+const crashes: Record<Crash, (detail: string) => string> = {
+  trap: (detail) => `The interpreter crashed: ${detail}.`,
+  abort: () => "The interpreter aborted.",
+  stack: () => "The script overflowed the host's call stack. Make it recurse less deeply.",
+  corruption: () => "The interpreter corrupted its own memory.",
+  deadlock: () => "The script waits for a lock, queue or event that only another thread could release.",
+  ffi: () => "The script called a C function through ctypes.",
+  divergence: () => "The skill's files changed while it ran. Run it again.",
+  stdin: (detail) => `Reading stdin failed: ${detail}.`,
+  outside: (detail) => `The host could not answer the script: ${detail}.`,
+  worker_start: (detail) => `A worker failed to start: ${detail}`,
+  worker_death: (detail) => `The worker died: ${detail}`,
+  process_start: (detail) => `Could not start ${detail}.`,
+  process_signal: (signal) => `The process was killed by ${signal}.`,
+  process_files: (detail) => `Could not read the files that the script left: ${detail}.`,
+};
+
+/** `needs` are the refusals that count against a run. */
 export function describeFailure(
-  ending: Ending,
-  job: Pick<Job, "skill" | "script" | "timeoutMs">,
-  limits: Limits,
-  output: { stdout: string; stderr: string },
+  outcome: Outcome,
+  needs: Refused[],
+  job: Job,
+  { limits }: { limits: Limits },
 ): RunError {
-  const said = lastWords(output.stderr.trim() || output.stdout.trim());
-  if ("lacks" in ending && ending.lacks) {
-    const grant = `grant the skill a real process, with allowProcess or --allow-process ${job.skill}`;
-    const remedy = ending.lacks.startsWith("the module")
-      ? `If it is pure Python, put it in the skill's venv (skillcell setup ${job.skill}). Otherwise, if you trust it, ${grant}`
-      : `If you trust it, ${grant}`;
-    const message = `${job.script} needs ${ending.lacks}, which the sandbox does not have. ${remedy}.${said}`;
-    return { code: "needs_process", message };
+  const { ending, exception, fatalModule } = outcome;
+  const subject = job.entry.kind === "code" ? "The code" : job.entry.path;
+  const lacks = [...needs];
+  if (fatalModule && !needs.some(({ target }) => target === fatalModule)) {
+    // One that is not among the missing packages is a part of the stdlib that the interpreter was built without.
+    lacks.push({
+      kind: outcome.missingModules?.includes(fatalModule) ? "package" : "native_code",
+      target: fatalModule,
+    });
   }
+  const forWant = ending.kind === "exit" || (ending.kind === "crashed" && ["deadlock", "ffi"].includes(ending.cause));
+  let error: RunError;
+  if (forWant && lacks.length > 0) {
+    const summary = describeNeeds(subject, lacks, job, ending.kind === "exit" && ending.code === 0);
+    error = { code: "needs_process", message: summary + lastWords(outcome), summary };
+  } else if (ending.kind === "exit") {
+    const [plain, hint] = [`${subject} exited with code ${ending.code}.`, hintFor(outcome, job)];
+    error = { code: "script_failed", message: plain + hint + lastWords(outcome) };
+    if (hint) error.summary = plain + hint;
+  } else {
+    error = describeEnding(ending, subject, job, limits);
+    error.summary = error.message;
+  }
+  if (exception) error.exception = exception;
+  return error;
+}
+
+function describeEnding(
+  ending: Exclude<Ending, { kind: "exit" }>,
+  subject: string,
+  job: Job,
+  limits: Limits,
+): RunError {
   switch (ending.kind) {
-    case "exit":
-      return {
-        code: "script_failed",
-        message: `${job.script} exited with code ${ending.code}.${moduleHint(job.script, output.stderr)}${said}`,
-      };
     case "timeout":
       return {
         code: "timeout",
-        message: `${job.script} did not finish in ${job.timeoutMs} ms. Give it less work, or raise timeoutMs.`,
+        message: `${subject} did not finish in ${job.deadline.timeoutMs} ms. Give it less work, or raise timeoutMs.`,
       };
     case "limit":
-      return describeLimit(ending.limit, job.script, limits);
+      return describeLimit(ending.limit, subject, limits);
     case "aborted":
       return { code: "aborted", message: ABORTED };
     case "busy":
@@ -47,20 +87,25 @@ export function describeFailure(
     case "closed":
       return { code: "closed", message: CLOSED };
     case "crashed":
-    case "not_found":
-      return { code: ending.kind, message: ending.detail };
+      return { code: "crashed", message: crashes[ending.cause](ending.detail ?? "") };
+    case "not_found": {
+      const message = {
+        skill_file: `A file of "${job.skill}" cannot be read. Check that it exists, and its permissions.`,
+        venv: `The venv of "${job.skill}" has no ${ending.detail}. Rebuild it: skillcell setup ${job.skill}`,
+        python: `${ending.detail}`,
+      }[ending.cause];
+      return { code: "not_found", message };
+    }
   }
 }
 
-/** For a script that failed because it was not run as part of a package. */
-function moduleHint(script: string, stderr: string): string {
-  const names = script.replace(/\.py$/, "").split("/");
-  const errors = [`No module named '${names[0]}'\n`, "attempted relative import with no known parent package\n"];
-  if (!errors.some((error) => stderr.endsWith(error))) return "";
-  return ` It needs its package: run it as the module ${names.join(".")} ("module", or -m).`;
+function hintFor({ wantsPackage }: Outcome, { entry }: Job): string {
+  if (!wantsPackage || entry.kind !== "script") return "";
+  const module = entry.path.replace(/\.py$/, "").replaceAll("/", ".");
+  return ` It needs its package: run it as the module ${module} ("module", or -m).`;
 }
 
-function describeLimit(limit: Extract<Ending, { kind: "limit" }>["limit"], script: string, limits: Limits): RunError {
+function describeLimit(limit: LimitName, subject: string, limits: Limits): RunError {
   if (limit === "inputBytes") return { code: "invalid_request", message: tooMuchInput(limits) };
   const what = {
     memoryBytes: `needed more than ${limits[limit]} bytes of memory`,
@@ -68,11 +113,14 @@ function describeLimit(limit: Extract<Ending, { kind: "limit" }>["limit"], scrip
     fileBytes: `wrote more than ${limits[limit]} bytes of files`,
     fileEntries: `made more than ${limits[limit]} files and folders`,
   }[limit];
-  const message = `${script} ${what}. Give it less work, or raise limits.${limit}.`;
+  const message = `${subject} ${what}. Give it less work, or raise limits.${limit}.`;
   return { code: limit === "memoryBytes" ? "memory_limit" : "output_limit", message };
 }
 
-function lastWords(text: string): string {
+/** The end of stderr, or else of stdout, on lines of its own. */
+function lastWords({ stdout, stderr }: Outcome): string {
+  const endOf = (bytes: Uint8Array): string => new TextDecoder().decode(bytes.subarray(-8 * MAX_DETAIL)).trim();
+  const text = endOf(stderr) || endOf(stdout);
   if (text === "") return "";
   return text.length > MAX_DETAIL ? `\n...${text.slice(-MAX_DETAIL).toWellFormed()}` : `\n${text}`;
 }

@@ -8,6 +8,12 @@ export interface CommonOptions {
   /** The most runs at once, and so the most worker threads. They start as needed. Default: the cores, up to 8. */
   workers?: number;
   limits?: Partial<Limits>;
+  /** Skills in memory: each one's files, by the name of its folder. They are copied, and come before any on disk. */
+  skills?: Readonly<Record<string, Readonly<Record<string, string | Uint8Array>>>>;
+  /** `"fail"`, the default: a run that was refused something is not `ok`. `"report"` leaves that to the exit code. */
+  onRefusal?: "fail" | "report";
+  /** Fixes the defaults of `now`, `seed` and `entropy`, so that a request always gives the same bytes. */
+  deterministic?: boolean;
   /** Called after each run, with a record that is safe to log. */
   onRun?: (event: RunEvent) => void;
 }
@@ -24,6 +30,9 @@ const between = (least: number, most: number): Fields[string] => [
 export const commonFields: Fields = {
   workers: between(1, 1024),
   limits: [z.record(z.string(), z.unknown()), "an object"],
+  skills: [z.record(z.string(), z.unknown()), "an object of folder names and their files"],
+  onRefusal: [z.enum(["fail", "report"]), '"fail" or "report"'],
+  deterministic: [z.boolean(), "true or false"],
   onRun: [z.custom((value) => typeof value === "function"), "a function"],
 };
 

@@ -1,35 +1,66 @@
 import { emptyOutcome, type Outcome } from "../contract/backend.ts";
-import type { BackendName, RunError, RunFailure, RunSuccess } from "../contract/types.ts";
+import { type BackendName, denials, type RunError, type RunFailure, type RunResult } from "../contract/types.ts";
 import { parseJson } from "./json.ts";
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+/** Longer output is decoded and parsed only if the caller asks, since that can hold up the event loop for seconds. */
+const EAGER_BYTES = 64 * 1024;
 
-export type Output = Omit<RunSuccess, "ok" | "exitCode" | "error">;
+/** Sets a property now, or with `later` when it is first read. */
+function derive(result: object, key: string, later: boolean, compute: () => unknown): void {
+  const set = (value: unknown): void =>
+    void Reflect.defineProperty(result, key, { value, writable: true, enumerable: true, configurable: true });
+  const get = (): unknown => {
+    const value = compute();
+    set(value);
+    return value;
+  };
+  if (later) Object.defineProperty(result, key, { get, set, enumerable: true, configurable: true });
+  else {
+    const value = compute();
+    if (value !== undefined) (result as Record<string, unknown>)[key] = value;
+  }
+}
 
-/** The part of a result that success and failure share. */
-export function outputOf(outcome: Omit<Outcome, "ending">, backend: BackendName): Output {
-  const output: Output = {
-    stdout: decoder.decode(outcome.stdout),
-    stderr: outcome.stderr.length === 0 ? "" : decoder.decode(outcome.stderr),
-    stdoutBytes: outcome.stdout,
-    stderrBytes: outcome.stderr,
+function jsonIn(text: string): unknown {
+  try {
+    return /^\s*[[{"\dtfn-]/.test(text) ? parseJson(text) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function resultOf(
+  outcome: Omit<Outcome, "ending">,
+  backend: BackendName,
+  exitCode: number | null,
+  error: RunError | undefined,
+): RunResult {
+  const { stdout, stderr, refused } = outcome;
+  const result = {
+    ok: !error,
+    exitCode,
+    stdout: "",
+    stderr: "",
+    stdoutBytes: stdout,
+    stderrBytes: stderr,
     files: Object.fromEntries(outcome.files),
+    tmpFiles: Object.fromEntries(outcome.tmpFiles),
     deleted: outcome.deleted,
     backend,
-    denied: outcome.denied,
-  };
-  if (outcome.missing?.length) output.missing = outcome.missing;
-  if (/^\s*[[{"\dtfn-]/.test(output.stdout)) {
-    try {
-      output.json = parseJson(output.stdout);
-    } catch {
-      // Then stdout is not one JSON document.
-    }
-  }
-  return output;
+    denied: denials.filter((denial) => refused.some(({ kind }) => kind === denial)),
+    refused,
+    missingModules: outcome.missingModules ?? [],
+  } as RunResult;
+  if (outcome.missing?.length) result.missing = outcome.missing;
+  if (stderr.length > 0) derive(result, "stderr", stderr.length > EAGER_BYTES, () => decoder.decode(stderr));
+  derive(result, "stdout", stdout.length > EAGER_BYTES, () => decoder.decode(stdout));
+  derive(result, "json", stdout.length > EAGER_BYTES, () => jsonIn(result.stdout));
+  if (error) result.error = error;
+  return result;
 }
 
 /** The result of a request whose script never started. */
 export function notStarted(error: RunError, backend: BackendName = "sandbox"): RunFailure {
-  return { ok: false, exitCode: null, ...outputOf(emptyOutcome({ kind: "closed" }), backend), error };
+  return resultOf(emptyOutcome({ kind: "closed" }), backend, null, error) as RunFailure;
 }

@@ -1,18 +1,20 @@
-import type { Backend, Job, Outcome } from "../contract/backend.ts";
+import type { Backend } from "../contract/backend.ts";
 import { Errno } from "../contract/errno.ts";
+import { type Job, type Mount, skillPath } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
-import type { BackendName, RunEvent, Runner, RunRequest, RunResult } from "../contract/types.ts";
+import type { BackendName, OutputListener, RunEvent, Runner, RunRequest, RunResult } from "../contract/types.ts";
 import type { Source } from "../files/source.ts";
-import { CLOSED, describeFailure } from "./failure.ts";
+import { CLOSED } from "./failure.ts";
+import { judge, refuseDeclared } from "./judge.ts";
+import type { CommonOptions } from "./options.ts";
 import { Refusal } from "./refusal.ts";
 import { readRequest } from "./request.ts";
-import { notStarted, outputOf } from "./result.ts";
-import { addNamedFiles, findScript, notFound } from "./script.ts";
+import { notStarted } from "./result.ts";
+import { addNamedFiles, findEntry, notFound } from "./script.ts";
 
 export interface FoundSkill {
   name: string;
-  /** Becomes `Job.root`. */
-  root: string;
+  mount: Mount;
   source: Source;
 }
 
@@ -22,38 +24,63 @@ export interface Platform {
   skillNames(): string[];
   /** May throw a `Refusal`. */
   backendFor(job: Job): { name: BackendName; backend: Backend };
+  /** Called before a request has an effect that running it again would repeat. It may throw a `Refusal`. */
+  beforeEffect?(request: RunRequest): Promise<void>;
   /** SHA-256, in hex. */
   digest(bytes: Uint8Array): string;
   close(): Promise<void>;
 }
 
-/** The runner of every platform: it checks a request, finds its script, picks a backend and words the outcome. */
-export function assembleRunner(platform: Platform, limits: Limits, onRun?: (event: RunEvent) => void): Runner {
+/** The runner of every platform: it makes a job of a request, picks a backend and words the outcome. */
+export function assembleRunner(platform: Platform, limits: Limits, options: CommonOptions): Runner {
+  const { onRun, onRefusal = "fail", deterministic } = options;
   let closing: Promise<void> | undefined;
 
+  function findSkill(name: string): FoundSkill {
+    const skill = platform.findSkill(name);
+    if (!skill) throw notFound("There is no skill named", name, platform.skillNames());
+    return skill;
+  }
+
   async function execute(request: RunRequest, event: Partial<RunEvent>): Promise<RunResult> {
+    let chosen: BackendName = "sandbox";
     try {
       if (closing) throw new Refusal("closed", CLOSED);
-      const inputs = readRequest(request, limits);
-      const skill = platform.findSkill(request.skill);
-      if (!skill) throw notFound("There is no skill named", request.skill, platform.skillNames());
-      const script = findScript(skill.name, skill.source, request);
-      if (request.argv?.length) addNamedFiles(skill.source, inputs);
-      if (onRun)
-        Object.assign(event, { skill: skill.name, script, scriptDigest: platform.digest(skill.source.read(script)) });
+      const inputs = readRequest(request, limits, deterministic);
+      const skill = request.skill === undefined ? undefined : findSkill(request.skill);
+      const entry = findEntry(skill, request);
+      if (skill && entry.kind !== "code") {
+        if (request.argv?.length) addNamedFiles(skill.source, inputs);
+        const script = entry.path;
+        if (onRun) Object.assign(event, { script, scriptDigest: platform.digest(skill.source.read(script)) });
+      }
+      if (skill) event.skill = skill.name;
       const { budget: _, ...given } = inputs;
-      const job = { ...given, skill: skill.name, root: skill.root, script };
+      const mount = skill && (entry.kind === "code" ? { ...skill.mount, publicOnly: true } : skill.mount);
+      const job: Job = {
+        ...given,
+        entry,
+        skill: skill?.name,
+        mounts: skill && mount ? { [skillPath(skill.name)]: mount } : {},
+        signal: request.signal,
+        onOutput: request.onOutput && harmless(request.onOutput),
+        journal: [],
+      };
       const { name, backend } = platform.backendFor(job);
-      return resultOf(await backend.run(job, request.signal), name, job, limits);
+      chosen = name;
+      if (name !== "sandbox" && platform.beforeEffect) await platform.beforeEffect(request);
+      const outcome = await backend.run(job);
+      if (skill && entry.kind !== "code" && outcome.missingModules?.length) await refuseDeclared(outcome, skill.source);
+      return judge(outcome, job, { backend: name, limits, onRefusal });
     } catch (error) {
-      if (error instanceof Refusal) return notStarted({ code: error.code, message: error.message });
+      if (error instanceof Refusal) return notStarted({ code: error.code, message: error.message }, chosen);
       if (error instanceof Errno) {
         return notStarted({
           code: "not_found",
           message: `The files of "${request.skill}" cannot be read. Check their permissions.`,
         });
       }
-      return notStarted({ code: "crashed", message: `The run could not start: ${(error as Error).message}` });
+      return notStarted({ code: "crashed", message: `The run could not start: ${(error as Error).message}` }, chosen);
     }
   }
 
@@ -80,24 +107,26 @@ export function assembleRunner(platform: Platform, limits: Limits, onRun?: (even
     return result;
   }
 
+  const close = (): Promise<void> => {
+    closing ??= platform.close();
+    return closing;
+  };
   return {
+    limits: Object.freeze({ ...limits }),
     run: onRun ? executeAndReport : (request) => execute(request, {}),
-    close() {
-      closing ??= platform.close();
-      return closing;
-    },
+    close,
+    [Symbol.asyncDispose]: close,
   };
 }
 
 const nameIn = (value: unknown): string => (typeof value === "string" ? value.slice(0, 200) : "");
 
-function resultOf(outcome: Outcome, backend: BackendName, job: Job, limits: Limits): RunResult {
-  const { ending } = outcome;
-  const output = outputOf(outcome, backend);
-  if (backend === "sandbox" && ending.kind !== "busy" && ending.kind !== "closed") {
-    output.replay = { now: job.now, seed: job.seed, entropy: job.entropy };
-  }
-  const exitCode = ending.kind === "exit" ? ending.code : null;
-  if (exitCode === 0) return { ok: true, exitCode, ...output };
-  return { ok: false, exitCode, ...output, error: describeFailure(ending, job, limits, output) };
+/** A listener that throws or rejects is still given the rest, and its first error is logged. */
+export function harmless(listener: OutputListener): OutputListener {
+  let logged = false;
+  const log = (error: unknown): void => {
+    if (!logged) console.error("skillcell: onOutput threw:", error);
+    logged = true;
+  };
+  return (stream, bytes) => void (async () => listener(stream, bytes))().catch(log);
 }

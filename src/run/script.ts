@@ -1,10 +1,12 @@
 import { distance } from "fastest-levenshtein";
+import type { EntryPoint } from "../contract/job.ts";
 import type { RunRequest } from "../contract/types.ts";
+import { insidePath } from "../files/paths.ts";
 import { findIn, type Source } from "../files/source.ts";
 import { describe } from "./check.ts";
 import { copyFrom } from "./copy.ts";
 import { invalid, Refusal } from "./refusal.ts";
-import { type Inputs, insidePath } from "./request.ts";
+import type { Inputs } from "./request.ts";
 
 /** Says that something was not found, with the nearest names that exist. */
 export function notFound(what: string, wanted: string, names: readonly string[]): Refusal {
@@ -15,8 +17,16 @@ export function notFound(what: string, wanted: string, names: readonly string[])
   return new Refusal("not_found", `${what} ${describe(wanted)}.${hint}`);
 }
 
-/** The real path, inside the skill, of the file that a request runs. Throws a `Refusal`. */
-export function findScript(skill: string, source: Source, { script = "", module }: RunRequest): string {
+/** What a request runs. Throws a `Refusal`. */
+export function findEntry(skill: { name: string; source: Source } | undefined, request: RunRequest): EntryPoint {
+  const { code, module } = request;
+  if (code !== undefined || !skill) return { kind: "code", source: code ?? "" };
+  const path = findScript(skill.name, skill.source, request);
+  return module === undefined ? { kind: "script", path } : { kind: "module", path, name: module };
+}
+
+/** The real path, inside the skill, of the file that a request runs. */
+function findScript(skill: string, source: Source, { script = "", module }: RunRequest): string {
   const path = module?.replaceAll(".", "/") ?? insidePath(script.replaceAll("\\", "/"));
   if (path === undefined) invalid(`"script" must be a path inside the skill's folder, but is ${describe(script)}.`);
   for (const candidate of module ? [`${path}/__main__.py`, `${path}.py`] : [`scripts/${path}`, path]) {

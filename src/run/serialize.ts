@@ -2,24 +2,28 @@
 
 import { isUtf8 } from "node:buffer";
 import { isMap } from "../contract/is-map.ts";
-import type { RunFailure, RunRequest, RunResult } from "../contract/types.ts";
+import type { FileValue, RunFailure, RunRequest, RunResult } from "../contract/types.ts";
 import { stringifyJson } from "./json.ts";
 import { invalid } from "./refusal.ts";
-import { notStarted, outputOf } from "./result.ts";
+import { notStarted, resultOf } from "./result.ts";
 
 /** UTF-8 travels as text, and anything else as base64. */
 export type Content = string | { base64: string };
 
-export type RequestJson = Omit<RunRequest, "stdin" | "files" | "now" | "signal"> & {
+export type FileJson = Content | { data: Content; mode?: number } | { link: string };
+
+export type RequestJson = Omit<RunRequest, "stdin" | "files" | "tmpFiles" | "now" | "signal" | "onOutput"> & {
   stdin?: Content;
-  files?: Record<string, Content>;
+  files?: Record<string, FileJson>;
+  tmpFiles?: Record<string, FileJson>;
   now?: string;
 };
 
-export type ResultJson = Omit<RunFailure, "ok" | "error" | "files" | "stdoutBytes" | "stderrBytes"> & {
+export type ResultJson = Omit<RunFailure, "ok" | "error" | "files" | "tmpFiles" | "stdoutBytes" | "stderrBytes"> & {
   ok: boolean;
   error?: RunFailure["error"];
   files: Record<string, Content>;
+  tmpFiles: Record<string, Content>;
   /** Present only when the stream is not UTF-8, so that its text is not exact. */
   stdoutBase64?: string;
   stderrBase64?: string;
@@ -60,13 +64,27 @@ function mapValues<A, B>(record: Readonly<Record<string, A>>, map: (value: A) =>
   return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value)]));
 }
 
-/** Leaves out `signal`. Throws a `Refusal` for a streamed `stdin`. */
-export function requestToJson({ stdin, files, now, signal: _, ...rest }: RunRequest): RequestJson {
+function encodeFile(file: FileValue): FileJson {
+  if (typeof file === "string" || file instanceof Uint8Array) return encodeContent(file);
+  return "data" in file ? { ...file, data: encodeContent(file.data) } : file;
+}
+
+/** Leaves out `signal` and `onOutput`. Throws a `Refusal` for a streamed `stdin`. */
+export function requestToJson({
+  stdin,
+  files,
+  tmpFiles,
+  now,
+  signal: _,
+  onOutput: __,
+  ...rest
+}: RunRequest): RequestJson {
   if (typeof stdin === "object" && !(stdin instanceof Uint8Array)) invalid('"stdin" must be text or bytes here.');
   return {
     ...rest,
     stdin: stdin === undefined ? undefined : encodeContent(stdin),
-    files: files && mapValues(files, encodeContent),
+    files: files && mapValues(files, encodeFile),
+    tmpFiles: tmpFiles && mapValues(tmpFiles, encodeFile),
     now: now instanceof Date ? now.toISOString() : now,
   };
 }
@@ -76,8 +94,11 @@ export function requestFromJson(json: unknown): RunRequest {
   const decode = (value: unknown): unknown =>
     isMap(value) && typeof value.base64 === "string" ? decodeContent({ base64: value.base64 }) : value;
   if (!isMap(json)) return json as RunRequest;
-  const files = isMap(json.files) ? mapValues(json.files, decode) : json.files;
-  return { ...json, stdin: decode(json.stdin), files } as RunRequest;
+  const decodeFile = (file: unknown): unknown =>
+    isMap(file) && "data" in file ? { ...file, data: decode(file.data) } : decode(file);
+  const decodeTree = (tree: unknown): unknown => (isMap(tree) ? mapValues(tree, decodeFile) : tree);
+  const decoded = { stdin: decode(json.stdin), files: decodeTree(json.files), tmpFiles: decodeTree(json.tmpFiles) };
+  return { ...json, ...decoded } as RunRequest;
 }
 
 /** Reads no `json`, which is parsed when it is first read. */
@@ -85,7 +106,7 @@ export function resultToJson(result: RunResult): ResultJson {
   const json: Record<string, unknown> = {};
   for (const field of Object.keys(result) as (keyof RunResult)[]) {
     if (field === "stdoutBytes" || field === "stderrBytes" || field === "json") continue;
-    json[field] = field === "files" ? mapValues(result[field], encodeContent) : result[field];
+    json[field] = field === "files" || field === "tmpFiles" ? mapValues(result[field], encodeContent) : result[field];
   }
   if (!isUtf8(result.stdoutBytes)) json.stdoutBase64 = bufferOf(result.stdoutBytes).toString("base64");
   if (!isUtf8(result.stderrBytes)) json.stderrBase64 = bufferOf(result.stderrBytes).toString("base64");
@@ -141,6 +162,9 @@ export function resultMessage(result: RunResult): string {
 export function resultFromJson({ stdoutBase64, stderrBase64, json: _, ...rest }: ResultJson): RunResult {
   const stdout = decodeContent(stdoutBase64 === undefined ? rest.stdout : { base64: stdoutBase64 });
   const stderr = decodeContent(stderrBase64 === undefined ? rest.stderr : { base64: stderrBase64 });
-  const files = Object.entries(mapValues(rest.files, decodeContent));
-  return { ...rest, ...outputOf({ ...rest, stdout, stderr, files }, rest.backend) } as RunResult;
+  const [files, tmpFiles] = [rest.files, rest.tmpFiles].map((tree) => Object.entries(mapValues(tree, decodeContent)));
+  const outcome = { ...rest, stdout, stderr, files: files ?? [], tmpFiles: tmpFiles ?? [] };
+  const result = resultOf(outcome, rest.backend, rest.exitCode, rest.error);
+  if (rest.replay) result.replay = rest.replay;
+  return result;
 }

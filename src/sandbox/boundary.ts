@@ -1,12 +1,15 @@
 /**
  * The boundary: every function that the guest can call. The linker removes all other imports from the module.
  *
+ * `channel.ts` lists the requests that it can make through one of them.
+ *
  * The guest controls every argument and all of its memory. So these functions exchange numbers and bytes only,
  * reach memory only through `GuestMemory`, and act only on the run's own `Kernel`.
  */
 
 import { E, Errno, fail } from "../contract/errno.ts";
 import type { Denial } from "../contract/types.ts";
+import * as channel from "./channel.ts";
 import * as io from "./kernel/calls/io.ts";
 import * as metadata from "./kernel/calls/metadata.ts";
 import * as paths from "./kernel/calls/paths.ts";
@@ -14,6 +17,7 @@ import * as system from "./kernel/calls/system.ts";
 import * as time from "./kernel/calls/time.ts";
 import type { Node } from "./kernel/fs/nodes.ts";
 import { type Kernel, UNWIND } from "./kernel/kernel.ts";
+import type { Imports } from "./machine/machine.ts";
 
 type Int = number;
 type Long = bigint;
@@ -25,10 +29,10 @@ const opened = (k: Kernel, fd: Int): Node => k.descriptors.get(fd).node;
 const checkOpen = (k: Kernel, fd: Int): void => void opened(k, fd);
 const answer = (value: unknown) => (): unknown => value;
 
-/** Records the attempt, and gives the guest `result`. */
-function refuse(denial: Denial, result: number): HostFunction {
-  return (k) => {
-    k.deny(denial);
+/** Records the attempt, and gives the guest `result`. If it is `named`, the first argument points to its target. */
+function refuse(kind: Denial, result: number, named = false): HostFunction {
+  return (k, target: Int) => {
+    k.refuse(kind, named && target !== 0 ? k.memory.string(target) : "");
     return result;
   };
 }
@@ -83,14 +87,15 @@ const systemCalls = {
   __syscall_fadvise64: checkOpen,
   __syscall_fallocate: () => fail(E.NOSYS),
   _mmap_js: io.map,
-  _msync_js: (k, pointer: Int) => k.tree.mappings.flush(pointer),
-  _munmap_js: (k, pointer: Int) => k.tree.mappings.remove(pointer),
+  _msync_js: (k, pointer: Int) => io.flushMapping(k, pointer, false),
+  _munmap_js: (k, pointer: Int) => io.flushMapping(k, pointer, true),
   // Pyodide asks these first, in case the descriptor is one of its sockets.
   _try_fcntl64: answer(0),
   _maybe_poll_async: answer(null),
 
   // Time
   _Py_CheckEmscriptenSignals_Helper: time.tick,
+  watch: time.watch,
   _PyParkingLot_Park: (k, _address: Int, _expected: Int, _size: Int, timeout: Long) => time.park(k, timeout),
   emscripten_date_now: (k) => Number(k.clock.wallTime() / 1000n) / 1000,
   emscripten_get_now: (k) => Number(k.clock.monotonicTime()) / 1e6,
@@ -103,16 +108,16 @@ const systemCalls = {
   // The process
   emscripten_resize_heap: system.growMemory,
   emscripten_get_heap_max: (k) => k.limits.memoryBytes,
-  emscripten_log_impl_js: system.takeNote,
   __syscall_getuid32_js: answer(metadata.USER_ID),
   // Start-up asks for these, and does without.
   __hiwire_deduplicate_new: answer(null),
+  emscripten_log_impl_js: answer(0),
   _emscripten_get_progname: answer(0),
   _Py_emscripten_runtime: answer(0),
   _emscripten_runtime_keepalive_clear: answer(0),
   exit: (k, code: Int) => k.stop({ kind: "exit", code: code & 255 }),
   proc_exit: (k, code: Int) => k.stop({ kind: "exit", code: code & 255 }),
-  _abort_js: (k) => k.stop({ kind: "crashed", detail: "The interpreter aborted." }),
+  _abort_js: (k) => k.stop({ kind: "crashed", cause: "abort" }),
 
   // Refused
   __syscall_socket: refuse("network", -E.ACCES),
@@ -127,11 +132,11 @@ const systemCalls = {
   __syscall_recvmsg: noSocket,
   __syscall_sendmsg: noSocket,
   __syscall_sendto: noSocket,
-  _emscripten_lookup_name: refuse("network", 0),
-  getaddrinfo: refuse("network", -2),
+  _emscripten_lookup_name: refuse("network", 0, true),
+  getaddrinfo: refuse("network", -2, true),
   getnameinfo: refuse("network", -2),
   getprotobyname: answer(0),
-  _emscripten_system: refuse("subprocess", -E.NOSYS),
+  _emscripten_system: answer(-E.NOSYS),
   _dlopen_js: refuse("native_code", 0),
   _dlsym_js: refuse("native_code", 0),
   // Importing ctypes allocates a closure and frees it. Only preparing one would make it code.
@@ -139,15 +144,17 @@ const systemCalls = {
   ffi_closure_free_js: answer(0),
   ffi_prep_closure_loc_js: refuse("native_code", 1),
   ffi_call_js(k) {
-    k.deny("native_code");
-    k.stop({ kind: "crashed", detail: "The script called a C function through ctypes." });
+    k.refuse("native_code", "");
+    k.stop({ kind: "crashed", cause: "ffi" });
   },
 } satisfies Record<string, HostFunction>;
 
 /** These report an error as a positive number. */
 const wasiCalls = {
-  fd_read: (k, fd: Int, vectors: Int, count: Int, out: Int) => io.transfer(k, "read", fd, vectors, count, out),
-  fd_write: (k, fd: Int, vectors: Int, count: Int, out: Int) => io.transfer(k, "write", fd, vectors, count, out),
+  fd_read: (k, fd: Int, vectors: Int, count: Int, out: Int) =>
+    fd === channel.DOOR ? channel.collect(k, vectors, out) : io.transfer(k, "read", fd, vectors, count, out),
+  fd_write: (k, fd: Int, vectors: Int, count: Int, out: Int) =>
+    fd === channel.DOOR ? channel.request(k, vectors, out) : io.transfer(k, "write", fd, vectors, count, out),
   fd_pread: (k, fd: Int, vectors: Int, count: Int, offset: Long, out: Int) =>
     io.transfer(k, "read", fd, vectors, count, out, offset),
   fd_pwrite: (k, fd: Int, vectors: Int, count: Int, offset: Long, out: Int) =>
@@ -165,8 +172,6 @@ const wasiCalls = {
 } satisfies Record<string, HostFunction>;
 
 export const hostFunctionNames = (): string[] => Object.keys({ ...systemCalls, ...wasiCalls });
-
-export type Imports = Record<string, (...args: (number | bigint)[]) => unknown>;
 
 /** Binds the boundary to whichever kernel `machine` has at the time of each call. */
 export function createImports(machine: { readonly kernel: Kernel }): Imports {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { holdSkill, readSkill, skillsIn } from "../../src/browser/skills.ts";
 import { parseSkillText } from "../../src/skills/load.ts";
+import { holdSkill, readSkill, skillsIn } from "../../src/skills/memory.ts";
 
 const clean = "---\nname: demo\ndescription: Use when: a colon is unquoted\nversion: 1.10\n---\n# Café\n";
 

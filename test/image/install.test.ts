@@ -23,9 +23,9 @@ vi.mock("node:fs", async (original) => {
 });
 
 const scratch = scratchFolder();
-const files = { "plain.wasm": "code", "memory.bin": "memory" };
-const image = { files, manifest: { sizes: { "plain.wasm": 4, "memory.bin": 6 } } } as never;
-const damaged = { "plain.wasm": "code", "memory.bin": "me", "manifest.json": '{"sizes":{"memory.bin":6}}' };
+const names = ["plain.wasm", "tracked.wasm", "memory.bin", "sources.bin", "bytecode.bin", "manifest.json"];
+const image = Object.fromEntries(names.map((name) => [name, `the ${name}`])) as never;
+const damaged = { ...image, "memory.bin": "me", "checksums.json": "{}" };
 
 test.each([
   ["no image", {}],

@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { readInputs } from "../../src/image/inputs.ts";
 import { link } from "../../src/image/link.ts";
 import { compileTracked, openImage } from "../../src/image/store.ts";
-import { rewrite } from "../../src/image/wasm/instructions.ts";
+import { Op, rewrite } from "../../src/image/wasm/instructions.ts";
+import { readDefined, readSections } from "../../src/image/wasm/parse.ts";
 import { hostFunctionNames } from "../../src/sandbox/boundary.ts";
 
 test("both interpreters import only the boundary and their memory, and export no table", async () => {
@@ -14,6 +15,19 @@ test("both interpreters import only the boundary and their memory, and export no
       new Set(["function", "global"]),
     );
   }
+});
+
+test("no instruction of the interpreter changes a table, though Pyodide's own do", () => {
+  const tableWrites = (wasm: Uint8Array) => {
+    const found = new Set<number>();
+    for (const { body } of readDefined(readSections(wasm))) {
+      rewrite(body.code, (op) => void ((op === Op.tableSet || op === Op.tableGrow) && found.add(op)));
+    }
+    return found;
+  };
+  const { wasm } = readInputs();
+  expect(tableWrites(wasm)).toEqual(new Set([Op.tableSet, Op.tableGrow]));
+  expect(tableWrites(link(wasm).plain)).toEqual(new Set());
 });
 
 test("an import that nobody has classified stops the build", () => {

@@ -7,11 +7,15 @@ import { scratchFolder } from "../support.ts";
 const scratch = scratchFolder();
 const { folder: built } = await ensureImage();
 
-test.each(readdirSync(built))("an image whose %s is cut short or missing is not used", (name) => {
+test.each(readdirSync(built))("an image whose %s has a wrong bit, is cut short or is missing is not used", (name) => {
   const copy = join(scratch, "damaged");
   cpSync(built, copy, { recursive: true });
   expect(readManifest(copy)).toBeDefined();
-  truncateSync(join(copy, name), 1000);
+  const bytes = readFileSync(join(copy, name));
+  bytes[Math.floor(bytes.length * 0.7)] ^= 1;
+  writeFileSync(join(copy, name), bytes);
+  expect(readManifest(copy)).toBeUndefined();
+  truncateSync(join(copy, name), 100);
   expect(readManifest(copy)).toBeUndefined();
   rmSync(join(copy, name));
   expect(readManifest(copy)).toBeUndefined();

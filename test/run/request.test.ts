@@ -86,7 +86,7 @@ test("an event tells of each run, and holds nothing of its data", async () => {
     script: "scripts/main.py",
     scriptDigest: expect.stringMatching(/^[0-9a-f]{64}$/),
     backend: "sandbox",
-    outcome: "ok",
+    outcome: "needs_process",
     exitCode: 0,
     durationMs: expect.any(Number),
     denied: ["subprocess"],

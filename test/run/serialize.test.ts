@@ -1,8 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { emptyOutcome } from "../../src/contract/backend.ts";
 import { parseJson, stringifyJson } from "../../src/run/json.ts";
-import { outputOf } from "../../src/run/result.ts";
+import { resultOf } from "../../src/run/result.ts";
 import { requestFromJson, resultFromJson, resultLine, resultToJson } from "../../src/run/serialize.ts";
+
+const successWith = (parts: object) =>
+  resultOf({ ...emptyOutcome({ kind: "closed" }), ...parts }, "sandbox", 0, undefined);
 
 test("a result survives its JSON form", () => {
   const bytes = fc.oneof(
@@ -10,8 +14,7 @@ test("a result survives its JSON form", () => {
     fc.json().map((json) => new TextEncoder().encode(`\ufeff${json}`)),
   );
   const property = fc.property(bytes, bytes, bytes, (stdout, stderr, file) => {
-    const output = outputOf({ stdout, stderr, files: [["f", file]], deleted: [], denied: [] }, "sandbox");
-    const result = { ok: true, exitCode: 0, ...output } as const;
+    const result = successWith({ stdout, stderr, files: [["f", file]], tmpFiles: [["t", file]] });
     expect(resultFromJson(parseJson(stringifyJson(resultToJson(result))))).toEqual(result);
   });
   fc.assert(property, { seed: 5 });
@@ -29,9 +32,7 @@ test("only integers past 2^53 become bigint", () => {
 });
 
 test("a number that JSON can read but not write does not lose the result", () => {
-  const empty = { stderr: new Uint8Array(), files: [], deleted: [], denied: [] };
-  const output = outputOf({ ...empty, stdout: Buffer.from("1e999") }, "sandbox");
-  expect(JSON.parse(resultLine({ ok: true, exitCode: 0, ...output }).text).stdout).toBe("1e999");
+  expect(JSON.parse(resultLine(successWith({ stdout: Buffer.from("1e999") })).text).stdout).toBe("1e999");
 });
 
 test("damaged base64 is refused, not decoded in part", () => {

@@ -6,11 +6,13 @@ import { Type } from "../../src/image/wasm/binary.ts";
 import { parse } from "../../src/image/wasm/parse.ts";
 import { defaultLimits } from "../../src/index.ts";
 import { createImports, hostFunctionNames } from "../../src/sandbox/boundary.ts";
+import { DOOR } from "../../src/sandbox/channel.ts";
+import { newMachine } from "../../src/sandbox/engine/neutral.ts";
 import { Stdlib } from "../../src/sandbox/kernel/fs/stdlib.ts";
 import { changesIn } from "../../src/sandbox/kernel/fs/workspace.ts";
 import { Kernel, UNWIND } from "../../src/sandbox/kernel/kernel.ts";
-import { Machine } from "../../src/sandbox/machine/machine.ts";
 import { GuestMemory } from "../../src/sandbox/machine/memory.ts";
+import { message } from "../../src/sandbox/machine/message.ts";
 import { image, trackedModule } from "./support.ts";
 
 const limits = { ...defaultLimits, memoryBytes: 32 << 20, fileBytes: 1 << 20, outputBytes: 1 << 20, fileEntries: 50 };
@@ -25,7 +27,7 @@ const paths = [
   ..."a b a/b a/ ../.. . / /tmp /tmp/x /work /skills/s/f /skills/s /dev/zero /dev/stdout /lib/python3.14/os.py".split(
     " ",
   ),
-  ..."/dev/bytecode/skills/s/f /dev/link/work/a __proto__ /../../etc/passwd a/../a/../b".split(" "),
+  ..."/skills/s/f-wal __proto__ /../../etc/passwd a/../a/../b".split(" "),
   "x".repeat(300),
   "",
 ];
@@ -45,6 +47,7 @@ const long = fc.oneof(
 
 const program = parse(readInputs().wasm);
 const calls = hostFunctionNames().map((name) => {
+  if (name === "watch") return fc.constant([name, []]);
   const func =
     program.functions.find((candidate) => candidate.name === name) ?? program.functions[program.exports.get(name)];
   const params = program.types[func.type].params.map((type) => (type === Type.i64 ? long : int));
@@ -59,10 +62,16 @@ const opening = fc.constantFrom(
   ["__syscall_pipe", [VECTORS + 64]],
 );
 
+const field = fc.oneof(fc.constantFrom(...paths, "network", "5"), fc.string());
+const requestName = fc.constantFrom(
+  ..."bytecode link alarm http call refuse starved missing fatal_module exception constructor".split(" "),
+);
+const request = fc.tuple(fc.constant("request"), fc.tuple(requestName, field, field), fc.nat(3));
+
 test("random system calls give a number or end the run, stay within the limits, and leave no trace", () => {
-  let machine = new Machine(snapshot, limits.memoryBytes);
+  let machine = newMachine(snapshot, limits);
   let succeeded = 0;
-  const sequences = fc.array(fc.oneof(opening, { weight: 6, arbitrary: fc.oneof(...calls) }), {
+  const sequences = fc.array(fc.oneof(opening, request, { weight: 6, arbitrary: fc.oneof(...calls) }), {
     minLength: 150,
     maxLength: 300,
   });
@@ -70,18 +79,14 @@ test("random system calls give a number or end the run, stay within the limits, 
     let printed = 0;
     const kernel = new Kernel(machine, {
       limits,
-      skillName: "s",
-      skill: memorySource(new Map([["f", skillFile]])),
-      stdlib,
+      mounts: { "/skills/s": memorySource(new Map([["f", skillFile]])), "/lib/python3.14": stdlib },
       stdin: new Uint8Array(10),
       now: "2026-01-01T00:00:00Z",
       entropy: "e",
-      recorder: {
-        write(_fd, bytes) {
-          printed += bytes.length;
-        },
-        deny() {},
+      write(track, bytes) {
+        if (track !== 3) printed += bytes.length;
       },
+      ask: () => new Uint8Array(10),
       compile: () => new Uint8Array(100),
       supervise() {},
     });
@@ -91,7 +96,14 @@ test("random system calls give a number or end the run, stay within the limits, 
     machine.memory.write(VECTORS, new Uint8Array(vectors.buffer));
 
     const imports = createImports(machine);
-    for (const [name, args] of sequence) {
+    imports.request = (...fields) => {
+      const bytes = message(fields);
+      machine.memory.write(VECTORS + 128, new Uint8Array(Int32Array.of(VECTORS + 256, bytes.length).buffer));
+      machine.memory.write(VECTORS + 256, bytes);
+      return imports.fd_write(DOOR, VECTORS + 128, 1, VECTORS + 64) || imports.fd_read(DOOR, VECTORS, 1, VECTORS + 64);
+    };
+    for (const [name, all, count] of sequence) {
+      const args = all.slice(0, count);
       try {
         const result = imports[name](...args);
         expect(result === null || ["number", "bigint"].includes(typeof result), name).toBe(true);
@@ -101,12 +113,12 @@ test("random system calls give a number or end the run, stay within the limits, 
         kernel.stopped = undefined;
       }
     }
-    const changes = changesIn(kernel.tree, kernel.work, new Map(), limits.fileBytes);
+    const changes = changesIn(kernel.tree, kernel.tree.work, new Map(), limits.fileBytes);
     const written = (changes?.files ?? []).reduce((total, [, bytes]) => total + bytes.length, 0);
     expect(written).toBeLessThanOrEqual(2 * limits.fileBytes);
     expect(printed).toBeLessThanOrEqual(limits.outputBytes);
     expect([...skillFile]).toEqual([1, 2, 3]);
-    if (machine.grown) machine = new Machine(snapshot, limits.memoryBytes);
+    if (machine.grown) machine = newMachine(snapshot, limits);
     machine.reset();
     expect(pristine.equals(machine.memory.read(0, snapshot.size))).toBe(true);
   });

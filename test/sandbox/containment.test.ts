@@ -85,7 +85,7 @@ test("no command runs", async () => {
     "os.execv('/usr/bin/touch', ['touch', sys.argv[1]])",
   ];
   const result = await python(trying(...attempts), { argv: [marker] });
-  expect(result).toMatchObject({ ok: true, denied: ["subprocess"] });
+  expect(result).toMatchObject({ exitCode: 0, refused: [{ kind: "subprocess", target: "touch" }] });
   expect(existsSync(marker)).toBe(false);
 });
 

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { createRunner } from "../../src/index.ts";
 import { cli, useRunner } from "../support.ts";
 
 const { root, add, run, python } = useRunner({ workers: 2 });
@@ -21,18 +22,33 @@ test("the first run and the thousandth are the same, on any worker", async () =>
 test("the command line replays a run under any host time zone and locale", async () => {
   const request = add(skill);
   const { replay, stdout } = await run(request);
-  const pinned = ["--now", replay.now, "--seed", "0", "--entropy", replay.entropy, "--json"];
+  const pinned = ["--now", replay.now, "--entropy", replay.entropy, "--json"];
   for (const env of [{ TZ: "Asia/Kathmandu", LC_ALL: "tr_TR.UTF-8" }, { TZ: "America/Los_Angeles" }]) {
     const saved = cli(["run", request.skill, "main.py", "--skill-dir", root, ...pinned], { env });
     expect(JSON.parse(saved.stdout).stdout).toBe(stdout);
   }
 });
 
-test("random follows the seed, as random.seed would, and tokens are fresh", async () => {
+test("random is fresh like the entropy that it follows from, or follows a seed as random.seed would", async () => {
   const request = add("import random, secrets\nprint([random.random(), secrets.randbits(50)])");
-  const [a, b, seeded] = [await run(request), await run(request), await run({ ...request, seed: 42 })];
-  expect([a.json[0], b.json[0], seeded.json[0]]).toEqual([0.8444218515250481, 0.8444218515250481, 0.6394267984578837]);
-  expect(a.json[1]).not.toBe(b.json[1]);
+  const given = [{}, {}, { entropy: "a" }, { entropy: "a" }, { entropy: "b" }, { seed: 0 }, { seed: 42 }];
+  const [a, b, ...rest] = await Promise.all(given.map(async (fields) => (await run({ ...request, ...fields })).json));
+  expect([a[0] === b[0], a[1] === b[1]]).toEqual([false, false]);
+  expect([rest[0][0] === rest[1][0], rest[0][0] === rest[2][0]]).toEqual([true, false]);
+  expect([rest[3][0], rest[4][0]]).toEqual([0.8444218515250481, 0.6394267984578837]);
+});
+
+test("a deterministic runner gives the same bytes for the same request, and a request may still choose", async () => {
+  const request = add(skill);
+  const results = [];
+  for (const fields of [{}, {}, { entropy: "other" }]) {
+    const runner = await createRunner({ skillDirs: [root], deterministic: true });
+    results.push(await runner.run({ ...request, ...fields }));
+    await runner.close();
+  }
+  expect(results[1]).toEqual(results[0]);
+  expect(results[0].stdout).toContain("2025-01-01 00:00:00");
+  expect(results[2].files).not.toEqual(results[0].files);
 });
 
 test("the clock starts at the real time, and moves with work", async () => {

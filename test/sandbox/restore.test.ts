@@ -83,9 +83,3 @@ test("the two interpreters, with and without precompiled code, give the same run
   expect(results[1]).toEqual(results[0]);
   expect(results[2]).toEqual(results[0]);
 });
-
-test("a long run that starts again without the barrier prints once", () => {
-  expect(localSandbox({ tracked: true }).run("print('once', flush=True)\nfor _ in range(10**6): pass").stdout).toBe(
-    "once\n",
-  );
-});

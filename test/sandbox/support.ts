@@ -1,8 +1,9 @@
-import { SharedMonitor } from "../../src/backends/wasm/shared-monitor.ts";
+import { concat } from "../../src/files/bytes.ts";
 import { memorySource } from "../../src/files/source.ts";
 import { compileTracked, openImage } from "../../src/image/store.ts";
 import { loadImage } from "../../src/image/stored.ts";
 import { defaultLimits } from "../../src/index.ts";
+import { Journal } from "../../src/sandbox/engine/journal.ts";
 import { Sandbox } from "../../src/sandbox/engine/sandbox.ts";
 import { text } from "../support.ts";
 
@@ -14,28 +15,26 @@ export const trackedModule = await compileTracked(stored);
 export function localSandbox({ tracked = false, precompiled = true } = {}) {
   const sandbox = new Sandbox(precompiled ? image : { ...image, readCode: undefined }, defaultLimits);
   if (tracked) sandbox.tracked = trackedModule;
-  const monitor = SharedMonitor.allocate(defaultLimits.outputBytes);
-  const run = (source: string) => {
-    const { ending } = sandbox.run(
-      {
-        skill: "local",
-        root: "",
-        script: "main.py",
-        module: undefined,
-        argv: [],
-        stdin: new Uint8Array(),
-        env: {},
-        files: new Map(),
-        timeoutMs: 20_000,
-        now: "2026-01-01T00:00:00.000Z",
-        seed: 0,
-        entropy: "fixed",
-      },
-      memorySource(new Map([["main.py", new TextEncoder().encode(source)]])),
-      monitor,
-    );
-    const { stdout, stderr } = monitor.recorded();
-    return { ending, stdout: text(stdout), stderr: text(stderr) };
+  const run = (source: string, ask = () => undefined) => {
+    const written = { 1: [], 2: [], 3: [] };
+    const monitor = { write: (track, bytes) => written[track].push(bytes.slice()), ask, aborted: () => false };
+    const journal = new Journal(monitor, 20_000);
+    const job = {
+      entry: { kind: "script", path: "main.py" },
+      skill: "local",
+      mounts: { "/skills/local": memorySource(new Map([["main.py", new TextEncoder().encode(source)]])) },
+      argv: [],
+      stdin: new Uint8Array(),
+      env: {},
+      files: new Map(),
+      tmpFiles: new Map(),
+      now: "2026-01-01T00:00:00.000Z",
+      seed: 0,
+      entropy: "fixed",
+    };
+    let report = sandbox.run(job, journal);
+    while (!report) report = sandbox.run(job, journal);
+    return { ending: report.ending, stdout: text(concat(written[1])), stderr: text(concat(written[2])) };
   };
   return { sandbox, run };
 }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { type Backend, type Ending, emptyOutcome, type Job, type Outcome } from "../../contract/backend.ts";
+import { type Backend, emptyOutcome, type Outcome } from "../../contract/backend.ts";
+import { type Ending, type Job, skillFolder } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import { Gate } from "../gate.ts";
 import { type ChildOutcome, runChild } from "./child.ts";
@@ -27,12 +28,10 @@ export function createProcessBackend({ concurrency, limits }: ProcessBackendOpti
   let systemPython: Promise<Python> | undefined;
   let reaper: Reaper | undefined;
 
-  async function interpreterFor(job: Job): Promise<string> {
-    const venv = findVenv(job.root);
+  async function interpreterFor(job: Job): Promise<string | Ending> {
+    const venv = findVenv(skillFolder(job) as string);
     if (venv && existsSync(venv.python)) return venv.python;
-    if (venv) {
-      throw new Error(`The venv of "${job.skill}" has no ${venv.python}. Rebuild it: skillcell setup ${job.skill}`);
-    }
+    if (venv) return { kind: "not_found", cause: "venv", detail: venv.python };
     systemPython ??= findSystemPython().catch((error: unknown) => {
       systemPython = undefined;
       throw error;
@@ -40,11 +39,14 @@ export function createProcessBackend({ concurrency, limits }: ProcessBackendOpti
     return (await systemPython).path;
   }
 
-  async function execute(job: Job, signal: AbortSignal | undefined): Promise<Outcome> {
+  async function execute(job: Job): Promise<Outcome> {
+    const { signal } = job;
     let python: string | undefined;
     let scratch: Scratch | undefined;
     try {
-      python = await interpreterFor(job);
+      const found = await interpreterFor(job);
+      if (typeof found !== "string") return emptyOutcome(found);
+      python = found;
       scratch = createScratch();
       reaper ??= new Reaper(dirname(scratch.dir));
       await writeInputs(scratch.work, job.files);
@@ -53,8 +55,8 @@ export function createProcessBackend({ concurrency, limits }: ProcessBackendOpti
       return await withChanges(await runChild(command, job, { limits, reaper, scratch, signal }), job, scratch);
     } catch (error) {
       const { message } = error as Error;
-      if (!python) return emptyOutcome({ kind: "not_found", detail: message });
-      return emptyOutcome({ kind: "crashed", detail: `Could not start ${python}: ${message}.` });
+      if (!python) return emptyOutcome({ kind: "not_found", cause: "python", detail: message });
+      return emptyOutcome({ kind: "crashed", cause: "process_start", detail: `${python}: ${message}` });
     } finally {
       if (scratch) await removeScratch(scratch);
     }
@@ -70,14 +72,15 @@ export function createProcessBackend({ concurrency, limits }: ProcessBackendOpti
     } catch (error) {
       ending = {
         kind: "crashed",
-        detail: `Could not read the files that the script left: ${(error as Error).message}.`,
+        cause: "process_files",
+        detail: (error as Error).message,
       };
     }
     return child.ending.kind === "exit" ? { ...outcome, ending } : outcome;
   }
 
   return {
-    run: (job, signal) => gate.pass(() => execute(job, signal), signal),
+    run: (job) => gate.pass(() => execute(job), job.signal),
     async close() {
       await gate.close();
       reaper?.close();

@@ -3,7 +3,9 @@ import { once } from "node:events";
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Readable, Writable } from "node:stream";
-import type { Ending, Job, Outcome } from "../../contract/backend.ts";
+import { onAbort } from "../../contract/abort.ts";
+import type { Outcome } from "../../contract/backend.ts";
+import type { Ending, Job } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import type { Command } from "./command.ts";
 import { ownStdin } from "./own-stdin.ts";
@@ -35,13 +37,11 @@ export async function runChild(command: Command, job: Job, context: ChildContext
     if (!cause) killGroup(child);
     cause ??= ending;
   };
-  const abort = (): void => stop({ kind: "aborted" });
-  if (signal?.aborted) abort();
-  signal?.addEventListener("abort", abort);
-  let timer = setTimeout(stop, job.timeoutMs, { kind: "timeout" });
+  const unlisten = onAbort(signal, () => stop({ kind: "aborted" }));
+  let timer = setTimeout(stop, job.deadline.remainingMs(), { kind: "timeout" });
   child.once("exit", () => {
     killGroup(child);
-    signal?.removeEventListener("abort", abort);
+    unlisten();
     clearTimeout(timer);
     // After one more turn of the event loop, so that a busy host still reads what is waiting.
     timer = setTimeout(setImmediate, drainMs, () => {
@@ -67,8 +67,7 @@ export async function runChild(command: Command, job: Job, context: ChildContext
   const [code, killer] = (await once(child, "close")) as [number | null, string | null];
   clearTimeout(timer);
   reaper.delete(group);
-  cause ??=
-    code === null ? { kind: "crashed", detail: `The Python process was killed by ${killer}.` } : { kind: "exit", code };
+  cause ??= code === null ? { kind: "crashed", cause: "process_signal", detail: `${killer}` } : { kind: "exit", code };
   return { ending: cause, stdout: concat(stdout), stderr: concat(stderr) };
 }
 
@@ -104,7 +103,7 @@ async function feed(source: AsyncIterable<Uint8Array>, pipe: Writable, room: num
     }
     pipe.end();
   } catch (error) {
-    if (!pipe.destroyed) stop({ kind: "crashed", detail: `Reading stdin failed: ${(error as Error).message}.` });
+    if (!pipe.destroyed) stop({ kind: "crashed", cause: "stdin", detail: (error as Error).message });
   }
 }
 

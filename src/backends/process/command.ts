@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import type { Job } from "../../contract/backend.ts";
+import { type Job, skillFolder } from "../../contract/job.ts";
 import { packagePath } from "../../paths.ts";
 import { searchPath } from "./python.ts";
 import type { Scratch } from "./scratch.ts";
@@ -20,12 +20,16 @@ const commandLineCharacters = 8000;
  * arguments, and for the request's variables: set after start-up, they cannot make the interpreter load other code.
  */
 export function commandFor(job: Job, python: string, scratch: Scratch): Command {
-  const script = join(job.root, job.script);
+  const { entry } = job;
+  if (entry.kind === "code") throw new Error("code never runs as a process");
+  const root = skillFolder(job) as string;
+  const script = join(root, entry.path);
+  const module = entry.kind === "module" ? entry.name : "";
   const variables = Object.entries(job.env).map(([name, value]) => `${name}=${value}`);
   const length = job.argv.reduce((sum, arg) => sum + arg.length + 3, 0);
   let args = [script, ...job.argv];
-  if (job.module || variables.length > 0 || length > commandLineCharacters) {
-    const fields = [job.root, script, job.module ?? "", String(job.argv.length), ...job.argv, ...variables];
+  if (module || variables.length > 0 || length > commandLineCharacters) {
+    const fields = [root, script, module, String(job.argv.length), ...job.argv, ...variables];
     if (fields.some((field) => field.includes("\0"))) throw new Error("an argument or variable holds a NUL character");
     const path = join(scratch.dir, "launch");
     writeFileSync(path, fields.join("\0"));

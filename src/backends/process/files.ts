@@ -11,7 +11,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join, sep } from "node:path";
-import type { Job, Outcome } from "../../contract/backend.ts";
+import type { Outcome } from "../../contract/backend.ts";
+import { dataOf, type Job } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import { eachInSlices } from "../../files/slices.ts";
 
@@ -23,7 +24,7 @@ export async function writeInputs(work: string, inputs: Inputs): Promise<void> {
   await eachInSlices(foldersOf(inputs), (folder) => mkdirSync(inside(work, folder)));
   await eachInSlices(inputs, ([path, content]) => {
     // Exclusive, so that names which this file system cannot tell apart fail rather than overwrite each other.
-    if (!path.endsWith("/")) writeFileSync(inside(work, path), content, { flag: "wx" });
+    if (!path.endsWith("/")) writeFileSync(inside(work, path), dataOf(content) ?? "", { flag: "wx" });
   });
 }
 
@@ -35,7 +36,7 @@ export async function writeInputs(work: string, inputs: Inputs): Promise<void> {
 export async function readChanges(work: string, inputs: Inputs, limits: Limits): Promise<Changes | FileLimit> {
   const inputFolders = foldersOf(inputs);
   let entriesLeft = limits.fileEntries + new Set([...inputFolders, ...inputs.keys()]).size;
-  let bytesLeft = [...inputs.values()].reduce((sum, content) => sum + content.length, limits.fileBytes);
+  let bytesLeft = [...inputs.values()].reduce((sum, content) => sum + (dataOf(content)?.length ?? 0), limits.fileBytes);
   const found = new Map<string, { real: string; size: number }>();
   const folders = new Set<string>();
   const files: Changes["files"] = [];
@@ -73,7 +74,7 @@ export async function readChanges(work: string, inputs: Inputs, limits: Limits):
 
   await eachInSlices(found, ([path, { real, size }]) => {
     const content = readStart(real, size);
-    const before = inputs.get(path);
+    const before = dataOf(inputs.get(path));
     if (!before || Buffer.compare(before, content) !== 0) files.push([path, content]);
   });
   return {

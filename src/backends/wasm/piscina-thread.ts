@@ -1,11 +1,15 @@
+import { MessageChannel } from "node:worker_threads";
 import { Piscina } from "piscina";
+import type { Job, Question } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import { compileTracked, openImage } from "../../image/store.ts";
 import { packagePath } from "../../paths.ts";
-import type { Report, SandboxJob } from "../../sandbox/engine/sandbox.ts";
+import type { Report } from "../../sandbox/engine/sandbox.ts";
 import { COLD_MS } from "../../sandbox/engine/warmth.ts";
-import type { Recorded, Thread } from "./pool.ts";
+import type { Track } from "../../sandbox/kernel/kernel.ts";
+import { Packer } from "./parcel.ts";
 import { SharedMonitor } from "./shared-monitor.ts";
+import type { Listener, Thread } from "./thread.ts";
 import type { Reply, Task } from "./worker.ts";
 
 /** A process that has run this many jobs is likely to run more, and gains from compiling the tracked interpreter. */
@@ -34,11 +38,16 @@ export class PiscinaThread implements Thread {
   bloated = false;
   readonly #piscina: Piscina<Task, Reply>;
   readonly #monitor: SharedMonitor;
+  readonly #packer = new Packer();
+  readonly #channel = new MessageChannel();
+  #listener: Listener | undefined;
   #hasTracked = false;
   #killed: Promise<void> | undefined;
 
   constructor(limits: Limits, { oneRun = false, filename = packagePath("dist/worker.cjs") }: ThreadOptions) {
-    this.#monitor = SharedMonitor.allocate(limits.outputBytes);
+    const { port1, port2: port } = this.#channel;
+    this.#monitor = SharedMonitor.allocate(limits.outputBytes, port1);
+    port1.on("message", (question: Question | undefined) => this.#hear(question)).unref();
     this.#piscina = new Piscina({
       filename,
       minThreads: 1,
@@ -64,35 +73,45 @@ export class PiscinaThread implements Thread {
       // All threads share the compiled code, so only the first find it cold.
       warmAt ??= performance.now() + COLD_MS;
       const coldMs = warmAt - performance.now();
-      await this.#piscina.run({ kind: "start", image, limits, monitor: this.#monitor.buffer, coldMs, oneRun });
+      const task: Task = { kind: "start", image, limits, monitor: this.#monitor.buffer, port, coldMs, oneRun };
+      await this.#piscina.run(task, { transferList: [port] as never }).catch(explainStart);
     };
     this.ready = Promise.race([start(), death]);
     this.ready.catch(() => {});
   }
 
-  async run(job: SandboxJob): Promise<Report> {
+  async run(job: Job, listener: Listener): Promise<Report> {
     if (++runs === RUNS_BEFORE_TRACKING) void startTracking();
-    const task: Task = { kind: "run", job, tracked: this.#hasTracked ? undefined : tracked };
+    const task: Task = { kind: "run", parcel: this.#packer.pack(job), tracked: this.#hasTracked ? undefined : tracked };
     this.#hasTracked = tracked !== undefined;
-    this.#monitor.setAborted(false);
-    this.#monitor.clear();
-    const reply = await this.#piscina.run(task);
-    this.bloated ||= reply.littered;
-    return reply;
+    this.#listener = listener;
+    this.#monitor.clear(listener.output !== undefined);
+    const { report, littered } = await this.#piscina.run(task);
+    this.bloated ||= littered;
+    return report;
   }
 
   abort(): void {
-    this.#monitor.setAborted(true);
+    this.#monitor.abort();
   }
 
-  recorded(): Recorded {
-    const recorded = this.#monitor.recorded();
-    this.bloated ||= recorded.stdout.length + recorded.stderr.length > LARGE_OUTPUT_BYTES;
+  recorded(track: Track): Uint8Array {
+    this.#hear(undefined);
+    this.#listener = undefined;
+    const recorded = this.#monitor.recorded(track);
+    this.bloated ||= recorded.length > LARGE_OUTPUT_BYTES;
     return recorded;
+  }
+
+  /** The worker has written something, or asks something. */
+  #hear(question: Question | undefined): void {
+    if (this.#listener?.output) this.#monitor.deliver(this.#listener.output);
+    if (question) void this.#listener?.ask(question).then((answer) => this.#monitor.answer(answer));
   }
 
   kill(): Promise<void> {
     this.dead = true;
+    this.#channel.port1.close();
     // A second `destroy` would end piscina's destroying state early, and it would then start another worker.
     this.#killed ??= this.#piscina.destroy().catch(() => {});
     return this.#killed;
@@ -102,4 +121,11 @@ export class PiscinaThread implements Thread {
 async function startTracking(): Promise<void> {
   // Without it, runs are the same, and restores are slower.
   tracked = await compileTracked(await openImage()).catch(() => undefined);
+}
+
+/** V8 sets aside 10 GB of addresses for each WebAssembly memory, in place of checking each access. */
+function explainStart(error: Error): never {
+  if (error.name !== "RangeError") throw error;
+  const remedy = "If ulimit -v is set, remove it, or set NODE_OPTIONS=--disable-wasm-trap-handler";
+  throw new Error(`The interpreter cannot reserve its 10 GB of address space (${error.message}). ${remedy}.`);
 }

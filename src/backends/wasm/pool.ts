@@ -1,35 +1,16 @@
-import { type Backend, type Ending, emptyOutcome, type Job, type Outcome } from "../../contract/backend.ts";
+import { type Backend, emptyOutcome, type Outcome } from "../../contract/backend.ts";
+import type { Job } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
-import type { Report, SandboxJob } from "../../sandbox/engine/sandbox.ts";
 import { Gate } from "../gate.ts";
-import { drain } from "./stdin.ts";
+import { supervise } from "./supervise.ts";
+import type { Thread } from "./thread.ts";
 
-/** How long a run that was told to stop may take to do so, before its thread is killed. */
-const GRACE_MS = 250;
 /** How long a thread that holds surplus memory may sit idle, before it is replaced to give the memory back. */
 const BLOATED_IDLE_MS = 1000;
 
-export type Recorded = Pick<Outcome, "stdout" | "stderr" | "denied">;
-
-/** A thread that runs a `Sandbox`, one job at a time. Node and the browser each have a kind. */
-export interface Thread {
-  /** Resolves when the thread can take a job. Rejects if it never will. */
-  readonly ready: Promise<void>;
-  readonly dead: boolean;
-  /** Whether it holds on to memory that a large run needed. */
-  readonly bloated: boolean;
-  /** Rejects if the thread dies. */
-  run(job: SandboxJob): Promise<Report>;
-  /** Asks the current job to end as `aborted`. */
-  abort(): void;
-  /** What the last job has written and been refused so far, even if the thread is dead. */
-  recorded(): Recorded;
-  kill(): Promise<void>;
-}
-
 /**
  * The sandbox backend. Threads start as they are needed, up to `size`. A job is first asked to stop, which keeps its
- * thread; one that is stuck in C code, where nothing listens, is killed with it.
+ * thread; one that does not listen is killed with it.
  */
 export class Pool implements Backend {
   readonly #spawn: () => Thread;
@@ -53,13 +34,8 @@ export class Pool implements Backend {
     await this.#idle[0]?.ready;
   }
 
-  async run(job: Job, signal: AbortSignal | undefined): Promise<Outcome> {
-    // A stream may never end, so it is read only if the script asks. The script then starts again.
-    const stdin = job.stdin instanceof Uint8Array ? job.stdin : undefined;
-    const outcome = await this.#gate.pass(() => this.#execute({ ...job, stdin }, signal), signal);
-    if (outcome.ending.kind !== "wants_stdin") return outcome as Outcome;
-    const bytes = await drain(job.stdin as AsyncIterable<Uint8Array>, job, this.#limits, signal);
-    return bytes instanceof Uint8Array ? this.run({ ...job, stdin: bytes }, signal) : { ...outcome, ending: bytes };
+  run(job: Job): Promise<Outcome> {
+    return this.#gate.pass(() => this.#execute(job), job.signal);
   }
 
   close(): Promise<void> {
@@ -70,21 +46,20 @@ export class Pool implements Backend {
     return this.#closing;
   }
 
-  async #execute(job: SandboxJob, signal: AbortSignal | undefined): Promise<Report & Recorded> {
+  async #execute(job: Job): Promise<Outcome> {
     let thread: Thread | undefined;
     try {
       thread = this.#take();
       await thread.ready;
     } catch (error) {
       if (thread) this.#discard(thread);
-      return emptyOutcome({ kind: "crashed", detail: `A worker failed to start: ${(error as Error).message}` });
+      return emptyOutcome({ kind: "crashed", cause: "worker_start", detail: (error as Error).message });
     }
-    if (signal?.aborted) {
+    if (job.signal?.aborted) {
       this.#release(thread);
       return emptyOutcome({ kind: "aborted" });
     }
-    const { report, lost } = await supervise(thread, job, signal);
-    const outcome = { ...report, ...thread.recorded() };
+    const { outcome, lost } = await supervise(thread, job, this.#limits);
     if (lost) this.#replace(thread);
     else this.#release(thread);
     return outcome;
@@ -130,36 +105,4 @@ export class Pool implements Backend {
     clearTimeout(this.#retirements.get(thread));
     this.#retirements.delete(thread);
   }
-}
-
-/** Runs a job on a thread. `lost` means that the thread died, or did not stop when it should have. */
-function supervise(
-  thread: Thread,
-  job: SandboxJob,
-  signal: AbortSignal | undefined,
-): Promise<{ report: Report; lost: boolean }> {
-  return new Promise((resolve) => {
-    const finish = (report: Report, lost: boolean): void => {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", onAbort);
-      resolve({ report, lost });
-    };
-    const lose = (ending: Ending): void => finish({ ending, files: [], deleted: [] }, true);
-    // The grace has a timer of its own, so that an answer held up by a busy event loop is read before it ends.
-    const startGrace = (kind: "timeout" | "aborted"): void => {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", onAbort);
-      timer = setTimeout(lose, GRACE_MS, { kind });
-    };
-    const onAbort = (): void => {
-      thread.abort();
-      startGrace("aborted");
-    };
-    let timer = setTimeout(startGrace, job.timeoutMs, "timeout");
-    signal?.addEventListener("abort", onAbort);
-    thread.run(job).then(
-      (report) => finish(report, false),
-      (error: Error) => lose({ kind: "crashed", detail: `The worker died: ${error.message}` }),
-    );
-  });
 }

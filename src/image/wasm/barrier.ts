@@ -1,4 +1,4 @@
-import { CARD_SHIFT, CARD_SPILL } from "../../sandbox/machine/memory.ts";
+import { CARD_SHIFT, CARD_SPILL, CARD_TABLE_BYTES } from "../../sandbox/machine/memory.ts";
 import { Section, Type, unsigned } from "./binary.ts";
 import { writeBodies, writeModule } from "./emit.ts";
 import { get, i32, Op, rewrite } from "./instructions.ts";
@@ -28,7 +28,9 @@ function markWrites({ locals, code }: Body, paramCount: number, cards: number): 
   const [address, length] = [first + 4, first + 5];
   const set = (local: number): number[] => [Op.localSet, ...unsigned(local)];
   const keepAddress = [Op.localTee, ...unsigned(address)];
-  const toCard = [...i32(CARD_SHIFT), Op.shiftRight];
+  // Marks wrap round once memory has grown. Such a machine is never restored, so they only need to stay in their room.
+  const wrap = [...i32(CARD_TABLE_BYTES - 1), Op.and];
+  const toCard = [...i32(CARD_SHIFT), Op.shiftRight, ...wrap];
 
   const marked = rewrite(code, (op, offset, source, start, end) => {
     if (op >= Op.firstStore && op <= Op.lastStore) {
@@ -44,7 +46,7 @@ function markWrites({ locals, code }: Body, paramCount: number, cards: number): 
       return [
         [set(length), set(first), keepAddress, get(first), get(length), [...source.subarray(start, end)]],
         [firstCard, i32(cards), Op.add, i32(1)],
-        [get(address), get(length), Op.add, toCard, firstCard, Op.sub, i32(1), Op.add, 0xfc, 0x0b, 0],
+        [get(address), get(length), Op.add, toCard, firstCard, Op.sub, wrap, i32(1), Op.add, 0xfc, 0x0b, 0],
       ].flat(2);
     }
     return undefined;

@@ -1,5 +1,9 @@
 /** The primitives of WebAssembly's binary format: LEB128 numbers, vectors, names and sections. */
 
+import { concat } from "../../files/bytes.ts";
+
+export { concat };
+
 export class Reader {
   readonly bytes: Uint8Array;
   position = 0;
@@ -58,16 +62,6 @@ export function unsigned(value: number): number[] {
 
 export function signed(value: number): number[] {
   return value >= -64 && value < 64 ? [value & 127] : [(value & 127) | 128, ...signed(value >> 7)];
-}
-
-export function concat(parts: readonly Bytes[]): Uint8Array<ArrayBuffer> {
-  const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
-  let position = 0;
-  for (const part of parts) {
-    whole.set(part, position);
-    position += part.length;
-  }
-  return whole;
 }
 
 export const sized = (bytes: Bytes): Uint8Array => concat([unsigned(bytes.length), bytes]);

@@ -3,11 +3,15 @@ import { type Bytes, concat, Reader, signed, unsigned } from "./binary.ts";
 /** Opcodes that the linker reads or writes. Those behind the 0xfc prefix are given as 0xfcNN. */
 export const Op = {
   unreachable: 0x00,
+  block: 0x02,
+  loop: 0x03,
   if: 0x04,
+  try: 0x06,
   end: 0x0b,
   return: 0x0f,
   call: 0x10,
   callIndirect: 0x11,
+  delegate: 0x18,
   drop: 0x1a,
   localGet: 0x20,
   localSet: 0x21,
@@ -25,6 +29,7 @@ export const Op = {
   lessThan: 0x48,
   add: 0x6a,
   sub: 0x6b,
+  and: 0x71,
   shiftRight: 0x76,
   memoryCopy: 0xfc0a,
   memoryFill: 0xfc0b,
@@ -77,5 +82,18 @@ export function rewrite(code: Uint8Array, replace: Rewrite): Uint8Array {
 export function callees(code: Uint8Array): Set<number> {
   const found = new Set<number>();
   rewrite(code, (op, operand) => void (op === Op.call && found.add(operand)));
+  return found;
+}
+
+/** Where each loop that holds a call starts. */
+export function callingLoops(code: Uint8Array): Set<number> {
+  const found = new Set<number>();
+  const open: number[] = [];
+  rewrite(code, (op, _operand, _code, start) => {
+    if ((op >= Op.block && op <= Op.if) || op === Op.try) open.push(start);
+    else if (op === Op.end || op === Op.delegate) open.pop();
+    else if (op === Op.call || op === Op.callIndirect) for (const at of open) if (code[at] === Op.loop) found.add(at);
+    return undefined;
+  });
   return found;
 }

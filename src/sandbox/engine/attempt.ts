@@ -1,47 +1,43 @@
-import type { Ending } from "../../contract/backend.ts";
 import { Errno } from "../../contract/errno.ts";
+import type { Ending } from "../../contract/job.ts";
 import { type Kernel, type Stop, UNWIND } from "../kernel/kernel.ts";
 import { message } from "../machine/message.ts";
 
 const FINISH = message(["finish"]);
-const FLUSH = message(["flush"]);
+/** Less than the time for which a pool waits before it kills a worker. */
+const SALVAGE_MS = 150;
 
 /** Runs a script from its `start` message to its end, on a machine that has loaded it. */
 export function attempt(kernel: Kernel, start: Uint8Array): Stop {
   const { machine } = kernel;
   const { guest } = machine;
+  let stop: Stop;
   try {
     const main = machine.send(start);
     const error = main !== 0 && guest.PyObject_CallNoArgs(main) !== 0 ? 0 : guest.PyErr_GetRaisedException();
     const status = error === 0 ? machine.send(FINISH) : guest.PyObject_CallOneArg(machine.snapshot.dispatch, error);
-    kernel.stopped ??= { kind: "exit", code: status === 0 ? 1 : (machine.bytesOf(status)[0] ?? 1) };
+    stop = kernel.stopped ?? { kind: "exit", code: status === 0 ? 1 : (machine.bytesOf(status)[0] ?? 1) };
   } catch (error) {
-    if (error !== UNWIND) kernel.stopped ??= { kind: "crashed", detail: describeCrash(error) };
+    stop = error === UNWIND ? (kernel.stopped as Stop) : (kernel.stopped ?? crashOf(error));
+    if (stop.kind !== "restart" && stop.kind !== "waiting") salvage(kernel, stop);
   }
-  return explain(kernel, kernel.stopped as Stop);
+  const failed = stop.kind === "crashed" || (stop.kind === "exit" && stop.code !== 0);
+  return failed && kernel.starved ? { kind: "limit", limit: "memoryBytes" } : stop;
 }
 
-/** Ends a run from a tick, after letting Python write out what `print` has buffered. */
-export function interrupt(kernel: Kernel, cause: Ending): never {
-  if (!kernel.interruption) {
-    kernel.interruption = cause;
-    kernel.machine.send(FLUSH);
+/** Lets a script that was cut off write out what it has buffered. Nothing that it does now changes how it ended. */
+function salvage(kernel: Kernel, { kind }: Ending): void {
+  kernel.stopped = undefined;
+  kernel.salvageUntil = performance.now() + SALVAGE_MS;
+  try {
+    kernel.machine.interject(message(["salvage", kind]));
+  } catch {
+    // The interpreter may be in any state.
   }
-  return kernel.stop(cause);
 }
 
-export function describeCrash(error: unknown): string {
-  if (error instanceof RangeError && /stack/i.test(error.message)) {
-    return "The script overflowed the host's call stack. Make it recurse less deeply.";
-  }
-  if (error instanceof Errno) return "The interpreter corrupted its own memory.";
-  return `The interpreter crashed: ${error instanceof Error ? error.message : String(error)}.`;
-}
-
-/** Finds the real cause of a failure: the interruption, the memory limit, or something that the sandbox lacks. */
-function explain(kernel: Kernel, stop: Stop): Stop {
-  if (kernel.interruption) return kernel.interruption;
-  if (stop.kind !== "crashed" && (stop.kind !== "exit" || stop.code === 0)) return stop;
-  if (kernel.starved) return { kind: "limit", limit: "memoryBytes" };
-  return kernel.lacks ? { ...stop, lacks: kernel.lacks } : stop;
+export function crashOf(error: unknown): Ending {
+  if (error instanceof RangeError && /stack/i.test(error.message)) return { kind: "crashed", cause: "stack" };
+  if (error instanceof Errno) return { kind: "crashed", cause: "corruption" };
+  return { kind: "crashed", cause: "trap", detail: error instanceof Error ? error.message : String(error) };
 }

@@ -3,6 +3,7 @@ import type { Limits } from "../../contract/limits.ts";
 import { sameBytes } from "../../files/bytes.ts";
 import type { SourceFile } from "../kernel/fs/nodes.ts";
 import { STDLIB_PATH, type Stdlib } from "../kernel/fs/stdlib.ts";
+import type { Kernel } from "../kernel/kernel.ts";
 import type { Build, Machine } from "../machine/machine.ts";
 import { message } from "../machine/message.ts";
 import { neutralKernel } from "./neutral.ts";
@@ -28,13 +29,13 @@ export class Compiler {
   readonly #build: Build;
   readonly #stdlib: Stdlib;
   readonly #limits: Limits;
-  readonly #idleMachine: () => Machine;
+  readonly #idleMachine: () => Machine<Kernel>;
   readonly #cache = new LRUCache<string, Compiled>({
     maxSize: CACHE_BYTES,
     sizeCalculation: ({ source, code }, path) => 256 + path.length + source.length + (code?.length ?? 0),
   });
 
-  constructor(module: WebAssembly.Module, stdlib: Stdlib, limits: Limits, idleMachine: () => Machine) {
+  constructor(module: WebAssembly.Module, stdlib: Stdlib, limits: Limits, idleMachine: () => Machine<Kernel>) {
     this.#build = { module, tracked: false };
     this.#stdlib = stdlib;
     this.#limits = limits;
@@ -60,7 +61,7 @@ export class Compiler {
   compile(source: Uint8Array, path: string): Uint8Array | undefined {
     const machine = this.#idleMachine();
     machine.reset();
-    machine.enter(this.#build, neutralKernel(machine, { limits: this.#limits, stdlib: this.#stdlib }));
+    machine.enter(this.#build, neutralKernel(machine, this.#stdlib, { limits: this.#limits }));
     try {
       const answer = machine.send(message(["compile", path], source));
       const code = answer === 0 ? undefined : machine.bytesOf(answer);

@@ -1,49 +1,39 @@
-import type { Ending, Job, Outcome } from "../../contract/backend.ts";
+import type { Outcome } from "../../contract/backend.ts";
 import { Errno } from "../../contract/errno.ts";
+import type { Ending, Job } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import type { Source } from "../../files/source.ts";
-import { Stdlib } from "../kernel/fs/stdlib.ts";
+import { STDLIB_PATH, Stdlib } from "../kernel/fs/stdlib.ts";
 import { changesIn, populate } from "../kernel/fs/workspace.ts";
-import { Kernel, type Recorder, type Stop } from "../kernel/kernel.ts";
+import { Kernel } from "../kernel/kernel.ts";
 import type { Image, Snapshot } from "../machine/image.ts";
-import { Machine } from "../machine/machine.ts";
+import type { Machine } from "../machine/machine.ts";
 import { message } from "../machine/message.ts";
-import { attempt, describeCrash, interrupt } from "./attempt.ts";
+import { attempt, crashOf } from "./attempt.ts";
 import { Compiler } from "./compiler.ts";
+import type { Journal } from "./journal.ts";
 import { Loader, type Script } from "./loader.ts";
+import { newMachine } from "./neutral.ts";
 import { ColdStart } from "./warmth.ts";
 
-/** A script whose last run took longer than this gains less from a quick restore than the write barrier costs it. */
-const SHORT_RUN_MS = 6;
-/** A run that is tracked and reaches this many ticks starts again without the barrier. */
-const MAX_TRACKED_TICKS = 100;
+/** A run that takes longer than this gains less from a quick restore than the write barrier costs it. */
+const SHORT_RUN_MS = 5;
 
-/** A job whose `stdin` is `undefined` ends as `wants_stdin` if the script reads it. */
-export type SandboxJob = Omit<Job, "stdin"> & { stdin: Uint8Array | undefined };
+/** The part of a job that the engine needs, with its mounts opened. A `stdin` that is `undefined` is asked for. */
+export type SandboxJob = Omit<Job, "mounts" | "stdin" | "deadline" | "signal" | "onOutput" | "outside" | "journal"> & {
+  mounts: Record<string, Source>;
+  stdin: Uint8Array | undefined;
+};
 
-/** What a run leaves, besides what its `Monitor` recorded. */
-export interface Report extends Pick<Outcome, "files" | "deleted" | "missing"> {
-  ending: Ending | { kind: "wants_stdin" };
-}
-
-export interface Monitor extends Recorder {
-  /** Drops what was recorded: the run starts, or starts again. */
-  clear(): void;
-  aborted(): boolean;
-}
-
-interface Supervision {
-  deadline: number;
-  cold: ColdStart | undefined;
-  tracked: boolean;
-}
+/** What a run leaves, besides what its monitor recorded. */
+export type Report = Partial<Omit<Outcome, "stdout" | "stderr" | "refused">> & { ending: Ending };
 
 /**
  * Runs jobs one at a time, each in a fresh interpreter, on the calling thread.
  *
  * Restoring all of memory takes longer than a small script does. So the interpreter comes in two builds that share
  * one memory: `tracked` marks what it writes, and only that is restored; `plain` computes faster. They behave alike,
- * and a run has no effects until it ends, so it can be dropped and started again on the other at any time.
+ * so with its journal a run can be dropped and started again on the other at any time.
  */
 export class Sandbox {
   /** `tracked.wasm`. Without it, every run is followed by a full restore. */
@@ -58,9 +48,9 @@ export class Sandbox {
   readonly #stdlib: Stdlib;
   readonly #compiler: Compiler;
   readonly #loader: Loader;
-  #machine: Machine;
+  #machine: Machine<Kernel>;
   /** Compiles the modules that a script imports while `#machine` is busy with it. */
-  #spare: Machine | undefined;
+  #spare: Machine<Kernel> | undefined;
   #running = false;
   #last: Script | undefined;
   /** The script of the last two runs, which is likely to be the next as well. */
@@ -76,69 +66,63 @@ export class Sandbox {
     this.#compiler = new Compiler(this.#plain, this.#stdlib, limits, () => {
       if (this.#running) this.#spare = this.#usable(this.#spare);
       else this.#machine = this.#usable(this.#machine);
-      return this.#running ? (this.#spare as Machine) : this.#machine;
+      return this.#running ? (this.#spare as Machine<Kernel>) : this.#machine;
     });
     this.#loader = new Loader(this.#compiler, this.#stdlib, limits);
     this.#machine = this.#usable(undefined);
   }
 
-  run(job: SandboxJob, skill: Source, monitor: Monitor): Report {
+  /** `undefined` means that the job waits for an answer. Run it again then, with the same journal. */
+  run(job: SandboxJob, journal: Journal): Report | undefined {
     try {
-      return this.#run(job, skill, monitor);
+      return this.#run(job, journal);
     } catch (error) {
       // The script or a linked file went away or is unreadable, or compiling it overflowed the host's stack.
-      const ending: Ending =
-        error instanceof Errno
-          ? {
-              kind: "not_found",
-              detail: `A file of "${job.skill}" cannot be read. Check that it exists, and its permissions.`,
-            }
-          : { kind: "crashed", detail: describeCrash(error) };
-      return { ending, files: [], deleted: [] };
+      return { ending: error instanceof Errno ? { kind: "not_found", cause: "skill_file" } : crashOf(error) };
+    } finally {
+      this.#running = false;
     }
   }
 
-  #run(job: SandboxJob, skill: Source, monitor: Monitor): Report {
-    const deadline = performance.now() + job.timeoutMs;
-    const script = this.#loader.find(job, skill);
+  #run(job: SandboxJob, journal: Journal): Report | undefined {
+    const script = this.#loader.find(job, job.mounts);
     this.#repeated = script === this.#last ? script : undefined;
     this.#last = script;
     const variables = Object.entries(job.env).map(([name, value]) => `${name}=${value}`);
-    const start = message(["start", `${job.seed}`, `${variables.length}`, ...variables, ...job.argv]);
+    const code = job.entry.kind === "code" ? new TextEncoder().encode(job.entry.source) : undefined;
+    const start = message(["start", `${job.seed}`, `${variables.length}`, ...variables, ...job.argv], code);
     const plain = { module: this.#plain, tracked: false };
     const quickest = this.tracked ? { module: this.tracked, tracked: true } : plain;
-    let cold = this.optimisable || performance.now() < this.coldUntil ? new ColdStart(deadline) : undefined;
+    let cold = this.optimisable || performance.now() < this.coldUntil ? new ColdStart(journal.deadline) : undefined;
+    this.#running = true;
 
     for (let build = script.long ? plain : quickest; ; build = plain) {
       this.#machine = this.#usable(this.#machine);
       const machine = this.#machine;
-      monitor.clear();
-      let stop: Stop;
-      let kernel: Kernel;
-      this.#running = true;
-      try {
-        this.#loader.load(script, machine, quickest, script === this.#repeated);
-        const started = performance.now();
-        kernel = this.#kernelFor(job, skill, monitor, { deadline, cold, tracked: build.tracked });
-        machine.enter(build, kernel);
-        stop = attempt(kernel, start);
-        script.long = machine.grown || performance.now() - started > SHORT_RUN_MS;
-      } finally {
-        this.#running = false;
-      }
-      if (stop.kind === "restart") {
-        if (this.optimisable) {
-          plain.module = this.#plain = this.optimisable();
-          this.optimisable = undefined;
-          cold = new ColdStart(deadline);
-        }
-        continue;
-      }
+      this.#loader.load(script, machine, quickest, script === this.#repeated);
+      const started = performance.now();
+      // A run that is well past short by the time that the host sees it keeps the barrier, rather than repeat its work.
+      const kernel = this.#kernelFor(job, journal, (now, ticks) =>
+        build.tracked ? Math.floor((now - started) / SHORT_RUN_MS) === 1 : cold?.shouldRestart(now, ticks),
+      );
+      machine.enter(build, kernel);
+      const stop = attempt(kernel, start);
+      script.long = machine.grown || performance.now() - started > SHORT_RUN_MS;
       this.littered ||= machine.grown;
-      const changes = changesIn(kernel.tree, kernel.work, job.files, this.#limits.fileBytes);
-      if (!changes) return { ending: { kind: "limit", limit: "fileBytes" }, files: [], deleted: [] };
-      return { ending: stop, ...changes, missing: kernel.tree.stillMissing() };
+      if (stop.kind !== "restart") return stop.kind === "waiting" ? undefined : this.#report(stop, kernel, job);
+      if (this.optimisable) {
+        plain.module = this.#plain = this.optimisable();
+        this.optimisable = undefined;
+        cold = new ColdStart(journal.deadline);
+      }
     }
+  }
+
+  #report(ending: Ending, { tree, tmp, diagnosis }: Kernel, { files }: SandboxJob): Report {
+    const changes = changesIn(tree, tree.work, files, this.#limits.fileBytes);
+    const left = changesIn(tree, tmp, new Map(), this.#limits.fileBytes);
+    if (!changes || !left) return { ending: { kind: "limit", limit: "fileBytes" } };
+    return { ending, ...diagnosis, ...changes, tmpFiles: left.files, missing: tree.stillMissing() };
   }
 
   /** Does now the restoring that the next run would otherwise wait for. */
@@ -157,34 +141,33 @@ export class Sandbox {
     this.tidy();
   }
 
-  #usable(machine: Machine | undefined): Machine {
+  #usable(machine: Machine<Kernel> | undefined): Machine<Kernel> {
     if (machine && !machine.grown) return machine;
     this.littered ||= machine !== undefined;
-    return new Machine(this.#snapshot, this.#limits.memoryBytes);
+    return newMachine(this.#snapshot, this.#limits);
   }
 
-  #kernelFor(job: SandboxJob, skill: Source, monitor: Monitor, { deadline, cold, tracked }: Supervision): Kernel {
+  #kernelFor(job: SandboxJob, journal: Journal, shouldRestart: (now: number, ticks: number) => unknown): Kernel {
+    journal.rewind();
     const kernel = new Kernel(this.#machine, {
       limits: this.#limits,
-      skillName: job.skill,
-      skill,
-      stdlib: this.#stdlib,
+      mounts: { ...job.mounts, [STDLIB_PATH]: this.#stdlib },
       stdin: job.stdin,
       now: job.now,
       entropy: job.entropy,
-      recorder: monitor,
+      write: (track, bytes) => journal.write(track, bytes),
+      ask: (question) => journal.ask(question),
       compile: (file, path) => this.#compiler.codeOf(file, path),
       supervise(kernel) {
-        if (monitor.aborted()) interrupt(kernel, { kind: "aborted" });
         const now = performance.now();
-        const { ticks } = kernel.clock;
-        if (now > deadline) interrupt(kernel, { kind: "timeout" });
-        if (tracked ? ticks >= MAX_TRACKED_TICKS : cold?.shouldRestart(now, ticks)) kernel.stop({ kind: "restart" });
+        if (now > (kernel.salvageUntil || journal.deadline)) kernel.stop({ kind: "timeout" });
+        if (kernel.salvageUntil) return;
+        if (journal.monitor.aborted()) kernel.stop({ kind: "aborted" });
+        if (shouldRestart(now, kernel.clock.ticks)) kernel.stop({ kind: "restart" });
       },
-      // The card table covers only the snapshot's memory.
-      beforeGrowth: (kernel) => tracked && kernel.stop({ kind: "restart" }),
     });
-    populate(kernel.work, job.files);
+    populate(kernel.tree.work, job.files);
+    populate(kernel.tmp, job.tmpFiles);
     return kernel;
   }
 }

@@ -1,8 +1,8 @@
 /** V8 has optimised the interpreter's loop within about this long of the first code that ran in it. */
 export const COLD_MS = 700;
 const SLICE_MS = 200;
-/** With fewer ticks the time has gone to C functions, which V8 replaces at their next call. */
-const MIN_TICKS = 20;
+/** With fewer ticks a millisecond, the time has gone to C functions, which V8 replaces at their next call. */
+const MIN_RATE = 0.4;
 
 /**
  * V8 starts WebAssembly in baseline code, at half speed, and never replaces a function that is running. A long script
@@ -20,8 +20,9 @@ export class ColdStart {
   }
 
   shouldRestart(now: number, ticks: number): boolean {
-    if (now > this.#until || now < this.#started + SLICE_MS || ticks < MIN_TICKS) return false;
+    if (now > this.#until || now < this.#started + SLICE_MS) return false;
     const rate = ticks / (now - this.#started);
+    if (rate < MIN_RATE) this.#until = 0;
     this.#firstRate ||= rate;
     this.#started = now;
     if (rate > 1.8 * this.#firstRate) this.#until = 0;

@@ -1,6 +1,8 @@
-import type { Ending } from "../../contract/backend.ts";
+import type { Diagnosis } from "../../contract/backend.ts";
+import { E, fail } from "../../contract/errno.ts";
+import type { Ending, LimitName, Question } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
-import type { Denial } from "../../contract/types.ts";
+import type { Denial, Refused } from "../../contract/types.ts";
 import type { Source } from "../../files/source.ts";
 import type { Machine } from "../machine/machine.ts";
 import type { GuestMemory } from "../machine/memory.ts";
@@ -8,45 +10,39 @@ import { Clock } from "./clock.ts";
 import { Entropy } from "./entropy.ts";
 import { Descriptors, O } from "./fs/descriptors.ts";
 import { createRoot } from "./fs/layout.ts";
-import { Folder, S_IFIFO, type SourceFile, Stream } from "./fs/nodes.ts";
+import { EMPTY, Folder, S_IFIFO, type SourceFile, Stream } from "./fs/nodes.ts";
 import { Tree } from "./fs/tree.ts";
 
-/** Where a run's output goes as it happens, so that it survives the death of the worker. */
-export interface Recorder {
-  /** `bytes` is valid only during the call. */
-  write(fd: 1 | 2, bytes: Uint8Array): void;
-  deny(denial: Denial): void;
-}
+/** What a run records as it goes, so that it survives the death of the worker. Refusals are lines of JSON. */
+export const [STDOUT, STDERR, REFUSALS] = [1, 2, 3] as const;
+export type Track = 1 | 2 | 3;
+const [MAX_TARGETS, MAX_TARGET_LENGTH] = [20, 200];
+/** More than all of a run's refusals can take. */
+export const REFUSAL_BYTES = 256 * 1024;
 
-/** Why a call into the guest was cut off: an ending, or a reason to run it again from the start. */
-export type Stop = Ending | { kind: "wants_stdin" } | { kind: "restart" };
+/** Why a call into the guest was cut off: an ending, or a reason to run it again from the start, now or later. */
+export type Stop = Ending | { kind: "restart" } | { kind: "waiting" };
 
 export interface KernelOptions {
   limits: Limits;
-  skillName: string;
-  skill: Source;
-  stdlib: Source;
-  /** `undefined` stops the run at its first read, with `wants_stdin`. */
+  /** By absolute path. */
+  mounts: Readonly<Record<string, Source>>;
+  /** If `undefined`, it is asked for at the first read. */
   stdin: Uint8Array | undefined;
   now: string;
   entropy: string;
-  recorder: Recorder;
+  /** `bytes` is valid only during the call. */
+  write(track: Track, bytes: Uint8Array): void;
+  ask(question: Question): Uint8Array | Stop;
   /** Marshalled code for a file that no run can change. `path` is its name in tracebacks. */
   compile(file: SourceFile, path: string): Uint8Array | undefined;
-  /** Called at every tick. It may stop the run. */
+  /** Called every fraction of a millisecond. It may stop the run. */
   supervise(kernel: Kernel): void;
   /** Called before memory grows. It may stop the run. */
   beforeGrowth?(kernel: Kernel): void;
   /** Read once, at boot. */
   environ?: readonly string[];
 }
-
-const lackOf: Partial<Record<Denial, string>> = {
-  network: "the network",
-  subprocess: "another process",
-  threads: "threads",
-  native_code: "native code",
-};
 
 /** Thrown from an import to unwind the guest. */
 export const UNWIND: unique symbol = Symbol("unwind");
@@ -57,47 +53,44 @@ export class Kernel {
   readonly machine: Machine;
   readonly memory: GuestMemory;
   readonly limits: Limits;
-  readonly skill: Source;
   readonly clock: Clock;
   readonly entropy: Entropy;
-  readonly work = new Folder();
+  readonly tmp = new Folder();
   readonly tree: Tree;
   readonly descriptors: Descriptors;
-  readonly stdio: { stdin: Stream; stdout: Stream; stderr: Stream };
+  readonly diagnosis: Diagnosis = {};
   /** The first cause wins, and the guest can do nothing more once there is one. */
   stopped: Stop | undefined;
-  /** A timeout or abort that is under way. It outranks whatever the guest does next. */
-  interruption: Ending | undefined;
+  /** Set while a run that has ended writes out its buffers: until when it may, by `performance.now()`. */
+  salvageUntil = 0;
   /** Set when the guest was refused memory. */
   starved = false;
-  /** What the script last needed and could not have, in words. If the script then fails, this is why. */
-  lacks: string | undefined;
   /** Set when the guest has a time zone other than UTC. */
   zoned = false;
+  /** To the guest's last request on the channel. */
+  answer = EMPTY;
+  readonly #refused: Refused[] = [];
   #outputBytes = 0;
-  #stdinPosition = 0;
+  #stdin: Uint8Array | undefined;
 
   constructor(machine: Machine, options: KernelOptions) {
     this.options = options;
     this.machine = machine;
     this.memory = machine.memory;
     this.limits = options.limits;
-    this.skill = options.skill;
     this.clock = new Clock(machine, options.now);
     this.entropy = new Entropy(options.entropy);
-    this.stdio = {
+    const stdio = {
       stdin: new Stream(S_IFIFO, { read: (into) => this.#readStdin(into) }),
-      stdout: new Stream(S_IFIFO, { write: (bytes) => this.#output(1, bytes) }),
-      stderr: new Stream(S_IFIFO, { write: (bytes) => this.#output(2, bytes) }),
+      stdout: new Stream(S_IFIFO, { write: (bytes) => this.#output(STDOUT, bytes) }),
+      stderr: new Stream(S_IFIFO, { write: (bytes) => this.#output(STDERR, bytes) }),
     };
-    const root = createRoot(this, options.skillName, options.stdlib, this.work);
-    this.work.parent = root;
-    this.work.name = "work";
-    this.tree = new Tree(this, root, this.work);
+    const work = new Folder();
+    const root = createRoot(options.mounts, { work, tmp: this.tmp }, stdio, (into) => this.entropy.fill(into));
+    this.tree = new Tree(this, root, work);
     this.descriptors = new Descriptors(this.tree);
-    this.descriptors.open(this.stdio.stdin, O.RDONLY);
-    this.descriptors.open(this.stdio.stdout, O.WRONLY);
-    this.descriptors.open(this.stdio.stderr, O.WRONLY);
+    for (const stream of Object.values(stdio))
+      this.descriptors.open(stream, stream === stdio.stdin ? O.RDONLY : O.WRONLY);
   }
 
   stop(cause: Stop): never {
@@ -105,26 +98,34 @@ export class Kernel {
     throw UNWIND;
   }
 
-  exceed(limit: Extract<Ending, { kind: "limit" }>["limit"]): never {
-    return this.stop({ kind: "limit", limit });
+  /** In a salvage only this write fails, so that the other buffers still get their turn. */
+  exceed(limit: LimitName): never {
+    return this.salvageUntil ? fail(E.NOSPC) : this.stop({ kind: "limit", limit });
   }
 
-  deny(denial: Denial): void {
-    this.options.recorder.deny(denial);
-    this.lacks = lackOf[denial] ?? this.lacks;
+  refuse(kind: Denial, wholeTarget: string): void {
+    const target = wholeTarget.slice(0, MAX_TARGET_LENGTH).toWellFormed();
+    const earlier = this.#refused.filter((one) => one.kind === kind);
+    if (earlier.length === MAX_TARGETS || earlier.some((one) => one.target === target)) return;
+    this.#refused.push({ kind, target });
+    this.options.write(REFUSALS, new TextEncoder().encode(`${JSON.stringify({ kind, target })}\n`));
+  }
+
+  ask(question: Question): Uint8Array {
+    const answer = this.salvageUntil ? fail(E.IO) : this.options.ask(question);
+    return answer instanceof Uint8Array ? answer : this.stop(answer);
   }
 
   #readStdin(into: Uint8Array): number {
-    const stdin = this.options.stdin ?? this.stop({ kind: "wants_stdin" });
-    const part = stdin.subarray(this.#stdinPosition, this.#stdinPosition + into.length);
-    into.set(part);
-    this.#stdinPosition += part.length;
-    return part.length;
+    const rest = this.#stdin ?? this.options.stdin ?? this.ask({ kind: "stdin", payload: EMPTY });
+    into.set(rest.subarray(0, into.length));
+    this.#stdin = rest.subarray(into.length);
+    return rest.length - this.#stdin.length;
   }
 
-  #output(fd: 1 | 2, bytes: Uint8Array): void {
+  #output(track: Track, bytes: Uint8Array): void {
     const room = this.limits.outputBytes - this.#outputBytes;
-    this.options.recorder.write(fd, bytes.subarray(0, room));
+    this.options.write(track, bytes.subarray(0, room));
     this.#outputBytes += Math.min(room, bytes.length);
     if (bytes.length > room) this.exceed("outputBytes");
   }

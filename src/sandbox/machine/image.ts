@@ -51,11 +51,7 @@ export interface Manifest {
   snapshot: Omit<Snapshot, "readMemory">;
   /** By path under `/lib/python3.14`; the top folder is `""`. */
   stdlib: Record<string, StdlibFolder>;
-  /** The size of each of the image's other files. */
-  sizes: Record<ImageFile, number>;
 }
-
-export type ImageFile = "plain.wasm" | "tracked.wasm" | "memory.bin" | "sources.bin" | "bytecode.bin";
 
 export interface Image {
   manifest: Manifest;

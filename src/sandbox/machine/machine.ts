@@ -1,5 +1,3 @@
-import { createImports } from "../boundary.ts";
-import type { Kernel } from "../kernel/kernel.ts";
 import type { Snapshot } from "./image.ts";
 import { GuestMemory, type Patch } from "./memory.ts";
 
@@ -27,6 +25,8 @@ export const guestExports = [
 
 export type Guest = Record<(typeof guestExports)[number], (...args: number[]) => number>;
 
+export type Imports = Record<string, (...args: (number | bigint)[]) => unknown>;
+
 export interface Build {
   module: WebAssembly.Module;
   /** Whether it has the write barrier. */
@@ -45,7 +45,7 @@ interface Instance {
  * Its whole state is that memory and the mutable globals, for the linker leaves no instruction that writes a table.
  * `reset` and `enter` put them back, so a run starts from the snapshot, whatever the last one did.
  */
-export class Machine {
+export class Machine<Kernel = unknown> {
   readonly snapshot: Snapshot;
   readonly memory: GuestMemory;
   /** The operating system of the call in progress. */
@@ -54,8 +54,10 @@ export class Machine {
   #dirty: "no" | "marked" | "anywhere" = "no";
   #patch: Patch | undefined;
   readonly #instances = new Map<WebAssembly.Module, Instance>();
+  readonly #imports: Imports;
 
-  constructor(snapshot: Snapshot, maxBytes: number) {
+  constructor(snapshot: Snapshot, maxBytes: number, bind: (machine: { readonly kernel: Kernel }) => Imports) {
+    this.#imports = bind(this);
     this.snapshot = snapshot;
     this.memory = new GuestMemory(snapshot, maxBytes);
   }
@@ -108,9 +110,7 @@ export class Machine {
   instantiate(module: WebAssembly.Module): Instance {
     let instance = this.#instances.get(module);
     if (!instance) {
-      const { exports } = new WebAssembly.Instance(module, {
-        host: { ...createImports(this), memory: this.memory.wasm },
-      });
+      const { exports } = new WebAssembly.Instance(module, { host: { ...this.#imports, memory: this.memory.wasm } });
       const globals = Object.values(exports).filter((value) => value instanceof WebAssembly.Global);
       instance = { guest: exports as Guest, globals };
       this.#instances.set(module, instance);
@@ -124,6 +124,14 @@ export class Machine {
     if (bytes === 0) return 0;
     this.memory.write(this.guest.PyBytes_AsString(bytes), message);
     return this.guest.PyObject_CallOneArg(this.snapshot.dispatch, bytes);
+  }
+
+  /** Like `send`, from wherever the guest has got to: in a system call it has let go of its lock. */
+  interject(message: Uint8Array): number {
+    const lock = this.guest.PyGILState_Ensure();
+    const answer = this.send(message);
+    this.guest.PyGILState_Release(lock);
+    return answer;
   }
 
   /** A view of the content of a `bytes` object. */

@@ -32,7 +32,8 @@ export class GuestMemory {
   constructor(snapshot: Snapshot, maxBytes: number) {
     this.#snapshot = snapshot;
     this.#maxBytes = maxBytes;
-    this.wasm = new WebAssembly.Memory({ initial: snapshot.size / PAGE_BYTES });
+    const maximum = Math.floor(Math.max(maxBytes, snapshot.size) / PAGE_BYTES);
+    this.wasm = new WebAssembly.Memory({ initial: snapshot.size / PAGE_BYTES, maximum });
     this.#bytes = new Uint8Array(this.wasm.buffer);
     this.#originals = new Array(snapshot.size >>> CARD_SHIFT);
     copyImage(snapshot, this.#bytes, 0);

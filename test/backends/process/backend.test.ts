@@ -48,7 +48,7 @@ test("any arguments arrive unchanged, with no shell in between", async () => {
   );
   await fc.assert(
     fc.asyncProperty(fc.array(argument), fc.constantFrom(...starts), async (argv, { env }) => {
-      const { stdout } = await backend.run({ ...job, argv, env }, undefined);
+      const { stdout } = await backend.run({ ...job, argv, env });
       expect(JSON.parse(text(stdout))).toEqual(argv);
     }),
     { seed: 4, numRuns: 20 },
@@ -99,27 +99,31 @@ test("a venv whose interpreter is gone names the remedy", async () => {
   mkdirSync(join(root, "venv/bin"));
   symlinkSync(join(root, "gone"), join(root, "venv/bin/python3"));
   const { ending } = await run("", { root });
-  expect(ending).toEqual({ kind: "not_found", detail: expect.stringContaining("skillcell setup demo") });
+  expect(ending).toEqual({ kind: "not_found", cause: "venv", detail: expect.stringContaining("venv/bin/python3") });
 });
 
 test("an interpreter that cannot start is a result", async () => {
   const root = folder({ "scripts/main.py": "", "venv/bin/python3": "not executable" });
-  expect((await run("", { root })).ending).toEqual({ kind: "crashed", detail: expect.stringContaining("EACCES") });
+  expect((await run("", { root })).ending).toEqual({
+    kind: "crashed",
+    cause: "process_start",
+    detail: expect.stringContaining("EACCES"),
+  });
 });
 
 test("a missing Python is looked for again on the next run", async () => {
   const backend = backendWith();
   const job = jobFor("");
   vi.stubEnv("PATH", folder());
-  expect((await backend.run(job, undefined)).ending.kind).toBe("not_found");
+  expect((await backend.run(job)).ending.kind).toBe("not_found");
   vi.unstubAllEnvs();
-  expect((await backend.run(job, undefined)).ending).toEqual({ kind: "exit", code: 0 });
+  expect((await backend.run(job)).ending).toEqual({ kind: "exit", code: 0 });
 });
 
 test("concurrency and waiting are bounded, and close lets the started run finish", async () => {
   const backend = backendWith({ waitingRuns: 1 }, 1);
   const job = jobFor("");
-  const runs = [1, 2, 3].map(() => backend.run(job, undefined));
+  const runs = [1, 2, 3].map(() => backend.run(job));
   await backend.close();
   expect((await Promise.all(runs)).map(({ ending }) => ending.kind)).toEqual(["exit", "closed", "busy"]);
 });

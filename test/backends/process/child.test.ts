@@ -37,7 +37,7 @@ test("an abort stops a started script", async () => {
   const marker = join(folder(), "started");
   const controller = new AbortController();
   const job = jobFor("import sys, time; print('a'); open(sys.argv[1], 'w'); time.sleep(50)", { argv: [marker] });
-  const running = backendWith().run(job, controller.signal);
+  const running = backendWith().run({ ...job, signal: controller.signal });
   await expect.poll(() => existsSync(marker), patience).toBe(true);
   controller.abort();
   const { ending, stdout } = await running;
@@ -53,7 +53,7 @@ test("stdout and stderr share the output limit", async () => {
 
 test("death by a signal is a crash that names it", async () => {
   const { ending } = await run("import os; os.kill(os.getpid(), 15)");
-  expect(ending).toEqual({ kind: "crashed", detail: expect.stringContaining("SIGTERM") });
+  expect(ending).toEqual({ kind: "crashed", cause: "process_signal", detail: "SIGTERM" });
 });
 
 test("stdin can be opened as /dev/stdin", async () => {
@@ -98,7 +98,8 @@ test.for(["SIGINT", "SIGKILL"] as const)("scripts and their folders go when the 
 time.sleep(50)`;
   const program = `import { createProcessBackend } from "./src/backends/process/backend.ts";
 import { defaultLimits as limits } from "./src/contract/limits.ts";
-const job = { ...JSON.parse(process.argv[1]), files: new Map(), stdin: new Uint8Array() };
+import { Deadline } from "./src/contract/job.ts";
+const job = { ...JSON.parse(process.argv[1]), files: new Map(), tmpFiles: new Map(), deadline: new Deadline(50_000), stdin: new Uint8Array() };
 await createProcessBackend({ concurrency: 1, limits }).run(job);`;
   const job = JSON.stringify(jobFor(source, { argv: [report] }));
   const host = spawn(process.execPath, ["--import=tsx", "--input-type=module", "-e", program, job]);

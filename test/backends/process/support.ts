@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { createProcessBackend } from "../../../src/backends/process/backend.ts";
 import { programsNamed } from "../../../src/backends/process/python.ts";
-import type { Job } from "../../../src/contract/backend.ts";
+import { Deadline, type Job } from "../../../src/contract/job.ts";
 import { defaultLimits, type Limits } from "../../../src/contract/limits.ts";
 
 /** The path of a program that a test needs. Without it the test is skipped, or fails in CI. */
@@ -30,17 +30,21 @@ export function folder(files: Record<string, string | Uint8Array> = {}) {
 export const bytes = (text: string) => new TextEncoder().encode(text);
 export const text = (data: Uint8Array) => new TextDecoder().decode(data);
 
-export function jobFor(source: string, overrides: Partial<Job> = {}): Job {
+type Overrides = Partial<Job> & { root?: string; script?: string; module?: string; timeoutMs?: number };
+
+export function jobFor(source: string, given: Overrides = {}): Job {
+  const { root, script: path = "scripts/main.py", module, timeoutMs = 30_000, ...overrides } = given;
   return {
     skill: "demo",
-    root: overrides.root ?? folder({ "scripts/main.py": source }),
-    script: "scripts/main.py",
-    module: undefined,
+    mounts: { "/skills/demo": { kind: "disk", root: root ?? folder({ "scripts/main.py": source }) } },
+    entry: module ? { kind: "module", path, name: module } : { kind: "script", path },
     argv: [],
     stdin: new Uint8Array(),
     env: {},
     files: new Map(),
-    timeoutMs: 30_000,
+    tmpFiles: new Map(),
+    deadline: new Deadline(timeoutMs),
+    journal: [],
     now: "2020-01-01T00:00:00.000Z",
     seed: 0,
     entropy: "00",
@@ -54,8 +58,8 @@ export function backendWith(limits: Partial<Limits> = {}, concurrency = 2) {
   return backend;
 }
 
-export async function run(source: string, overrides: Partial<Job> = {}, limits: Partial<Limits> = {}) {
-  const outcome = await backendWith(limits).run(jobFor(source, overrides), undefined);
+export async function run(source: string, overrides: Overrides = {}, limits: Partial<Limits> = {}) {
+  const outcome = await backendWith(limits).run(jobFor(source, overrides));
   const files = Object.fromEntries(outcome.files.map(([path, content]) => [path, text(content)]));
   return { ...outcome, stdout: text(outcome.stdout), stderr: text(outcome.stderr), files };
 }

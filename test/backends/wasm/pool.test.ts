@@ -14,12 +14,15 @@ import { useRunner, writeTree } from "../../support.ts";
 const { root, add, run, python } = useRunner({ limits: { waitingRuns: 2 } });
 const kill = vi.spyOn(PiscinaThread.prototype, "kill");
 const spinning = "print('started', flush=True)\nwhile True: pass";
-const stuckInC = "import itertools\nprint('started', flush=True)\nsum(itertools.repeat(0))";
+const loopInC = "import itertools\nprint('started')\nsum(itertools.repeat(0))";
+/** A search that takes quadratic time in one function, which calls nothing. */
+const stuckInC = "print('started', flush=True)\n('a' * 10**7).rfind('ab' + 'a' * 10**6)";
 
 test.each([
   ["a loop in Python keeps its worker", spinning, false],
   ["a slow regular expression keeps its worker", "import re\nprint('started')\nre.match('(a+)+b', 'a' * 80)", false],
-  ["a loop in C is killed", stuckInC, true],
+  ["a loop in C keeps its worker", loopInC, false],
+  ["a function that never gives the host a turn is killed", stuckInC, true],
 ])("on a timeout and on an abort, %s", async (_name, source, killed) => {
   for (const code of ["timeout", "aborted"]) {
     await python("pass");
@@ -92,16 +95,16 @@ test("no thread outlives close, after a hard kill either", async () => {
 });
 
 test.each([
-  ["throws as it loads", "throw new Error('no luck')", /failed to start/],
-  ["exits as it loads", "process.exit(1)", /failed to start/],
-  ["exits in a run", "module.exports = (task) => task.kind === 'run' && process.exit(1)", /worker died/],
-])("a worker that %s leaves no caller waiting", async (name, source, detail) => {
+  ["throws as it loads", "throw new Error('no luck')", "worker_start"],
+  ["exits as it loads", "process.exit(1)", "worker_start"],
+  ["exits in a run", "module.exports = (task) => task.kind === 'run' && process.exit(1)", "worker_death"],
+])("a worker that %s leaves no caller waiting", async (name, source, cause) => {
   const file = join(writeTree(root, { [`${name}.cjs`]: source }), `${name}.cjs`);
   const pool = new Pool(() => new PiscinaThread(defaultLimits, { filename: file }), 2, defaultLimits);
   const { budget: _, ...inputs } = readRequest({ skill: "s", script: "s.py" }, defaultLimits);
-  const job = { ...inputs, skill: "s", root, script: "s.py" };
-  for (const { ending } of await Promise.all(Array.from({ length: 5 }, () => pool.run(job, undefined)))) {
-    expect(ending).toEqual({ kind: "crashed", detail: expect.stringMatching(detail) });
+  const job = { ...inputs, skill: undefined, mounts: {}, entry: { kind: "code", source: "" }, journal: [] };
+  for (const { ending } of await Promise.all(Array.from({ length: 5 }, () => pool.run(job)))) {
+    expect(ending).toMatchObject({ kind: "crashed", cause });
   }
   await pool.close();
 });

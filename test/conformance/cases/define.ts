@@ -1,4 +1,4 @@
-import type { Denial, ErrorCode, RunRequest } from "../../../src/index.ts";
+import type { Denial, ErrorCode, Refused, RunRequest } from "../../../src/index.ts";
 
 export interface Case {
   name: string;
@@ -14,6 +14,8 @@ export interface Case {
     files?: Record<string, string>;
     deleted?: string[];
     denied?: Denial[];
+    refused?: Refused[];
+    missingModules?: string[];
     missing?: string[];
     /** A second script, run on the files that the first wrote. */
     readBack?: { script: string; stdout: string };

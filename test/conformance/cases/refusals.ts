@@ -16,11 +16,15 @@ export const refusals = [
     denied: [],
   }),
   sandboxed("a missing package", "try: import numpy\nexcept ImportError: raise SystemExit('pip install')", needing([])),
-  sandboxed("a swallowed refusal is recorded", "import os\nos.system('true')", { exitCode: 0, denied: ["subprocess"] }),
+  sandboxed("a swallowed refusal fails the run", "import os\nos.system('A=1 true x')", {
+    ...needing(["subprocess"]),
+    exitCode: 0,
+    refused: [{ kind: "subprocess", target: "true" }],
+  }),
   sandboxed(
-    "a swallowed refusal is not blamed for a bug",
+    "a swallowed refusal may be the cause of a later error",
     "import subprocess\ntry: subprocess.run('git')\nexcept OSError: pass\n{}['key']",
-    { exitCode: 1, denied: ["subprocess"] },
+    { ...needing(["subprocess"]), exitCode: 1 },
   ),
   sandboxed(
     "an executor of processes",

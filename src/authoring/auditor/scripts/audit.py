@@ -11,8 +11,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from catalog import IMPORTS, prefixes
-from packages import native_modules
 from source import Import, Source, read_source
+
+from packages import native_modules
 
 SKILL = Path("skill")
 NEEDS_PROCESS = {"network", "subprocess", "threads", "native_code", "unavailable_module"}

@@ -1,10 +1,11 @@
 """Both ends of the host's code cache: compiling in a fresh interpreter, and loading the result in another."""
 
 import marshal
-import posix
 import sys
 from importlib.machinery import SourceFileLoader
 from types import CodeType
+
+from . import host
 
 
 def compile_source(source: bytes, path: str) -> bytes:
@@ -20,13 +21,10 @@ def compile_source(source: bytes, path: str) -> bytes:
 
 def _load(path: str) -> CodeType | None:
     try:
-        fd = posix.open(f"/dev/bytecode{path}", posix.O_RDONLY)
+        code = host.request("bytecode", path)
     except OSError:
         return None
-    try:
-        return marshal.loads(posix.read(fd, posix.fstat(fd).st_size))
-    finally:
-        posix.close(fd)
+    return marshal.loads(code) if code else None
 
 
 def install() -> None:

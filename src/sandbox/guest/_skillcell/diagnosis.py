@@ -1,10 +1,12 @@
-"""Tells the host whether a script failed because of the sandbox."""
+"""Tells the host why a script failed."""
 
 import os
 import sys
 from collections.abc import Iterator
+from opcode import opmap
+from types import TracebackType
 
-from . import host
+from . import host, imports
 
 _OUR_FOLDER = os.path.dirname(__file__)
 
@@ -40,13 +42,56 @@ def hide_our_frames(error: BaseException) -> None:
 def explain(error: BaseException) -> None:
     links = list(_chain(error))
     if any(isinstance(link, MemoryError) for link in links):
-        host.note("starved")
-    missing = next((link.name for link in links if isinstance(link, ModuleNotFoundError) and _is_needed(link)), None)
-    if missing and not _is_own(missing.partition(".")[0]):
-        host.note("lacks", f"the module {missing!a:.100}")
-    elif not any(isinstance(link, SystemExit | OSError | ImportError | RuntimeError) for link in links):
-        # No refusal is raised as this kind of error, so any that the script met did not cause it.
-        host.note("lacks")
+        host.request("starved")
+    if not isinstance(error, SystemExit):
+        _describe(error)
+    absent = next((link.name for link in links if isinstance(link, ModuleNotFoundError) and _is_needed(link)), None)
+    top = (absent or "").partition(".")[0]
+    if top and imports.is_in_skill(top):
+        if top == absent and top not in sys.modules:
+            host.request("wants_package")
+    elif top:
+        imports.add_missing(top)
+        host.request("fatal_module", top[:200])
+    elif _is_relative_import_in_script(error):
+        host.request("wants_package")
+    elif isinstance(error, ImportError) and error.name and error.name.partition(".")[0] in imports.missing():
+        host.request("fatal_module", error.name.partition(".")[0][:200])
+
+
+def _entries(error: BaseException) -> list[TracebackType]:
+    entries, entry = [], error.__traceback__
+    while entry:
+        entries.append(entry)
+        entry = entry.tb_next
+    return entries
+
+
+def _describe(error: BaseException) -> None:
+    kind = type(error)
+    name = (
+        kind.__qualname__ if kind.__module__ in ("builtins", "__main__") else f"{kind.__module__}.{kind.__qualname__}"
+    )
+    places = [(entry.tb_frame.f_code.co_filename, entry.tb_lineno) for entry in _entries(error)]
+    try:
+        text = str(error)
+    except Exception:
+        text = ""
+    # Only the script's own files count, and not text that it gave to `exec` or `ast.parse`.
+    if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        places.append((error.filename, error.lineno))
+        text = str(error.msg)
+    own = [place for place in places if imports.is_own_code(place[0]) and place[0].startswith(("/", "<code>"))]
+    file, line = (own or places or [("", 0)])[-1]
+    host.request("exception", name[:200], text[:4000], str(file)[:4000], str(line))
+
+
+def _is_relative_import_in_script(error: BaseException) -> bool:
+    if type(error) is not ImportError or error.name or not error.__traceback__:
+        return False
+    last = _entries(error)[-1]
+    importing = last.tb_frame.f_code.co_code[last.tb_lasti] == opmap["IMPORT_NAME"]
+    return importing and not last.tb_frame.f_globals.get("__package__")
 
 
 def _is_needed(error: ModuleNotFoundError) -> bool:
@@ -54,12 +99,3 @@ def _is_needed(error: ModuleNotFoundError) -> bool:
     entry = error.__traceback__
     caught_in_stdlib = entry and entry.tb_frame.f_code.co_filename.startswith(os.path.dirname(_OUR_FOLDER))
     return not caught_in_stdlib or error.name in sys.stdlib_module_names
-
-
-def _is_own(name: str) -> bool:
-    """Whether the name is something at the top of the skill, which the import got wrong."""
-    origin = getattr(sys.modules.get(name), "__file__", None) or ""
-    skill = f"/skills/{os.listdir('/skills')[0]}"
-    if origin.startswith(skill) and "/site-packages/" not in origin:
-        return True
-    return os.path.isdir(f"{skill}/{name}") or os.path.isfile(f"{skill}/{name}.py")

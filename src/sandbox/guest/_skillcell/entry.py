@@ -8,7 +8,7 @@ _commands: dict[str, Callable[..., object]] = {
     "load": startup.load,
     "start": startup.start,
     "finish": lambda _tail: shutdown.finish(None),
-    "flush": lambda _tail: shutdown.flush_streams(),
+    "salvage": lambda _tail, ending: shutdown.salvage(ending),
     "compile": bytecode.compile_source,
     "exercise": lambda _tail: [str(number * number).split() for number in range(5000)],
     "zone": zone.describe,

@@ -1,24 +1,37 @@
-"""The guest's line to the host (see `takeNote` in calls/system.ts)."""
+"""The guest's end of the one door to the host. `sandbox/channel.ts` lists the requests."""
 
-import posix
 from collections.abc import Callable
+from posix import read, write
 from typing import NoReturn
 
-_send: Callable[[str], None] = vars(posix)["_emscripten_log"]
+_DOOR = -2
 
 # The request's seed. It lives here so that a second import of `random` finds it too.
 seed = 0
 
 
-def note(kind: str, value: object = "") -> None:
-    _send(f"{kind} {value}")
+def request(*fields: str, tail: bytes = b"") -> bytes:
+    """Send a request's name and fields, and return the answer. One that fails raises `OSError`."""
+    head = "\0".join([field.replace("\0", "\\0") for field in fields]).encode(errors="backslashreplace")
+    size = write(_DOOR, head + b"\xff" + tail)
+    return read(_DOOR, size) if size else b""
 
 
-def refusal(denial: str, error: Callable[[], Exception]) -> Callable[..., NoReturn]:
+def ask(kind: str, payload: bytes) -> bytes:
+    """Put a question to the outside. The host keeps the answer in the run's journal."""
+    return request(kind, tail=payload)
+
+
+def refuse(kind: str, target: object = "") -> None:
+    """Record that the script wanted something that the sandbox does not have."""
+    request("refuse", kind, str(target)[:200])
+
+
+def refusal(kind: str, error: Callable[[], Exception]) -> Callable[..., NoReturn]:
     """Make a function that records an attempt and fails."""
 
-    def refuse(*_args: object, **_kwargs: object) -> NoReturn:
-        note("deny", denial)
+    def refuse_call(*_args: object, **_kwargs: object) -> NoReturn:
+        refuse(kind)
         raise error()
 
-    return refuse
+    return refuse_call

@@ -11,7 +11,7 @@ from contextlib import suppress
 from types import BuiltinFunctionType, CellType, FunctionType, MethodType
 from typing import Any
 
-from . import diagnosis, startup
+from . import diagnosis, imports, startup
 
 _IO_BASE: type = vars(_io)["_IOBase"]
 _BUFFERS = (_io.BufferedWriter, _io.BufferedRandom)
@@ -35,7 +35,25 @@ def finish(error: BaseException | None) -> bytes:
     flushed = flush_streams()
     if _finalize_objects():
         flush_streams()
+    imports.report()
     return bytes([code & 255 if flushed else 120])
+
+
+def salvage(ending: str) -> None:
+    """The host has cut the script off. Write out what it has buffered, unless it chose not to, with `os._exit`."""
+    sys.setrecursionlimit(2**20)
+    if ending != "exit":
+        flush_streams()
+    imports.report()
+    if ending == "exit":
+        return
+    # This makes no list of every object, for which there may be neither time nor memory.
+    files = gc.get_referrers(_io.TextIOWrapper, *_BUFFERS)
+    for kinds in (_io.TextIOWrapper, _BUFFERS):
+        for file in files:
+            if isinstance(file, kinds):
+                with suppress(Exception):
+                    file.flush()
 
 
 def flush_streams() -> bool:

@@ -29,6 +29,11 @@ def load(code: bytes, path: str, module: str, folder: str, siblings: str, *impor
     if any(name in sys.modules and name not in sys.builtin_module_names for name in shadowed):
         for name in preloaded:
             del sys.modules[name]
+    if not path:
+        # Code runs as with `python -c`. `folder` is its skill's, if it has one.
+        sys.path[:0] = ["", folder, f"{folder}/scripts"] if folder else [""]
+        sys.argv[:] = ["-c"]
+        return b""
     sys.path.insert(0, folder)
     sys.argv[:] = [path]
     sys.orig_argv += ("-m", module) if module else (path,)
@@ -58,7 +63,7 @@ def _import_early(imports: tuple[str, ...]) -> None:
     gc.freeze()
 
 
-def start(_tail: bytes, seed: str, variables: str, *rest: str) -> Callable[[], object]:
+def start(source: bytes, seed: str, variables: str, *rest: str) -> Callable[[], object]:
     """Return what runs the script. The host calls it, so that no frame of ours is beneath the script's."""
     count = int(variables)
     if count:
@@ -72,9 +77,20 @@ def start(_tail: bytes, seed: str, variables: str, *rest: str) -> Callable[[], o
     sys.orig_argv += rest[count:]
     if _main:
         return _main
+    if sys.argv[0] == "-c":
+        return program(source.decode("utf-8-sig"))
     with open(sys.argv[0], "rb") as script:
         code = compile(script.read(), sys.argv[0], "exec", dont_inherit=True)
     return partial(exec, code, vars(sys.modules["__main__"]))
+
+
+def program(source: str) -> Callable[[], object]:
+    """Return what runs source that has no file, with its lines kept for tracebacks."""
+    import linecache
+
+    lines = source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    linecache.cache["<code>"] = (len(source), None, [f"{line}\n" for line in lines], "<code>")
+    return partial(exec, compile(source, "<code>", "exec", dont_inherit=True), vars(sys.modules["__main__"]))
 
 
 def _apply_environment(variables: dict[str, str]) -> None:

@@ -5,20 +5,21 @@ import os
 import struct
 import time
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta, tzinfo  # pyright: ignore[reportAttributeAccessIssue]
+from datetime import UTC, datetime, timedelta, timezone, tzinfo  # pyright: ignore[reportAttributeAccessIssue]
 
 from . import host
 
 _EPOCH = datetime(1970, 1, 1)
-# Times are clamped to this many seconds around 1970, which `datetime` can hold in any zone.
+# `datetime` can hold these times, in seconds, in any zone. The calendar repeats after an era of 400 years.
 _RANGE = (-62_135_000_000, 253_402_000_000)
+_ERA = 146_097 * 86_400
 _zone: tzinfo = UTC
 
 
 def tzset() -> None:
     global _zone
     _zone = _find(os.environ.get("TZ", "").removeprefix(":"))
-    host.note("zoned", 1)
+    host.request("zoned")
     year = time.gmtime().tm_year
     seasons = (datetime(year, month, 1, tzinfo=_zone) for month in (1, 7))
     winter, summer = sorted((-_seconds(day.utcoffset()), day.tzname()) for day in seasons)[::-1]
@@ -44,14 +45,33 @@ def _find(name: str) -> tzinfo:
 
 
 def describe(_tail: bytes, reading: str, seconds: str) -> bytes:
-    """Pack the offset, summer flag and name at a UTC time, or at the earlier or later reading of a wall time."""
-    moment = _EPOCH + timedelta(seconds=min(max(float(seconds), _RANGE[0]), _RANGE[1]))
+    """Pack the offset, summer flag and name at a UTC time, or at a wall time whose `tm_isdst` is `reading`."""
+    instant = max(int(float(seconds)), _RANGE[0])
+    if instant > _RANGE[1]:
+        instant = _RANGE[1] - (_RANGE[1] - instant) % _ERA
+    moment = _EPOCH + timedelta(seconds=instant)
     if reading == "utc":
         moment = moment.replace(tzinfo=UTC).astimezone(_zone)
     else:
-        moment = moment.replace(tzinfo=_zone, fold=reading == "later")
+        moment = _wall_time(moment.replace(tzinfo=_zone), int(reading))
     name = (moment.tzname() or "").encode()
     return struct.pack("<ii15sx", _seconds(moment.utcoffset()), bool(moment.dst()), name)
+
+
+def _wall_time(moment: datetime, summer: int) -> datetime:
+    """As in glibc, a flag that disagrees with the date is believed, and takes the offset of the nearest that agrees."""
+    if summer < 0:
+        return moment
+    for candidate in (moment, moment.replace(fold=1)):
+        if bool(candidate.dst()) == bool(summer):
+            return candidate
+    for week in range(1, 380):
+        for step in (-week, week):
+            with suppress(OverflowError):
+                if bool((candidate := moment + timedelta(weeks=step)).dst()) == bool(summer):
+                    return candidate
+    offset = (moment.utcoffset() or timedelta()) + timedelta(hours=1 if summer else -1)
+    return moment.replace(tzinfo=timezone(offset, moment.tzname() or ""))
 
 
 def _seconds(offset: timedelta | None) -> int:

@@ -4,16 +4,22 @@ import { E, fail } from "../../../contract/errno.ts";
 import { O } from "../fs/descriptors.ts";
 import { EMPTY, File, Folder, S_IFIFO, Stream } from "../fs/nodes.ts";
 import type { Kernel } from "../kernel.ts";
+import { FDSTAT, IOVEC, POLLFD } from "./layouts.ts";
 
 const IOV_MAX = 1024;
 const PIPE_BYTES = 65_536;
 const F = { DUPFD: 0, GETFD: 1, SETFD: 2, GETFL: 3, SETFL: 4, GETLK: 12, SETLK: 13, SETLKW: 14, DUPFD_CLOEXEC: 1030 };
 const [FIONBIO, FIONCLEX, FIOCLEX] = [0x5421, 0x5450, 0x5451];
 const [POLLIN, POLLOUT, POLLNVAL] = [1, 4, 32];
-const [PROT_WRITE, MAP_SHARED] = [2, 1];
+const [PROT_WRITE, MAP_SHARED, F_UNLCK, FOLDER_TYPE, FILE_TYPE] = [2, 1, 2, 3, 4];
 
 function toOffset(offset: bigint): number {
   return offset < 0n || offset > Number.MAX_SAFE_INTEGER ? fail(E.INVAL) : Number(offset);
+}
+
+export function readVector(k: Kernel, vectors: number, index: number): [pointer: number, length: number] {
+  const vector = k.memory.struct(vectors + index * IOVEC.bytes, IOVEC.bytes);
+  return [vector.getUint32(IOVEC.base, true), vector.getUint32(IOVEC.length, true)];
 }
 
 /** `readv`, `writev`, and with an offset `preadv` and `pwritev`. */
@@ -30,8 +36,7 @@ export function transfer(
   if (count >>> 0 > IOV_MAX) fail(E.INVAL);
   let total = 0;
   for (let i = 0; i < count; i++) {
-    const vector = k.memory.struct(vectors + i * 8, 8);
-    const [pointer, length] = [vector.getUint32(0, true), vector.getUint32(4, true)];
+    const [pointer, length] = readVector(k, vectors, i);
     const at = offset === undefined ? undefined : toOffset(offset) + total;
     const done =
       direction === "read"
@@ -54,7 +59,7 @@ export function seek(k: Kernel, fd: number, offset: bigint, whence: number, resu
 /** What `isatty` asks. Nothing is a terminal. */
 export function describe(k: Kernel, fd: number, result: number): void {
   const { node } = k.descriptors.get(fd);
-  k.memory.newStruct(result, 24).setUint8(0, node instanceof Folder ? 3 : 4);
+  k.memory.newStruct(result, FDSTAT.bytes).setUint8(FDSTAT.type, node instanceof Folder ? FOLDER_TYPE : FILE_TYPE);
 }
 
 export function duplicate(k: Kernel, fd: number, to: number, flags: number): number {
@@ -85,7 +90,7 @@ export function control(k: Kernel, fd: number, command: number, varargs: number)
       return 0;
     // There is no other process, so every lock is free.
     case F.GETLK:
-      memory.newStruct(memory.int(varargs), 2).setInt16(0, 2, true);
+      memory.newStruct(memory.int(varargs), 2).setInt16(0, F_UNLCK, true);
       return 0;
     case F.SETLK:
     case F.SETLKW:
@@ -142,17 +147,17 @@ export function pipe(k: Kernel, result: number): void {
 export function poll(k: Kernel, entries: number, count: number, timeoutMs: number): number {
   if (count >>> 0 > IOV_MAX) fail(E.INVAL);
   let ready = 0;
-  for (let at = entries; at < entries + count * 8; at += 8) {
-    const entry = k.memory.struct(at, 8);
-    const fd = entry.getInt32(0, true);
+  for (let at = entries; at < entries + count * POLLFD.bytes; at += POLLFD.bytes) {
+    const entry = k.memory.struct(at, POLLFD.bytes);
+    const fd = entry.getInt32(POLLFD.fd, true);
     const description = k.descriptors.find(fd);
     let events = fd < 0 ? 0 : POLLNVAL;
     if (description) {
       const { node, writable } = description;
       const possible = node.type !== S_IFIFO ? POLLIN | POLLOUT : writable ? POLLOUT : POLLIN;
-      events = node instanceof Stream && !node.ready() ? 0 : possible & entry.getInt16(4, true);
+      events = node instanceof Stream && !node.ready() ? 0 : possible & entry.getInt16(POLLFD.wanted, true);
     }
-    k.memory.newStruct(at + 6, 2).setInt16(0, events, true);
+    k.memory.newStruct(at + POLLFD.found, 2).setInt16(0, events, true);
     if (events !== 0) ready++;
   }
   if (ready > 0) return ready;
@@ -183,5 +188,12 @@ export function map(
   description.read(k.memory.writable(pointer, length).fill(0), place.offset);
   k.memory.setInt(allocated, 1);
   k.memory.setInt(result, pointer);
-  if (shared && file instanceof File) k.tree.mappings.add({ file, writable, ...place });
+  if (shared && file instanceof File) k.tree.mappings.add({ memory: k.memory, file, writable, ...place });
+}
+
+/** `msync`, and with `forget` `munmap`. */
+export function flushMapping(k: Kernel, pointer: number, forget: boolean): void {
+  const mapping = k.tree.mappings.flush(k.memory, pointer, forget);
+  if (mapping?.writable) k.tree.touch(mapping.file);
+  if (mapping && forget) k.tree.release(mapping.file);
 }

@@ -2,7 +2,7 @@
 
 import { E, fail } from "../../../contract/errno.ts";
 import { O } from "../fs/descriptors.ts";
-import { EMPTY, File, Folder, Link, type Node, readOnly, SourceFile } from "../fs/nodes.ts";
+import { EMPTY, File, Folder, Link, type Node } from "../fs/nodes.ts";
 import { type Place, R_OK, W_OK } from "../fs/tree.ts";
 import type { Kernel } from "../kernel.ts";
 
@@ -10,10 +10,6 @@ export const AT_FDCWD = -100;
 export const AT_SYMLINK_NOFOLLOW = 0x100;
 export const AT_REMOVEDIR = 0x200;
 const AT_EMPTY_PATH = 0x1000;
-/** Opening a path under this one gives the marshalled code of the read-only file at the rest of the path. */
-const BYTECODE = "/dev/bytecode";
-/** A symbolic link to a path under this one is made as a hard link to the rest of the path. */
-const HARD_LINK = "/dev/link";
 
 function startOf(k: Kernel, dirfd: number, path: string): Folder {
   return dirfd === AT_FDCWD || path.startsWith("/") ? k.tree.cwd : k.descriptors.folder(dirfd);
@@ -22,7 +18,12 @@ function startOf(k: Kernel, dirfd: number, path: string): Folder {
 /** The last name of a path, which is not followed if it is a link. */
 function nameAt(k: Kernel, dirfd: number, pointer: number): Place {
   const path = k.memory.string(pointer);
-  return k.tree.locate(startOf(k, dirfd, path), path, false);
+  return placeOf(k, path, startOf(k, dirfd, path));
+}
+
+export function placeOf(k: Kernel, path: string, start: Folder = k.tree.cwd): Place {
+  const bare = path.replace(/(?<=[^/])\/+$/, "");
+  return { ...k.tree.locate(start, bare, false), slash: bare !== path };
 }
 
 export function nodeAt(k: Kernel, dirfd: number, pointer: number, flags = 0): Node {
@@ -34,7 +35,6 @@ export function nodeAt(k: Kernel, dirfd: number, pointer: number, flags = 0): No
 export function open(k: Kernel, dirfd: number, pointer: number, flags: number, varargs: number): number {
   const path = k.memory.string(pointer);
   k.descriptors.free();
-  if (path.startsWith(`${BYTECODE}/`)) return openBytecode(k, path.slice(BYTECODE.length));
   const start = startOf(k, dirfd, path);
   if (flags & O.CREAT) {
     const place = k.tree.locate(start, path, !(flags & (O.EXCL | O.NOFOLLOW)));
@@ -54,16 +54,6 @@ export function open(k: Kernel, dirfd: number, pointer: number, flags: number, v
   return k.descriptors.open(node, flags);
 }
 
-function openBytecode(k: Kernel, path: string): number {
-  const { node } = k.tree.locate(k.tree.root, path, true);
-  const code = (node instanceof SourceFile && k.options.compile(node, path)) || fail(E.NOENT);
-  const file = readOnly(new File(code));
-  // It has no name, so it counts against the quota for as long as it is open.
-  file.references = 0;
-  k.tree.charge(code.length);
-  return k.descriptors.open(file, O.RDONLY);
-}
-
 export function access(k: Kernel, dirfd: number, path: number, mode: number, flags: number): void {
   const node = nodeAt(k, dirfd, path, flags);
   if (mode & ~7) fail(E.INVAL);
@@ -77,9 +67,7 @@ export function makeFolder(k: Kernel, dirfd: number, path: number, mode: number)
 
 export function makeLink(k: Kernel, pointer: number, dirfd: number, path: number): void {
   const target = k.memory.string(pointer) || fail(E.NOENT);
-  const place = nameAt(k, dirfd, path);
-  if (!target.startsWith(`${HARD_LINK}/`)) k.tree.create(place, new Link(target), 0);
-  else k.tree.link(place, k.tree.find(k.tree.root, target.slice(HARD_LINK.length), false));
+  k.tree.create(nameAt(k, dirfd, path), new Link(target), 0);
 }
 
 export function readLink(k: Kernel, dirfd: number, path: number, buffer: number, size: number): number {

@@ -1,7 +1,5 @@
 import { findIn, type Source } from "../../../files/source.ts";
-import type { Kernel } from "../kernel.ts";
 import { Folder, Link, type Node, readOnly, S_IFCHR, SourceFolder, Stream } from "./nodes.ts";
-import { STDLIB_PATH } from "./stdlib.ts";
 
 /** A read-only folder whose children are made when it is first used. */
 class LazyFolder extends Folder {
@@ -30,27 +28,43 @@ class LazyFolder extends Folder {
   }
 }
 
+/** A folder that holds the sources whose paths lie under `at`, and whatever `more` makes. */
+function mountsUnder(at: string, mounts: Readonly<Record<string, Source>>, more?: () => Record<string, Node>): Folder {
+  return new LazyFolder(() => {
+    const names = Object.keys(mounts).flatMap((path) =>
+      path.startsWith(at) ? path.slice(at.length).split("/", 1) : [],
+    );
+    const node = (path: string): Node =>
+      mounts[path] ? new SourceFolder(mounts[path], path) : mountsUnder(`${path}/`, mounts);
+    return { ...Object.fromEntries(names.map((name) => [name, node(at + name)])), ...more?.() };
+  });
+}
+
 /** Everything that a run can see. Only `work` and `tmp` can be written. */
-export function createRoot(kernel: Kernel, skillName: string, stdlib: Source, work: Folder): Folder {
-  const skillPath = `/skills/${skillName}`;
-  return new LazyFolder(() => ({
-    work,
-    tmp: new Folder(),
-    skills: new LazyFolder(() => ({ [skillName]: new SourceFolder(kernel.skill, skillPath) })),
-    lib: new LazyFolder(() => ({ "python3.14": new SourceFolder(stdlib, STDLIB_PATH) })),
+export function createRoot(
+  mounts: Readonly<Record<string, Source>>,
+  writable: { work: Folder; tmp: Folder },
+  stdio: Record<"stdin" | "stdout" | "stderr", Node>,
+  random: Stream["read"],
+): Folder {
+  const root = mountsUnder("/", mounts, () => ({
+    ...writable,
     venv: new LazyFolder((): Record<string, Node> => {
-      const packages = sitePackages(kernel.skill);
-      return packages ? { "site-packages": readOnly(new Link(`${skillPath}/${packages}`)) } : {};
+      const [path, skill] = Object.entries(mounts).find(([path]) => path.startsWith("/skills/")) ?? [];
+      const packages = skill && sitePackages(skill);
+      return packages ? { "site-packages": readOnly(new Link(`${path}/${packages}`)) } : {};
     }),
     dev: new LazyFolder(() => ({
       null: new Stream(S_IFCHR, {}),
       zero: new Stream(S_IFCHR, { read: (into) => into.fill(0).length }),
-      urandom: new Stream(S_IFCHR, { read: (into) => kernel.entropy.fill(into) }),
+      urandom: new Stream(S_IFCHR, { read: random }),
       random: readOnly(new Link("urandom")),
-      fd: new LazyFolder(() => ({ 0: kernel.stdio.stdin, 1: kernel.stdio.stdout, 2: kernel.stdio.stderr })),
-      ...kernel.stdio,
+      fd: new LazyFolder(() => ({ 0: stdio.stdin, 1: stdio.stdout, 2: stdio.stderr })),
+      ...stdio,
     })),
   }));
+  for (const [name, folder] of Object.entries(writable)) Object.assign(folder, { parent: root, name });
+  return root;
 }
 
 /** Where the skill's own virtual environment keeps its packages, in the POSIX or the Windows layout. */

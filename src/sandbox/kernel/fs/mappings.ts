@@ -1,10 +1,11 @@
 import { E, fail } from "../../../contract/errno.ts";
-import type { Kernel } from "../kernel.ts";
+import type { GuestMemory } from "../../machine/memory.ts";
 import type { File } from "./nodes.ts";
 
 const MAX_MAPPINGS = 256;
 
 export interface Mapping {
+  memory: GuestMemory;
   file: File;
   /** Where in the file it starts. */
   offset: number;
@@ -18,38 +19,24 @@ export interface Mapping {
  * whenever either could be seen to differ: `collect` before the file is read, `spread` after it is written.
  */
 export class Mappings {
-  readonly #kernel: Kernel;
-  readonly #all = new Map<number, Mapping>();
-
-  constructor(kernel: Kernel) {
-    this.#kernel = kernel;
-  }
+  readonly #all = new Set<Mapping>();
 
   requireRoom(): void {
     if (this.#all.size >= MAX_MAPPINGS) fail(E.NOMEM);
   }
 
   add(mapping: Mapping): void {
-    if (this.#all.has(mapping.pointer)) fail(E.INVAL);
     mapping.file.references++;
-    this.#all.set(mapping.pointer, mapping);
+    this.#all.add(mapping);
   }
 
-  /** `msync`. */
-  flush(pointer: number): void {
-    const mapping = this.#all.get(pointer);
-    if (!mapping?.writable) return;
+  /** Brings the mapping at an address into its file, and returns it. `forget` ends it. */
+  flush(memory: GuestMemory, pointer: number, forget: boolean): Mapping | undefined {
+    const mapping = [...this.#all].find((one) => one.memory === memory && one.pointer === pointer);
+    if (!mapping) return undefined;
     this.collect(mapping.file, mapping.offset, mapping.offset + mapping.length);
-    mapping.file.modified = this.#kernel.tree.now();
-  }
-
-  /** `munmap`. */
-  remove(pointer: number): void {
-    const mapping = this.#all.get(pointer);
-    if (!mapping) return;
-    this.flush(pointer);
-    this.#all.delete(pointer);
-    this.#kernel.tree.release(mapping.file);
+    if (forget) this.#all.delete(mapping);
+    return mapping;
   }
 
   /** Brings into a range of a file what the guest has stored in its mappings. */
@@ -60,8 +47,8 @@ export class Mappings {
     file.resize(file.length);
     // Among several writers, a byte that differs from the file's is the one that was stored.
     const before = writers.length > 1 ? file.content.slice(from, to) : undefined;
-    for (const { pointer, offset, length } of writers) {
-      const stored = this.#kernel.memory.read(pointer, length);
+    for (const { memory, pointer, offset, length } of writers) {
+      const stored = memory.read(pointer, length);
       if (!before) file.buffer.set(stored, offset);
       else {
         stored.forEach((byte, index) => {
@@ -75,14 +62,14 @@ export class Mappings {
   /** Copies a range of a file to its mappings. */
   spread(file: File, from: number, to: number): void {
     if (this.#all.size === 0) return;
-    for (const { pointer, offset, length } of this.#overlaps(file, from, to)) {
-      this.#kernel.memory.write(pointer, file.buffer.subarray(offset, offset + length));
+    for (const { memory, pointer, offset, length } of this.#overlaps(file, from, to)) {
+      memory.write(pointer, file.buffer.subarray(offset, offset + length));
     }
   }
 
   /** The part of each of a file's mappings that lies in a range and in the file. */
   #overlaps(file: File, from: number, to: number): Mapping[] {
-    return [...this.#all.values()].flatMap((mapping) => {
+    return [...this.#all].flatMap((mapping) => {
       const offset = Math.max(from, mapping.offset);
       const length = Math.min(to, file.length, mapping.offset + mapping.length) - offset;
       const pointer = mapping.pointer + offset - mapping.offset;

@@ -19,6 +19,8 @@ export abstract class Node {
   inode = 0;
   accessed = START_TIME;
   modified = START_TIME;
+  /** When its content or anything about it last changed. */
+  changed = START_TIME;
   /** Names plus open descriptions. At zero, the node's bytes go back to the quota. */
   references = 1;
   links = 1;
@@ -68,12 +70,14 @@ export class SourceFile extends Node {
   readonly type: number = S_IFREG;
   override readOnly = true;
   readonly source: Source;
+  readonly mountPoint: string;
   readonly path: string;
   loaded: Uint8Array | undefined;
 
-  constructor(source: Source, path: string) {
+  constructor(source: Source, mountPoint: string, path: string) {
     super();
     this.source = source;
+    this.mountPoint = mountPoint;
     this.path = path;
   }
 
@@ -150,15 +154,14 @@ export class SourceFolder extends Folder {
 
   override get(name: string): Node | undefined {
     const known = super.get(name);
-    const entry = known ? undefined : this.#listing.get(name);
-    if (!entry) return known;
+    if (known) return known;
+    const entry = this.#listing.get(name);
+    // SQLite reads a database in WAL mode only if it finds or can make these two files beside it.
+    if (!entry)
+      return /-(wal|shm)$/.test(name) && this.#listing.has(name.slice(0, -4)) ? readOnly(new File(EMPTY)) : undefined;
     if (entry.kind === "link") return this.set(name, readOnly(new Link(`${this.#mountPoint}/${entry.target}`)));
-    const path = joinPath(this.#path, name);
-    const folder = entry.kind === "folder";
-    return this.set(
-      name,
-      folder ? new SourceFolder(this.#source, this.#mountPoint, path) : new SourceFile(this.#source, path),
-    );
+    const Kind = entry.kind === "folder" ? SourceFolder : SourceFile;
+    return this.set(name, new Kind(this.#source, this.#mountPoint, joinPath(this.#path, name)));
   }
 
   override names(): string[] {

@@ -1,5 +1,7 @@
 import { E, Errno, fail } from "../../../contract/errno.ts";
-import type { Kernel } from "../kernel.ts";
+import type { LimitName } from "../../../contract/job.ts";
+import type { Limits } from "../../../contract/limits.ts";
+import type { Denial } from "../../../contract/types.ts";
 import { Mappings } from "./mappings.ts";
 import { File, Folder, Link, type Node, SourceFile } from "./nodes.ts";
 
@@ -9,7 +11,7 @@ const MAX_MISSED = 20;
 /** Python looks for source under names such as `<unknown>` as it writes a traceback. */
 const NO_FILE = /^(<.*>)?$/;
 /** Places where the stdlib and imports look for things as a matter of course. */
-const SYSTEM_PATH = /^\/(bin|dev|etc|lib|proc|skills|sys|usr|venv)(\/|$)/;
+const SYSTEM_PATH = /^\/(bin|dev|etc|lib|packages|proc|skills|sys|usr|venv)(\/|$)/;
 export const [R_OK, W_OK, X_OK] = [4, 2, 1];
 
 /** Where a path leads: a name in a folder, and the node that has it, if any. */
@@ -17,6 +19,16 @@ export interface Place {
   folder: Folder;
   name: string;
   node: Node | undefined;
+  /** The path ended in `/`, which only a folder's may. */
+  slash?: boolean;
+}
+
+/** What a tree needs of the run that it belongs to. */
+export interface Owner {
+  readonly limits: Limits;
+  readonly clock: { wallTime(): bigint };
+  exceed(limit: LimitName): never;
+  refuse(kind: Denial, target: string): void;
 }
 
 /** One run's file tree: path lookup, changes to names and sizes, and the quota on both. */
@@ -24,8 +36,9 @@ export class Tree {
   readonly root: Folder;
   cwd: Folder;
   umask = 0o022;
-  readonly mappings: Mappings;
-  readonly #kernel: Kernel;
+  readonly mappings = new Mappings();
+  readonly work: Folder;
+  readonly #owner: Owner;
   #addedBytes = 0;
   #addedEntries = 0;
   #loadedBytes = 0;
@@ -33,21 +46,20 @@ export class Tree {
   readonly #missed = new Set<string>();
   readonly #leftOut: string[] = [];
 
-  constructor(kernel: Kernel, root: Folder, cwd: Folder) {
-    this.#kernel = kernel;
+  constructor(owner: Owner, root: Folder, work: Folder) {
+    this.#owner = owner;
     this.root = root;
-    this.cwd = cwd;
-    this.mappings = new Mappings(kernel);
+    this.cwd = this.work = work;
   }
 
   /** What is left of `limits.fileBytes`. */
   get freeBytes(): number {
-    return this.#kernel.limits.fileBytes - this.#addedBytes;
+    return this.#owner.limits.fileBytes - this.#addedBytes;
   }
 
   /** In whole microseconds, which is all that the guest's `utime` can copy to another file. */
   now(): bigint {
-    return (this.#kernel.clock.wallTime() / 1000n) * 1000n;
+    return (this.#owner.clock.wallTime() / 1000n) * 1000n;
   }
 
   /** Follows a path from `start`. A link in the last name is followed only if `follow` is set. */
@@ -81,9 +93,7 @@ export class Tree {
     try {
       return this.locate(start, path, follow).node ?? fail(E.NOENT);
     } catch (error) {
-      const notable = path.startsWith("/")
-        ? !SYSTEM_PATH.test(path)
-        : start === this.#kernel.work && !NO_FILE.test(path);
+      const notable = path.startsWith("/") ? !SYSTEM_PATH.test(path) : start === this.work && !NO_FILE.test(path);
       if (notable && (error as Errno).code === E.NOENT && this.#missed.size < MAX_MISSED) this.#missed.add(path);
       throw error;
     }
@@ -105,7 +115,7 @@ export class Tree {
   }
 
   stillMissing(): string[] {
-    const missed = [...this.#missed].filter((path) => !this.peek(this.#kernel.work, path));
+    const missed = [...this.#missed].filter((path) => !this.peek(this.work, path));
     return [...this.#leftOut, ...missed.filter((path) => !this.#leftOut.includes(path))];
   }
 
@@ -128,12 +138,15 @@ export class Tree {
 
   requireChangeable(node: Node): void {
     if (!node.readOnly) return;
-    let folder = node instanceof Folder ? node : undefined;
-    while (folder?.parent && folder.parent !== this.root) folder = folder.parent;
-    if (folder?.name === "skills" || (node instanceof SourceFile && node.source === this.#kernel.skill)) {
-      this.#kernel.deny("skill_write");
-    }
+    let path = node instanceof Folder ? this.pathOf(node) : "";
+    if (node instanceof SourceFile) path = `${node.mountPoint}/${node.path}`;
+    if (path.startsWith("/skills")) this.#owner.refuse("skill_write", path);
     fail(E.ROFS);
+  }
+
+  /** Notes a change of content. */
+  touch(node: Node): void {
+    node.modified = node.changed = this.now();
   }
 
   create<T extends Node>(place: Place, node: T, permissions: number): T {
@@ -152,8 +165,9 @@ export class Tree {
     node.references++;
   }
 
-  remove({ folder, name, node }: Place, expectFolder: boolean): void {
+  remove({ folder, name, node, slash }: Place, expectFolder: boolean): void {
     if (!node) fail(E.NOENT);
+    if (slash && !(node instanceof Folder)) fail(E.NOTDIR);
     if (node instanceof Folder !== expectFolder) fail(expectFolder ? E.NOTDIR : E.ISDIR);
     if (name === "." || name === "..") fail(E.INVAL);
     this.#changeEntries(folder);
@@ -164,19 +178,21 @@ export class Tree {
     folder.children.delete(name);
     this.#addedEntries--;
     node.links--;
+    node.changed = folder.modified;
     this.release(node);
   }
 
   rename(from: Place, to: Place): void {
     const node = from.node ?? fail(E.NOENT);
     if ([from.name, to.name].some((name) => name === "." || name === "..")) fail(E.BUSY);
+    if ((from.slash || to.slash) && !(node instanceof Folder)) fail(E.NOTDIR);
     if (node === to.node) return;
     for (let at: Folder | undefined = to.folder; at; at = at.parent) if (at === node) fail(E.INVAL);
     this.#changeEntries(from.folder);
     this.#changeEntries(to.folder);
     if (to.node) this.remove(to, node instanceof Folder);
     from.folder.children.delete(from.name);
-    to.folder.set(to.name, node);
+    to.folder.set(to.name, node).changed = to.folder.modified;
   }
 
   /** Drops one name or open description of a node. */
@@ -189,12 +205,12 @@ export class Tree {
     this.charge(length - before);
     file.resize(length);
     this.mappings.spread(file, before, length);
-    file.modified = this.now();
+    this.touch(file);
   }
 
   /** Counts bytes against `limits.fileBytes`, before they are allocated. */
   charge(bytes: number): void {
-    if (bytes > this.freeBytes) this.#kernel.exceed("fileBytes");
+    if (bytes > this.freeBytes) this.#owner.exceed("fileBytes");
     this.#addedBytes += bytes;
   }
 
@@ -206,23 +222,24 @@ export class Tree {
     }
     if (!file.loaded) {
       this.#loadedBytes += file.size;
-      if (this.#loadedBytes > this.#kernel.limits.memoryBytes) this.#kernel.exceed("memoryBytes");
+      if (this.#loadedBytes > this.#owner.limits.memoryBytes) this.#owner.exceed("memoryBytes");
       file.loaded = file.source.read(file.path);
     }
     return file.loaded.subarray(from, to);
   }
 
-  #add({ folder, name, node: existing }: Place, node: Node): void {
+  #add({ folder, name, node: existing, slash }: Place, node: Node): void {
     if (existing) fail(E.EXIST);
+    if (slash && !(node instanceof Folder)) fail(E.NOENT);
     this.#changeEntries(folder);
-    if (++this.#addedEntries > this.#kernel.limits.fileEntries) this.#kernel.exceed("fileEntries");
-    folder.set(name, node);
+    if (++this.#addedEntries > this.#owner.limits.fileEntries) this.#owner.exceed("fileEntries");
+    folder.set(name, node).changed = folder.modified;
   }
 
   #changeEntries(folder: Folder): void {
     this.require(folder, W_OK);
     if (!folder.parent) fail(E.NOENT);
-    folder.modified = this.now();
+    this.touch(folder);
   }
 }
 

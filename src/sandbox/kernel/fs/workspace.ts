@@ -1,11 +1,14 @@
+import type { WrittenFiles } from "../../../contract/backend.ts";
+import { dataOf, type InputFiles } from "../../../contract/job.ts";
 import { sameBytes } from "../../../files/bytes.ts";
+import { foldersOf } from "../../../files/paths.ts";
 import { EMPTY, File, Folder, Link, SourceFile } from "./nodes.ts";
 import type { Tree } from "./tree.ts";
 
 const PATH_MAX = 4096;
 
 export interface Changes {
-  files: [path: string, content: Uint8Array][];
+  files: WrittenFiles;
   deleted: string[];
 }
 
@@ -22,38 +25,31 @@ function isInside(visit: Visit | undefined, folder: Folder): boolean {
   return visit !== undefined && (visit.folder === folder || isInside(visit.outer, folder));
 }
 
-/** Fills the working directory with a request's files. */
-export function populate(work: Folder, files: ReadonlyMap<string, Uint8Array>): void {
-  for (const [path, content] of files) {
+/** Fills a folder with a request's files. */
+export function populate(top: Folder, files: InputFiles): void {
+  for (const [path, file] of files) {
     const names = path.split("/");
     const last = names.pop() as string;
-    let folder = work;
+    let folder = top;
     for (const name of names) folder = (folder.get(name) as Folder | undefined) ?? folder.set(name, new Folder());
-    if (last !== "") folder.set(last, new File(content));
+    const node =
+      last === "" ? folder : folder.set(last, "link" in file ? new Link(file.link) : new File(dataOf(file) ?? EMPTY));
+    if ("mode" in file) node.permissions = file.mode;
   }
 }
 
 /**
- * How the working directory differs from the request's files. A link counts as a copy of the file or folder that it
- * leads to, so no link leaves the sandbox. One that cannot be copied is noted as missing. The result is `undefined`
- * when the copies or a path are too large to hand over.
+ * How a folder differs from the request's files. In the working directory a new link counts as a copy of the file or
+ * folder that it leads to, so no link leaves the sandbox. One that cannot be copied is noted as missing. The result is
+ * `undefined` when the copies or a path are too large to hand over.
  */
-export function changesIn(
-  tree: Tree,
-  work: Folder,
-  inputs: ReadonlyMap<string, Uint8Array>,
-  maxCopiedBytes: number,
-): Changes | undefined {
+export function changesIn(tree: Tree, top: Folder, inputs: InputFiles, maxCopiedBytes: number): Changes | undefined {
   const files: Changes["files"] = [];
   const present = new Set<string>();
-  const inputFolders = new Set<string>();
-  for (const path of inputs.keys()) {
-    for (let end = path.indexOf("/"); end >= 0; end = path.indexOf("/", end + 1))
-      inputFolders.add(path.slice(0, end + 1));
-  }
+  const inputFolders = foldersOf(inputs.keys());
   const seen = new Set<File | SourceFile>();
   let copied = 0;
-  const visits: Visit[] = [{ prefix: "", folder: work, isCopy: false, outer: undefined }];
+  const visits: Visit[] = [{ prefix: "", folder: top, isCopy: false, outer: undefined }];
   for (const visit of visits) {
     const { prefix, folder } = visit;
     const names = folder.names();
@@ -63,6 +59,11 @@ export function changesIn(
       const path = prefix + name;
       if (path.length >= PATH_MAX) return undefined;
       const child = folder.get(name);
+      const input = inputs.get(path);
+      if (child instanceof Link && (top !== tree.work || (input && "link" in input && input.link === child.target))) {
+        present.add(path);
+        continue;
+      }
       const node = child instanceof Link ? tree.peek(folder, name) : child;
       const isCopy = visit.isCopy || child !== node;
       if (visit.isCopy) copied += PATH_MAX;
@@ -73,7 +74,7 @@ export function changesIn(
       if (isFile) {
         present.add(path);
         const content = node instanceof File ? tree.contentOf(node, 0, node.size) : node.source.read(node.path);
-        if (!sameBytes(content, inputs.get(path))) files.push([path, new Uint8Array(content)]);
+        if (!sameBytes(content, dataOf(input))) files.push([path, new Uint8Array(content)]);
       } else if (node instanceof Folder && node !== tree.root && !(isCopy && isInside(visit, node))) {
         visits.push({ prefix: `${path}/`, folder: node, isCopy, outer: visit });
       } else {

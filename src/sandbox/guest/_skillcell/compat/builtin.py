@@ -6,6 +6,7 @@ import os
 import posix
 import time
 from collections.abc import Callable
+from typing import Any, NoReturn
 
 from .. import host
 from . import clock, errors
@@ -19,14 +20,32 @@ def patch() -> None:
     no_thread = host.refusal("threads", lambda: RuntimeError("can't start new thread: the sandbox has only one"))
     _thread.__dict__.update(start_new_thread=no_thread, start_new=no_thread, start_joinable_thread=no_thread)
     _thread.__dict__["get_native_id"] = posix.getpid
-    additions: dict[str, Callable[..., object]] = dict.fromkeys(("fork", "execv", "execve"), no_process)
+    additions: dict[str, Callable[..., object]] = {"fork": no_process, "execv": execv, "execve": execv}
     additions |= dict.fromkeys(("geteuid", "getgid", "getegid"), posix.getuid)
-    additions |= {function.__name__: function for function in (getgroups, kill, lchown, link, times)}
+    additions |= {function.__name__: function for function in (getgroups, kill, lchown, link, system, times)}
     posix.__dict__.update(additions)
     os.__dict__.update(additions)
     os.__dict__["__all__"] += additions.keys() - os.__all__
     os.supports_follow_symlinks.add(link)
     clock.patch()
+
+
+def execv(path: str | os.PathLike[str], *_rest: object) -> NoReturn:
+    host.refuse("subprocess", os.path.basename(os.fsdecode(path)))
+    raise OSError(errno.ENOSYS, "The sandbox cannot start a process")
+
+
+def system(command: str | bytes) -> int:
+    """Return what a shell that cannot find the program would."""
+    host.refuse("subprocess", program_of(command, shell=True))
+    return 127 << 8
+
+
+def program_of(args: Any, shell: bool) -> str:
+    """The program that a command starts. Its arguments may be private, so they are never recorded."""
+    first = os.fsdecode(args if isinstance(args, str | bytes | os.PathLike) else next(iter(args), ""))
+    words = [word for word in first.split() if "=" not in word] if shell else [first]
+    return os.path.basename(words[0].strip("\"'(")) if words else ""
 
 
 def getgroups() -> list[int]:
@@ -45,10 +64,9 @@ def lchown(path: str | os.PathLike[str], uid: int, gid: int) -> None:
 
 
 def link(src: str | os.PathLike[str], dst: str | os.PathLike[str], *, follow_symlinks: bool = True) -> None:
-    """Pyodide has no call for a hard link, so the host reads a symbolic one into this folder as a request for it."""
-    source = os.path.realpath(src) if follow_symlinks else os.path.join(os.getcwd(), os.fsdecode(src))
+    """Pyodide has no system call for a hard link."""
     try:
-        os.symlink(f"/dev/link{os.fsdecode(source)}", dst)
+        host.request("link", os.fsdecode(os.path.realpath(src) if follow_symlinks else src), os.fsdecode(dst))
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(src), None, os.fspath(dst)) from None
 

@@ -88,7 +88,7 @@ def setitimer(which: int, seconds: float, interval: float = 0.0, /) -> tuple[flo
         raise _signal.ItimerError("The sandbox has only a single-shot ITIMER_REAL")
     left = getitimer(which)
     _alarm_due = time.monotonic() + seconds
-    host.note("alarm", math.ceil(seconds * 1e9) if seconds else "")
+    host.request("alarm", str(math.ceil(seconds * 1e9)) if seconds else "")
     return left
 
 

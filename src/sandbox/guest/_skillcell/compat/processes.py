@@ -5,12 +5,12 @@ import os
 from typing import Any, NoReturn
 
 from .. import host
-from .builtin import no_process
+from .builtin import no_process, program_of
 
 
 def subprocess(module: Any) -> None:
-    def _execute_child(_self: object, args: Any, *_rest: object) -> NoReturn:
-        host.note("deny", "subprocess")
+    def _execute_child(_self: object, args: Any, *rest: object) -> NoReturn:
+        host.refuse("subprocess", program_of(args, shell=bool(rest[8])))
         program = args if isinstance(args, str | bytes | os.PathLike) else next(iter(args), None)
         # Scripts already handle this error, as meaning that the program is not installed.
         raise FileNotFoundError(errno.ENOENT, "The sandbox cannot start a process", program)
@@ -33,7 +33,7 @@ def ctypes(module: Any) -> None:
 
     def _dlopen(name: object, *rest: object) -> int:
         if name:
-            host.note("deny", "native_code")
+            host.refuse("native_code", name)
             raise OSError(f"{name}: the sandbox cannot load a native library")
         return load(name, *rest)
 
@@ -47,7 +47,7 @@ def platform(module: Any) -> None:
 
 def webbrowser(module: Any) -> None:
     def open_url(*_args: object, **_kwargs: object) -> bool:
-        host.note("deny", "subprocess")
+        host.refuse("subprocess", "a web browser")
         return False
 
     module.open = module.GenericBrowser.open = open_url

@@ -1,22 +1,23 @@
+/** Skills whose files are in memory. */
+
 import { FAILSAFE_SCHEMA, safeLoad } from "js-yaml";
-import { memorySource } from "../files/source.ts";
+import { type FileMap, type Mount, memoryMount } from "../contract/job.ts";
+import { bytesOf } from "../files/bytes.ts";
+import { conflictIn, insidePath } from "../files/paths.ts";
+import { memorySource, type Source } from "../files/source.ts";
 import { describe } from "../run/check.ts";
-import { checkNoConflicts, insidePath } from "../run/request.ts";
-import type { FoundSkill } from "../run/runner.ts";
-import { isSafeSegment } from "../skills/fields.ts";
-import { isSkillFile, MAX_SKILL_FILE_BYTES, RESOURCE_FOLDERS, TOOLING_FOLDERS } from "../skills/layout.ts";
-import { type ParsedSkill, parseSkill } from "../skills/parse.ts";
-import type { FileMap } from "./protocol.ts";
+import { isSafeSegment } from "./fields.ts";
+import { isSkillFile, MAX_SKILL_FILE_BYTES, RESOURCE_FOLDERS, TOOLING_FOLDERS } from "./layout.ts";
+import { type ParsedSkill, parseSkill } from "./parse.ts";
 
 /** A skill's folder: relative path to text or bytes. A path that ends in `/` is an empty folder. */
 export type SkillFiles = Readonly<Record<string, string | Uint8Array>>;
 
-export interface HeldSkill extends FoundSkill {
-  files: FileMap;
+interface HeldSkill {
+  name: string;
+  mount: Mount;
+  source: Source;
 }
-
-const bytesOf = (content: string | Uint8Array): Uint8Array =>
-  typeof content === "string" ? new TextEncoder().encode(content) : new Uint8Array(content);
 
 /** Reads the SKILL.md among a skill's files, leniently, as Node does. `folder` is the name of the skill's folder. */
 export function readSkill(files: SkillFiles, folder: string): ParsedSkill {
@@ -65,18 +66,44 @@ function copyFiles(given: SkillFiles): FileMap {
       throw new Error(`${describe(written)} must be text or a Uint8Array, but is ${describe(content)}.`);
     files.set(path, bytesOf(content));
   }
-  checkNoConflicts(files);
+  const conflict = conflictIn(files);
+  if (conflict) throw new Error(`it ${conflict}.`);
   return files;
 }
 
 /** Checks and copies a skill. As in Node, it goes by the name that its SKILL.md declares, or else by its folder's. */
-export function holdSkill(folder: string, given: SkillFiles): HeldSkill {
+function holdSkill(folder: string, given: SkillFiles): HeldSkill {
   try {
     if (typeof folder !== "string" || !isSafeSegment(folder)) throw new Error("its name must be a folder's name.");
     const files = copyFiles(given);
     const name = readSkill(Object.fromEntries(files), folder).skill?.name ?? folder;
-    return { name, root: folder, source: memorySource(files), files };
+    return { name, mount: memoryMount(files), source: memorySource(files) };
   } catch (error) {
     throw new TypeError(`The skill ${describe(folder)} cannot be used: ${(error as Error).message}`);
+  }
+}
+
+/** A job holds the files that it was made with, so a skill can be replaced while runs of it wait. */
+export class MemorySkills {
+  readonly #byFolder = new Map<string, HeldSkill>();
+
+  constructor(skills: Readonly<Record<string, SkillFiles>> = {}) {
+    for (const [folder, files] of Object.entries(skills)) this.set(folder, files);
+  }
+
+  readonly set = (folder: string, files: SkillFiles): void => void this.#byFolder.set(folder, holdSkill(folder, files));
+  readonly remove = (folder: string): boolean => this.#byFolder.delete(folder);
+  readonly names = (): string[] => Array.from(this.#byFolder.values(), ({ name }) => name);
+
+  readonly find = (name: string): HeldSkill | undefined => {
+    const namesake = this.#byFolder.get(name);
+    if (namesake?.name === name) return namesake;
+    return [...this.#byFolder.values()].find((skill) => skill.name === name) ?? namesake;
+  };
+
+  /** Takes out those with one of these names or folder names. */
+  disable(names: readonly string[]): void {
+    for (const [folder, { name }] of this.#byFolder)
+      if (names.includes(folder) || names.includes(name)) this.remove(folder);
   }
 }

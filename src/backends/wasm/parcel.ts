@@ -1,0 +1,56 @@
+/** A job, as it crosses to a worker. Files in memory cross once, and the worker keeps them. */
+
+import { LRUCache } from "lru-cache";
+import type { FileMap, Job, Mount } from "../../contract/job.ts";
+import { withoutPrivate } from "../../files/private.ts";
+import { memorySource, type Source } from "../../files/source.ts";
+import type { SandboxJob } from "../../sandbox/engine/sandbox.ts";
+
+/** Both ends keep this many trees. They see the same ids in the same order, so they forget the same ones. */
+const KEPT_TREES = 64;
+const KNOWN: FileMap = new Map();
+
+export type Parcel = Omit<SandboxJob, "mounts"> & { mounts: Record<string, Mount>; remainingMs: number };
+
+/** The main thread's end, for one worker. */
+export class Packer {
+  readonly #sent = new LRUCache<number, true>({ max: KEPT_TREES });
+
+  pack(job: Job): Parcel {
+    const { entry, skill, argv, env, files, tmpFiles, now, seed, entropy } = job;
+    const mounts = { ...job.mounts };
+    for (const [path, mount] of Object.entries(mounts)) {
+      if (mount.kind !== "memory") continue;
+      if (this.#sent.get(mount.id)) mounts[path] = { ...mount, files: KNOWN };
+      else this.#sent.set(mount.id, true);
+    }
+    const stdin = job.stdin instanceof Uint8Array ? job.stdin : undefined;
+    const remainingMs = job.deadline.remainingMs();
+    return { entry, skill, mounts, argv, env, stdin, files, tmpFiles, now, seed, entropy, remainingMs };
+  }
+}
+
+/** The worker's end. */
+export class Unpacker {
+  readonly #kept = new LRUCache<number, Source>({ max: KEPT_TREES });
+  readonly #openFolder: (root: string) => Source;
+
+  constructor(openFolder: (root: string) => Source) {
+    this.#openFolder = openFolder;
+  }
+
+  unpack(parcel: Parcel): SandboxJob {
+    const mounts: Record<string, Source> = {};
+    for (const [path, mount] of Object.entries(parcel.mounts)) {
+      const source = mount.kind === "disk" ? this.#openFolder(mount.root) : this.#keep(mount.id, mount.files);
+      mounts[path] = mount.publicOnly ? withoutPrivate(source) : source;
+    }
+    return { ...parcel, mounts };
+  }
+
+  #keep(id: number, files: FileMap): Source {
+    const source = this.#kept.get(id) ?? memorySource(files);
+    this.#kept.set(id, source);
+    return source;
+  }
+}

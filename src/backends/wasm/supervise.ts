@@ -1,0 +1,82 @@
+import { onAbort } from "../../contract/abort.ts";
+import { emptyOutcome, type Outcome } from "../../contract/backend.ts";
+import type { Answer, Ending, Job, Question } from "../../contract/job.ts";
+import type { Limits } from "../../contract/limits.ts";
+import type { Refused } from "../../contract/types.ts";
+import type { Report } from "../../sandbox/engine/sandbox.ts";
+import { REFUSALS, STDERR, STDOUT, type Track } from "../../sandbox/kernel/kernel.ts";
+import { drain } from "./stdin.ts";
+import type { Thread } from "./thread.ts";
+
+/** How long a run that was told to stop may take to do so, before its thread is killed. */
+const GRACE_MS = 250;
+
+/** Runs a job on a thread, and answers its questions. `lost` means that the thread died, or did not stop when told. */
+export function supervise(thread: Thread, job: Job, limits: Limits): Promise<{ outcome: Outcome; lost: boolean }> {
+  return new Promise((resolve) => {
+    /** Made with the first question, since most runs ask none. Its reason is the run's ending. */
+    let asking: AbortController | undefined;
+    let cause: Ending | undefined;
+
+    const finish = (report: Report, lost: boolean): void => {
+      clearTimeout(timer);
+      unlisten();
+      asking?.abort(report.ending);
+      resolve({ outcome: outcomeOf(report, thread), lost });
+    };
+    const lose = (ending: Ending): void => finish({ ending }, true);
+    // The grace has a timer of its own, so that an answer held up by a busy event loop is read before it ends.
+    const stop = (ending: Ending): void => {
+      if (cause) return;
+      cause = ending;
+      clearTimeout(timer);
+      if (ending.kind === "aborted") thread.abort();
+      asking?.abort(ending);
+      timer = setTimeout(lose, GRACE_MS, ending);
+    };
+
+    const ask = (question: Question): Promise<Answer> =>
+      new Promise<Answer>((settle) => {
+        if (cause) return settle(cause);
+        asking ??= new AbortController();
+        const { signal } = asking;
+        const done = onAbort(signal, () => settle(signal.reason));
+        void consult(job, question, limits, signal).then(settle).finally(done);
+      });
+    const { onOutput } = job;
+    const output =
+      onOutput &&
+      ((track: Track, bytes: Uint8Array): void => {
+        if (track !== REFUSALS) onOutput(track === STDOUT ? "stdout" : "stderr", bytes);
+      });
+
+    let timer = setTimeout(stop, job.deadline.remainingMs(), { kind: "timeout" });
+    thread.run(job, { ask, output }).then(
+      (report) => finish(report, false),
+      (error: Error) => lose({ kind: "crashed", cause: "worker_death", detail: error.message }),
+    );
+    const unlisten = onAbort(job.signal, () => stop({ kind: "aborted" }));
+  });
+}
+
+async function consult(job: Job, question: Question, limits: Limits, signal: AbortSignal): Promise<Answer> {
+  if (question.kind === "stdin") return drain(job.stdin as AsyncIterable<Uint8Array>, limits.inputBytes, signal);
+  try {
+    // Our guest code asks nothing of a job that has no outside, so the script has forged the question.
+    const answer = (await job.outside?.(question, signal)) ?? { kind: "crashed", cause: "corruption" };
+    if (answer instanceof Uint8Array && !signal.aborted) job.journal.push({ ...question, answer });
+    return answer;
+  } catch (error) {
+    return { kind: "crashed", cause: "outside", detail: (error as Error).message };
+  }
+}
+
+function outcomeOf(report: Report, thread: Thread): Outcome {
+  const lines = thread.recorded(REFUSALS);
+  const refused = lines.length === 0 ? [] : new TextDecoder().decode(lines).trimEnd().split("\n");
+  return Object.assign(emptyOutcome(report.ending), report, {
+    stdout: thread.recorded(STDOUT),
+    stderr: thread.recorded(STDERR),
+    refused: refused.map((line): Refused => JSON.parse(line)),
+  });
+}

@@ -1,0 +1,119 @@
+/** What `run/` gives a backend. */
+
+import type { OutputListener, Replay } from "./types.ts";
+
+/** What runs. A `path` is inside the skill, with `/` separators. */
+export type EntryPoint =
+  | { kind: "script"; path: string }
+  /** As `python -m name` from the skill's folder. `path` is the file that it resolves to. */
+  | { kind: "module"; path: string; name: string }
+  | { kind: "code"; source: string };
+
+/** Files by normalised relative path. Never changed once made. */
+export type FileMap = ReadonlyMap<string, Uint8Array>;
+
+/** A read-only tree that a run can see. */
+export type Mount = (
+  | { kind: "disk" /** A real path. */; root: string }
+  | { kind: "memory" /** Never used for other files. */; id: number; files: FileMap }
+) & {
+  /** Leaves out what is private to its author, such as `.env` and `.git`. */
+  publicOnly?: boolean;
+};
+
+let trees = 0;
+export const memoryMount = (files: FileMap): Mount => ({ kind: "memory", id: ++trees, files });
+
+export const skillPath = (name: string): string => `/skills/${name}`;
+
+export type InputFile = Uint8Array | { data: Uint8Array; mode: number } | { link: string };
+/** Normalised relative paths that never conflict. One that ends in `/` is an empty folder. */
+export type InputFiles = ReadonlyMap<string, InputFile>;
+
+/** An input's bytes, unless it is a link. */
+export const dataOf = (file: InputFile | undefined): Uint8Array | undefined =>
+  file instanceof Uint8Array ? file : file && "data" in file ? file.data : undefined;
+
+/** Something that a sandbox run cannot know by itself. The guest wrote `payload`, so it is untrusted. */
+export interface Question {
+  kind: "stdin" | "http" | "call";
+  payload: Uint8Array;
+}
+
+export type Answer = Uint8Array | Ending;
+
+export interface Exchange extends Question {
+  answer: Uint8Array;
+}
+
+export type LimitName = "memoryBytes" | "outputBytes" | "inputBytes" | "fileBytes" | "fileEntries";
+
+export type Crash =
+  | "trap"
+  | "abort"
+  | "stack"
+  | "corruption"
+  | "deadlock"
+  | "ffi"
+  | "divergence"
+  | "stdin"
+  | "outside"
+  | "worker_start"
+  | "worker_death"
+  | "process_start"
+  | "process_signal"
+  | "process_files";
+
+/** Why a run ended. A backend reports the first cause, and `run/failure.ts` words it. */
+export type Ending =
+  | { kind: "exit"; code: number }
+  | { kind: "timeout" | "aborted" | "busy" | "closed" }
+  | { kind: "limit"; limit: LimitName }
+  /** `detail` is what the system said. */
+  | { kind: "crashed"; cause: Crash; detail?: string }
+  | { kind: "not_found"; cause: "skill_file" | "venv" | "python"; detail?: string };
+
+/** A job's one time limit, whatever restarts and backends it goes through. It runs from the first look at it. */
+export class Deadline {
+  readonly timeoutMs: number;
+  #end: number | undefined;
+
+  constructor(timeoutMs: number) {
+    this.timeoutMs = timeoutMs;
+  }
+
+  remainingMs(): number {
+    const now = performance.now();
+    this.#end ??= now + this.timeoutMs;
+    return Math.max(this.#end - now, 0);
+  }
+}
+
+/** A checked request, with its entry found and its defaults filled in. A backend needs nothing else. */
+export interface Job extends Omit<Replay, "journal"> {
+  entry: EntryPoint;
+  /** The skill's name: one safe path segment. Its files are mounted at `skillPath(skill)`. Code may have none. */
+  skill: string | undefined;
+  /** By their absolute paths in the sandbox. */
+  mounts: Readonly<Record<string, Mount>>;
+  /** `sys.argv[1:]`. */
+  argv: readonly string[];
+  env: Readonly<Record<string, string>>;
+  stdin: Uint8Array | AsyncIterable<Uint8Array>;
+  files: InputFiles;
+  tmpFiles: InputFiles;
+  deadline: Deadline;
+  signal?: AbortSignal;
+  /** It never throws. */
+  onOutput?: OutputListener;
+  /** Answers the `http` and `call` questions of a sandbox run, each once. `signal` fires when the run must end. */
+  outside?: (question: Question, signal: AbortSignal) => Promise<Answer>;
+  /** The backend appends each answer that `outside` gave. */
+  journal: Exchange[];
+}
+
+/** The real path of a job's skill, if it has one and that is on disk. */
+export function skillFolder({ skill, mounts }: Pick<Job, "skill" | "mounts">): string | undefined {
+  const mount = mounts[skillPath(skill ?? "")];
+  return mount?.kind === "disk" ? mount.root : undefined;
+}

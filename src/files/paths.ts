@@ -1,0 +1,46 @@
+/** Relative paths with `/` between names, as requests, results and skills have them. */
+
+import { byteLength } from "./bytes.ts";
+
+/** A short path can imply thousands of folders, so a limit on bytes is not enough. */
+const MAX_ENTRIES = 200_000;
+
+/** What a path, a command line or an environment can hold. */
+export const isText = (value: unknown): boolean =>
+  typeof value === "string" && !value.includes("\0") && value.isWellFormed();
+
+/** Normalises a relative path, keeping a final `/`. The result is `undefined` if it is not inside its folder. */
+export function insidePath(path: string): string | undefined {
+  if (!isText(path) || path.startsWith("/") || /^[A-Za-z]:[\\/]/.test(path) || path.length >= 4096) return undefined;
+  const names: string[] = [];
+  for (const name of path.split("/")) {
+    if (name === ".." ? names.pop() === undefined : name.length > 85 && byteLength(name) > 255) return undefined;
+    if (name !== "" && name !== "." && name !== "..") names.push(name);
+  }
+  return names.join("/") + (names.length > 0 && path.endsWith("/") ? "/" : "");
+}
+
+/** Every folder that the paths name or imply, each ending in `/`. It stops early once there are more than `most`. */
+export function foldersOf(paths: Iterable<string>, most = Number.POSITIVE_INFINITY): Set<string> {
+  const folders = new Set<string>();
+  for (const path of paths) {
+    for (let end = path.lastIndexOf("/"); end > 0; end = path.lastIndexOf("/", end - 1)) {
+      if (folders.size === folders.add(path.slice(0, end + 1)).size) break;
+    }
+    if (folders.size > most) break;
+  }
+  return folders;
+}
+
+/** Why normalised paths cannot all be in one tree, as the end of a sentence. */
+export function conflictIn(files: ReadonlyMap<string, unknown>): string | undefined {
+  const folders = foldersOf(files.keys(), MAX_ENTRIES);
+  if (files.size + folders.size > MAX_ENTRIES) return `may hold at most ${MAX_ENTRIES} files and folders`;
+  for (const [path, content] of files) {
+    const isFolder = path.endsWith("/");
+    if (!isFolder && folders.has(`${path}/`)) return `has ${JSON.stringify(path)} as a file and as a folder`;
+    if (isFolder && (content as Uint8Array).length)
+      return `has ${JSON.stringify(path)} as a folder, so it has no content`;
+  }
+  return undefined;
+}

@@ -1,0 +1,45 @@
+/** Decides whether a run succeeded. */
+
+import type { Outcome } from "../contract/backend.ts";
+import type { Job } from "../contract/job.ts";
+import type { Limits } from "../contract/limits.ts";
+import type { BackendName, RunResult } from "../contract/types.ts";
+import type { Source } from "../files/source.ts";
+import { describeFailure } from "./failure.ts";
+import { resultOf } from "./result.ts";
+
+export interface Terms {
+  backend: BackendName;
+  limits: Limits;
+  onRefusal: "fail" | "report";
+}
+
+/** A script that goes on without a package that its skill asks for is not the script that its author tested. */
+export async function refuseDeclared(outcome: Outcome, skill: Source): Promise<void> {
+  const { declaredModules } = await import("../packages/declared.ts");
+  for (const target of declaredModules(skill, outcome.missingModules ?? [])) {
+    outcome.refused.push({ kind: "package", target });
+  }
+}
+
+export function judge(outcome: Outcome, job: Job, terms: Terms): RunResult {
+  const { ending } = outcome;
+  // An attempt that names no target, such as making a socket, says nothing more once another of its kind has one.
+  outcome.refused = outcome.refused.filter(
+    ({ kind, target }, _, all) => target !== "" || !all.some((other) => other.kind === kind && other.target !== ""),
+  );
+  // A write to the skill's own folder is most often a cache, which the script can do without.
+  const needs = outcome.refused.filter(({ kind }) => kind !== "skill_write");
+  const exitCode = ending.kind === "exit" ? ending.code : null;
+  const ok = exitCode === 0 && (needs.length === 0 || terms.onRefusal === "report");
+  const result = resultOf(
+    outcome,
+    terms.backend,
+    exitCode,
+    ok ? undefined : describeFailure(outcome, needs, job, terms),
+  );
+  if (terms.backend === "sandbox" && ending.kind !== "busy" && ending.kind !== "closed") {
+    result.replay = { now: job.now, seed: job.seed, entropy: job.entropy };
+  }
+  return result;
+}

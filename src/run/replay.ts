@@ -1,0 +1,45 @@
+/** A run's clock, seed and entropy. */
+
+import { sha256 } from "@noble/hashes/sha2";
+import type { Replay, RunRequest } from "../contract/types.ts";
+import { invalid } from "./refusal.ts";
+
+export const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?$/;
+
+/** The defaults of a runner that is `deterministic`. */
+const FIXED = { now: "2025-01-01T00:00:00.000Z", entropy: "deterministic" };
+
+/** The request's `now`, `seed` and `entropy`, with defaults for those that it leaves out. */
+export function pinReplay(request: Pick<RunRequest, "now" | "seed" | "entropy">, deterministic = false): Replay {
+  const { now = deterministic ? FIXED.now : new Date(), entropy = deterministic ? FIXED.entropy : fresh() } = request;
+  return { now: startTime(now).toISOString(), seed: request.seed ?? seedOf(entropy), entropy };
+}
+
+/** Hashed, because what `random` gives reveals its seed, and `secrets` must not follow from that. */
+function seedOf(entropy: string): number {
+  const digest = new DataView(sha256(`seed ${entropy}`).buffer);
+  return (digest.getUint32(0) >>> 11) * 2 ** 32 + digest.getUint32(4);
+}
+
+function startTime(now: Date | string): Date {
+  let date = now as Date;
+  if (typeof now === "string") {
+    const [, day = "", zone] = ISO_TIME.exec(now) ?? [];
+    // Without a zone, JavaScript would use the host's. It would also take 30 February.
+    const real = new Date(day).getUTCDate() === Number(day.slice(-2));
+    date = new Date(!real ? Number.NaN : zone || now === day ? now.replace(" ", "T") : `${now.replace(" ", "T")}Z`);
+  }
+  const year = date.getUTCFullYear();
+  return year >= 1970 && year <= 2261 ? date : invalid(`"now" must be a real time from 1970 to 2261, but is ${now}.`);
+}
+
+const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
+const randomBytes = new Uint8Array(4096);
+let randomBytesLeft = 0;
+
+function fresh(): string {
+  if (randomBytesLeft === 0) randomBytesLeft = crypto.getRandomValues(randomBytes).length;
+  let hex = "";
+  for (let i = 0; i < 32; i++) hex += HEX[randomBytes[--randomBytesLeft] as number];
+  return hex;
+}
