@@ -46,7 +46,6 @@ cpp = '${targetPath("bin/c++")}'
 ar = 'emar'
 strip = 'emstrip'
 pkg-config = 'pkg-config'
-pybind11-config = 'pybind11-config'
 
 [properties]
 needs_exe_wrapper = true
@@ -100,8 +99,11 @@ export function prepareTarget(): void {
   });
 }
 
-/** Finds the libraries built here, and none of the machine's. */
-export const PKG_CONFIG_ENV: Env = { PKG_CONFIG_LIBDIR: targetPath("lib/pkgconfig"), PKG_CONFIG_PATH: "" };
+/** Finds the libraries built here and pybind11, whose own config program would add this machine's Python headers. */
+export const PKG_CONFIG_ENV: Env = {
+  PKG_CONFIG_LIBDIR: targetPath("lib/pkgconfig"),
+  PKG_CONFIG_PATH: cachePath(`toolchain/lib/python${SHORT_VERSION}/site-packages/pybind11/share/pkgconfig`),
+};
 
 /** The environment of a package's build backend. */
 export const CROSS_ENV: Env = {
