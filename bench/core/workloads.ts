@@ -82,7 +82,7 @@ export function measure(): Promise<Table[]> {
         const ours = async (call: number): Promise<string> =>
           succeeded(await runner.run({ ...request(call), files })).stdout;
         const native = (call: number): Promise<string> => {
-          const { skill, script, argv = [] } = request(call);
+          const { skill = "", script, argv = [] } = request(call);
           return exec(python, [join(skills, skill, "scripts", script), ...argv], cwd);
         };
         const first = await elapsed(() => ours(0));
