@@ -1,6 +1,22 @@
-import { fileURLToPath } from "node:url";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 
-/** A path inside the installed package. This file is one folder deep, both as source and in the bundles. */
+let root: string | undefined;
+
+/** This file is one folder deep, both as source and in the bundles. An application's bundler moves it elsewhere. */
+function findRoot(): string {
+  // Bundlers try to follow `new URL(path, import.meta.url)`, and would fail the build with a message of their own.
+  const here: string | undefined = import.meta.dirname;
+  if (here && existsSync(join(here, "../src/sandbox/guest"))) return join(here, "../");
+  throw new Error(
+    "skillcell cannot find its own files, as happens when it is bundled. Mark the package as external, and deploy " +
+      'all of node_modules/skillcell. Next.js: serverExternalPackages: ["skillcell"]. esbuild: --external:skillcell. ' +
+      'webpack: externals: [/^skillcell(\\/|$)/].',
+  );
+}
+
+/** A path inside the installed package. */
 export function packagePath(relative: string): string {
-  return fileURLToPath(new URL(`../${relative}`, import.meta.url));
+  root ??= findRoot();
+  return join(root, relative);
 }

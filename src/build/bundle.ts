@@ -53,9 +53,11 @@ const common: BuildOptions = {
 
 export async function bundle(): Promise<void> {
   // commander and piscina are CommonJS: they require Node's own modules, and piscina starts the `worker.js` beside it.
-  const js = "const require = (name) => process.getBuiltinModule(name), __dirname = import.meta.dirname + '/piscina';";
+  const js = "const require = (name) => process.getBuiltinModule(name), piscinaDir = import.meta.dirname + '/piscina';";
+  // webpack writes `import.meta.dirname` as `__dirname`, so that name must stay free for `packagePath` to have its say.
+  const define = { __dirname: "piscinaDir" };
   await Promise.all([
-    build({ ...common, entryPoints: entries, splitting: true, banner: { js } }),
+    build({ ...common, entryPoints: entries, splitting: true, banner: { js }, define }),
     build({ ...common, entryPoints: { "image-builder": "src/image/builder.ts" }, alias: { fflate: "fflate/browser" } }),
     build({ ...common, entryPoints: { "piscina/worker": "node_modules/piscina/dist/worker.js" }, format: "cjs" }),
     build({
