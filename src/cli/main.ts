@@ -16,6 +16,7 @@ const commands: Record<string, [summary: string, load: Load]> = {
   validate: ["Check skills against the specification", () => import("./commands/validate.ts")],
   test: ["Run a skill's recorded examples", () => import("./commands/test.ts")],
   audit: ["Tell which scripts fit the sandbox, without running them", () => import("./commands/audit.ts")],
+  packages: ["Add, list and remove the packages that scripts can import", () => import("./commands/packages.ts")],
   setup: ["Build a skill's venv from its requirements", () => import("./commands/setup.ts")],
   mcp: ["Serve skills to agents over the Model Context Protocol", () => import("./commands/mcp.ts")],
   worker: ["Serve runs from a Redis queue", () => import("./commands/worker.ts")],

@@ -12,6 +12,7 @@ export interface SkillFlags {
 }
 
 export interface RunnerFlags extends SkillFlags {
+  packages?: string;
   allowProcess?: string[];
   workers?: number;
   limit?: string[];
@@ -41,8 +42,12 @@ export function addSkillFlags(command: Command): Command {
     .option("--disable <skill>", "leave a skill out (repeatable)", collect);
 }
 
+export function addPackagesFlag(command: Command): Command {
+  return command.option("--packages <dir>", "the folder of wheels, in place of the one in your data folder");
+}
+
 export function addRunnerFlags(command: Command): Command {
-  return addSkillFlags(command)
+  return addPackagesFlag(addSkillFlags(command))
     .option("--allow-process <skill>", "run this skill as a host process, with all your rights (repeatable)", collect)
     .option("--workers <count>", "the most runs at once", toNumber)
     .option("--limit <name=value>", "override a limit, such as memoryBytes=536870912 (repeatable)", collect)
@@ -56,7 +61,7 @@ export function registryOptions(flags: SkillFlags): RegistryOptions {
 export function runnerOptions(flags: RunnerFlags): RunnerOptions {
   const { allowProcess, workers, log } = flags;
   const limits = Object.fromEntries(toPairs("--limit", flags.limit).map(([name, value]) => [name, Number(value)]));
-  const options: RunnerOptions = { ...registryOptions(flags), allowProcess, workers, limits };
+  const options: RunnerOptions = { ...registryOptions(flags), packages: flags.packages, allowProcess, workers, limits };
   if (log === undefined) return options;
   const file = log === "-" ? undefined : openSync(log, "a");
   options.onRun = (event) => {

@@ -1,11 +1,12 @@
 import type { Command } from "commander";
 import { auditorDir, auditSkill, type ScriptAudit } from "../../authoring/audit.ts";
 import { createRunner } from "../../run/create.ts";
-import { addSkillFlags, type SkillFlags } from "../options.ts";
+import { addPackagesFlag, addSkillFlags, type SkillFlags } from "../options.ts";
 import { columnWidth, counted, print, printJson } from "../print.ts";
 import { findTargets, type Target } from "../targets.ts";
 
 interface Flags extends SkillFlags {
+  packages?: string;
   check?: boolean;
   json?: boolean;
 }
@@ -26,7 +27,7 @@ export function register(command: Command): void {
     .argument("<skill...>", "a skill's name, its folder, or a folder of skills")
     .option("--check", "exit 1 unless every script fits the sandbox, or may")
     .option("--json", "print the reports as JSON");
-  addSkillFlags(command).action(audit);
+  addPackagesFlag(addSkillFlags(command)).action(audit);
 }
 
 function reportLines({ skill, scripts, error }: Report): string[] {
@@ -43,7 +44,7 @@ function reportLines({ skill, scripts, error }: Report): string[] {
 
 async function audit(words: string[], flags: Flags): Promise<void> {
   const targets = words.flatMap((word) => findTargets(word, flags));
-  const runner = await createRunner({ skillDirs: [auditorDir] });
+  const runner = await createRunner({ skillDirs: [auditorDir], packages: flags.packages });
   const reportOn = ({ name: skill, dir }: Target): Promise<Report> =>
     auditSkill(runner, dir).then(
       (scripts) => ({ skill, dir, scripts }),

@@ -10,10 +10,10 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from catalog import IMPORTS, prefixes
+from catalog import IMPORTS, WHEELS, prefixes
 from source import Import, Source, read_source
 
-from packages import native_modules
+from packages import folder_modules, native_modules
 
 SKILL = Path("skill")
 NEEDS_PROCESS = {"network", "subprocess", "threads", "native_code", "unavailable_module"}
@@ -42,8 +42,9 @@ class Auditor:
     def __init__(self, installed: list[str]) -> None:
         self.files = {path.relative_to(SKILL).as_posix() for path in SKILL.rglob("*.py")}
         self.folders = sorted({parent.as_posix() for file in self.files for parent in Path(file).parents})
-        self.installed = set(installed)
-        self.native = native_modules("packages") if installed else set()
+        self.wheels = folder_modules()
+        self.installed = set(installed) | self.wheels
+        self.native = native_modules("packages") - self.wheels if installed else set()
 
     def files_in(self, folder: str, statement: Import) -> list[str]:
         names = [*prefixes(statement.module), *(f"{statement.module}.{name}" for name in statement.names)]
@@ -55,7 +56,7 @@ class Auditor:
             return self.files_in(importer + "/.." * statement.level, statement)
         top = statement.module.partition(".")[0]
         folders = [f"{script}/.."]
-        if top not in sys.stdlib_module_names and top not in IMPORTS and top not in self.installed:
+        if top not in sys.stdlib_module_names and top not in IMPORTS and top not in WHEELS | self.installed:
             # Scripts reach their other folders through `python -m` or `sys.path`.
             folders += [f"{importer}/..", *self.folders]
         return next((found for folder in folders if (found := self.files_in(folder, statement))), [])
@@ -64,7 +65,11 @@ class Auditor:
         kinds = [IMPORTS[top]] if top in IMPORTS else []
         if top in sys.stdlib_module_names or top == "__main__":
             return kinds or ([] if top in sys.modules or find_spec(top) else ["unavailable_module"])
-        if top in self.native:
+        if top in self.wheels:
+            kinds = [kind for kind in kinds if kind != "native_code"]
+        elif top in self.native and top in WHEELS:
+            return [*kinds, "missing_package"]
+        elif top in self.native:
             kinds.append("native_code")
         return [*kinds, "installed_package" if top in self.installed else "missing_package"]
 

@@ -32,11 +32,15 @@ IMPORTS = _table(
         requests httpx aiohttp urllib3 websockets websocket paramiko boto3 botocore openai anthropic googleapiclient
         playwright selenium yt_dlp pymongo redis psycopg psycopg2 pymysql
     """,
-    native_code="""
-        ctypes tkinter turtle curses numpy pandas scipy matplotlib seaborn sklearn statsmodels torch tensorflow jax
-        PIL cv2 lxml fitz pymupdf pdfplumber pdf2image reportlab docx pptx pydantic pydantic_core cryptography cffi
-        pyarrow polars h5py numba rdkit psutil orjson regex tiktoken
-    """,
+    native_code="ctypes tkinter turtle curses cffi torch tensorflow jax pdfplumber pdf2image numba rdkit psutil",
+)
+
+# Compiled, or built on what is, and to be had as wheels for the sandbox.
+WHEELS = set(
+    """
+    numpy pandas scipy matplotlib seaborn sklearn statsmodels PIL cv2 lxml fitz pymupdf reportlab docx pptx pydantic
+    pydantic_core cryptography pyarrow polars h5py orjson regex tiktoken msgspec
+    """.split()  # noqa: SIM905
 )
 
 # Distributions whose extension modules are only a faster way: they fall back to Python.

@@ -1,0 +1,135 @@
+import { resolve } from "node:path";
+import { createInterface } from "node:readline/promises";
+import type { Command } from "commander";
+import type { InstalledPackage } from "../../contract/packages.ts";
+import type { IndexFlags } from "../../packages/add/settings.ts";
+import type { Progress } from "../../packages/add/supply.ts";
+import type { Question } from "../../packages/add/wants.ts";
+import { defaultPackagesDir, PackageFolder } from "../../packages/folder.ts";
+import { removePackages } from "../../packages/remove.ts";
+import { addPackagesFlag, addSkillFlags, collect, type SkillFlags } from "../options.ts";
+import { columnWidth, counted, print, printJson } from "../print.ts";
+import { findTargets } from "../targets.ts";
+
+interface Flags {
+  packages?: string;
+  json?: boolean;
+}
+
+interface AddFlags extends Flags, SkillFlags, IndexFlags {
+  for?: string[];
+  upgrade?: boolean;
+  yes?: boolean;
+  trustSources?: boolean;
+  pyodideUrl?: string;
+}
+
+export function register(command: Command): void {
+  const sub = (name: string, summary: string): Command =>
+    addPackagesFlag(command.command(name).description(summary)).option("--json", "print the result as JSON");
+  addSkillFlags(sub("add", "Add packages; with none named, restore what pylock.toml lists"))
+    .argument("[requirement...]", "such as pandas, 'lxml>=5', or a wheel's path or URL")
+    .option("--for <skill>", "what a skill, or a folder of skills, declares and imports (repeatable)", collect)
+    .option("-U, --upgrade", "take the newest versions of what is named")
+    .option("-y, --yes", "take an import's own name for its package's, where it is not well known")
+    .option("--trust-sources", "follow the indexes and URLs in a skill's own files")
+    .option("-i, --index-url <url>", "the package index, in place of PyPI")
+    .option("--extra-index-url <url>", "an index to ask first (repeatable)", collect)
+    .option("-f, --find-links <place>", "a folder or a page of wheels (repeatable)", collect)
+    .option("--no-index", "use --find-links alone")
+    .option("--pyodide-url <url>", "a mirror of Pyodide's distribution")
+    .action(add);
+  sub("list", "List the packages").action(list);
+  sub("remove", "Remove packages, and what only they needed").argument("<name...>").action(remove);
+}
+
+const folderOf = (flags: Flags): string => resolve(flags.packages ?? defaultPackagesDir());
+const marked = (mark: string, packages: InstalledPackage[]): string[] =>
+  packages.map(({ name, version }) => `${mark} ${name} ${version}`).sort();
+
+async function add(requirements: string[], flags: AddFlags): Promise<void> {
+  const [{ addPackages }, { Supply }, { readSettings }, { pyodideDistribution }] = await Promise.all([
+    import("../../packages/add/add.ts"),
+    import("../../packages/add/supply.ts"),
+    import("../../packages/add/settings.ts"),
+    import("../../packages/add/distribution.ts"),
+  ]);
+  const dir = folderOf(flags);
+  const skills = (flags.for ?? []).flatMap((word) => findTargets(word, flags));
+  const interrupt = new AbortController();
+  const stop = (): void => interrupt.abort(new Error("Interrupted. The folder is as it was."));
+  process.once("SIGINT", stop).once("SIGTERM", stop);
+  const { signal } = interrupt;
+  const progress = showProgress();
+  const supply = new Supply(readSettings(flags), pyodideDistribution(flags.pyodideUrl), progress, signal);
+  const skipped: string[] = [];
+  const skip = (why: string, needed: boolean): void => {
+    skipped.push(`Left out${needed ? "" : " (optional)"}: ${why}`);
+    if (needed) process.exitCode = 1;
+  };
+  const confirm = async (question: Question): Promise<boolean> =>
+    (question.kind === "guess" ? flags.yes : flags.trustSources) ?? ask(question);
+  try {
+    const { upgrade } = flags;
+    const changes = await addPackages({ dir, requirements, skills, upgrade, supply, confirm, skip, signal });
+    if (flags.json) return printJson({ dir, ...changes, skipped });
+    progress.clear();
+    const summary = `Added ${counted(changes.added.length, "package")} to ${dir}.`;
+    print([...marked("-", changes.removed), ...marked("+", changes.added), summary]);
+    print(skipped, process.stderr);
+  } finally {
+    progress.clear();
+    await supply.close();
+  }
+}
+
+/** Steps go to stderr. A terminal also gets a running count of bytes, on a line that the next step replaces. */
+function showProgress(): Progress & { clear(): void } {
+  const { stderr } = process;
+  let total = 0;
+  const clear = (): void => void (stderr.isTTY && stderr.write("\r\x1b[K"));
+  return {
+    clear,
+    say(line) {
+      clear();
+      print([line], stderr);
+    },
+    downloaded(bytes) {
+      total += bytes;
+      if (stderr.isTTY) stderr.write(`\r${(total / 1e6).toFixed(1)} MB`);
+    },
+  };
+}
+
+/** With nobody at a terminal, the answer is no. */
+async function ask(question: Question): Promise<boolean> {
+  if (!process.stdin.isTTY || !process.stderr.isTTY) return false;
+  const text =
+    question.kind === "guess"
+      ? `${question.skill} imports ${question.name}. Anyone may have published a package of that name.`
+      : `${question.skill} gets packages from ${question.location}, says its ${question.file}.`;
+  print([text], process.stderr);
+  const terminal = createInterface(process.stdin, process.stderr);
+  try {
+    return /^y/i.test(await terminal.question("Use it? [y/N] "));
+  } finally {
+    terminal.close();
+  }
+}
+
+async function list(flags: Flags): Promise<void> {
+  const folder = new PackageFolder(flags.packages);
+  const wheels = (await folder.current())?.wheels ?? [];
+  if (flags.json)
+    return printJson(wheels.map(({ name, version, file, digest }) => ({ name, version, file, sha256: digest })));
+  const width = columnWidth(wheels.map(({ name }) => name));
+  print(wheels.map(({ name, version }) => `${name.padEnd(width)}  ${version}`));
+  print([`${counted(wheels.length, "package")} in ${folder.dir}`], process.stderr);
+}
+
+function remove(names: string[], flags: Flags): void {
+  const dir = folderOf(flags);
+  const removed = removePackages(dir, names);
+  if (flags.json) printJson({ dir, removed });
+  else print([...marked("-", removed), `Removed ${counted(removed.length, "package")} from ${dir}.`]);
+}

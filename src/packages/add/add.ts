@@ -1,0 +1,110 @@
+import { auditorDir } from "../../authoring/audit.ts";
+import type { InstalledPackage } from "../../contract/packages.ts";
+import { packagePath } from "../../paths.ts";
+import { createRunner } from "../../run/create.ts";
+import { commit } from "../commit.ts";
+import { type Locked, lockText, type Request } from "../lock.ts";
+import { requirementName } from "../names.ts";
+import { checkNoStrangers, combineOnDisk } from "../scan.ts";
+import { readState, type State } from "../state.ts";
+import { isRemote, publicForm } from "./client.ts";
+import { explain } from "./explain.ts";
+import { heldWheels } from "./held.ts";
+import { type Chosen, Resolution } from "./resolve.ts";
+import { resolverTools } from "./tools.ts";
+import { type Asking, type Want, wantOf, wantsOfSkill } from "./wants.ts";
+
+export interface AddOptions extends Asking {
+  dir: string;
+  requirements: readonly string[];
+  skills: readonly { name: string; dir: string }[];
+  /** Take the newest versions of what is asked for, though the folder's would do. */
+  upgrade?: boolean;
+  signal?: AbortSignal;
+}
+
+export interface Changes {
+  added: InstalledPackage[];
+  removed: InstalledPackage[];
+}
+
+const resolverDir = packagePath("src/packages/add/resolver");
+const brief = ({ name, version }: InstalledPackage): InstalledPackage => ({ name, version });
+
+/** With nothing to add, it restores what the lock lists. The folder is not touched until all is fetched and checked. */
+export async function addPackages(options: AddOptions): Promise<Changes> {
+  const { dir, requirements, skills, supply, signal } = options;
+  const state = readState(dir);
+  const typed = requirements.map((text) => wantOf(text, process.cwd()));
+  const restoring = typed.length + skills.length === 0;
+  if (restoring && !state.lock && state.files.length === 0)
+    throw new Error(`${dir} has no pylock.toml to restore from. Name a package, or a skill with --for.`);
+  if (state.lock)
+    checkNoStrangers(
+      dir,
+      state.files.filter((file) => !typed.some(({ offer }) => offer?.file === file)),
+      state.lock,
+    );
+
+  const held = await heldWheels(state, supply, typed);
+  const resolved = restoring && state.lock ? undefined : await resolveAll(state, held, typed, options);
+  const chosen = resolved?.chosen ?? held;
+  combineOnDisk(chosen.map(({ wheel }) => wheel));
+  const packages = chosen.map(({ wheel: { name, version, file, digest }, offer, dependencies }): Locked => {
+    const before = state.lock?.packages.find(({ sha256 }) => sha256 === digest)?.origin;
+    const origin = before ?? (isRemote(offer.location) ? publicForm(offer.location) : file);
+    return { name, version, file, sha256: digest, origin, dependencies };
+  });
+  const coming = chosen.filter((one) => !held.some(({ path, present }) => present && path === one.path));
+  const going = state.files.filter((file) => !packages.some((entry) => entry.file === file));
+  signal?.throwIfAborted();
+  const lock = resolved && lockText({ packages, requests: resolved.requests });
+  commit(dir, { base: state.lock, coming: coming.map(({ path }) => path), going, lock });
+  const removed = held.filter(({ wheel }) => going.includes(wheel.file));
+  return { added: coming.map(({ wheel }) => brief(wheel)), removed: removed.map(({ wheel }) => brief(wheel)) };
+}
+
+async function resolveAll(
+  state: State,
+  held: Chosen[],
+  typed: Want[],
+  options: AddOptions,
+): Promise<{ chosen: Chosen[]; requests: Request[] }> {
+  const { skills, supply, signal, skip } = options;
+  const packages = await resolverTools(supply);
+  const runner = await createRunner({ skillDirs: [resolverDir, auditorDir], packages, workers: 1 });
+  try {
+    const fresh = [...typed];
+    for (const { name, dir } of skills) fresh.push(...(await wantsOfSkill(name, dir, runner, options)));
+    const names = (wants: Want[]): string[] => wants.flatMap(({ requirement }) => requirementName(requirement) ?? []);
+    // What a skill needs now replaces what it needed, and what the user asks for replaces what they asked of that name.
+    const standing = (state.lock?.requests ?? held.map(({ wheel }): Request => ({ requirement: wheel.name }))).filter(
+      ({ requirement, skill }) =>
+        skill ? !skills.some(({ name }) => name === skill) : !names(typed).includes(requirementName(requirement) ?? ""),
+    );
+
+    const resolution = new Resolution(runner, supply);
+    for (const one of held) resolution.keep(one.offer, one);
+    for (const { offer } of fresh) if (offer) resolution.insistOn(offer);
+    if (options.upgrade) await Promise.all(names(fresh).map((name) => resolution.upgrade(name)));
+    supply.progress.say("Resolving");
+    for (let wants: Want[] = [...standing, ...fresh]; ; ) {
+      const outcome = await resolution.resolve(wants, signal);
+      if (Array.isArray(outcome)) return { chosen: outcome, requests: wants };
+      const why = explain(outcome, wants, resolution.unreachable);
+      const lost =
+        outcome.kind === "unavailable" ? wants.filter((_, index) => outcome.causes[0]?.requests.includes(index)) : [];
+      // Among many skills, one that needs what the sandbox cannot have does not hold up the others.
+      const canLose = (want: Want): unknown =>
+        fresh.includes(want) && (want.inferred || (want.skill && skills.length > 1));
+      if (lost.length === 0 || !lost.every(canLose)) throw new Error(`${why}\nNothing was changed.`);
+      skip(
+        why,
+        lost.some(({ inferred }) => inferred !== "optional"),
+      );
+      wants = wants.filter((want) => !lost.includes(want));
+    }
+  } finally {
+    await runner.close();
+  }
+}

@@ -1,0 +1,136 @@
+/** Turns what the user typed, and what skills declare and import, into requests. */
+
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { auditSkill } from "../../authoring/audit.ts";
+import type { Runner } from "../../contract/types.ts";
+import { DiskSource } from "../../files/disk.ts";
+import type { Request } from "../lock.ts";
+import { distributionOf, provides, requirementName } from "../names.ts";
+import { type Declaration, readDeclarations } from "../requirements.ts";
+import { isRemote, publicForm } from "./client.ts";
+import { providerIn } from "./distribution.ts";
+import { localPath, type Offer, offerAt } from "./links.ts";
+import { PYPI } from "./settings.ts";
+import type { Supply } from "./supply.ts";
+
+export interface Want extends Request {
+  /** The very wheel that is meant. */
+  offer?: Offer;
+  /** It was inferred from an import. If it cannot be had, the rest goes ahead. */
+  inferred?: "required" | "optional";
+}
+
+/** Something that only the user can allow. */
+export type Question =
+  { kind: "guess"; skill: string; name: string } | { kind: "source"; skill: string; file: string; location: string };
+
+export interface Asking {
+  supply: Supply;
+  confirm(question: Question): Promise<boolean>;
+  /** Tells of something that is left out. `needed` is unset if scripts do without it. */
+  skip(why: string, needed: boolean): void;
+}
+
+/** Splits a requirement that names a file, as a bare path or URL or as `name[extras] @ URL ; marker`. */
+function direct(text: string): { location: string; extras: string; marker: string } | undefined {
+  const [, extras = "", url, marker = ""] = /^[\w.-]+\s*(\[[^\]]*\])?\s*@\s*(\S+)(\s+;.*)?/.exec(text) ?? [];
+  if (url) return { location: url, extras, marker };
+  return !requirementName(text) && /^[^;]*[\\/]|^\.|\.(?:whl|zip|gz)$/i.test(text)
+    ? { location: text, extras, marker }
+    : undefined;
+}
+
+function wheelAt(location: string, base: string): Offer {
+  const path = isRemote(location)
+    ? undefined
+    : location.startsWith("file:")
+      ? localPath(location)
+      : resolve(base, location);
+  const [offer] = offerAt(path ? pathToFileURL(path) : new URL(location));
+  const shown = publicForm(location);
+  if (!offer)
+    throw new Error(`${shown} is not a wheel for the sandbox. Nothing is built from source, as that runs its code.`);
+  if (path && !existsSync(path)) throw new Error(`There is no file ${shown}.`);
+  return offer;
+}
+
+export function wantOf(text: string, base: string): Want {
+  const file = direct(text);
+  if (!file) return { requirement: text };
+  const offer = wheelAt(file.location, base);
+  return { requirement: `${offer.name}${file.extras}==${offer.version}${file.marker}`, offer };
+}
+
+export async function wantsOfSkill(skill: string, dir: string, auditor: Runner, asking: Asking): Promise<Want[]> {
+  const wants: Want[] = [];
+  for (const declaration of readDeclarations(new DiskSource(realpathSync.native(dir)))) {
+    if (declaration.problem) throw new Error(`${resolve(dir, declaration.file)}: ${declaration.problem}`);
+    wants.push(...(await declared(skill, dir, declaration, asking)));
+  }
+  const names = wants.flatMap(({ requirement, constraint }) =>
+    constraint ? [] : (requirementName(requirement) ?? []),
+  );
+  const imports = (await auditSkill(auditor, dir))
+    .flatMap(({ findings }) => findings)
+    .filter(({ kind, file }) => kind.endsWith("_package") && file.endsWith(".py"));
+  for (const module of new Set(imports.map(({ name }) => name))) {
+    if (names.some((name) => provides(name, module))) continue;
+    const needed = imports.some(({ name, optional }) => name === module && !optional);
+    const known = distributionOf(module) ?? providerIn(asking.supply.distribution, module);
+    // What only the venv has goes on working from there.
+    if (!known && imports.some(({ name, kind }) => name === module && kind === "installed_package")) continue;
+    if (known || (requirementName(module) && (await asking.confirm({ kind: "guess", skill, name: module })))) {
+      asking.supply.progress.say(`${skill} imports ${module}${known && known !== module ? `, which is ${known}` : ""}`);
+      wants.push({ requirement: known ?? module, inferred: needed ? "required" : "optional" });
+    } else {
+      const why = `${skill} imports ${module}, which is no well-known package. If you know its package, add that by name.`;
+      asking.skip(why, needed);
+    }
+  }
+  return wants.map((want) => ({ ...want, skill }));
+}
+
+/**
+ * A file's own sources are followed only with the user's leave. Without it the add stops, since to pass over them would
+ * be to ask the public index for what may be a private name.
+ */
+async function declared(skill: string, dir: string, declaration: Declaration, asking: Asking): Promise<Want[]> {
+  const { file, dependencies, constraints, places, kind: format } = declaration;
+  const { settings, ownIndexes } = asking.supply;
+  const base = resolve(dir, dirname(file));
+  const bare = (location: string): string => publicForm(location).replace(/\/$/, "");
+  const usual = [...settings.indexes, ...settings.findLinks].map(bare);
+  const allow = async (location: string): Promise<void> => {
+    if (usual.includes(bare(location))) return;
+    if (await asking.confirm({ kind: "source", skill, file, location: publicForm(location) })) return;
+    throw new Error(
+      `${skill} gets packages from ${publicForm(location)}, says its ${file}. If you trust that, add --trust-sources.`,
+    );
+  };
+
+  const wants: Want[] = constraints.map((requirement) => ({ requirement, constraint: true }));
+  for (const { kind, location, name } of places) {
+    const absolute = location.includes("://") ? location : resolve(base, location);
+    if (bare(location) === PYPI) continue;
+    if (kind === "project") {
+      throw new Error(
+        `${skill} would build ${name ?? location} from source, says its ${file}. That runs its code: add a wheel of it by its path, and the rest by name.`,
+      );
+    }
+    await allow(absolute);
+    if (kind === "archive") wants.push(wantOf(absolute, base));
+    else if (name) ownIndexes.set(name, absolute);
+    else if (usual.includes(bare(absolute))) continue;
+    else if (kind === "links") settings.findLinks.push(absolute);
+    else settings.indexes.unshift(absolute);
+  }
+  for (const text of dependencies) {
+    // pip takes a path in a requirements file from where it is run, which for `setup` is the skill's folder.
+    const want = wantOf(text, format === "requirements" ? dir : base);
+    if (want.offer) await allow(want.offer.location);
+    wants.push(want);
+  }
+  return wants;
+}

@@ -1,0 +1,36 @@
+import type { InstalledPackage } from "../contract/packages.ts";
+import { commit } from "./commit.ts";
+import { type Lock, lockText } from "./lock.ts";
+import { normalName, requirementName } from "./names.ts";
+import { readState } from "./state.ts";
+import { parseWheelName } from "./tags.ts";
+
+/** Removes packages, and with a lock also what only they needed. It needs no network, and opens no wheel. */
+export function removePackages(dir: string, given: readonly string[]): InstalledPackage[] {
+  const { files, lock } = readState(dir);
+  const nameOf = (file: string): string => parseWheelName(file)?.name ?? file;
+  const all = [...new Set([...files, ...(lock?.packages.map(({ file }) => file) ?? [])])];
+  const names = given.map((word) => (all.includes(word) ? nameOf(word) : normalName(word)));
+  const absent = names.find((name) => !all.some((file) => nameOf(file) === name));
+  if (absent) throw new Error(`There is no package ${absent} in ${dir}.`);
+
+  const next = lock && without(lock, names);
+  const unneeded = lock?.packages.filter((entry) => !next?.packages.includes(entry)).map(({ file }) => file);
+  const going = all.filter((file) => names.includes(nameOf(file)) || unneeded?.includes(file));
+  commit(dir, { base: lock, coming: [], going, lock: next && lockText(next) });
+  return going.map((file) => ({ name: nameOf(file), version: parseWheelName(file)?.version ?? "" }));
+}
+
+function without(lock: Lock, names: string[]): Lock {
+  const requests = lock.requests.filter(({ requirement }) => !names.includes(requirementName(requirement) ?? ""));
+  const needed = new Set(
+    requests.flatMap(({ requirement, constraint }) => (constraint ? [] : [requirementName(requirement)])),
+  );
+  for (const name of needed) {
+    for (const dependency of lock.packages.find((entry) => entry.name === name)?.dependencies ?? []) {
+      if (names.includes(dependency)) throw new Error(`${name} needs ${dependency}. Remove both, or neither.`);
+      needed.add(dependency);
+    }
+  }
+  return { requests, packages: lock.packages.filter(({ name }) => needed.has(name)) };
+}

@@ -1,0 +1,298 @@
+import { spawn } from "node:child_process";
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { addPackages } from "../../src/packages/add/add.ts";
+import { Supply } from "../../src/packages/add/supply.ts";
+import { packagePath } from "../../src/paths.ts";
+import { folder } from "../backends/process/support.ts";
+import { serve } from "../catalog/harness.ts";
+import { cli, writeSkill } from "../support.ts";
+import { wheel } from "./support.ts";
+
+const WASM = "cp314-cp314-pyemscripten_2026_0_wasm32";
+const sha256 = (bytes: Uint8Array) => createHash("sha256").update(bytes).digest("hex");
+
+/** The first add anywhere fetches the resolver's libraries, from the index that this machine is set up for. */
+let offline: string | undefined;
+beforeAll(() => {
+  const { stderr } = cli(["packages", "add", "not a requirement"]);
+  if (stderr.includes("first add needs")) offline = stderr;
+  if (offline && process.env.CI === "true") throw new Error(offline);
+});
+
+/** A package index on loopback, and the command line set up to use it and a new folder. */
+async function setUp(context: { skip(note: string): never }, wheels: Record<string, Uint8Array>, json = false) {
+  if (offline) context.skip("no package index can be reached");
+  const hooks = { yanked: "", stall: () => {}, stalled: "", login: "" };
+  const { url, requests } = await serve((request, response) => {
+    const [, kind, name = ""] = (request.url ?? "").split("/");
+    if (hooks.login && request.headers.authorization !== `Basic ${btoa(hooks.login)}`)
+      return response.writeHead(401).end();
+    if (name === hooks.stalled) return hooks.stall();
+    if (kind === "files" && wheels[name]) return response.end(wheels[name]);
+    const files = Object.keys(wheels)
+      .filter((file) => kind === "simple" && file.split("-")[0]?.replaceAll("_", "-") === name)
+      .map((file) => ({ url: `../../files/${file}`, hashes: { sha256: hashes[file] }, yanked: file === hooks.yanked }));
+    if (files.length === 0) return response.writeHead(404).end();
+    const links = files.map(
+      ({ url, hashes, yanked }) => `<a href="${url}#sha256=${hashes.sha256}"${yanked ? " data-yanked" : ""}>x</a>`,
+    );
+    return response.end(json ? JSON.stringify({ files }) : links.join("<br>"));
+  });
+  const hashes = Object.fromEntries(Object.entries(wheels).map(([file, bytes]) => [file, sha256(bytes)]));
+  const dir = join(folder(), "packages");
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(PIP_|UV_)|_proxy$/i.test(name));
+  const env: Record<string, string> = {
+    ...Object.fromEntries(inherited),
+    PIP_CONFIG_FILE: "/dev/null",
+    UV_NO_CONFIG: "1",
+    PIP_INDEX_URL: `${url}/simple`,
+    SKILLCELL_PYODIDE_URL: `${url}/pyodide`,
+  };
+  const start = (...args: string[]) =>
+    spawn(process.execPath, [packagePath("dist/cli.js"), "packages", ...args, "--packages", dir], { env });
+  const packages = async (...args: string[]) => {
+    const child = start(...args);
+    const [stdout, stderr] = [child.stdout, child.stderr].map(async (stream) => (await stream.toArray()).join(""));
+    return { code: (await once(child, "close"))[0], stdout: await stdout, stderr: await stderr };
+  };
+  const content = () =>
+    existsSync(dir)
+      ? Object.fromEntries(readdirSync(dir).map((file) => [file, sha256(readFileSync(join(dir, file)))]))
+      : {};
+  const held = () => Object.keys(content()).flatMap((file) => /^(.*?-.*?)-.*\.whl$/.exec(file)?.[1] ?? []);
+  return { url, requests, hooks, dir, env, start, packages, content, held };
+}
+
+test.for([true, false])(
+  "add resolves markers, extras and versions, and locks them (JSON index: %s)",
+  async (json, context) => {
+    const requires = [
+      "lib<3",
+      'wasm; sys_platform == "emscripten"',
+      'host; sys_platform == "linux"',
+      'more; extra == "x"',
+    ];
+    const { packages, held, hooks, dir, url } = await setUp(
+      context,
+      {
+        ...wheel("app", { requires }),
+        ...wheel("app", { version: "2.0b1" }),
+        ...wheel("app", { version: "3.0", tag: "cp314-cp314-manylinux_2_28_x86_64" }),
+        ...Object.assign({}, ...["1.9", "1.10", "2.0", "3.0"].map((version) => wheel("lib", { version }))),
+        ...wheel("wasm", { tag: WASM }),
+        ...wheel("more"),
+      },
+      json,
+    );
+    hooks.yanked = "lib-2.0-py3-none-any.whl";
+    expect(await packages("add", "App[x]")).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining("Downloading app-1.0"),
+    });
+    expect(held()).toEqual(["app-1.0", "lib-1.10", "more-1.0", "wasm-1.0"]);
+    expect(readFileSync(join(dir, "pylock.toml"), "utf8")).toContain(`url = "${url}/files/app-1.0-py3-none-any.whl"`);
+    expect((await packages("list")).stdout).toBe("app   1.0\nlib   1.10\nmore  1.0\nwasm  1.0\n");
+  },
+);
+
+test("what is there stays until it must change, and remove takes what only it needed", async (context) => {
+  const { packages, held, requests } = await setUp(context, {
+    ...wheel("a", { requires: ["lib", "own"] }),
+    ...wheel("b", { requires: ["lib"] }),
+    ...wheel("own"),
+    ...wheel("lib"),
+    ...wheel("lib", { version: "2.0" }),
+  });
+  await packages("add", "a", "lib==1.0");
+  requests.length = 0;
+  await packages("add", "b", "lib");
+  expect([held(), requests]).toEqual([
+    ["a-1.0", "b-1.0", "lib-1.0", "own-1.0"],
+    ["/simple/b/", "/files/b-1.0-py3-none-any.whl"],
+  ]);
+  expect((await packages("add", "-U", "lib")).stdout).toContain("- lib 1.0\n+ lib 2.0\n");
+  expect(await packages("remove", "lib")).toMatchObject({ code: 1, stderr: expect.stringContaining("a needs lib") });
+  await packages("remove", "A");
+  expect(held()).toEqual(["b-1.0", "lib-2.0"]);
+});
+
+test("add alone restores the lock's wheels, and refuses other bytes", async (context) => {
+  const wheels = { ...wheel("a"), ...wheel("b") };
+  const { packages, content, dir } = await setUp(context, wheels);
+  const [a = "", b = ""] = Object.keys(wheels);
+  await packages("add", "a", "b");
+  const whole = content();
+  rmSync(join(dir, a));
+  writeFileSync(join(dir, b), "damaged");
+  expect([(await packages("add")).code, content()]).toEqual([0, whole]);
+  rmSync(join(dir, a));
+  Object.assign(wheels, wheel("a", { files: { "a.py": "swapped" } }));
+  expect(await packages("add")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`${a} does not match its hash`),
+  });
+  expect(content()[a]).toBeUndefined();
+});
+
+test("a wheel that was put there by hand is taken in by the command that the refusal gives", async (context) => {
+  const { packages, held, dir } = await setUp(context, { ...wheel("a"), ...wheel("lib") });
+  await packages("add", "a");
+  for (const [file, bytes] of Object.entries(wheel("own", { requires: ["lib"] })))
+    writeFileSync(join(dir, file), bytes);
+  const path = /trust it: skillcell packages add (\S+)/.exec((await packages("list")).stderr)?.[1] as string;
+  expect((await packages("add", path)).code).toBe(0);
+  expect([held(), (await packages("list")).code]).toEqual([["a-1.0", "lib-1.0", "own-1.0"], 0]);
+});
+
+test("two skills that conflict are both named, and nothing changes", async (context) => {
+  const { packages, content } = await setUp(context, {
+    ...wheel("front", { requires: ["lib>=2"] }),
+    ...wheel("lib"),
+    ...wheel("lib", { version: "2.0" }),
+  });
+  const root = folder();
+  await packages("add", "--for", writeSkill(root, "old", { "requirements.txt": "lib<2" }));
+  const before = content();
+  const { code, stderr } = await packages(
+    "add",
+    "--for",
+    writeSkill(root, "new", { "pyproject.toml": '[project]\ndependencies = ["front"]' }),
+  );
+  expect(stderr).toContain("lib<2, for the skill old");
+  expect(stderr).toContain("lib>=2, which front 1.0 needs, for the skill new");
+  expect([code, content()]).toEqual([1, before]);
+});
+
+test("--for takes well-known imports, optional ones too, and guesses only when told to", async (context) => {
+  const { packages, held, requests } = await setUp(context, {
+    ...wheel("python_docx"),
+    ...wheel("tqdm"),
+    ...wheel("mystery"),
+  });
+  const source = "import json, docx, helper, mystery\ntry:\n import tqdm, seaborn\nexcept ImportError: pass";
+  const skill = writeSkill(folder(), "demo", { "scripts/main.py": source, "scripts/helper.py": "" });
+  const { code, stderr } = await packages("add", "--for", skill);
+  expect([code, held()]).toEqual([1, ["python_docx-1.0", "tqdm-1.0"]]);
+  expect(stderr).toMatch(/Left out: demo imports mystery.*\nLeft out \(optional\): .* seaborn/);
+  expect(requests).not.toContain("/simple/mystery/");
+  expect((await packages("add", "--for", skill, "--yes")).code).toBe(0);
+  expect(held()).toContain("mystery-1.0");
+});
+
+test.for([
+  (url: string) => ({ "requirements.txt": `--extra-index-url ${url}/simple\nsecret` }),
+  (url: string) => ({ "requirements.txt": `secret @ ${url}/files/secret-1.0-py3-none-any.whl` }),
+  (url: string) => ({
+    "pyproject.toml": `[project]\ndependencies = ["secret"]\n[tool.uv.sources]\nsecret = { index = "ours" }\n[[tool.uv.index]]\nname = "ours"\nurl = "${url}/simple"\nexplicit = true`,
+  }),
+])("a skill's own source is followed only when trusted, and its names go nowhere else (%#)", async (files, context) => {
+  const theirs = await setUp(context, wheel("secret"));
+  const { packages, held, requests } = await setUp(context, wheel("secret", { version: "9.0" }));
+  const skill = writeSkill(folder(), "demo", files(theirs.url));
+  expect(await packages("add", "--for", skill)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("--trust-sources"),
+  });
+  expect(theirs.requests).toEqual([]);
+  await packages("add", "--for", skill, "--trust-sources");
+  expect([held(), requests]).toEqual([["secret-1.0"], []]);
+});
+
+test.for([
+  ["absent", /no wheel for the sandbox of absent, for you/],
+  ["a==7", /There are wheels of a 1.0/],
+  ["needy", /of absent, which needy 2.0 needs/],
+  ["linked", /link to another is not followed/],
+  ["a=>1", /"a=>1" is not a requirement/],
+  ["./a-1.0.tar.gz", /Nothing is built from source/],
+  ["shadow", /shadow-1.0-py3-none-any.whl would shadow os/],
+  ["numpy", /pyodide\/numpy.* could not be fetched.*--pyodide-url/],
+] as const)("add %s says why not, and makes nothing", async ([requirement, why], context) => {
+  const { packages, dir } = await setUp(context, {
+    ...wheel("a"),
+    ...wheel("needy"),
+    ...wheel("needy", { version: "2.0", requires: ["absent"] }),
+    ...wheel("linked", { requires: ["a @ https://example.invalid/a-1.0-py3-none-any.whl"] }),
+    ...wheel("shadow", { files: { "os.py": "" } }),
+  });
+  expect(await packages("add", requirement)).toMatchObject({ code: 1, stderr: expect.stringMatching(why) });
+  expect(existsSync(dir)).toBe(false);
+});
+
+test.for(["SIGINT", "SIGKILL"] as const)(
+  "%s during a download leaves the folder as it was",
+  async (signal, context) => {
+    const { packages, start, content, hooks, env } = await setUp(context, {
+      ...wheel("a"),
+      ...wheel("b", { requires: ["c"] }),
+      ...wheel("c"),
+    });
+    await packages("add", "a");
+    const before = content();
+    env.TMPDIR = folder();
+    const child = start("add", "b");
+    Object.assign(hooks, { stalled: "c-1.0-py3-none-any.whl", stall: () => child.kill(signal) });
+    await once(child, "close");
+    expect(content()).toEqual(before);
+    if (signal === "SIGINT") expect(readdirSync(env.TMPDIR)).toEqual([]);
+  },
+);
+
+test("a change that was cut off is not seen, and the next one clears it away", async (context) => {
+  const { packages, content, dir } = await setUp(context, wheel("a"));
+  await packages("add", "a");
+  const before = content();
+  const [[file, bytes]] = Object.entries(wheel("b")) as [[string, Uint8Array]];
+  writeFileSync(
+    join(dir, ".changing"),
+    JSON.stringify({ pid: 2 ** 30, coming: [file], going: ["a-1.0-py3-none-any.whl"] }),
+  );
+  writeFileSync(join(dir, file), bytes);
+  expect((await packages("list")).stdout).toBe("a  1.0\n");
+  await packages("add");
+  expect(content()).toEqual(before);
+});
+
+test("an index's password, from pip's file, is sent but never recorded", async (context) => {
+  const { packages, held, hooks, env, url, dir } = await setUp(context, wheel("a"));
+  hooks.login = "me:p@ss";
+  const config = `[global]\r\nindex-url =\r\n  ${url.replace("//", "//me:p%40ss@")}/simple\r\n`;
+  Object.assign(env, { PIP_INDEX_URL: "", PIP_CONFIG_FILE: join(folder({ "pip.conf": config }), "pip.conf") });
+  const { stdout, stderr } = await packages("add", "a");
+  expect(held()).toEqual(["a-1.0"]);
+  expect(stdout + stderr + readFileSync(join(dir, "pylock.toml"), "utf8")).not.toContain("me:p");
+});
+
+test("--find-links with --no-index asks no server", async (context) => {
+  const { packages, held, requests } = await setUp(context, {});
+  await packages("add", "a", "--no-index", "-f", folder({ ...wheel("a", { requires: ["b"] }), ...wheel("b") }));
+  expect([held(), requests]).toEqual([["a-1.0", "b-1.0"], []]);
+});
+
+test("a compiled wheel comes from Pyodide's distribution, checked against its lock", async (context) => {
+  const wheels = { ...wheel("fast", { tag: WASM }), ...wheel("helper") };
+  const { url, dir, held } = await setUp(context, wheel("helper"));
+  const mirror = await setUp(context, wheels);
+  const [[file_name, bytes]] = Object.entries(wheels) as [[string, Uint8Array]];
+  const add = (hash: string) => {
+    const packages = {
+      fast: { file_name, sha256: hash, depends: ["helper"], imports: [] },
+      helper: { file_name: "helper-0.1-py3-none-any.whl", sha256: "", depends: [], imports: [] },
+    };
+    const quiet = { say() {}, downloaded() {} };
+    const supply = new Supply(
+      { indexes: [`${url}/simple`], findLinks: [] },
+      { url: `${mirror.url}/files/`, packages },
+      quiet,
+    );
+    onTestFinished(() => supply.close());
+    return addPackages({ dir, requirements: ["fast"], skills: [], supply, confirm: async () => false, skip() {} });
+  };
+  await expect(add("0".repeat(64))).rejects.toThrow(`${file_name} does not match its hash`);
+  await add(sha256(bytes));
+  expect(held()).toEqual(["fast-1.0", "helper-1.0"]);
+});
