@@ -11,9 +11,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from catalog import IMPORTS, WHEELS, prefixes
+from installed import folder_modules, native_modules
 from source import Import, Source, read_source
-
-from packages import folder_modules, native_modules
 
 SKILL = Path("skill")
 NEEDS_PROCESS = {"network", "subprocess", "threads", "native_code", "unavailable_module"}

@@ -37,11 +37,9 @@ def resolve(given: dict[str, Any]) -> dict[str, object]:
     except ResolutionImpossible as error:
         causes: list[Need] = [cause.requirement for cause in error.causes]
         causes += [limit for limit in constraints if name_of(limit) in map(name_of, causes)]
-        satisfiable = all(any(provider.matches([need])) for need in causes)
-        answer = {"kind": "conflict" if satisfiable else "unavailable"}
-        answer["causes"] = [
-            provider.explain(need) for need in causes if satisfiable or not any(provider.matches([need]))
-        ]
+        hopeless = [need for need in causes if not any(provider.matches([need]))]
+        answer = {"kind": "unavailable" if hopeless else "conflict"}
+        answer["causes"] = [provider.explain(need) for need in hopeless or causes]
     # An answer that rests on a guess is no answer.
     if provider.unknown_projects or provider.unknown_wheels:
         return {
