@@ -1,4 +1,5 @@
 export { defaultLimits, type Limits } from "./contract/limits.ts";
+export type { InstalledPackage } from "./contract/packages.ts";
 export type {
   BackendName,
   Denial,

@@ -2,6 +2,7 @@ import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
 import * as z from "zod/mini";
 import { Pool } from "../backends/wasm/pool.ts";
+import type { InstalledPackage, Packages } from "../contract/packages.ts";
 import type { Runner } from "../contract/types.ts";
 import { checker } from "../run/check.ts";
 import { type CommonOptions, commonFields, defaultWorkers, resolveLimits } from "../run/options.ts";
@@ -9,6 +10,7 @@ import { assembleRunner, type Platform } from "../run/runner.ts";
 import { MemorySkills, type SkillFiles } from "../skills/memory.ts";
 import { watchDownload } from "./download.ts";
 import { WebThread } from "./web-thread.ts";
+import { type WheelInput, withWheels } from "./wheels.ts";
 
 export interface Progress {
   loadedBytes: number;
@@ -16,6 +18,8 @@ export interface Progress {
 }
 
 export interface BrowserRunnerOptions extends CommonOptions {
+  /** Wheels that every script can import, with all of their dependencies. */
+  packages?: readonly WheelInput[];
   /** Called as the runtime downloads, until `createRunner` settles. */
   onProgress?: (progress: Progress) => void;
 }
@@ -25,9 +29,15 @@ export interface BrowserRunner extends Runner {
   setSkill(folder: string, files: SkillFiles): void;
   /** Says whether there was such a skill. */
   removeSkill(folder: string): boolean;
+  /** Adds all of these wheels, each in place of any other version of its package, or none of them. */
+  addPackages(wheels: readonly WheelInput[]): Promise<InstalledPackage[]>;
 }
 
+const isWheelInput = (value: unknown): boolean =>
+  typeof value === "string" || [URL, Uint8Array, ArrayBuffer, Blob].some((kind) => value instanceof kind);
+
 const problemWith = checker("The options object", {
+  packages: [z.array(z.custom(isWheelInput)), "a list of wheels, each a URL or bytes"],
   onProgress: [z.custom((value) => typeof value === "function"), "a function"],
   ...commonFields,
 });
@@ -41,22 +51,42 @@ export async function createRunner(options: BrowserRunnerOptions = {}): Promise<
   const limits = resolveLimits(options.limits);
   const skills = new MemorySkills(options.skills);
   const pool = new Pool(() => new WebThread(limits), workers, limits);
+  let packages: Packages | undefined;
+  let lastAdd: Promise<unknown> = Promise.resolve();
+  function addPackages(wheels: readonly WheelInput[]): Promise<InstalledPackage[]> {
+    const adding = lastAdd.then(async () => {
+      const problem = problemWith({ packages: wheels ?? null });
+      if (problem) throw new TypeError(problem);
+      if (wheels.length === 0) return [];
+      const next = await withWheels(packages, wheels);
+      packages = next.packages;
+      return next.added;
+    });
+    lastAdd = adding.catch(() => {});
+    return adding;
+  }
 
   const platform: Platform = {
     findSkill: skills.find,
     skillNames: skills.names,
+    packages: () => packages,
     backendFor: () => ({ name: "sandbox", backend: pool }),
     digest: (bytes) => bytesToHex(sha256(bytes)),
     close: () => pool.close(),
   };
   const unwatch = watchDownload((loadedBytes, totalBytes) => onProgress?.({ loadedBytes, totalBytes }));
   try {
-    await pool.start();
+    await Promise.all([pool.start(), addPackages(options.packages ?? [])]);
   } catch (error) {
     await pool.close();
     throw error;
   } finally {
     unwatch();
   }
-  return { ...assembleRunner(platform, limits, options), setSkill: skills.set, removeSkill: skills.remove };
+  return {
+    ...assembleRunner(platform, limits, options),
+    setSkill: skills.set,
+    removeSkill: skills.remove,
+    addPackages,
+  };
 }

@@ -1,4 +1,5 @@
 export { defaultLimits, type Limits } from "../contract/limits.ts";
+export type { InstalledPackage } from "../contract/packages.ts";
 export type {
   BackendName,
   Denial,
@@ -19,3 +20,4 @@ export { readSkill, type SkillFiles, skillsIn } from "../skills/memory.ts";
 export type { ParsedSkill } from "../skills/parse.ts";
 export type { Diagnostic, SkillDocument } from "../skills/types.ts";
 export { type BrowserRunner, type BrowserRunnerOptions, createRunner, type Progress } from "./create.ts";
+export type { WheelInput } from "./wheels.ts";

@@ -3,6 +3,7 @@
 import { Unpacker } from "../backends/wasm/parcel.ts";
 import { E, fail } from "../contract/errno.ts";
 import type { Answer } from "../contract/job.ts";
+import { memoryArchive } from "../files/memory-archive.ts";
 import { addBarrier } from "../image/wasm/barrier.ts";
 import { Journal } from "../sandbox/engine/journal.ts";
 import { Sandbox } from "../sandbox/engine/sandbox.ts";
@@ -11,8 +12,14 @@ import { MessageMonitor } from "./monitor.ts";
 import type { FromWorker, ToWorker } from "./protocol.ts";
 import { sourceReader, unpack } from "./unpack.ts";
 
+/** Only workers have it. */
+declare const FileReaderSync: new () => { readAsArrayBuffer(blob: Blob): ArrayBuffer };
+
 const send = (message: FromWorker): void => postMessage(message);
-const unpacker = new Unpacker(() => fail(E.NOENT));
+const unpacker = new Unpacker(
+  () => fail(E.NOENT),
+  ({ content }) => memoryArchive(new Uint8Array(new FileReaderSync().readAsArrayBuffer(content as Blob))),
+);
 /** Gives the job in hand the answer that it waits for. */
 let resume: (answer: Answer) => void;
 let unpacking: ReturnType<typeof unpack>;

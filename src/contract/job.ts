@@ -1,5 +1,6 @@
 /** What `run/` gives a backend. */
 
+import type { Packages } from "./packages.ts";
 import type { OutputListener, Replay } from "./types.ts";
 
 /** What runs. A `path` is inside the skill, with `/` separators. */
@@ -56,6 +57,7 @@ export type Crash =
   | "deadlock"
   | "ffi"
   | "divergence"
+  | "wheel"
   | "stdin"
   | "outside"
   | "worker_start"
@@ -96,6 +98,8 @@ export interface Job extends Omit<Replay, "journal"> {
   skill: string | undefined;
   /** By their absolute paths in the sandbox. */
   mounts: Readonly<Record<string, Mount>>;
+  /** What a sandbox run sees at `/packages`. */
+  packages?: Packages;
   /** `sys.argv[1:]`. */
   argv: readonly string[];
   env: Readonly<Record<string, string>>;

@@ -26,3 +26,5 @@ export interface Packages {
 
 /** The wheels cannot be used. The message names the file, and is whole. */
 export class BadWheel extends Error {}
+
+export const PACKAGES_PATH = "/packages";

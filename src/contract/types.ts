@@ -1,6 +1,7 @@
 /** The public contract of `run()`, the same in Node, in the browser and over a queue. */
 
 import type { Limits } from "./limits.ts";
+import type { InstalledPackage } from "./packages.ts";
 
 /** Text or bytes; the same with permission bits; or a symbolic link, which is never followed on the host. */
 export type FileValue = string | Uint8Array | { data: string | Uint8Array; mode?: number } | { link: string };
@@ -150,6 +151,8 @@ export interface Runner {
   readonly limits: Readonly<Limits>;
   /** Always resolves: every failure is a result whose `ok` is false. */
   run(request: RunRequest): Promise<RunResult>;
+  /** What scripts can import now, by name. Rejects if the wheels cannot be used. */
+  packages(): Promise<InstalledPackage[]>;
   /** Lets started runs finish, answers waiting and later ones with `closed`, and frees the workers. Idempotent. */
   close(): Promise<void>;
   /** The same as `close`, for `await using`. */

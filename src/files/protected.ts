@@ -1,7 +1,6 @@
 /** Where no saver writes: what a script put there would be trusted, or run, outside the sandbox. */
 
-import { homedir } from "node:os";
-import { join } from "node:path";
+import { cacheDir, defaultPackagesDir } from "../packages/folder.ts";
 import { packagePath } from "../paths.ts";
 import type { RunnerOptions } from "../run/create.ts";
 import { TOOLING_FOLDERS } from "../skills/layout.ts";
@@ -29,7 +28,9 @@ export async function protectedPaths(options: ProtectedOptions, folder: string):
   const given: [path: string | undefined, what: string][] = [
     [packagePath("dist"), "skillcell itself"],
     [packagePath("pyodide-cache"), "skillcell's cache"],
-    [join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "skillcell"), "skillcell's cache"],
+    [cacheDir(), "skillcell's cache"],
+    [options.packages, "the package folder"],
+    [defaultPackagesDir(), "the package folder"],
     [options.log === "-" ? undefined : options.log, "the log"],
   ];
   const found: Protected[] = given.flatMap(([path, what]) => (path ? { path: realPath(path), what } : []));

@@ -48,11 +48,19 @@ export class PackageFolder {
 
   /** `undefined` if there are no wheels. It is a promise only while the folder is read anew, or if it cannot be used. */
   current(): Packages | Promise<Packages | undefined> | undefined {
-    const stats = this.#stat();
-    if (!stats) return undefined;
+    const stats = statFolder(this.dir);
+    if (!stats?.isDirectory()) {
+      const absent = `There is no package folder ${this.dir}. "skillcell packages add" makes one.`;
+      return this.#mustExist ? Promise.reject(new Error(absent)) : undefined;
+    }
     const [folder, now] = [stampOf(stats), Date.now()];
     if (this.#seen?.folder === folder && now < this.#seen.until) return this.#packages;
-    const files = stampFiles(this.dir);
+    let files: Map<string, string>;
+    try {
+      files = stampFiles(this.dir);
+    } catch (error) {
+      return Promise.reject(new Error(`The package folder cannot be read: ${(error as Error).message}.`));
+    }
     const stamps = JSON.stringify([this.dir, ...files]);
     this.#seen = now - stats.ctimeMs > SETTLE_MS ? { folder, until: now + RECHECK_MS } : undefined;
     if (stamps === this.#stamps) return this.#packages;
@@ -78,16 +86,13 @@ export class PackageFolder {
       return this.current();
     }
   }
+}
 
-  #stat(): Stats | undefined {
-    let stats: Stats | undefined;
-    try {
-      stats = statSync(this.dir, { throwIfNoEntry: false });
-    } catch {
-      // A service's home may be closed to it, or be /dev/null.
-    }
-    if (stats?.isDirectory()) return stats;
-    if (this.#mustExist) throw new Error(`There is no package folder ${this.dir}. "skillcell packages add" makes one.`);
+function statFolder(dir: string): Stats | undefined {
+  try {
+    return statSync(dir, { throwIfNoEntry: false });
+  } catch {
+    // A service's home may be closed to it, or be /dev/null.
     return undefined;
   }
 }

@@ -1,23 +1,21 @@
-import type { Packages, Wheel } from "../contract/packages.ts";
+import type { Packages } from "../contract/packages.ts";
 import { findIn, type Source } from "../files/source.ts";
 import { normalName } from "./names.ts";
 
 const HOST_LIBRARY = /(?<!wasm32-emscripten)\.(?:so|pyd)$/;
-const stemOf = (name: string): string => name.replace(/[./].*/s, "");
+
+/** The same for one module, or for one distribution's metadata, whatever the version and the kind of file. */
+const keyOf = (name: string): string =>
+  name.includes(".dist-info") ? `${normalName(name.replace(/-.*/s, ""))}/` : name.replace(/(?<=.)[./].*/s, "");
 
 /**
  * The names in a venv's `site` folder that the sandbox hides, so that a wheel is imported in their place: packages that
  * are compiled for the host, and those that are tied to one exact version of such a package, as pydantic is.
  */
 export function givingWay(skill: Source, site: string, { wheels }: Packages): Set<string> {
-  const names = [...skill.list(site).keys()];
-  const namesFor = (wheel: Wheel): string[] => {
-    const stems = new Set(wheel.tops.map(stemOf));
-    return names.filter((name) =>
-      name.endsWith(".dist-info") ? normalName(name.replace(/-.*/s, "")) === wheel.name : stems.has(stemOf(name)),
-    );
-  };
-  const inBoth = wheels.map((wheel) => ({ wheel, own: namesFor(wheel) }));
+  const byKey = new Map<string, string[]>();
+  for (const name of skill.list(site).keys()) byKey.set(keyOf(name), [...(byKey.get(keyOf(name)) ?? []), name]);
+  const inBoth = wheels.map((wheel) => ({ wheel, own: wheel.tops.flatMap((top) => byKey.get(keyOf(top)) ?? []) }));
   const compiled = inBoth.filter(({ own }) => own.some((name) => isCompiled(skill, site, name)));
   if (compiled.length === 0) return new Set();
   const tied = inBoth.filter(({ own }) =>

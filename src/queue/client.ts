@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod/mini";
 import { onAbort } from "../contract/abort.ts";
 import { defaultLimits, type Limits } from "../contract/limits.ts";
+import type { InstalledPackage } from "../contract/packages.ts";
 import type { RunError, Runner, RunRequest, RunResult } from "../contract/types.ts";
 import { checker } from "../run/check.ts";
 import { ABORTED } from "../run/failure.ts";
@@ -31,6 +32,13 @@ const problemWith = checker(
   },
   ["redis"],
 );
+
+/** Each worker has its own folder, so only a run can tell. */
+const LIST_PACKAGES = `
+import json, re, glob
+found = [path[len("/packages/"):-len(".dist-info")].split("-", 1) for path in glob.glob("/packages/*.dist-info")]
+found = sorted((re.sub("[_.]+", "-", name).lower(), version) for name, version in found)
+print(json.dumps([{"name": name, "version": version} for name, version in found]))`;
 
 const aborted: RunError = { code: "aborted", message: ABORTED };
 const closed: RunError = { code: "closed", message: "The queue client is closed. Create a new one." };
@@ -87,6 +95,11 @@ export async function createQueueClient(options: QueueClientOptions): Promise<Ru
   return {
     limits: Object.freeze({ ...defaultLimits, inputBytes }),
     run,
+    async packages() {
+      const result = await run({ code: LIST_PACKAGES });
+      if (!result.ok) throw new Error(`A worker's packages could not be listed: ${result.error.message}`);
+      return result.json as InstalledPackage[];
+    },
     close: closeOnce,
     [Symbol.asyncDispose]: closeOnce,
   };

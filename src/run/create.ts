@@ -7,6 +7,7 @@ import { Pool } from "../backends/wasm/pool.ts";
 import { skillFolder } from "../contract/job.ts";
 import type { Runner } from "../contract/types.ts";
 import { DiskSource } from "../files/disk.ts";
+import { PackageFolder } from "../packages/folder.ts";
 import { createRegistry, type RegistryOptions } from "../skills/registry.ts";
 import { checker, type Fields } from "./check.ts";
 import { type CommonOptions, commonFields, defaultWorkers, resolveLimits } from "./options.ts";
@@ -19,6 +20,8 @@ export interface RunnerOptions extends CommonOptions, RegistryOptions {
    * Empty by default.
    */
   allowProcess?: readonly string[];
+  /** A folder of wheels, which every script can import. Default: the one that `skillcell packages add` fills. */
+  packages?: string;
 }
 
 const names: Fields[string] = [z.array(z.string().check(z.minLength(1))), "a list of strings"];
@@ -26,6 +29,7 @@ const problemWith = checker("The options object", {
   skillDirs: names,
   disabledSkills: names,
   allowProcess: names,
+  packages: [z.string().check(z.minLength(1)), "a folder's path"],
   ...commonFields,
 });
 
@@ -51,6 +55,7 @@ export async function startRunner(
       : undefined;
   const held = options.skills && new (await import("../skills/memory.ts")).MemorySkills(options.skills);
   held?.disable(options.disabledSkills ?? []);
+  const folder = new PackageFolder(options.packages);
   const pool = new Pool(() => new PiscinaThread(limits, threadOptions), workers, limits);
 
   const platform: Platform = {
@@ -61,6 +66,7 @@ export async function startRunner(
       return { name: found.name, mount: { kind: "disk", root: found.dir }, source: new DiskSource(found.dir) };
     },
     skillNames: () => [...(held?.names() ?? []), ...registry.names()],
+    packages: () => folder.current(),
     beforeEffect,
     backendFor(job) {
       const dir = skillFolder(job);
@@ -75,7 +81,7 @@ export async function startRunner(
     close: async () => void (await Promise.all([pool.close(), processes?.close()])),
   };
   try {
-    await pool.start();
+    await Promise.all([pool.start(), folder.current()]);
   } catch (error) {
     await platform.close();
     throw error;

@@ -20,6 +20,7 @@ const crashes: Record<Crash, (detail: string) => string> = {
   deadlock: () => "The script waits for a lock, queue or event that only another thread could release.",
   ffi: () => "The script called a C function through ctypes.",
   divergence: () => "The skill's files changed while it ran. Run it again.",
+  wheel: (message) => message,
   stdin: (detail) => `Reading stdin failed: ${detail}.`,
   outside: (detail) => `The host could not answer the script: ${detail}.`,
   worker_start: (detail) => `A worker failed to start: ${detail}`,

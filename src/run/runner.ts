@@ -2,12 +2,13 @@ import type { Backend } from "../contract/backend.ts";
 import { Errno } from "../contract/errno.ts";
 import { type Job, type Mount, skillPath } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
+import type { Packages } from "../contract/packages.ts";
 import type { BackendName, OutputListener, RunEvent, Runner, RunRequest, RunResult } from "../contract/types.ts";
 import type { Source } from "../files/source.ts";
 import { CLOSED } from "./failure.ts";
 import { judge, refuseDeclared } from "./judge.ts";
 import type { CommonOptions } from "./options.ts";
-import { Refusal } from "./refusal.ts";
+import { invalid, Refusal } from "./refusal.ts";
 import { readRequest } from "./request.ts";
 import { notStarted } from "./result.ts";
 import { addNamedFiles, findEntry, notFound } from "./script.ts";
@@ -22,6 +23,8 @@ export interface FoundSkill {
 export interface Platform {
   findSkill(name: string): FoundSkill | undefined;
   skillNames(): string[];
+  /** The wheels as they are now. It is a promise only if they must be read first, or cannot be used. */
+  packages(): Packages | Promise<Packages | undefined> | undefined;
   /** May throw a `Refusal`. */
   backendFor(job: Job): { name: BackendName; backend: Backend };
   /** Called before a request has an effect that running it again would repeat. It may throw a `Refusal`. */
@@ -57,11 +60,14 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
       if (skill) event.skill = skill.name;
       const { budget: _, ...given } = inputs;
       const mount = skill && (entry.kind === "code" ? { ...skill.mount, publicOnly: true } : skill.mount);
+      let packages = platform.packages();
+      if (packages instanceof Promise) packages = await packages.catch((error: Error) => invalid(error.message));
       const job: Job = {
         ...given,
         entry,
         skill: skill?.name,
         mounts: skill && mount ? { [skillPath(skill.name)]: mount } : {},
+        packages,
         signal: request.signal,
         onOutput: request.onOutput && harmless(request.onOutput),
         journal: [],
@@ -114,6 +120,7 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
   return {
     limits: Object.freeze({ ...limits }),
     run: onRun ? executeAndReport : (request) => execute(request, {}),
+    packages: async () => (await platform.packages())?.wheels.map(({ name, version }) => ({ name, version })) ?? [],
     close,
     [Symbol.asyncDispose]: close,
   };

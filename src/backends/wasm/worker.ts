@@ -3,6 +3,7 @@
 import type { MessagePort } from "node:worker_threads";
 import type { Limits } from "../../contract/limits.ts";
 import { DiskSource } from "../../files/disk.ts";
+import { diskArchive } from "../../files/disk-archive.ts";
 import { loadImage, type StoredImage } from "../../image/stored.ts";
 import { Journal } from "../../sandbox/engine/journal.ts";
 import { type Report, Sandbox } from "../../sandbox/engine/sandbox.ts";
@@ -27,7 +28,7 @@ export type Reply = { report: Report; littered: boolean };
 /** A caller that has a job at once should not wait for a warm-up. */
 const IDLE_BEFORE_WARMING_MS = 30;
 
-const unpacker = new Unpacker((root) => new DiskSource(root));
+const unpacker = new Unpacker((root) => new DiskSource(root), diskArchive);
 let warming: NodeJS.Timeout | undefined;
 let sandbox: Sandbox;
 let monitor: SharedMonitor;

@@ -1,5 +1,6 @@
 import { Errno } from "../../contract/errno.ts";
 import type { Ending } from "../../contract/job.ts";
+import { BadWheel } from "../../contract/packages.ts";
 import { type Kernel, type Stop, UNWIND } from "../kernel/kernel.ts";
 import { message } from "../machine/message.ts";
 
@@ -38,6 +39,7 @@ function salvage(kernel: Kernel, { kind }: Ending): void {
 
 export function crashOf(error: unknown): Ending {
   if (error instanceof RangeError && /stack/i.test(error.message)) return { kind: "crashed", cause: "stack" };
+  if (error instanceof BadWheel) return { kind: "crashed", cause: "wheel", detail: error.message };
   if (error instanceof Errno) return { kind: "crashed", cause: "corruption" };
   return { kind: "crashed", cause: "trap", detail: error instanceof Error ? error.message : String(error) };
 }

@@ -20,7 +20,10 @@ import { ColdStart } from "./warmth.ts";
 const SHORT_RUN_MS = 5;
 
 /** The part of a job that the engine needs, with its mounts opened. A `stdin` that is `undefined` is asked for. */
-export type SandboxJob = Omit<Job, "mounts" | "stdin" | "deadline" | "signal" | "onOutput" | "outside" | "journal"> & {
+export type SandboxJob = Omit<
+  Job,
+  "mounts" | "packages" | "stdin" | "deadline" | "signal" | "onOutput" | "outside" | "journal"
+> & {
   mounts: Record<string, Source>;
   stdin: Uint8Array | undefined;
 };

@@ -22,7 +22,7 @@ def boot(native_modules: set[str], preload: bool) -> None:
     bytecode.install()
     builtin.patch()
     sys.meta_path.append(imports.Witness)
-    sys.path[:] = [os.path.dirname(os.__file__), "/venv/site-packages"]
+    sys.path[:] = [os.path.dirname(os.__file__), "/venv/site-packages", "/packages"]
     sys.executable = sys.__dict__["_base_executable"] = "/bin/python3"
     sys.orig_argv[:] = ["python3"]
     for name in [name for name in os.environ if name.startswith("PYTHON")]:

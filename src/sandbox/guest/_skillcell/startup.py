@@ -59,7 +59,8 @@ def _import_early(imports: tuple[str, ...]) -> None:
     sys.stdout.flush()
     sys.stderr.flush()
     # Each run has its own venv, or none.
-    sys.path_importer_cache.pop(sys.path[-1], None)
+    for folder in sys.path[-2:]:
+        sys.path_importer_cache.pop(folder, None)
     gc.freeze()
 
 

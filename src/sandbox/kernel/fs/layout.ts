@@ -1,4 +1,7 @@
+import { PACKAGES_PATH } from "../../../contract/packages.ts";
 import { findIn, type Source } from "../../../files/source.ts";
+import { WheelSource } from "../../../files/wheels.ts";
+import { givingWay } from "../../../packages/give-way.ts";
 import { Folder, Link, type Node, readOnly, S_IFCHR, SourceFolder, Stream } from "./nodes.ts";
 
 /** A read-only folder whose children are made when it is first used. */
@@ -51,8 +54,8 @@ export function createRoot(
     ...writable,
     venv: new LazyFolder((): Record<string, Node> => {
       const [path, skill] = Object.entries(mounts).find(([path]) => path.startsWith("/skills/")) ?? [];
-      const packages = skill && sitePackages(skill);
-      return packages ? { "site-packages": readOnly(new Link(`${path}/${packages}`)) } : {};
+      const site = skill && sitePackages(skill);
+      return site ? { "site-packages": venvNode(skill, site, `${path}/${site}`, mounts[PACKAGES_PATH]) } : {};
     }),
     dev: new LazyFolder(() => ({
       null: new Stream(S_IFCHR, {}),
@@ -65,6 +68,14 @@ export function createRoot(
   }));
   for (const [name, folder] of Object.entries(writable)) Object.assign(folder, { parent: root, name });
   return root;
+}
+
+/** A link to the venv's packages, or, if some give way to wheels, a folder of links to the rest. */
+function venvNode(skill: Source, site: string, target: string, wheels: Source | undefined): Node {
+  const hidden = wheels instanceof WheelSource ? givingWay(skill, site, wheels.packages) : undefined;
+  if (!hidden?.size) return readOnly(new Link(target));
+  const shown = [...skill.list(site).keys()].filter((name) => !hidden.has(name));
+  return new LazyFolder(() => Object.fromEntries(shown.map((name) => [name, readOnly(new Link(`${target}/${name}`))])));
 }
 
 /** Where the skill's own virtual environment keeps its packages, in the POSIX or the Windows layout. */
