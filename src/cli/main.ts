@@ -18,6 +18,7 @@ const commands: Record<string, [summary: string, load: Load]> = {
   audit: ["Tell which scripts fit the sandbox, without running them", () => import("./commands/audit.ts")],
   packages: ["Add, list and remove the packages that scripts can import", () => import("./commands/packages.ts")],
   setup: ["Build a skill's venv from its requirements", () => import("./commands/setup.ts")],
+  doctor: ["Show what works on this machine", () => import("./commands/doctor.ts")],
   mcp: ["Serve skills to agents over the Model Context Protocol", () => import("./commands/mcp.ts")],
   worker: ["Serve runs from a Redis queue", () => import("./commands/worker.ts")],
 };

@@ -13,6 +13,7 @@ export interface SkillFlags {
 
 export interface RunnerFlags extends SkillFlags {
   packages?: string;
+  fallback?: "confined";
   allowProcess?: string[];
   workers?: number;
   limit?: string[];
@@ -48,6 +49,7 @@ export function addPackagesFlag(command: Command): Command {
 
 export function addRunnerFlags(command: Command): Command {
   return addPackagesFlag(addSkillFlags(command))
+    .option("--fallback <confined>", "run what the sandbox cannot in a confined process")
     .option("--allow-process <skill>", "run this skill as a host process, with all your rights (repeatable)", collect)
     .option("--workers <count>", "the most runs at once", toNumber)
     .option("--limit <name=value>", "override a limit, such as memoryBytes=536870912 (repeatable)", collect)
@@ -59,9 +61,16 @@ export function registryOptions(flags: SkillFlags): RegistryOptions {
 }
 
 export function runnerOptions(flags: RunnerFlags): RunnerOptions {
-  const { allowProcess, workers, log } = flags;
+  const { fallback, allowProcess, workers, log } = flags;
   const limits = Object.fromEntries(toPairs("--limit", flags.limit).map(([name, value]) => [name, Number(value)]));
-  const options: RunnerOptions = { ...registryOptions(flags), packages: flags.packages, allowProcess, workers, limits };
+  const options: RunnerOptions = {
+    ...registryOptions(flags),
+    packages: flags.packages,
+    fallback,
+    allowProcess,
+    workers,
+    limits,
+  };
   if (log === undefined) return options;
   const file = log === "-" ? undefined : openSync(log, "a");
   options.onRun = (event) => {

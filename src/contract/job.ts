@@ -1,7 +1,7 @@
 /** What `run/` gives a backend. */
 
 import type { Packages } from "./packages.ts";
-import type { OutputListener, Replay } from "./types.ts";
+import type { OutputListener, Refused, Replay } from "./types.ts";
 
 /** What runs. A `path` is inside the skill, with `/` separators. */
 export type EntryPoint =
@@ -47,7 +47,8 @@ export interface Exchange extends Question {
   answer: Uint8Array;
 }
 
-export type LimitName = "memoryBytes" | "outputBytes" | "inputBytes" | "fileBytes" | "fileEntries";
+export type LimitName =
+  "memoryBytes" | "processMemoryBytes" | "processes" | "outputBytes" | "inputBytes" | "fileBytes" | "fileEntries";
 
 export type Crash =
   | "trap"
@@ -64,7 +65,8 @@ export type Crash =
   | "worker_death"
   | "process_start"
   | "process_signal"
-  | "process_files";
+  | "process_files"
+  | "shell_text";
 
 /** Why a run ended. A backend reports the first cause, and `run/failure.ts` words it. */
 export type Ending =
@@ -73,7 +75,11 @@ export type Ending =
   | { kind: "limit"; limit: LimitName }
   /** `detail` is what the system said. */
   | { kind: "crashed"; cause: Crash; detail?: string }
-  | { kind: "not_found"; cause: "skill_file" | "venv" | "python"; detail?: string };
+  | {
+      kind: "not_found";
+      cause: "skill_file" | "venv" | "foreign_venv" | "python" | "shell" | "confinement";
+      detail?: string;
+    };
 
 /** A job's one time limit, whatever restarts and backends it goes through. It runs from the first look at it. */
 export class Deadline {
@@ -110,6 +116,8 @@ export interface Job extends Omit<Replay, "journal"> {
   signal?: AbortSignal;
   /** It never throws. */
   onOutput?: OutputListener;
+  /** Told of each refusal while a sandbox run goes on, and before any question that follows it. */
+  onRefused?: (refused: Refused) => void;
   /** Answers the `http` and `call` questions of a sandbox run, each once. `signal` fires when the run must end. */
   outside?: (question: Question, signal: AbortSignal) => Promise<Answer>;
   /** The backend appends each answer that `outside` gave. */

@@ -5,6 +5,10 @@ export interface Limits {
   maxTimeoutMs: number;
   /** The interpreter's memory. Default 256 MiB. Past it: `memory_limit`. */
   memoryBytes: number;
+  /** The memory of all the processes of a confined run. Default 768 MiB. Past it: `memory_limit`. */
+  processMemoryBytes: number;
+  /** The processes and threads that a confined run has at once. Default 256. Past it: `memory_limit`. */
+  processes: number;
   /** stdout plus stderr. Default 16 MiB. Past it: `output_limit`. */
   outputBytes: number;
   /** Arguments, environment, stdin and files together. Default 64 MiB. Past it: `invalid_request`. */
@@ -23,6 +27,8 @@ export const defaultLimits: Readonly<Limits> = {
   timeoutMs: 30_000,
   maxTimeoutMs: 120_000,
   memoryBytes: 256 * MiB,
+  processMemoryBytes: 768 * MiB,
+  processes: 256,
   outputBytes: 16 * MiB,
   inputBytes: 64 * MiB,
   fileBytes: 64 * MiB,

@@ -90,7 +90,7 @@ export interface Refused {
   target: string;
 }
 
-export type BackendName = "sandbox" | "process";
+export type BackendName = "sandbox" | "confined" | "process";
 
 interface RunOutput {
   stdout: string;

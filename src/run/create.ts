@@ -10,6 +10,7 @@ import { DiskSource } from "../files/disk.ts";
 import { PackageFolder } from "../packages/folder.ts";
 import { createRegistry, type RegistryOptions } from "../skills/registry.ts";
 import { checker, type Fields } from "./check.ts";
+import { fitsSandbox } from "./fallback.ts";
 import { type CommonOptions, commonFields, defaultWorkers, resolveLimits } from "./options.ts";
 import { invalid } from "./refusal.ts";
 import { assembleRunner, type Platform } from "./runner.ts";
@@ -22,6 +23,8 @@ export interface RunnerOptions extends CommonOptions, RegistryOptions {
   allowProcess?: readonly string[];
   /** A folder of wheels, which every script can import. Default: the one that `skillcell packages add` fills. */
   packages?: string;
+  /** `"confined"` runs a script that the sandbox cannot run in a confined process. By default it fails. */
+  fallback?: "confined";
 }
 
 const names: Fields[string] = [z.array(z.string().check(z.minLength(1))), "a list of strings"];
@@ -30,6 +33,7 @@ const problemWith = checker("The options object", {
   disabledSkills: names,
   allowProcess: names,
   packages: [z.string().check(z.minLength(1)), "a folder's path"],
+  fallback: [z.literal("confined"), '"confined"'],
   ...commonFields,
 });
 
@@ -50,8 +54,12 @@ export async function startRunner(
   const registry = createRegistry(options);
   const grants = createGrants(allowProcess, registry.foldersNamed);
   const processes =
-    allowProcess.length > 0
-      ? (await import("../backends/process/backend.ts")).createProcessBackend({ concurrency: workers, limits })
+    allowProcess.length > 0 || options.fallback
+      ? (await import("../backends/process/backend.ts")).createProcessBackend({
+          concurrency: workers,
+          limits,
+          hidden: registry.roots,
+        })
       : undefined;
   const held = options.skills && new (await import("../skills/memory.ts")).MemorySkills(options.skills);
   held?.disable(options.disabledSkills ?? []);
@@ -73,9 +81,10 @@ export async function startRunner(
       if (job.entry.kind === "code" || dir === undefined) return { name: "sandbox", backend: pool };
       const verdict = grants.check({ name: job.skill as string, dir, script: job.entry.path });
       if (verdict.kind === "refused") invalid(verdict.message);
-      return processes && verdict.kind === "granted"
-        ? { name: "process", backend: processes }
-        : { name: "sandbox", backend: pool };
+      if (processes && verdict.kind === "granted") return { name: "process", backend: processes };
+      const fallback = options.fallback && processes?.confined([]);
+      if (fallback && !fitsSandbox(job)) return { name: "confined", backend: fallback };
+      return { name: "sandbox", backend: pool, fallback };
     },
     digest: (bytes) => createHash("sha256").update(bytes).digest("hex"),
     close: async () => void (await Promise.all([pool.close(), processes?.close()])),

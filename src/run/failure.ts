@@ -3,9 +3,9 @@
 import type { Outcome } from "../contract/backend.ts";
 import type { Crash, Ending, Job, LimitName } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
-import type { Refused, RunError } from "../contract/types.ts";
+import type { BackendName, Refused, RunError } from "../contract/types.ts";
 import { tooMuchInput } from "./copy.ts";
-import { describeNeeds } from "./needs.ts";
+import { describeNeeds, setupRemedy } from "./needs.ts";
 
 const MAX_DETAIL = 4000;
 
@@ -27,6 +27,8 @@ const crashes: Record<Crash, (detail: string) => string> = {
   worker_death: (detail) => `The worker died: ${detail}`,
   process_start: (detail) => `Could not start ${detail}.`,
   process_signal: (signal) => `The process was killed by ${signal}.`,
+  shell_text: () =>
+    "The script has Windows line ends or a byte order mark, which a shell misreads. Save it with LF and no BOM.",
   process_files: (detail) => `Could not read the files that the script left: ${detail}.`,
 };
 
@@ -35,12 +37,13 @@ export function describeFailure(
   outcome: Outcome,
   needs: Refused[],
   job: Job,
-  { limits }: { limits: Limits },
+  { limits, backend }: { limits: Limits; backend: BackendName },
 ): RunError {
   const { ending, exception, fatalModule } = outcome;
   const subject = job.entry.kind === "code" ? "The code" : job.entry.path;
   const lacks = [...needs];
-  if (fatalModule && !needs.some(({ target }) => target === fatalModule)) {
+  // A plain process was refused nothing, so there the script has simply failed.
+  if (fatalModule && backend !== "process" && !needs.some(({ target }) => target === fatalModule)) {
     // One that is not among the missing packages is a part of the stdlib that the interpreter was built without.
     lacks.push({
       kind: outcome.missingModules?.includes(fatalModule) ? "package" : "native_code",
@@ -50,10 +53,10 @@ export function describeFailure(
   const forWant = ending.kind === "exit" || (ending.kind === "crashed" && ["deadlock", "ffi"].includes(ending.cause));
   let error: RunError;
   if (forWant && lacks.length > 0) {
-    const summary = describeNeeds(subject, lacks, job, ending.kind === "exit" && ending.code === 0);
+    const summary = describeNeeds(subject, lacks, job, ending.kind === "exit" && ending.code === 0, backend);
     error = { code: "needs_process", message: summary + lastWords(outcome), summary };
   } else if (ending.kind === "exit") {
-    const [plain, hint] = [`${subject} exited with code ${ending.code}.`, hintFor(outcome, job)];
+    const [plain, hint] = [`${subject} exited with code ${ending.code}.`, hintFor(outcome, job, backend)];
     error = { code: "script_failed", message: plain + hint + lastWords(outcome) };
     if (hint) error.summary = plain + hint;
   } else {
@@ -93,14 +96,21 @@ function describeEnding(
       const message = {
         skill_file: `A file of "${job.skill}" cannot be read. Check that it exists, and its permissions.`,
         venv: `The venv of "${job.skill}" has no ${ending.detail}. Rebuild it: skillcell setup ${job.skill}`,
+        foreign_venv: `The ${ending.detail} of "${job.skill}" is not made from a Python that this host has on PATH, or from uv, pyenv or conda. Rebuild it: skillcell setup ${job.skill}`,
         python: `${ending.detail}`,
+        shell: `${subject} needs ${ending.detail}, which was not found. Install it from the system's packages.`,
+        confinement: `${subject} needs a confined process, and this machine cannot make one: ${ending.detail}`,
       }[ending.cause];
-      return { code: "not_found", message };
+      return { code: ending.cause === "confinement" ? "needs_process" : "not_found", message };
     }
   }
 }
 
-function hintFor({ wantsPackage }: Outcome, { entry }: Job): string {
+function hintFor(outcome: Outcome, job: Job, backend: BackendName): string {
+  const [{ entry }, { wantsPackage, fatalModule, exception, missingModules }] = [job, outcome];
+  // Many scripts catch the failed import, print advice and exit.
+  const absent = fatalModule ?? (exception ? undefined : missingModules?.at(-1));
+  if (absent && backend !== "sandbox") return ` It could not import ${JSON.stringify(absent)}. ${setupRemedy(job)}`;
   if (!wantsPackage || entry.kind !== "script") return "";
   const module = entry.path.replace(/\.py$/, "").replaceAll("/", ".");
   return ` It needs its package: run it as the module ${module} ("module", or -m).`;
@@ -110,12 +120,17 @@ function describeLimit(limit: LimitName, subject: string, limits: Limits): RunEr
   if (limit === "inputBytes") return { code: "invalid_request", message: tooMuchInput(limits) };
   const what = {
     memoryBytes: `needed more than ${limits[limit]} bytes of memory`,
+    processMemoryBytes: `needed more than ${limits[limit]} bytes of memory`,
+    processes: `had more than ${limits[limit]} processes and threads`,
     outputBytes: `printed more than ${limits[limit]} bytes`,
     fileBytes: `wrote more than ${limits[limit]} bytes of files`,
     fileEntries: `made more than ${limits[limit]} files and folders`,
   }[limit];
   const message = `${subject} ${what}. Give it less work, or raise limits.${limit}.`;
-  return { code: limit === "memoryBytes" ? "memory_limit" : "output_limit", message };
+  return {
+    code: ["outputBytes", "fileBytes", "fileEntries"].includes(limit) ? "output_limit" : "memory_limit",
+    message,
+  };
 }
 
 /** The end of stderr, or else of stdout, on lines of its own. */

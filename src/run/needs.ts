@@ -1,7 +1,8 @@
 /** Words what a run was refused, and the remedies, the narrowest first. */
 
-import type { Job } from "../contract/job.ts";
-import { type Denial, denials, type Refused } from "../contract/types.ts";
+import { type Job, skillFolder } from "../contract/job.ts";
+import { languageOf } from "../contract/languages.ts";
+import { type BackendName, type Denial, denials, type Refused } from "../contract/types.ts";
 
 const MAX_NAMED = 5;
 
@@ -26,22 +27,50 @@ function describeKind(needs: readonly Refused[], kind: Denial): string {
   return targets.length === 0 ? noun : `${noun} ${named.join(", ")}${targets.length > MAX_NAMED ? ", ..." : ""}`;
 }
 
-function remediesFor(needs: readonly Refused[], { entry, skill }: Job): string[] {
-  if (entry.kind === "code") return ["Code always runs in the sandbox, so do without."];
-  const grant = `grant the skill a real process, with allowProcess or --allow-process ${skill}.`;
-  if (targetsOf(needs, "package").length === 0) return [`If you trust it, ${grant}`];
+/** Confinement, and only then a plain process. */
+function processRemedies(job: Job, how = "with fallback or --fallback confined"): string[] {
+  if (skillFolder(job) === undefined) return ["Only a skill on disk can run as a process, and only in Node."];
   return [
-    `If it is pure Python, put it in the skill's venv (skillcell setup ${skill}).`,
-    `Otherwise, if you trust it, ${grant}`,
+    `Run it in a confined process, ${how}.`,
+    `Failing that, if you trust it, grant the skill a real process, with allowProcess or --allow-process ${job.skill}.`,
   ];
 }
 
+function remediesFor(needs: readonly Refused[], job: Job, backend: BackendName): string[] {
+  const { entry, skill } = job;
+  if (entry.kind === "code") return ["Code always runs in the sandbox, so do without."];
+  const has = (wanted: Denial): boolean => needs.some(({ kind }) => kind === wanted);
+  if (backend !== "sandbox") {
+    const hosts = `Add its hosts to the skill's "network" in the policy. It must then connect through the proxy in https_proxy.`;
+    return [...(has("package") ? [setupRemedy(job)] : []), ...(has("network") ? [hosts] : [])];
+  }
+  const venv = has("package") ? [`If it is pure Python, put it in the skill's venv (skillcell setup ${skill}).`] : [];
+  const inPolicy = `with "process": "confined" and its hosts under "network" in the policy`;
+  return [...venv, ...processRemedies(job, has("network") ? inPolicy : undefined)];
+}
+
+export const setupRemedy = ({ skill }: Job): string =>
+  `With its package in the skill's requirements.txt, build the skill's venv: skillcell setup ${skill}.`;
+
+/** For a shell or JavaScript script that has no process. */
+export function describeLanguage(job: Job): string {
+  const path = job.entry.kind === "code" ? "" : job.entry.path;
+  const language = languageOf(path) === "shell" ? "a shell" : "a JavaScript";
+  return [`${path} is ${language} script, and the sandbox runs only Python.`, ...processRemedies(job)].join(" ");
+}
+
 /** `wentOn` means that the script exited with code 0 all the same. */
-export function describeNeeds(subject: string, needs: readonly Refused[], job: Job, wentOn: boolean): string {
+export function describeNeeds(
+  subject: string,
+  needs: readonly Refused[],
+  job: Job,
+  wentOn: boolean,
+  backend: BackendName,
+): string {
   const kinds = denials.filter((kind) => needs.some((need) => need.kind === kind));
   const what = kinds.map((kind) => describeKind(needs, kind)).join(", and ");
   const doubt = wentOn ? ["It went on without, so its result may be wrong."] : [];
   const waiver = wentOn ? ['To accept such results, set onRefusal or --on-refusal to "report".'] : [];
-  const cause = `${subject} needs ${what}, which the sandbox does not have.`;
-  return [cause, ...doubt, ...remediesFor(needs, job), ...waiver].join(" ");
+  const cause = `${subject} needs ${what}, which ${backend === "sandbox" ? "the sandbox" : `its ${backend === "confined" ? "confined " : ""}process`} does not have.`;
+  return [cause, ...doubt, ...remediesFor(needs, job, backend), ...waiver].join(" ");
 }

@@ -40,6 +40,8 @@ const problemWithLimits = checker("limits", {
   timeoutMs: between(1, 2 ** 30),
   maxTimeoutMs: between(1, 2 ** 30),
   memoryBytes: between(32 * MiB, 2048 * MiB),
+  processMemoryBytes: between(16 * MiB, 2 ** 40),
+  processes: between(1, 100_000),
   outputBytes: between(0, 500 * MiB),
   inputBytes: between(0, 1024 * MiB),
   fileBytes: between(0, 1024 * MiB),

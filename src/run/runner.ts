@@ -1,4 +1,4 @@
-import type { Backend } from "../contract/backend.ts";
+import type { Backend, Outcome } from "../contract/backend.ts";
 import { Errno } from "../contract/errno.ts";
 import { type Job, type Mount, skillPath } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
@@ -6,7 +6,9 @@ import type { Packages } from "../contract/packages.ts";
 import type { BackendName, OutputListener, RunEvent, Runner, RunRequest, RunResult } from "../contract/types.ts";
 import type { Source } from "../files/source.ts";
 import { CLOSED } from "./failure.ts";
+import { fitsSandbox, trySandbox } from "./fallback.ts";
 import { judge, refuseDeclared } from "./judge.ts";
+import { describeLanguage } from "./needs.ts";
 import type { CommonOptions } from "./options.ts";
 import { invalid, Refusal } from "./refusal.ts";
 import { readRequest } from "./request.ts";
@@ -19,6 +21,13 @@ export interface FoundSkill {
   source: Source;
 }
 
+export interface Route {
+  name: BackendName;
+  backend: Backend;
+  /** Confinement, for a job that the sandbox turns out not to be enough for. */
+  fallback?: Backend;
+}
+
 /** What a runner needs from the platform that it is on. */
 export interface Platform {
   findSkill(name: string): FoundSkill | undefined;
@@ -26,7 +35,7 @@ export interface Platform {
   /** The wheels as they are now. It is a promise only if they must be read first, or cannot be used. */
   packages(): Packages | Promise<Packages | undefined> | undefined;
   /** May throw a `Refusal`. */
-  backendFor(job: Job): { name: BackendName; backend: Backend };
+  backendFor(job: Job): Route;
   /** Called before a request has an effect that running it again would repeat. It may throw a `Refusal`. */
   beforeEffect?(request: RunRequest): Promise<void>;
   /** SHA-256, in hex. */
@@ -72,12 +81,22 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
         onOutput: request.onOutput && harmless(request.onOutput),
         journal: [],
       };
-      const { name, backend } = platform.backendFor(job);
-      chosen = name;
-      if (name !== "sandbox" && platform.beforeEffect) await platform.beforeEffect(request);
-      const outcome = await backend.run(job);
-      if (skill && entry.kind !== "code" && outcome.missingModules?.length) await refuseDeclared(outcome, skill.source);
-      return judge(outcome, job, { backend: name, limits, onRefusal });
+      const attempt = async (name: BackendName, backend: Backend, job: Job): Promise<Outcome> => {
+        chosen = name;
+        if (name !== "sandbox" && platform.beforeEffect) await platform.beforeEffect(request);
+        const outcome = await backend.run(job);
+        if (skill && entry.kind !== "code" && outcome.missingModules?.length)
+          await refuseDeclared(outcome, skill.source);
+        return outcome;
+      };
+      const { name, backend, fallback } = platform.backendFor(job);
+      let outcome: Outcome;
+      if (name === "sandbox" && !fitsSandbox(job)) throw new Refusal("needs_process", describeLanguage(job));
+      if (fallback && !("journal" in request && request.journal)) {
+        const next = await trySandbox(job, (first) => attempt(name, backend, first));
+        outcome = "ending" in next ? next : await attempt("confined", fallback, next);
+      } else outcome = await attempt(name, backend, job);
+      return judge(outcome, job, { backend: chosen, limits, onRefusal });
     } catch (error) {
       if (error instanceof Refusal) return notStarted({ code: error.code, message: error.message }, chosen);
       if (error instanceof Errno) {

@@ -1,5 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import type { EntryPoint } from "../contract/job.ts";
+import { languageOf } from "../contract/languages.ts";
 import type { RunRequest } from "../contract/types.ts";
 import { insidePath } from "../files/paths.ts";
 import { findIn, type Source } from "../files/source.ts";
@@ -32,14 +33,16 @@ function findScript(skill: string, source: Source, { script = "", module }: RunR
   for (const candidate of module ? [`${path}/__main__.py`, `${path}.py`] : [`scripts/${path}`, path]) {
     const found = findIn(source, candidate);
     if (found?.kind !== "file") continue;
-    if (/\.(?!pyw?$)[^./]+$/i.test(candidate)) invalid(`${describe(script)} is not a Python script.`);
+    if (!languageOf(candidate)) invalid(`${describe(script)} is not a Python, shell or JavaScript script.`);
     return found.path;
   }
   const scripts = findIn(source, "scripts");
   const names =
-    scripts?.kind === "folder" ? [...source.list(scripts.path).keys()].filter((name) => name.endsWith(".py")) : [];
+    scripts?.kind === "folder"
+      ? [...source.list(scripts.path).keys()].filter((name) => name.includes(".") && languageOf(name))
+      : [];
   if (!module) throw notFound(`The skill "${skill}" has no script`, script, names);
-  const modules = names.map((name) => `scripts.${name.slice(0, -3)}`);
+  const modules = names.filter((name) => name.endsWith(".py")).map((name) => `scripts.${name.slice(0, -3)}`);
   throw notFound(`The skill "${skill}" has no module`, module, modules);
 }
 

@@ -33,6 +33,8 @@ export interface SkillLocation {
 
 /** A live view of the skills on disk. It holds no watcher or handle, so there is nothing to close. */
 export interface SkillRegistry {
+  /** The folders that are searched. */
+  readonly roots: readonly string[];
   /** Finds one skill as cheaply as can be, for running its scripts. */
   locate(nameOrFolderName: string): SkillLocation | undefined;
   /** Reads one skill. Throws an error that says why, if it is missing, disabled or broken. */
@@ -75,6 +77,8 @@ export function createRegistry(options: RegistryOptions = {}): SkillRegistry {
     roots.flatMap((root) => Array.from(walkSkills(root.path), named).filter((found) => keep(found, root)));
 
   const registry: SkillRegistry = {
+    roots: roots.map(({ path }) => path),
+
     locate(name) {
       const known = remembered.get(name);
       const start = performance.now();

@@ -1,89 +1,102 @@
-import { existsSync } from "node:fs";
-import { dirname } from "node:path";
+import { lstatSync } from "node:fs";
 import { type Backend, emptyOutcome, type Outcome } from "../../contract/backend.ts";
-import { type Ending, type Job, skillFolder } from "../../contract/job.ts";
+import type { Ending } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
+import type { HostRule } from "../../policy/hosts.ts";
 import { Gate } from "../gate.ts";
-import { type ChildOutcome, runChild } from "./child.ts";
+import { runChild } from "./child.ts";
 import { commandFor } from "./command.ts";
-import { readChanges, writeInputs } from "./files.ts";
-import { findSystemPython, type Python } from "./python.ts";
-import { Reaper } from "./reaper.ts";
-import { createScratch, removeScratch, type Scratch } from "./scratch.ts";
-import { findVenv } from "./venv.ts";
+import type { ConfinementOptions } from "./confined/places.ts";
+import { Facts } from "./facts.ts";
+import { listTree, passedLimit, readChanges, roomFor, writeInputs } from "./files.ts";
+import { Interpreters } from "./interpreters.ts";
+import { CannotStart, type Place, type Places, type ProcessJob } from "./place.ts";
+import { plainPlaces } from "./plain.ts";
+import { scriptOf } from "./script.ts";
 
-export interface ProcessBackendOptions {
-  /** How many scripts run at once. */
+export interface ProcessBackendOptions extends ConfinementOptions {
+  /** How many scripts run at once, plain and confined together. */
   concurrency: number;
-  /** All apply but `memoryBytes`. */
-  limits: Limits;
+}
+
+export interface ProcessBackend extends Backend {
+  run(job: ProcessJob): Promise<Outcome>;
+  /** The same backend, for jobs that run confined and may reach these hosts. */
+  confined(network: readonly HostRule[]): Backend;
 }
 
 /**
- * Runs scripts as host processes, with all the rights of the host's user. It is no sandbox: the caller must have
- * checked the job against the host's grants. Nothing is started or looked up before the first job.
+ * Runs scripts as host processes. A job without `confinement` has all the rights of the host's user, so the caller must
+ * have checked it against the host's grants. One with it runs confined or not at all.
  */
-export function createProcessBackend({ concurrency, limits }: ProcessBackendOptions): Backend {
+export function createProcessBackend(options: ProcessBackendOptions): ProcessBackend {
+  const { concurrency, limits } = options;
   const gate = new Gate(concurrency, limits.waitingRuns);
-  let systemPython: Promise<Python> | undefined;
-  let reaper: Reaper | undefined;
+  const interpreters = new Interpreters();
+  const plain = plainPlaces(interpreters);
+  let confined: Promise<Places> | undefined;
 
-  async function interpreterFor(job: Job): Promise<string | Ending> {
-    const venv = findVenv(skillFolder(job) as string);
-    if (venv && existsSync(venv.python)) return venv.python;
-    if (venv) return { kind: "not_found", cause: "venv", detail: venv.python };
-    systemPython ??= findSystemPython().catch((error: unknown) => {
-      systemPython = undefined;
-      throw error;
-    });
-    return (await systemPython).path;
+  function placesFor(job: ProcessJob): Places | Promise<Places> {
+    if (!job.confinement) return plain;
+    confined ??= import("./confined/places.ts").then(({ confinedPlaces }) => confinedPlaces(interpreters, options));
+    return confined;
   }
 
-  async function execute(job: Job): Promise<Outcome> {
-    const { signal } = job;
-    let python: string | undefined;
-    let scratch: Scratch | undefined;
+  async function execute(job: ProcessJob): Promise<Outcome> {
+    let place: Place | undefined;
+    let facts: Facts | undefined;
     try {
-      const found = await interpreterFor(job);
-      if (typeof found !== "string") return emptyOutcome(found);
-      python = found;
-      scratch = createScratch();
-      reaper ??= new Reaper(dirname(scratch.dir));
-      await writeInputs(scratch.work, job.files);
-      const command = commandFor(job, python, scratch);
-      if (signal?.aborted) return emptyOutcome({ kind: "aborted" });
-      return await withChanges(await runChild(command, job, { limits, reaper, scratch, signal }), job, scratch);
+      const script = scriptOf(job);
+      place = await (await placesFor(job)).open(job, script);
+      await writeInputs(place.paths.work, job.files);
+      await writeInputs(place.paths.tmp, job.tmpFiles);
+      const command = commandFor(job, script, place);
+      facts = new Facts(place.paths.control);
+      if (job.signal?.aborted) return emptyOutcome({ kind: "aborted" });
+      const child = await runChild(command, job, place, limits);
+      const { starved, ...diagnosis } = facts.read();
+      const outcome = { ...emptyOutcome(child.ending), ...child, ...diagnosis, refused: place.refused() };
+      if (starved && job.confinement && child.ending.kind === "exit" && child.ending.code !== 0) {
+        outcome.ending = { kind: "limit", limit: "processMemoryBytes" };
+      }
+      return await withFiles(outcome, job, place, limits);
     } catch (error) {
-      const { message } = error as Error;
-      if (!python) return emptyOutcome({ kind: "not_found", cause: "python", detail: message });
-      return emptyOutcome({ kind: "crashed", cause: "process_start", detail: `${python}: ${message}` });
+      if (error instanceof CannotStart) return emptyOutcome(error.ending);
+      return emptyOutcome({ kind: "crashed", cause: "process_start", detail: (error as Error).message });
     } finally {
-      if (scratch) await removeScratch(scratch);
+      facts?.close();
+      await place?.dispose();
     }
   }
 
-  async function withChanges(child: ChildOutcome, job: Job, { work }: Scratch): Promise<Outcome> {
-    const outcome = { ...emptyOutcome(child.ending), ...child };
-    let ending: Ending;
-    try {
-      const changes = await readChanges(work, job.files, limits);
-      if (typeof changes !== "string") return { ...outcome, ...changes };
-      ending = { kind: "limit", limit: changes };
-    } catch (error) {
-      ending = {
-        kind: "crashed",
-        cause: "process_files",
-        detail: (error as Error).message,
-      };
-    }
-    return child.ending.kind === "exit" ? { ...outcome, ending } : outcome;
-  }
-
-  return {
+  const backend: ProcessBackend = {
     run: (job) => gate.pass(() => execute(job), job.signal),
+    confined: (network) => ({ ...backend, run: (job) => backend.run({ ...job, confinement: { network } }) }),
     async close() {
       await gate.close();
-      reaper?.close();
+      plain.close();
+      (await confined)?.close();
     },
   };
+  return backend;
+}
+
+async function withFiles(outcome: Outcome, job: ProcessJob, { paths, seen }: Place, limits: Limits): Promise<Outcome> {
+  // A plain process can remove its folders, or put links in their place. A confined one cannot: they are mounts.
+  const standing = (path: string): string | undefined =>
+    job.confinement || lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ? path : undefined;
+  let ending: Ending;
+  try {
+    const room = roomFor(limits, job.files, job.tmpFiles);
+    const work = await readChanges(paths.work, seen.work, await listTree(standing(paths.work), room), job.files, room);
+    const tmpTree = await listTree(standing(paths.tmp), room);
+    tmpTree.links.clear();
+    const tmp = await readChanges(paths.tmp, seen.tmp, tmpTree, new Map(), room);
+    const limit = passedLimit(room);
+    if (!limit) return { ...outcome, ...work, tmpFiles: tmp.files };
+    ending = { kind: "limit", limit };
+  } catch (error) {
+    ending = { kind: "crashed", cause: "process_files", detail: (error as Error).message };
+  }
+  return outcome.ending.kind === "exit" ? { ...outcome, ending } : outcome;
 }

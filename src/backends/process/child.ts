@@ -1,101 +1,73 @@
-import { type ChildProcess, type IOType, spawn } from "node:child_process";
-import { once } from "node:events";
-import { closeSync, openSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { onAbort } from "../../contract/abort.ts";
 import type { Outcome } from "../../contract/backend.ts";
 import type { Ending, Job } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
-import type { Command } from "./command.ts";
 import { ownStdin } from "./own-stdin.ts";
-import { killGroup, type Reaper } from "./reaper.ts";
-import type { Scratch } from "./scratch.ts";
-
-export interface ChildContext {
-  limits: Limits;
-  reaper: Reaper;
-  scratch: Scratch;
-  signal: AbortSignal | undefined;
-}
+import type { Command, Place, Started } from "./place.ts";
 
 export type ChildOutcome = Pick<Outcome, "ending" | "stdout" | "stderr">;
 type Stop = (ending: Ending) => void;
 
-/** How long to wait for the pipes to close after the exit. Only a process that left the group holds them open. */
+/** How long to wait for the pipes to close after the exit. Only a plain process that left the group holds them open. */
 const drainMs = 250;
 
-/** Runs a command in its own process group, which is killed at the end. Rejects only if it cannot start. */
-export async function runChild(command: Command, job: Job, context: ChildContext): Promise<ChildOutcome> {
-  const { limits, reaper, scratch, signal } = context;
-  const child = await start(command, job.stdin, scratch);
-  const group = child.pid ?? 0;
-  reaper.add(group, basename(scratch.dir));
-
+/** Runs a command to its end, with its time and output limited. Rejects only if it cannot start. */
+export async function runChild(command: Command, job: Job, place: Place, limits: Limits): Promise<ChildOutcome> {
+  let child: Started | undefined;
   let cause: Ending | undefined;
   const stop: Stop = (ending) => {
-    if (!cause) killGroup(child);
+    if (!cause) child?.kill();
     cause ??= ending;
   };
-  const unlisten = onAbort(signal, () => stop({ kind: "aborted" }));
-  let timer = setTimeout(stop, job.deadline.remainingMs(), { kind: "timeout" });
-  child.once("exit", () => {
-    killGroup(child);
-    unlisten();
-    clearTimeout(timer);
-    // After one more turn of the event loop, so that a busy host still reads what is waiting.
-    timer = setTimeout(setImmediate, drainMs, () => {
-      child.stdout?.destroy();
-      child.stderr?.destroy();
-    });
-  });
+  child = await place.start(command, stop);
+  const { stdin, stdout, stderr } = child;
+  const stopListening = onAbort(job.signal, () => stop({ kind: "aborted" }));
+  const deadline = setTimeout(stop, job.deadline.remainingMs(), { kind: "timeout" });
 
   let room = limits.outputBytes;
-  const collect = (stream: Readable | null): Buffer[] => {
+  const collect = (name: "stdout" | "stderr", stream: Readable): Promise<Uint8Array> => {
     const chunks: Buffer[] = [];
-    stream?.on("data", (chunk: Buffer) => {
-      if (room > 0) chunks.push(chunk.subarray(0, room));
+    stream.on("error", () => {});
+    stream.on("data", (chunk: Buffer) => {
+      const kept = chunk.subarray(0, Math.max(room, 0));
       room -= chunk.length;
       if (room < 0) stop({ kind: "limit", limit: "outputBytes" });
+      if (kept.length === 0) return;
+      chunks.push(kept);
+      job.onOutput?.(name, new Uint8Array(kept));
     });
-    return chunks;
+    // Into memory of its own: a small Buffer would share its `.buffer` with unrelated data of the host.
+    return new Promise((resolve) => stream.once("close", () => resolve(new Uint8Array(Buffer.concat(chunks)))));
   };
-  const stdout = collect(child.stdout);
-  const stderr = collect(child.stderr);
-  if (child.stdin && !(job.stdin instanceof Uint8Array)) void feed(job.stdin, child.stdin, limits.inputBytes, stop);
+  const output = Promise.all([collect("stdout", stdout), collect("stderr", stderr)]);
+  if (stdin) void feed(job.stdin, stdin, limits, stop);
 
-  const [code, killer] = (await once(child, "close")) as [number | null, string | null];
-  clearTimeout(timer);
-  reaper.delete(group);
-  cause ??= code === null ? { kind: "crashed", cause: "process_signal", detail: `${killer}` } : { kind: "exit", code };
-  return { ending: cause, stdout: concat(stdout), stderr: concat(stderr) };
+  const exit = await child.exited;
+  stopListening();
+  clearTimeout(deadline);
+  stdin?.destroy();
+  // After one more turn of the event loop, so that a busy host still reads what is waiting.
+  const drain = setTimeout(setImmediate, drainMs, () => {
+    stdout.destroy();
+    stderr.destroy();
+  });
+  const [out, err] = await output;
+  clearTimeout(drain);
+  cause ??= exit;
+  return { ending: cause, stdout: out, stderr: err };
 }
 
-async function start({ file, args, cwd, env }: Command, stdin: Job["stdin"], scratch: Scratch): Promise<ChildProcess> {
-  let input: number | IOType = stdin instanceof Uint8Array ? "ignore" : "pipe";
-  if (stdin === ownStdin) input = "inherit";
-  if (stdin instanceof Uint8Array && stdin.length > 0) {
-    // From a file, because Node's pipes are sockets, which Linux cannot open again as /dev/stdin.
-    const path = join(scratch.dir, "stdin");
-    writeFileSync(path, stdin);
-    input = openSync(path, "r");
-  }
-  try {
-    const detached = process.platform !== "win32";
-    const child = spawn(file, args, { cwd, env, detached, windowsHide: true, stdio: [input, "pipe", "pipe"] });
-    if (child.pid === undefined) await once(child, "spawn");
-    return child;
-  } finally {
-    if (typeof input === "number") closeSync(input);
-  }
-}
-
-/** Takes the next chunk only when the pipe has accepted the last. The run never waits for the source to end. */
-async function feed(source: AsyncIterable<Uint8Array>, pipe: Writable, room: number, stop: Stop): Promise<void> {
+/**
+ * Takes the next chunk only when the pipe has accepted the last, so a source may refill one buffer. The run never
+ * waits for the source to end.
+ */
+async function feed(input: Job["stdin"], pipe: Writable, limits: Limits, stop: Stop): Promise<void> {
   // A script may exit, or close its input, without reading it.
   pipe.on("error", () => {});
+  let room = input === ownStdin ? Number.POSITIVE_INFINITY : limits.inputBytes;
   try {
-    for await (const chunk of source) {
+    for await (const chunk of input instanceof Uint8Array ? [input] : input === ownStdin ? ownStdin.peek() : input) {
       if (pipe.destroyed) return;
       room -= chunk.length;
       if (room < 0) return stop({ kind: "limit", limit: "inputBytes" });
@@ -105,9 +77,4 @@ async function feed(source: AsyncIterable<Uint8Array>, pipe: Writable, room: num
   } catch (error) {
     if (!pipe.destroyed) stop({ kind: "crashed", cause: "stdin", detail: (error as Error).message });
   }
-}
-
-/** Into memory of its own: a small Buffer would share its `.buffer` with unrelated data of the host. */
-function concat(chunks: Buffer[]): Uint8Array {
-  return new Uint8Array(Buffer.concat(chunks));
 }

@@ -1,58 +1,65 @@
 import { writeFileSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
-import { type Job, skillFolder } from "../../contract/job.ts";
-import { packagePath } from "../../paths.ts";
-import { searchPath } from "./python.ts";
-import type { Scratch } from "./scratch.ts";
+import { join } from "node:path";
+import type { Command, Place, ProcessJob, Script } from "./place.ts";
 
-export interface Command {
-  file: string;
-  args: string[];
-  cwd: string;
-  env: Record<string, string>;
-}
-
+/** Variables that make a program load other code, or other settings that can name code. */
+const LOADER = new RegExp(
+  `^(?:${[
+    "LD_.*|DYLD_.*|GCONV_PATH|GLIBC_TUNABLES|LOCPATH|OPENSSL_.*|PATH|HOME|XDG_.*|CURL_HOME|WGETRC",
+    "PYTHON(?:PATH|HOME|STARTUP|USERBASE|NOUSERSITE|PLATLIBDIR|PYCACHEPREFIX|BREAKPOINT|WARNINGS|INSPECT|EXECUTABLE)",
+    "NODE_(?:OPTIONS|PATH|COMPILE_CACHE|CHANNEL_FD)|PERL.*|RUBY(?:OPT|LIB)|.*JAVA.*_OPTIONS|CLASSPATH",
+    "ENV|BASH.*|SHELLOPTS|PS4|IFS|CDPATH|ZDOTDIR",
+    "GIT_(?:CONFIG.*|EXEC_PATH|TEMPLATE_DIR|SSH.*|ASKPASS|PROXY_COMMAND|EXTERNAL_DIFF|.*EDITOR|PAGER)",
+  ].join("|")})$`,
+);
+const PROXY = /_proxy$/i;
 /** Well under every system's limit, even after quoting or as UTF-8: Windows allows 32,767 characters in all. */
-const commandLineCharacters = 8000;
+const COMMAND_LINE_CHARACTERS = 8000;
 
 /**
- * How to start a job. A plain script is `python script.py args`. The launcher takes over for a module, for long
- * arguments, and for the request's variables: set after start-up, they cannot make the interpreter load other code.
+ * How to start a job. Python finds the launcher as its `sitecustomize`, which sets the arguments and the request's variables
+ * once the interpreter is up: so they can be of any size, and cannot make it load other code. A shell or Node has
+ * them from its start, so there the loader's variables are dropped. In confinement they always are, and so are the
+ * proxy's.
  */
-export function commandFor(job: Job, python: string, scratch: Scratch): Command {
-  const { entry } = job;
-  if (entry.kind === "code") throw new Error("code never runs as a process");
-  const root = skillFolder(job) as string;
-  const script = join(root, entry.path);
-  const module = entry.kind === "module" ? entry.name : "";
-  const variables = Object.entries(job.env).map(([name, value]) => `${name}=${value}`);
-  const length = job.argv.reduce((sum, arg) => sum + arg.length + 3, 0);
-  let args = [script, ...job.argv];
-  if (module || variables.length > 0 || length > commandLineCharacters) {
-    const fields = [root, script, module, String(job.argv.length), ...job.argv, ...variables];
-    if (fields.some((field) => field.includes("\0"))) throw new Error("an argument or variable holds a NUL character");
-    const path = join(scratch.dir, "launch");
-    writeFileSync(path, fields.join("\0"));
-    args = [packagePath("src/backends/process/launch.py"), path];
+export function commandFor(job: ProcessJob, script: Script, place: Place): Command {
+  const { seen, program } = place;
+  const isPython = script.interpreter === "python";
+  const isDropped = (name: string): boolean =>
+    job.confinement ? LOADER.test(name) || PROXY.test(name) : !isPython && LOADER.test(name);
+  const variables = Object.entries(job.env).filter(([name]) => !isDropped(name));
+  const path = join(seen.skill, script.path);
+  const fields = [seen.skill, `${job.argv.length}`, ...job.argv, ...variables.map((pair) => pair.join("="))];
+  if (fields.some((field) => field.includes("\0"))) throw new Error("an argument or variable holds a NUL character");
+
+  const env = cleanEnvironment(place);
+  if (!isPython) {
+    return {
+      file: program,
+      args: [...script.options, path, ...job.argv],
+      env: { ...env, ...Object.fromEntries(variables) },
+    };
   }
-  return { file: python, args, cwd: scratch.work, env: cleanEnvironment(python, scratch) };
+  writeFileSync(join(place.paths.control, "launch"), fields.join("\0"));
+  const fits = job.argv.reduce((sum, arg) => sum + arg.length + 3, 0) <= COMMAND_LINE_CHARACTERS;
+  const args = [...(job.entry.kind === "module" ? ["-m", job.entry.name] : [path]), ...(fits ? job.argv : [])];
+  return { file: program, args, env: { ...env, PYTHONPATH: seen.launcher, SKILLCELL_CONTROL: seen.control } };
 }
 
-function cleanEnvironment(python: string, { work, tmp }: Scratch): Record<string, string> {
+function cleanEnvironment({ seen: { home, tmp }, env }: Place): Record<string, string> {
   return {
-    // The interpreter's folder is first, so that a script which starts `python3` gets the same one.
-    PATH: [dirname(python), ...searchPath()].join(delimiter),
-    HOME: work,
+    HOME: home,
     TMPDIR: tmp,
     LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
     TZ: "UTC0",
     PYTHONUTF8: "1",
     PYTHONHASHSEED: "0",
     PYTHONDONTWRITEBYTECODE: "1",
-    // HOME holds the request's files, which must not be taken for installed packages.
+    // HOME may hold the request's files, which must not be taken for installed packages.
     PYTHONNOUSERSITE: "1",
     // What a script printed before it was killed is part of the result.
     PYTHONUNBUFFERED: "1",
-    ...(process.platform === "win32" && { USERPROFILE: work, TEMP: tmp, TMP: tmp, PATHEXT: ".COM;.EXE;.BAT;.CMD" }),
+    ...(process.platform === "win32" && { USERPROFILE: home, TEMP: tmp, TMP: tmp, PATHEXT: ".COM;.EXE;.BAT;.CMD" }),
+    ...env,
   };
 }

@@ -1,3 +1,5 @@
+/** Puts a job's files into a folder, and reads what the script left there. No link is ever followed. */
+
 import {
   chmodSync,
   closeSync,
@@ -6,106 +8,172 @@ import {
   mkdirSync,
   openSync,
   readdirSync,
+  readlinkSync,
   readSync,
-  realpathSync,
+  statSync,
+  symlinkSync,
   writeFileSync,
 } from "node:fs";
 import { join, sep } from "node:path";
-import type { Outcome } from "../../contract/backend.ts";
-import { dataOf, type Job } from "../../contract/job.ts";
-import type { Limits } from "../../contract/limits.ts";
+import type { WrittenFiles } from "../../contract/backend.ts";
+import { dataOf, type InputFiles } from "../../contract/job.ts";
+import { foldersOf } from "../../files/paths.ts";
 import { eachInSlices } from "../../files/slices.ts";
 
-type Inputs = Job["files"];
-export type Changes = Pick<Outcome, "files" | "deleted" | "missing">;
 export type FileLimit = "fileBytes" | "fileEntries";
+/** What is left of each limit. Reading a folder uses it up. */
+export type Room = Record<FileLimit, number>;
 
-export async function writeInputs(work: string, inputs: Inputs): Promise<void> {
-  await eachInSlices(foldersOf(inputs), (folder) => mkdirSync(inside(work, folder)));
-  await eachInSlices(inputs, ([path, content]) => {
-    // Exclusive, so that names which this file system cannot tell apart fail rather than overwrite each other.
-    if (!path.endsWith("/")) writeFileSync(inside(work, path), dataOf(content) ?? "", { flag: "wx" });
-  });
+export interface Tree {
+  /** Each regular file and its size. */
+  files: Map<string, number>;
+  /** Each folder, ending in `/`, and whether it is empty. */
+  folders: Map<string, boolean>;
+  links: Map<string, string>;
+  /** Pipes, sockets, and names that are not UTF-8. */
+  others: string[];
 }
 
-/**
- * What the script changed in its working directory, or the limit that it passed. As in the sandbox, a link to
- * a file in there counts as a copy. Other links, and pipes, sockets and devices, are never opened, and are
- * listed as missing.
- */
-export async function readChanges(work: string, inputs: Inputs, limits: Limits): Promise<Changes | FileLimit> {
-  const inputFolders = foldersOf(inputs);
-  let entriesLeft = limits.fileEntries + new Set([...inputFolders, ...inputs.keys()]).size;
-  let bytesLeft = [...inputs.values()].reduce((sum, content) => sum + (dataOf(content)?.length ?? 0), limits.fileBytes);
-  const found = new Map<string, { real: string; size: number }>();
-  const folders = new Set<string>();
-  const files: Changes["files"] = [];
-  const missing: string[] = [];
+const MAX_LINK_HOPS = 40;
 
-  // The script may have removed its working directory, or put a link in its place.
-  const paths = realPath(work) === work ? [""] : [];
-  await eachInSlices(paths, (path) => {
-    if (entriesLeft < 0 || bytesLeft < 0) return;
-    const full = path ? work + sep + path : work;
-    const own = lstatSync(full);
-    const real = own.isSymbolicLink() ? realPath(full) : full;
-    const inWork = real !== undefined && (real + sep).startsWith(work + sep);
-    const stats = inWork && own.isSymbolicLink() ? lstatSync(real) : own;
-    if (!inWork || !(stats.isFile() || own.isDirectory())) {
-      missing.push(path);
-      return;
-    }
+export async function writeInputs(top: string, inputs: InputFiles): Promise<void> {
+  await eachInSlices([...foldersOf(inputs.keys())].sort(), (folder) => mkdirSync(inside(top, folder)));
+  // Exclusive, so that names which this file system cannot tell apart fail rather than overwrite each other. Every
+  // folder is there by now, so none can turn out to be a link.
+  await eachInSlices(inputs, ([path, file]) => {
+    if ("link" in file) symlinkSync(file.link, inside(top, path));
+    else if (!path.endsWith("/")) writeFileSync(inside(top, path), dataOf(file) as Uint8Array, { flag: "wx" });
+  });
+  const modes = [...inputs].flatMap(([path, file]) => ("mode" in file ? [[path, file.mode] as const] : []));
+  // A folder last, as its mode may shut the host out of it.
+  modes.sort(([a], [b]) => b.length - a.length);
+  await eachInSlices(modes, ([path, mode]) => chmodSync(inside(top, path), mode & 0o777));
+}
+
+/** How much a run may hold before it has added anything. */
+export function roomFor(limits: Room, ...folders: InputFiles[]): Room {
+  const room = { fileBytes: limits.fileBytes, fileEntries: limits.fileEntries };
+  for (const inputs of folders) {
+    room.fileEntries += new Set([...foldersOf(inputs.keys()), ...inputs.keys()]).size;
+    for (const file of inputs.values()) room.fileBytes += dataOf(file)?.length ?? 0;
+  }
+  return room;
+}
+
+export const passedLimit = (room: Room): FileLimit | undefined =>
+  room.fileEntries < 0 ? "fileEntries" : room.fileBytes < 0 ? "fileBytes" : undefined;
+
+/** Lists a folder, until the room is used up. `top` itself may be a link, but only one that the host made. */
+export async function listTree(top: string | undefined, room: Room): Promise<Tree> {
+  const tree: Tree = { files: new Map(), folders: new Map(), links: new Map(), others: [] };
+  const paths = top === undefined ? [] : [""];
+  const visit = (path: string): void => {
+    const full = path ? top + sep + path : (top as string);
+    const stats = path ? lstatSync(full, { throwIfNoEntry: false }) : statSync(full);
+    if (stats?.isSymbolicLink()) return void tree.links.set(path, readlinkSync(full));
+    if (!stats?.isFile() && !stats?.isDirectory()) return void tree.others.push(path);
     const needed = stats.isFile() ? 0o400 : 0o500;
-    if ((stats.mode & needed) !== needed) chmodSync(real, stats.mode | needed);
+    if ((stats.mode & needed) !== needed) chmodSync(full, stats.mode | needed);
     if (stats.isFile()) {
-      found.set(path, { real, size: stats.size });
-      bytesLeft -= stats.size;
+      tree.files.set(path, stats.size);
+      room.fileBytes -= stats.size;
       return;
     }
     const folder = path && `${path}/`;
-    const names = readdirSync(real);
-    folders.add(folder);
-    entriesLeft -= names.length;
-    if (names.length === 0 && folder && !inputFolders.has(folder)) files.push([folder, new Uint8Array()]);
+    const names = new Set(readdirSync(full));
+    tree.folders.set(folder, names.size === 0);
+    room.fileEntries -= names.size;
     for (const name of names) paths.push(folder + name);
+  };
+  await eachInSlices(paths, (path) => {
+    try {
+      if (!passedLimit(room)) visit(path);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "ENAMETOOLONG") throw error;
+      // As in the sandbox, a tree too deep to name is too large to hand over.
+      room.fileBytes = -1;
+    }
   });
-  if (entriesLeft < 0) return "fileEntries";
-  if (bytesLeft < 0) return "fileBytes";
+  return tree;
+}
 
-  await eachInSlices(found, ([path, { real, size }]) => {
-    const content = readStart(real, size);
+/** The file of the tree that a link leads to, worked out from the listing alone. `seenAs` is the script's name for its top. */
+function fileBehind(link: string, tree: Tree, seenAs: string): string | undefined {
+  const ahead = link.split("/");
+  let at: string[] = [];
+  for (let hops = 0, name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+    if (name === "" || name === ".") continue;
+    if (name === "..") {
+      if (at.pop() === undefined) return undefined;
+      continue;
+    }
+    const path = [...at, name].join("/");
+    const target = tree.links.get(path)?.replaceAll(sep, "/");
+    if (target === undefined) {
+      if (ahead.length > 0 && !tree.folders.has(`${path}/`)) return undefined;
+      at.push(name);
+      continue;
+    }
+    const isInside = target.startsWith(`${seenAs}/`);
+    if (++hops > MAX_LINK_HOPS || (target.startsWith("/") && !isInside)) return undefined;
+    if (isInside) at = [];
+    ahead.unshift(...target.slice(isInside ? seenAs.length : 0).split("/"));
+  }
+  return tree.files.has(at.join("/")) ? at.join("/") : undefined;
+}
+
+export interface Changes {
+  files: WrittenFiles;
+  deleted: string[];
+  missing: string[];
+}
+
+/**
+ * How a listed folder differs from its inputs. As in the sandbox, a new link to a file in there counts as a copy. Other
+ * links, and pipes and sockets, are never opened, and are listed as missing.
+ */
+export async function readChanges(
+  top: string,
+  seenAs: string,
+  tree: Tree,
+  inputs: InputFiles,
+  room: Room,
+): Promise<Changes> {
+  const sources = new Map([...tree.files.keys()].map((path) => [path, path]));
+  const missing = [...tree.others];
+  const kept = new Set<string>();
+  await eachInSlices(tree.links, ([path, target]) => {
+    const input = inputs.get(path);
+    if (input && "link" in input && input.link === target) return kept.add(path);
+    const file = fileBehind(path, tree, seenAs.replaceAll(sep, "/"));
+    if (file === undefined) return missing.push(path);
+    room.fileBytes -= tree.files.get(file) as number;
+    return sources.set(path, file);
+  });
+
+  const inputFolders = foldersOf(inputs.keys());
+  const files: WrittenFiles = [...tree.folders]
+    .filter(([folder, empty]) => empty && folder && !inputFolders.has(folder))
+    .map(([folder]) => [folder, new Uint8Array()]);
+  await eachInSlices(passedLimit(room) ? [] : sources, ([path, source]) => {
+    const content = readStart(top + sep + source, tree.files.get(source) as number);
     const before = dataOf(inputs.get(path));
     if (!before || Buffer.compare(before, content) !== 0) files.push([path, content]);
   });
   return {
     files: files.sort(([a], [b]) => (a < b ? -1 : 1)),
-    deleted: [...inputs.keys()].filter((path) => !found.has(path) && !folders.has(path)).sort(),
+    deleted: [...inputs.keys()]
+      .filter((path) => !sources.has(path) && !kept.has(path) && !tree.folders.has(path))
+      .sort(),
     missing: missing.sort().slice(0, 20),
   };
 }
 
-/** Every folder that the inputs name or imply, parents first, each ending in `/`. */
-function foldersOf(inputs: Inputs): Set<string> {
-  const folders = new Set<string>();
-  for (const path of inputs.keys()) {
-    for (const slash of path.matchAll(/\//g)) folders.add(path.slice(0, slash.index + 1));
-  }
-  return folders;
-}
-
 /** On Windows a backslash also separates, so a path that is harmless elsewhere can climb out. */
-function inside(work: string, path: string): string {
-  const full = join(work, path);
-  if (!full.startsWith(work + sep)) throw new Error(`the input "${path}" is outside the working directory`);
+function inside(top: string, path: string): string {
+  const full = join(top, path);
+  if (!full.startsWith(top + sep)) throw new Error(`the input "${path}" is outside the working directory`);
   return full;
-}
-
-function realPath(path: string): string | undefined {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return undefined;
-  }
 }
 
 /** The flags and the fixed size hold even if a process that left the group is still changing the file. */

@@ -22,9 +22,9 @@ export function searchPath(): string[] {
   return (process.env.PATH ?? "").split(delimiter).filter(isAbsolute);
 }
 
-/** Every program of that name on PATH, in order. */
-export function* programsNamed(name: string): Generator<string, undefined> {
-  for (const dir of searchPath()) {
+/** Every program of that name in these folders, in order. */
+export function* programsNamed(name: string, folders = searchPath()): Generator<string, undefined> {
+  for (const dir of folders) {
     const path = join(dir, windows ? `${name}.exe` : name);
     try {
       accessSync(path, constants.X_OK);

@@ -5,6 +5,7 @@ import {
   mkdtempSync,
   readdirSync,
   realpathSync,
+  renameSync,
   rmdirSync,
   unlinkSync,
 } from "node:fs";
@@ -28,6 +29,9 @@ export function createScratch(): Scratch {
   return scratch;
 }
 
+/** A folder this far down is moved up, so that no path grows too long to name. */
+const DEEP_PATH_BYTES = 400;
+
 /** Unlike `fs.rm`, it also removes folders that a script made read-only. Names are bytes, as they may not be UTF-8. */
 export async function removeScratch({ dir }: Scratch): Promise<void> {
   const entries = [{ path: Buffer.from(dir), isFile: false }];
@@ -37,6 +41,13 @@ export async function removeScratch({ dir }: Scratch): Promise<void> {
       const stats = isFile ? undefined : lstatSync(path);
       if (!stats?.isDirectory()) return unlinkSync(path);
       if ((stats.mode & 0o700) !== 0o700) chmodSync(path, 0o700);
+      if (path.length > dir.length + DEEP_PATH_BYTES) {
+        const top = mkdtempSync(join(dir, "deep-"));
+        folders.push(Buffer.from(top));
+        const deep = path;
+        path = Buffer.from(join(top, "d"));
+        renameSync(deep, path);
+      }
       folders.push(path);
       const prefix = Buffer.concat([path, Buffer.from(sep)]);
       for (const entry of readdirSync(path, { encoding: "buffer", withFileTypes: true })) {

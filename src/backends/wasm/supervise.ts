@@ -43,11 +43,12 @@ export function supervise(thread: Thread, job: Job, limits: Limits): Promise<{ o
         const done = onAbort(signal, () => settle(signal.reason));
         void consult(job, question, limits, signal).then(settle).finally(done);
       });
-    const { onOutput } = job;
+    const { onOutput, onRefused } = job;
     const output =
-      onOutput &&
+      (onOutput || onRefused) &&
       ((track: Track, bytes: Uint8Array): void => {
-        if (track !== REFUSALS) onOutput(track === STDOUT ? "stdout" : "stderr", bytes);
+        if (track !== REFUSALS) onOutput?.(track === STDOUT ? "stdout" : "stderr", bytes);
+        else if (onRefused) for (const refused of refusalsIn(bytes)) onRefused(refused);
       });
 
     let timer = setTimeout(stop, job.deadline.remainingMs(), { kind: "timeout" });
@@ -71,12 +72,15 @@ async function consult(job: Job, question: Question, limits: Limits, signal: Abo
   }
 }
 
+function refusalsIn(bytes: Uint8Array): Refused[] {
+  const lines = bytes.length === 0 ? [] : new TextDecoder().decode(bytes).trimEnd().split("\n");
+  return lines.map((line) => JSON.parse(line));
+}
+
 function outcomeOf(report: Report, thread: Thread): Outcome {
-  const lines = thread.recorded(REFUSALS);
-  const refused = lines.length === 0 ? [] : new TextDecoder().decode(lines).trimEnd().split("\n");
   return Object.assign(emptyOutcome(report.ending), report, {
     stdout: thread.recorded(STDOUT),
     stderr: thread.recorded(STDERR),
-    refused: refused.map((line): Refused => JSON.parse(line)),
+    refused: refusalsIn(thread.recorded(REFUSALS)),
   });
 }

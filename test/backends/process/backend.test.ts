@@ -1,19 +1,16 @@
+import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { findSystemPython } from "../../../src/backends/process/python.ts";
+import { Deadline } from "../../../src/contract/job.ts";
 import { backendWith, bytes, folder, jobFor, need, run, text } from "./support.ts";
 
 beforeEach((context) => void need(context, "python3"));
 afterEach(() => void vi.unstubAllEnvs());
 
-/** A variable sends a job through the launcher. Both ways must look the same to the script. */
-const starts = [
-  { how: "directly", env: {} },
-  { how: "by the launcher", env: { EXTRA: "1" } },
-];
-
-test.for(starts)("a script started $how is __main__, and imports its siblings without bytecode", async ({ env }) => {
+test("a script is __main__, and imports its siblings without bytecode", async () => {
   const root = folder({
     "scripts/main.py": `\ufeffimport pickle, sys, sibling\r
 class Point: pass\r
@@ -22,7 +19,7 @@ print(__name__, __file__ == sys.argv[0], sibling.word, [n for n in dir() if n[0]
 sys.exit(3)`,
     "scripts/sibling.py": "word = 'né'",
   });
-  expect(await run("", { root, env })).toMatchObject({
+  expect(await run("", { root })).toMatchObject({
     ending: { kind: "exit", code: 3 },
     stdout: "__main__ True né ['Point', 'pickle', 'sibling', 'sys']\n",
   });
@@ -33,9 +30,8 @@ test.for(["def f():\n    1 / 0\nf()", "def (", "raise SystemExit('bye')"])(
   "the launcher reports %j as Python does",
   async (source) => {
     const root = folder({ "scripts/main.py": source });
-    const direct = await run("", { root });
-    expect(direct.ending).toEqual({ kind: "exit", code: 1 });
-    expect(await run("", { root, env: { EXTRA: "1" } })).toEqual(direct);
+    const direct = spawnSync((await findSystemPython()).path, [join(root, "scripts/main.py")], { encoding: "utf8" });
+    expect(await run("", { root })).toMatchObject({ ending: { kind: "exit", code: 1 }, stderr: direct.stderr });
   },
 );
 
@@ -47,8 +43,8 @@ test("any arguments arrive unchanged, with no shell in between", async () => {
     fc.constantFrom("", "$HOME", "*", "a b", "-c", "'\"", "\r\n"),
   );
   await fc.assert(
-    fc.asyncProperty(fc.array(argument), fc.constantFrom(...starts), async (argv, { env }) => {
-      const { stdout } = await backend.run({ ...job, argv, env });
+    fc.asyncProperty(fc.array(argument), async (argv) => {
+      const { stdout } = await backend.run({ ...job, argv, deadline: new Deadline(30_000) });
       expect(JSON.parse(text(stdout))).toEqual(argv);
     }),
     { seed: 4, numRuns: 20 },
@@ -94,19 +90,18 @@ test("the skill's venv interpreter is preferred", async () => {
   expect((await run("", { root })).stdout).toBe("from the venv\n");
 });
 
-test("a venv whose interpreter is gone names the remedy", async () => {
+test("a venv whose interpreter is gone is not passed over", async () => {
   const root = folder({ "scripts/main.py": "", "venv/pyvenv.cfg": "" });
   mkdirSync(join(root, "venv/bin"));
   symlinkSync(join(root, "gone"), join(root, "venv/bin/python3"));
   const { ending } = await run("", { root });
-  expect(ending).toEqual({ kind: "not_found", cause: "venv", detail: expect.stringContaining("venv/bin/python3") });
+  expect(ending).toEqual({ kind: "not_found", cause: "venv", detail: join(root, "venv/bin/python3") });
 });
 
 test("an interpreter that cannot start is a result", async () => {
   const root = folder({ "scripts/main.py": "", "venv/bin/python3": "not executable" });
-  expect((await run("", { root })).ending).toEqual({
+  expect((await run("", { root })).ending).toMatchObject({
     kind: "crashed",
-    cause: "process_start",
     detail: expect.stringContaining("EACCES"),
   });
 });

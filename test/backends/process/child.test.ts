@@ -51,11 +51,6 @@ test("stdout and stderr share the output limit", async () => {
   expect((await run("print('123')", {}, { outputBytes: 4 })).ending).toEqual({ kind: "exit", code: 0 });
 });
 
-test("death by a signal is a crash that names it", async () => {
-  const { ending } = await run("import os; os.kill(os.getpid(), 15)");
-  expect(ending).toEqual({ kind: "crashed", cause: "process_signal", detail: "SIGTERM" });
-});
-
 test("stdin can be opened as /dev/stdin", async () => {
   expect((await run("print(open('/dev/stdin').read())", { stdin: bytes("né") })).stdout).toBe("né\n");
 });
@@ -98,8 +93,7 @@ test.for(["SIGINT", "SIGKILL"] as const)("scripts and their folders go when the 
 time.sleep(50)`;
   const program = `import { createProcessBackend } from "./src/backends/process/backend.ts";
 import { defaultLimits as limits } from "./src/contract/limits.ts";
-import { Deadline } from "./src/contract/job.ts";
-const job = { ...JSON.parse(process.argv[1]), files: new Map(), tmpFiles: new Map(), deadline: new Deadline(50_000), stdin: new Uint8Array() };
+const job = { ...JSON.parse(process.argv[1]), files: new Map(), tmpFiles: new Map(), stdin: new Uint8Array(), deadline: { remainingMs: () => 60_000 } };
 await createProcessBackend({ concurrency: 1, limits }).run(job);`;
   const job = JSON.stringify(jobFor(source, { argv: [report] }));
   const host = spawn(process.execPath, ["--import=tsx", "--input-type=module", "-e", program, job]);

@@ -4,8 +4,9 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { createProcessBackend } from "../../../src/backends/process/backend.ts";
+import type { ProcessJob } from "../../../src/backends/process/place.ts";
 import { programsNamed } from "../../../src/backends/process/python.ts";
-import { Deadline, type Job } from "../../../src/contract/job.ts";
+import { Deadline } from "../../../src/contract/job.ts";
 import { defaultLimits, type Limits } from "../../../src/contract/limits.ts";
 
 /** The path of a program that a test needs. Without it the test is skipped, or fails in CI. */
@@ -30,25 +31,25 @@ export function folder(files: Record<string, string | Uint8Array> = {}) {
 export const bytes = (text: string) => new TextEncoder().encode(text);
 export const text = (data: Uint8Array) => new TextDecoder().decode(data);
 
-type Overrides = Partial<Job> & { root?: string; script?: string; module?: string; timeoutMs?: number };
+type Overrides = Partial<ProcessJob> & { root?: string; script?: string; module?: string; timeoutMs?: number };
 
-export function jobFor(source: string, given: Overrides = {}): Job {
-  const { root, script: path = "scripts/main.py", module, timeoutMs = 30_000, ...overrides } = given;
+export function jobFor(source: string, overrides: Overrides = {}): ProcessJob {
+  const { script: path = "scripts/main.py", root = folder({ [path]: source }), module, timeoutMs, ...rest } = overrides;
   return {
     skill: "demo",
-    mounts: { "/skills/demo": { kind: "disk", root: root ?? folder({ "scripts/main.py": source }) } },
     entry: module ? { kind: "module", path, name: module } : { kind: "script", path },
+    mounts: { "/skills/demo": { kind: "disk", root } },
     argv: [],
     stdin: new Uint8Array(),
     env: {},
     files: new Map(),
     tmpFiles: new Map(),
-    deadline: new Deadline(timeoutMs),
+    deadline: new Deadline(timeoutMs ?? 30_000),
     journal: [],
     now: "2020-01-01T00:00:00.000Z",
     seed: 0,
     entropy: "00",
-    ...overrides,
+    ...rest,
   };
 }
 

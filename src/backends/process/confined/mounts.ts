@@ -1,0 +1,83 @@
+/** Everything of the host that a confined run can see. What is not listed here does not exist there. */
+
+import { existsSync, lstatSync, readlinkSync } from "node:fs";
+import { entriesOf, isInside, realPath } from "./installs.ts";
+
+/** Read-only. */
+export interface Mount {
+  from: string;
+  to: string;
+}
+
+/** Not `/usr` as a whole: container images keep applications in `/usr/src`, with their settings. */
+const PROGRAMS = ["", "/usr", "/usr/local"].flatMap((prefix) =>
+  ["bin", "sbin", "lib", "lib64", "libexec", "share", "include"].map((name) => `${prefix}/${name}`),
+);
+/** What those programs need to start, find fonts and check certificates. None of it names a user or holds a key. */
+const SETTINGS = [
+  ...["alternatives", "ld.so.cache", "fonts", "libreoffice", "mime.types", "protocols", "services", "texmf"],
+  ...["ssl/certs", "ssl/cert.pem", "pki/tls/certs", "pki/tls/cert.pem", "pki/ca-trust", "ca-certificates/extracted"],
+].map((name) => `/etc/${name}`);
+const STATE = ["/var/cache/fontconfig", "/var/lib/libreoffice", "/var/lib/texmf", "/var/lib/ghostscript"];
+
+/** The run's own folders. Nothing of the host is mounted in them. */
+export const WRITABLE = { work: "/work", tmp: "/tmp", run: "/run", shm: "/dev/shm" } as const;
+export const HOME = "/run/home";
+export const CONTROL = "/run/skillcell";
+/** Written for each run, in place of the host's. */
+export const ACCOUNTS: Readonly<Record<string, string>> = {
+  passwd: `skill:x:1000:1000:skill:${HOME}:/bin/sh\n`,
+  group: "skill:x:1000:\n",
+  hosts: "127.0.0.1 localhost skillcell\n::1 localhost\n",
+};
+
+let system: { folders: string[]; links: [target: string, path: string][] } | undefined;
+
+function systemPaths(): NonNullable<typeof system> {
+  if (system) return system;
+  const versioned = [...entriesOf("/etc", /^(?:java-|ImageMagick-)/), ...entriesOf("/opt", /^libreoffice/)];
+  const present = [...PROGRAMS, ...SETTINGS, ...STATE, ...versioned].filter(existsSync);
+  const links = present.filter((path) => PROGRAMS.includes(path) && lstatSync(path).isSymbolicLink());
+  system = {
+    folders: present.filter((path) => !links.includes(path)),
+    links: links.map((path) => [readlinkSync(path), path]),
+  };
+  return system;
+}
+
+const isTaken = (path: string): boolean =>
+  [...Object.values(WRITABLE), "/skills", "/packages"].some((folder) => isInside(folder, path));
+
+/** Where a run sees a path of an interpreter: in its own place, which may be compiled in, unless that is taken. */
+export const seenAs = (path: string): string => (isTaken(path) ? `/opt/host${path}` : path);
+
+export interface View {
+  /** Real paths of the interpreters' files and folders. */
+  interpreters: readonly string[];
+  /** The skill and the packages. */
+  own: readonly Mount[];
+  /** Folders that stay unseen even if they lie inside a system folder, as the skills of a global install do. */
+  hidden: readonly string[];
+  /** Where the skill's venv was built, which its programs name in their first line, and what stands in for it. */
+  alias?: [target: string, path: string] | undefined;
+}
+
+export function mountArguments({ interpreters, own, hidden, alias }: View): string[] {
+  const { folders, links } = systemPaths();
+  const extra = [...new Set(interpreters)].filter((path) => !folders.some((folder) => isInside(folder, path)));
+  const host = [...folders, ...extra];
+  const isShown = (path: string): boolean => host.some((folder) => isInside(folder, path));
+  const covered = [...new Set(hidden.flatMap((path) => realPath(path) ?? []))]
+    .filter((path) => isShown(path) && !host.some((folder) => isInside(path, folder)))
+    .filter((path, _, all) => !all.some((other) => other !== path && isInside(other, path)));
+  return [
+    ...[...host.map((from) => ({ from, to: seenAs(from) })), ...own].flatMap(({ from, to }) => ["--ro-bind", from, to]),
+    ...covered.map(seenAs).flatMap((path) => ["--tmpfs", path, "--remount-ro", path]),
+    ...[
+      ...links,
+      ...Object.keys(ACCOUNTS).map((name) => [`${CONTROL}/${name}`, `/etc/${name}`]),
+      ["../usr/lib/os-release", "/etc/os-release"],
+      ...(alias && !isTaken(alias[1]) && !isShown(alias[1]) ? [alias] : []),
+    ].flatMap((link) => ["--symlink", ...link]),
+  ];
+}

@@ -1,0 +1,188 @@
+/** A confined process: a job in a cell of its own, with its limits watched. */
+
+import { mkdirSync, statSync, writeFileSync } from "node:fs";
+import { availableParallelism, constants, homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { type Ending, skillPath } from "../../../contract/job.ts";
+import type { Limits } from "../../../contract/limits.ts";
+import { packagePath } from "../../../paths.ts";
+import type { Network } from "../../../policy/guard.ts";
+import type { HostRule } from "../../../policy/hosts.ts";
+import { roomFor } from "../files.ts";
+import type { Interpreters } from "../interpreters.ts";
+import { ownStdin } from "../own-stdin.ts";
+import type { Command, Place, Places, ProcessJob, Script } from "../place.ts";
+import { FD, findBubblewrap, folderBytes, PIPE } from "./bubblewrap.ts";
+import type { Cell, CellOptions } from "./cell.ts";
+import { ACCOUNTS, CONTROL, HOME, mountArguments, type View, WRITABLE } from "./mounts.ts";
+import type { RunProxy } from "./proxy.ts";
+import { type PythonRuntime, Runtimes, VENV, writeVenv } from "./runtime.ts";
+import { Spares } from "./spares.ts";
+import { Watcher } from "./watch.ts";
+
+export interface ConfinementOptions {
+  limits: Limits;
+  /** Folders of skills. Those that lie inside a system folder are covered up. */
+  hidden?: readonly string[];
+  /** What the proxy's guard takes from the machine. */
+  network?: Network;
+}
+
+const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"];
+const LAUNCHER = "/opt/skillcell";
+const PROXY_PORT = 3128;
+const MAX_SPARES = 4;
+
+const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
+
+export function confinedPlaces(
+  interpreters: Interpreters,
+  { limits, hidden = [], network }: ConfinementOptions,
+): Places {
+  const runtimes = new Runtimes(interpreters);
+  const spares = new Spares(limits, MAX_SPARES);
+  const { node } = runtimes;
+  const layouts = new Map<string, string[]>();
+
+  function cellOptions(job: ProcessJob, view: View): CellOptions {
+    const viewKey = JSON.stringify(view);
+    if (layouts.size > 100) layouts.clear();
+    const mounts = layouts.get(viewKey) ?? mountArguments(view);
+    layouts.set(viewKey, mounts);
+    const listens = Boolean(job.confinement?.network.length);
+    const sharesStdin = job.stdin === ownStdin && ownStdin.isPipe();
+    // Only a process inside can make a socket on the cell's loopback. It hands that to the host, and is gone.
+    const listen = `const s = net.createServer().listen(${PROXY_PORT}, "127.0.0.1", () => process.send(0, s, () => process.exit()))`;
+    const prelude = [
+      listens ? `NODE_CHANNEL_FD=${FD.channel} ${quote(node.path)} -e ${quote(listen)} || exit` : "",
+      sharesStdin ? `exec ${PIPE.stdin}<&${FD.hostStdin}` : "",
+    ].join("\n");
+    const inputEntries = roomFor({ fileBytes: 0, fileEntries: 0 }, job.files, job.tmpFiles).fileEntries;
+    return { mounts, prelude, listens, sharesStdin, folderBytes: folderBytes(limits, inputEntries) };
+  }
+
+  async function open(job: ProcessJob, script: Script): Promise<Place> {
+    findBubblewrap();
+    const skill = skillPath(job.skill as string);
+    const python = await runtimes.python(script, skill);
+    const packages: { from: string; to: string }[] = [];
+    const hasVenv = python !== undefined && (python.venv !== undefined || packages.length > 0);
+    const program = interpreters.program(
+      script,
+      hasVenv ? `${VENV}/bin/python3` : python?.base,
+      SYSTEM_PATH,
+      node.path,
+    );
+    const view: View = {
+      interpreters: [...(python?.mounts ?? []), ...node.mounts],
+      own: [
+        { from: script.root, to: skill },
+        { from: packagePath("src/backends/process/launcher"), to: LAUNCHER },
+        ...packages,
+      ],
+      hidden: [...hidden, homedir()],
+      alias: python?.venv?.dir.startsWith(`${skill}/`) ? [VENV, python.venv.builtAt] : undefined,
+    };
+    const options = cellOptions(job, view);
+    const key = JSON.stringify([options, view.own.map(({ from }) => statSync(from).ino)]);
+    const rules = job.confinement?.network ?? [];
+    const serveProxy = options.listens ? (await import("./proxy.ts")).serveProxy : undefined;
+
+    const cell = await spares.take(key, options);
+    let proxy: RunProxy | undefined;
+    const dispose = (): void => {
+      proxy?.close();
+      cell.dispose();
+    };
+    try {
+      cell.openFolders();
+      if (cell.listener) proxy = serveProxy?.(cell.listener, rules, network);
+      const reach = (path: string): string => cell.folders.run + path.slice(WRITABLE.run.length);
+      for (const folder of [CONTROL, HOME]) mkdirSync(reach(folder));
+      for (const [name, text] of Object.entries(ACCOUNTS)) writeFileSync(join(reach(CONTROL), name), text);
+      if (hasVenv)
+        writeVenv(
+          reach(VENV),
+          python,
+          packages.map(({ to }) => to),
+        );
+      return {
+        paths: { work: cell.folders.work, tmp: cell.folders.tmp, control: reach(CONTROL) },
+        seen: {
+          work: WRITABLE.work,
+          tmp: WRITABLE.tmp,
+          control: CONTROL,
+          home: HOME,
+          skill,
+          launcher: LAUNCHER,
+        },
+        program,
+        env: { ...environment(python, hasVenv, node.path), ...(proxy && proxyVariables(rules)) },
+        async start(command, stop) {
+          writeFileSync(join(reach(CONTROL), "start"), startScript(command));
+          const stdin = options.sharesStdin ? null : cell.pipe("stdin");
+          const [stdout, stderr] = [cell.pipe("stdout"), cell.pipe("stderr")];
+          const watcher = new Watcher(cell.folders, limits, (limit) => stop({ kind: "limit", limit }));
+          cell.go();
+          setImmediate(() => spares.refill(key, options));
+          const exited = cell.ended.then((code): Ending => {
+            const limit = watcher.finish();
+            return limit ? { kind: "limit", limit } : endingOf(cell, code);
+          });
+          return { stdin, stdout, stderr, exited, kill: () => cell.kill() };
+        },
+        refused: () =>
+          [...(proxy?.refused ?? []), ...(cell.triedNetwork() ? [""] : [])].map((target) => ({
+            kind: "network",
+            target,
+          })),
+        dispose,
+      };
+    } catch (error) {
+      dispose();
+      throw error;
+    }
+  }
+
+  return { open, close: () => spares.close() };
+}
+
+function environment(python: PythonRuntime | undefined, hasVenv: boolean, node: string): Record<string, string> {
+  const first = [
+    hasVenv && `${VENV}/bin`,
+    python?.venv && `${python.venv.dir}/bin`,
+    python && dirname(python.base),
+    dirname(node),
+  ];
+  const own = first.filter((folder) => folder && !SYSTEM_PATH.includes(folder));
+  return {
+    PATH: [...new Set([...own, ...SYSTEM_PATH])].join(":"),
+    USER: "skill",
+    NODE_PATH: join(node, "../../lib/node_modules"),
+    // It sets memory aside for a thread on each core.
+    OPENBLAS_NUM_THREADS: `${Math.min(availableParallelism(), 8)}`,
+  };
+}
+
+function proxyVariables(rules: readonly HostRule[]): Record<string, string> {
+  const url = `http://127.0.0.1:${PROXY_PORT}`;
+  // A script may talk to a server of its own, unless the policy means the host's loopback.
+  const grantsLoopback = rules.some(({ host }) => /^(?:localhost|127\.[\d.]+|\[::1\])$/.test(host));
+  const variables = { http_proxy: url, https_proxy: url, no_proxy: grantsLoopback ? "" : "localhost,127.0.0.1,::1" };
+  const upper = Object.entries(variables).map(([name, value]) => [name.toUpperCase(), value]);
+  return { ...variables, ...Object.fromEntries(upper), NODE_USE_ENV_PROXY: "1" };
+}
+
+/** In a file, where the host's other users cannot read a variable's value, as they could on a command line. */
+function startScript({ file, args, env }: Command): string {
+  const variables = Object.entries(env).filter(([name]) => /^[a-z_]\w*$/i.test(name));
+  const exports = variables.map(([name, value]) => `command export ${name}=${quote(value)}\n`);
+  return `umask 022\n${exports.join("")}exec ${[file, ...args].map(quote).join(" ")}\n`;
+}
+
+/** A shell gives 128 plus the signal's number for a killed child, and says so. A script can exit with that code too. */
+function endingOf(cell: Cell, code: number | null): Ending {
+  if (code !== null && (code <= 128 || cell.said === "")) return { kind: "exit", code };
+  const signal = Object.entries(constants.signals).find(([, number]) => number + 128 === code)?.[0];
+  return { kind: "crashed", cause: "process_signal", detail: signal ?? "a signal" };
+}

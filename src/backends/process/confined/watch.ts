@@ -1,0 +1,129 @@
+/** Applies the limits on memory, processes and files to a cell while it runs. */
+
+import { readdirSync, readFileSync, statfsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import type { Limits } from "../../../contract/limits.ts";
+import { PAGE_BYTES, PRIVATE_BYTES } from "./bubblewrap.ts";
+import type { Folders } from "./cell.ts";
+
+export type WatchedLimit = "processMemoryBytes" | "processes" | "fileBytes" | "fileEntries";
+
+const INTERVAL_MS = 20;
+/** For the home folder and `/dev/shm`, beyond `fileEntries`. */
+const PRIVATE_ENTRIES = 2000;
+
+interface Usage {
+  bytes: number;
+  entries: number;
+}
+
+/** The file system counts for us, so this takes the same time for any tree, and includes deleted files that are open. */
+function usage(...folders: string[]): Usage {
+  const total = { bytes: 0, entries: 0 };
+  for (const { blocks, bfree, bsize, files, ffree } of folders.map((folder) => statfsSync(folder))) {
+    total.bytes += (blocks - bfree) * bsize;
+    total.entries += files - ffree;
+  }
+  return total;
+}
+
+function field(text: string, ...names: string[]): number {
+  return names.reduce((sum, name) => sum + Number(new RegExp(`^${name}:\\s*(\\d+)`, "m").exec(text)?.[1] ?? 0), 0);
+}
+
+/** A process whose first thread has exited shows its memory only under the others. */
+function inspect(folder: string): { folder: string; threads: number; bytes: number } {
+  try {
+    let status = readFileSync(`${folder}/status`, "latin1");
+    const threads = field(status, "Threads");
+    if (threads > 1 && !status.includes("\nRssAnon:")) {
+      folder = `${folder}/task/${readdirSync(`${folder}/task`).at(-1)}`;
+      status = readFileSync(`${folder}/status`, "latin1");
+    }
+    return { folder, threads, bytes: 1024 * field(status, "RssAnon", "RssShmem", "VmSwap", "VmPTE") };
+  } catch {
+    // It has just ended.
+    return { folder, threads: 0, bytes: 0 };
+  }
+}
+
+/** Forked processes share pages, which the quick count has once for each. This one is exact, and slow. */
+async function ownShare({ folder, bytes }: ReturnType<typeof inspect>): Promise<number> {
+  try {
+    const rollup = await readFile(`${folder}/smaps_rollup`, "latin1");
+    return rollup.includes("Pss_Anon:") ? 1024 * field(rollup, "Pss_Anon", "Pss_Shmem", "SwapPss") : bytes;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EACCES" ? bytes : 0;
+  }
+}
+
+export class Watcher {
+  readonly #folders: Folders;
+  readonly #limits: Limits;
+  readonly #before: [files: Usage, rest: Usage];
+  readonly #timer: NodeJS.Timeout;
+  #measuring = false;
+
+  /** Make it when the inputs are in place. */
+  constructor(folders: Folders, limits: Limits, onPassed: (limit: WatchedLimit) => void) {
+    this.#folders = folders;
+    this.#limits = limits;
+    this.#before = this.#usage();
+    this.#timer = setInterval(() => {
+      const passed = this.#checkFiles() ?? this.#checkProcesses(onPassed);
+      if (passed) onPassed(passed);
+    }, INTERVAL_MS);
+  }
+
+  /** Stops, and looks at the files once more. */
+  finish(): WatchedLimit | undefined {
+    clearInterval(this.#timer);
+    return this.#checkFiles();
+  }
+
+  #usage(): [Usage, Usage] {
+    const { work, tmp, run, shm } = this.#folders;
+    return [usage(work, tmp), usage(run, shm)];
+  }
+
+  #checkFiles(): WatchedLimit | undefined {
+    const { fileBytes, fileEntries } = this.#limits;
+    for (const [index, now] of this.#usage().entries()) {
+      const before = this.#before[index] as Usage;
+      if (now.entries - before.entries > fileEntries + index * PRIVATE_ENTRIES) return "fileEntries";
+      // Each file is rounded up to a page. What comes back is counted to the byte when it is read.
+      const slack = Math.min(now.entries, before.entries + fileEntries) * PAGE_BYTES;
+      if (now.bytes - before.bytes > fileBytes + (index ? PRIVATE_BYTES : slack)) return "fileBytes";
+    }
+    return undefined;
+  }
+
+  #checkProcesses(onPassed: (limit: WatchedLimit) => void): WatchedLimit | undefined {
+    const { proc } = this.#folders;
+    const { processes, processMemoryBytes } = this.#limits;
+    const pids = listProcesses(proc);
+    if (pids.length > processes) return "processes";
+    const found = pids.map((pid) => inspect(`${proc}/${pid}`));
+    if (sum(found.map(({ threads }) => threads)) > processes) return "processes";
+    if (found.some(({ bytes }) => bytes > processMemoryBytes)) return "processMemoryBytes";
+    if (this.#measuring || sum(found.map(({ bytes }) => bytes)) <= processMemoryBytes) return undefined;
+    this.#measuring = true;
+    void Promise.all(found.map(ownShare)).then((shares) => {
+      this.#measuring = false;
+      if (sum(shares) > processMemoryBytes) onPassed("processMemoryBytes");
+    });
+    return undefined;
+  }
+}
+
+/** All but process 1, which is skillcell's. */
+function listProcesses(proc: string): string[] {
+  try {
+    return readdirSync(proc).filter((name) => Number(name) > 1);
+  } catch {
+    // A process that ends during the listing can fail it. The next one is a moment away.
+    return [];
+  }
+}
+
+const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);

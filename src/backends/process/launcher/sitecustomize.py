@@ -1,0 +1,82 @@
+"""Runs just before a script that Python itself starts: gives it its arguments and variables, and notes what goes wrong.
+
+In the control folder, `launch` holds NUL-separated fields: the skill's folder, the number of arguments, the arguments,
+and NAME=VALUE pairs. Notes go to `facts`, five fields to a note. This file is compiled at each start, by every Python
+that the backend accepts, so it is short and imports only what is built in.
+"""
+
+import atexit
+import os
+import sys
+import time
+
+here, work, pid = os.environ.pop("PYTHONPATH"), os.getcwd(), os.getpid()
+control = os.environ.pop("SKILLCELL_CONTROL")
+with open(f"{control}/launch", "rb") as file:
+    root, count, *rest = file.read().decode().split("\0")
+noted = set()
+
+
+def note(*fields: object) -> None:
+    text = "".join(str(field).replace("\0", "")[:4000] + "\0" for field in (*fields, "", "", "", "")[:5])
+    try:
+        if text not in noted:
+            noted.add(text)
+            with open(f"{control}/facts", "ab") as facts:
+                facts.write(text.encode(errors="replace"))
+    except OSError:
+        pass
+
+
+def is_own(path: str) -> bool:
+    return path.startswith(root + os.sep) and "site-packages" not in path[len(root) :]
+
+
+class FirstFinder:
+    """After start-up, `python -m` puts the working directory first on the path. The skill's folder belongs there."""
+
+    done = False
+
+    @classmethod
+    def find_spec(cls, name: str, path: object = None, target: object = None) -> None:
+        if not cls.done and sys.path[0] == work:
+            sys.path[0], cls.done = root, True
+
+
+class LastFinder:
+    """Asked only for what no other finder has."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> None:
+        frame = sys._getframe(1)
+        while frame.f_back and frame.f_globals.get("__name__", "").startswith(("importlib", "_frozen_importlib")):
+            frame = frame.f_back
+        if path is None and is_own(frame.f_code.co_filename):
+            note("missing", name)
+
+
+@atexit.register
+def report() -> None:
+    # A forked child ends here too, but its parent may not mind.
+    if hasattr(sys, "last_value") and os.getpid() == pid:
+        with open(f"{here}/report.py", "rb") as file:
+            exec(file.read(), module := {})
+        module["report"](sys.last_value, root, is_own, note)
+
+
+# The interpreter may have a file of this name too.
+sys.path.remove(here)
+myself = sys.modules.pop(__name__)
+try:
+    __import__(__name__)
+except ImportError:
+    pass
+finally:
+    sys.modules.setdefault(__name__, myself)
+    sys.argv[1:] = rest[: int(count)]
+    for pair in rest[int(count) :]:
+        name, _, value = pair.partition("=")
+        os.environ[name] = value
+    if hasattr(time, "tzset"):
+        time.tzset()
+    sys.meta_path[:] = [FirstFinder] * (sys.argv[0] == "-m") + [*sys.meta_path, LastFinder]

@@ -1,0 +1,76 @@
+/** What differs between a plain process and a confined one. The rest of the backend is the same for both. */
+
+import type { Readable, Writable } from "node:stream";
+import type { Ending, Job } from "../../contract/job.ts";
+import type { Refused } from "../../contract/types.ts";
+import type { HostRule } from "../../policy/hosts.ts";
+
+export interface ProcessJob extends Job {
+  /** Absent for a plain process. */
+  confinement?: { network: readonly HostRule[] };
+}
+
+export interface Paths {
+  work: string;
+  tmp: string;
+  /** For the files through which the host and the launcher talk. */
+  control: string;
+}
+
+export interface Command {
+  file: string;
+  args: string[];
+  env: Record<string, string>;
+}
+
+export interface Started {
+  /** Absent if the process has its input already. */
+  stdin: Writable | null;
+  stdout: Readable;
+  stderr: Readable;
+  /** When the script is dead, and what it started has been killed. */
+  exited: Promise<Ending>;
+  kill(): void;
+}
+
+/** Where one job runs. */
+export interface Place {
+  /** As the host reaches them. */
+  paths: Paths;
+  /** As the script does. */
+  seen: Paths & { skill: string; home: string; launcher: string };
+  /** The interpreter for the job's script. */
+  program: string;
+  /** `PATH`, and whatever else this place adds to the environment. */
+  env: Record<string, string>;
+  /** Rejects if the command cannot start. `stop` ends the run, when it passes a limit. */
+  start(command: Command, stop: (ending: Ending) => void): Promise<Started>;
+  refused(): Refused[];
+  dispose(): Promise<void> | void;
+}
+
+/** A job cannot start, for a reason that the caller can mend. */
+export class CannotStart extends Error {
+  readonly ending: Ending;
+
+  constructor(ending: Ending) {
+    super(ending.kind);
+    this.ending = ending;
+  }
+}
+
+export interface Places {
+  open(job: ProcessJob, script: Script): Promise<Place>;
+  close(): void;
+}
+
+export interface Script {
+  /** The real path of the skill's folder. */
+  root: string;
+  /** Inside the skill. */
+  path: string;
+  /** `python`, `node`, or the name of a shell. */
+  interpreter: string;
+  /** The shell's options, from the script's first line. */
+  options: string[];
+}

@@ -1,0 +1,118 @@
+/** Names go to an injected resolver, and every connection to a server of the test's own. */
+
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer, type RequestListener } from "node:http";
+import { createServer as createSecureServer } from "node:https";
+import { type AddressInfo, connect } from "node:net";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { createProcessBackend } from "../../../../src/backends/process/backend.ts";
+import { defaultLimits as limits } from "../../../../src/contract/limits.ts";
+import type { Network } from "../../../../src/policy/guard.ts";
+import { parseRule } from "../../../../src/policy/hosts.ts";
+import { folder, jobFor, need, text } from "../support.ts";
+import { confined, needConfinement } from "./support.ts";
+
+needConfinement();
+
+async function world(context: Parameters<typeof need>[0]) {
+  for (const program of ["curl", "git", "openssl"]) need(context, program);
+  const dir = folder({ "repo/file": "tracked\n" });
+  const prepare = `openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=api.example.com -addext subjectAltName=DNS:api.example.com
+cd repo; git init -q; git add .; git -c user.name=t -c user.email=t@example.com commit -qm one; git update-server-info`;
+  execFileSync("sh", ["-ec", prepare], { cwd: dir, stdio: "pipe" });
+  const answer: RequestListener = async (request, response) => {
+    const path = (request.url ?? "").split("?")[0] as string;
+    if (path === "/away") return void response.writeHead(302, { location: "https://other.example.com/" }).end();
+    if (!path.startsWith("/repo/"))
+      return void response.end(
+        `${request.headers.host}${request.url} ${await new Response(request as never).text()}\n`,
+      );
+    try {
+      response.end(readFileSync(join(dir, "repo/.git", path.slice(6))));
+    } catch {
+      response.writeHead(404).end();
+    }
+  };
+  const cert = readFileSync(join(dir, "cert"));
+  const [plain, secure] = [
+    createServer(answer),
+    createSecureServer({ key: readFileSync(join(dir, "key")), cert }, answer),
+  ];
+  await Promise.all([plain, secure].map((server) => once(server.listen(0, "127.0.0.1"), "listening")));
+  const dialled: string[] = [];
+  const network: Network = {
+    env: {},
+    resolve: async (name) => [name === "inner.example.com" ? "10.0.0.1" : "93.184.215.14"],
+    async dial(addresses, port, signal) {
+      dialled.push(`${addresses}:${port}`);
+      const own = ((port === 443 ? secure : plain).address() as AddressInfo).port;
+      const socket = connect({ host: "127.0.0.1", port: own, signal }).on("error", () => {});
+      await once(socket, "connect");
+      return socket;
+    },
+  };
+  const backend = createProcessBackend({ concurrency: 1, limits, network });
+  onTestFinished(async () => {
+    await backend.close();
+    for (const server of [plain, secure]) server.close();
+  });
+  const run = async (hosts: string[], source: string) => {
+    const env = Object.fromEntries(
+      ["SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"].map((name) => [name, "/work/cert"]),
+    );
+    const confinement = { network: hosts.flatMap(parseRule) };
+    const outcome = await backend.run(
+      jobFor(source, { script: "a.sh", env, files: new Map([["cert", cert]]), confinement }),
+    );
+    return { ...outcome, stdout: text(outcome.stdout), stderr: text(outcome.stderr) };
+  };
+  return { run, dialled };
+}
+
+test("curl, git and Python reach a granted host", async (context) => {
+  const { run } = await world(context);
+  const { stdout, stderr, refused } = await run(
+    ["api.example.com", "http://api.example.com", "http://127.0.0.1:8080"],
+    `curl -sS https://api.example.com/a
+curl -sS -d body -H 'Host: other.example.com' 'http://api.example.com/b?c'
+curl -sS http://127.0.0.1:8080/d
+git clone -q https://api.example.com/repo && cat repo/file
+python3 -c 'from urllib.request import urlopen; print(urlopen("https://api.example.com/e").read(), urlopen("http://api.example.com/f").read())'`,
+  );
+  expect(stdout, stderr).toBe(
+    "api.example.com/a \napi.example.com/b?c body\n127.0.0.1:8080/d \ntracked\nb'api.example.com/e \\n' b'api.example.com/f \\n'\n",
+  );
+  expect(refused).toEqual([]);
+});
+
+test("another host, port, scheme or redirect, and a name with a private address, are refused and never dialled", async (context) => {
+  const { run, dialled } = await world(context);
+  const urls = ["api.example.com:8443", "inner.example.com", "api.example.com/away"].map((rest) => `https://${rest}`);
+  const { stdout, refused } = await run(
+    ["api.example.com", "inner.example.com"],
+    `for url in ${urls.join(" ")} http://api.example.com; do curl -sfL $url && echo reached; done`,
+  );
+  expect([stdout, dialled]).toEqual(["", ["93.184.215.14:443"]]);
+  const targets = ["api.example.com:8443", "10.0.0.1", "other.example.com", "http://api.example.com"];
+  expect(refused).toEqual(targets.map((target) => ({ kind: "network", target })));
+});
+
+test("a script's own server works, and is no refusal", async () => {
+  const source = `import socket
+server = socket.create_server(("127.0.0.1", 0))
+socket.create_connection(("localhost", server.getsockname()[1])).send(b"own")
+print(server.accept()[0].recv(3), socket.gethostbyname(socket.gethostname()))`;
+  expect(await confined(source)).toMatchObject({ stdout: "b'own' 127.0.0.1\n", refused: [] });
+});
+
+test("a swallowed attempt to get out is reported", async () => {
+  // With no resolver in the cell, a look-up is a datagram to its own loopback that nobody hears. This is one too.
+  const source = `import socket
+with socket.socket(type=socket.SOCK_DGRAM) as own:
+    own.bind(("127.0.0.1", 0)); address = own.getsockname()
+print(socket.socket(type=socket.SOCK_DGRAM).sendto(b"x", address) == 1)`;
+  expect(await confined(source)).toMatchObject({ stdout: "True\n", refused: [{ kind: "network", target: "" }] });
+});

@@ -1,0 +1,120 @@
+import { execFileSync } from "node:child_process";
+import { expect, test } from "vitest";
+import { emptyOutcome, type Outcome } from "../../src/contract/backend.ts";
+import type { Job } from "../../src/contract/job.ts";
+import { trySandbox } from "../../src/run/fallback.ts";
+import { needConfinement } from "../backends/process/confined/support.ts";
+import { bytes, jobFor } from "../backends/process/support.ts";
+import { cli, text, useRunner, writeSkill } from "../support.ts";
+
+needConfinement();
+const { python, run, root } = useRunner({ fallback: "confined" });
+const without = useRunner();
+
+const STARTS = "import subprocess; subprocess.run(['echo', 'program'])\n";
+
+test("a script that fits stays in the sandbox, and its output is streamed once", async () => {
+  const heard: string[] = [];
+  const result = await python("print('a')", { onOutput: (_, chunk) => void heard.push(text(chunk) as string) });
+  expect([result.backend, result.replay !== undefined, heard.join("")]).toEqual(["sandbox", true, "a\n"]);
+});
+
+test("output, stdin and files come once, from the confined run", async () => {
+  const heard: string[] = [];
+  async function* stdin() {
+    const buffer = new Uint8Array(2);
+    for (const code of [97, 98]) yield buffer.fill(code);
+  }
+  const source = `import sys; print(sys.stdin.read(), flush=True); open("log", "a").write("x")\n${STARTS}`;
+  const result = await python(source, {
+    stdin: stdin(),
+    onOutput: (_, chunk) => void heard.push(text(chunk) as string),
+  });
+  expect(result).toMatchObject({ ok: true, backend: "confined", stdout: "aabb\nprogram\n", refused: [] });
+  expect([heard.join(""), text(result.files.log), result.replay]).toEqual([result.stdout, "x", undefined]);
+});
+
+test.for([
+  ["a swallowed refusal", `try: ${STARTS}except OSError:\n  while True: pass`],
+  ["a thread", "import _thread, time; _thread.start_new_thread(time.sleep, (0,))"],
+  ["native code", "import ctypes; ctypes.CDLL(None).getpid()"],
+])("%s falls back", async ([, source = ""]) => {
+  expect(await python(source)).toMatchObject({ ok: true, backend: "confined" });
+});
+
+test("an ordinary failure and code do not fall back", async () => {
+  expect(await python("1 / 0")).toMatchObject({ backend: "sandbox", error: { code: "script_failed" } });
+  expect(await run({ code: STARTS })).toMatchObject({ backend: "sandbox", error: { code: "needs_process" } });
+});
+
+test("a package that confinement lacks too has setup as its remedy", async () => {
+  const { backend, error } = await python(`${STARTS}import absent_package`);
+  expect([backend, error?.code]).toEqual(["confined", "needs_process"]);
+  expect(error?.summary).toMatch(/"absent_package".*skillcell setup skill-\d+/);
+  expect(error?.summary).not.toMatch(/fallback/);
+});
+
+test("shell and JavaScript go straight there, and without it the narrowest remedy comes first", async () => {
+  const files = { "scripts/a.sh": "echo sh", "b.mjs": "console.log('js')", "scripts/main.py": STARTS };
+  expect(await python(files, { script: "a.sh" })).toMatchObject({ backend: "confined", stdout: "sh\n" });
+  expect(await python(files, { script: "b.mjs" })).toMatchObject({ backend: "confined", stdout: "js\n" });
+  for (const script of ["a.sh", "b.mjs", "main.py"]) {
+    const { error } = await without.python(files, { script });
+    expect(error).toMatchObject({
+      code: "needs_process",
+      message: expect.stringMatching(/--fallback.*--allow-process/),
+    });
+  }
+});
+
+const question = { kind: "http", payload: bytes("") } as const;
+const refusal = { kind: "subprocess", target: "git" } as const;
+const refused: Outcome = { ...emptyOutcome({ kind: "exit", code: 1 }), refused: [refusal] };
+
+test.for(["request first", "refusal first"])("no effect happens twice: %s", async (order) => {
+  const events: string[] = [];
+  const job = jobFor("", {
+    onOutput: () => void events.push("output"),
+    outside: async () => bytes(`${events.push("request")}`),
+  });
+  const next = await trySandbox(job, async ({ onOutput, onRefused, outside, signal }: Job) => {
+    onOutput?.("stdout", bytes("a"));
+    if (order === "refusal first") onRefused?.(refusal);
+    await outside?.(question, signal as AbortSignal);
+    onRefused?.(refusal);
+    expect(signal?.aborted).toBe(order === "refusal first");
+    return refused;
+  });
+  expect([next, events]).toEqual(order === "request first" ? [refused, ["output", "request"]] : [job, []]);
+});
+
+test("the command passes its stdin on, and leaves it alone if the script reads none", () => {
+  const skill = writeSkill(root, "cli", {
+    "cat.sh": "cat",
+    "none.sh": "echo none",
+    "read.py": `print(input())\n${STARTS}`,
+  });
+  const flags = ["--skill-dir", skill, "--fallback", "confined"];
+  expect(cli(["run", "cli", "read.py", ...flags], { input: "a\n" })).toMatchObject({ code: 0, stdout: "a\nprogram\n" });
+  const line = `run() { "$0" dist/cli.js run cli $1 ${flags.join(" ")}; }; both() { read _; run none.sh; run cat.sh; }
+printf '1\\n2\\n' | tee "$1" | both; both < "$1"`;
+  const printed = execFileSync("sh", ["-c", line, process.execPath, `${root}/lines`], { encoding: "utf8" });
+  expect(printed).toBe("none\n2\nnone\n2\n");
+});
+
+test("doctor tries each backend", () => {
+  const works = (env = {}) =>
+    Object.fromEntries(
+      JSON.parse(cli(["doctor", "--json"], { env }).stdout).map((check: { name: string }) => [check.name, check]),
+    );
+  expect(works()).toMatchObject({
+    sandbox: { works: true },
+    confinement: { works: true },
+    "confined Python": { works: true },
+    bash: { works: true },
+  });
+  expect(works({ PATH: root })).toMatchObject({
+    sandbox: { works: true },
+    confinement: { works: false, detail: expect.stringContaining("apt install bubblewrap") },
+  });
+});
