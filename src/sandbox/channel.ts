@@ -34,6 +34,10 @@ const requests: Record<string, Request> = {
   /** From now on local time is the guest's own to work out, when the host sends it `zone`. */
   zoned: (k) => (k.zoned = true),
 
+  // Python that starts Python
+  spawn: (k, start, ...streams) =>
+    new TextEncoder().encode(k.options.spawn?.(k, start, streams.slice(0, 3).map(Number)) ?? fail(E.NOSYS)),
+
   // Questions for the outside, which the journal answers if it can
   http: (k, payload) => k.ask({ kind: "http", payload }),
   call: (k, payload) => k.ask({ kind: "call", payload }),
@@ -41,7 +45,11 @@ const requests: Record<string, Request> = {
   // Facts for the result
   refuse: (k, _, kind, target = "") => k.refuse(denials.find((one) => one === kind) ?? fail(E.INVAL), target),
   starved: (k) => (k.starved = true),
-  missing: (k, _, ...names) => (k.diagnosis.missingModules = (names as string[]).slice(0, MAX_MODULES)),
+  missing: (k, _, ...names) =>
+    (k.diagnosis.missingModules = [...new Set([...(k.diagnosis.missingModules ?? []), ...(names as string[])])].slice(
+      0,
+      MAX_MODULES,
+    )),
   fatal_module: (k, _, name) => (k.diagnosis.fatalModule = name),
   wants_package: (k) => (k.diagnosis.wantsPackage = true),
   exception: (k, _, type = "", message = "", file = "", line = "") =>

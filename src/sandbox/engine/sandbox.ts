@@ -10,6 +10,7 @@ import type { Image, Snapshot } from "../machine/image.ts";
 import type { Machine } from "../machine/machine.ts";
 import { message } from "../machine/message.ts";
 import { attempt, crashOf } from "./attempt.ts";
+import { Children } from "./children.ts";
 import { Compiler } from "./compiler.ts";
 import type { Journal } from "./journal.ts";
 import { Loader, type Script } from "./loader.ts";
@@ -49,6 +50,7 @@ export class Sandbox {
   readonly #snapshot: Snapshot;
   readonly #limits: Limits;
   readonly #stdlib: Stdlib;
+  readonly #children: Children;
   readonly #compiler: Compiler;
   readonly #loader: Loader;
   #machine: Machine<Kernel>;
@@ -65,6 +67,7 @@ export class Sandbox {
     this.#plain = image.module;
     this.#snapshot = { ...image.manifest.snapshot, readMemory: image.readMemory };
     this.#limits = limits;
+    this.#children = new Children({ ...image.manifest.snapshot, readMemory: image.readMemory });
     this.#stdlib = new Stdlib(image.manifest.stdlib, image);
     this.#compiler = new Compiler(this.#plain, this.#stdlib, limits, () => {
       if (this.#running) this.#spare = this.#usable(this.#spare);
@@ -122,6 +125,7 @@ export class Sandbox {
   }
 
   #report(ending: Ending, { tree, tmp, diagnosis }: Kernel, { files }: SandboxJob): Report {
+    this.littered ||= this.#children.littered;
     const changes = changesIn(tree, tree.work, files, this.#limits.fileBytes);
     const left = changesIn(tree, tmp, new Map(), this.#limits.fileBytes);
     if (!changes || !left) return { ending: { kind: "limit", limit: "fileBytes" } };
@@ -155,6 +159,7 @@ export class Sandbox {
     const kernel = new Kernel(this.#machine, {
       limits: this.#limits,
       mounts: { ...job.mounts, [STDLIB_PATH]: this.#stdlib },
+      spawn: (kernel, start, streams) => this.#children.run(kernel, this.#plain, start, streams),
       stdin: job.stdin,
       now: job.now,
       entropy: job.entropy,

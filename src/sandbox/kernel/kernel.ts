@@ -36,6 +36,8 @@ export interface KernelOptions {
   ask(question: Question): Uint8Array | Stop;
   /** Marshalled code for a file that no run can change. `path` is its name in tracebacks. */
   compile(file: SourceFile, path: string): Uint8Array | undefined;
+  /** Runs a child interpreter to its end, and says how that was. */
+  spawn?(kernel: Kernel, start: Uint8Array, streams: number[]): string;
   /** Called every fraction of a millisecond. It may stop the run. */
   supervise(kernel: Kernel): void;
   /** Called before memory grows. It may stop the run. */
@@ -50,8 +52,10 @@ export const UNWIND: unique symbol = Symbol("unwind");
 /** The operating system that one run sees. Nothing in it outlives the run. */
 export class Kernel {
   readonly options: KernelOptions;
+  /** These, with `descriptors`, `diagnosis`, `starved` and `zoned`, are a child's for as long as one runs. */
   readonly machine: Machine;
   readonly memory: GuestMemory;
+  readonly ancestors: readonly GuestMemory[] = [];
   readonly limits: Limits;
   readonly clock: Clock;
   readonly entropy: Entropy;
@@ -96,6 +100,11 @@ export class Kernel {
   stop(cause: Stop): never {
     this.stopped ??= cause;
     throw UNWIND;
+  }
+
+  /** The most memory that the interpreter now running may have. */
+  get memoryBytes(): number {
+    return this.ancestors.reduce((left, { size }) => left - size, this.limits.memoryBytes);
   }
 
   /** In a salvage only this write fails, so that the other buffers still get their turn. */

@@ -23,7 +23,6 @@ const strictUtf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 export class GuestMemory {
   readonly wasm: WebAssembly.Memory;
   readonly #snapshot: Snapshot;
-  readonly #maxBytes: number;
   #bytes: Uint8Array;
   /** The snapshot's bytes for each card that runs have written, ready to copy: most runs write the same cards. */
   readonly #originals: (Uint8Array | undefined)[];
@@ -31,7 +30,6 @@ export class GuestMemory {
 
   constructor(snapshot: Snapshot, maxBytes: number) {
     this.#snapshot = snapshot;
-    this.#maxBytes = maxBytes;
     const maximum = Math.floor(Math.max(maxBytes, snapshot.size) / PAGE_BYTES);
     this.wasm = new WebAssembly.Memory({ initial: snapshot.size / PAGE_BYTES, maximum });
     this.#bytes = new Uint8Array(this.wasm.buffer);
@@ -102,8 +100,8 @@ export class GuestMemory {
   }
 
   /** Grows to at least `wanted` bytes, by half again where the limit allows, since each step is slow. */
-  grow(wanted: number): boolean {
-    const most = Math.floor(this.#maxBytes / PAGE_BYTES);
+  grow(wanted: number, maxBytes: number): boolean {
+    const most = Math.floor(maxBytes / PAGE_BYTES);
     const needed = Math.ceil(wanted / PAGE_BYTES);
     const current = this.size / PAGE_BYTES;
     if (needed > most) return false;

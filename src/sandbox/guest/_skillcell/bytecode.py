@@ -19,7 +19,7 @@ def compile_source(source: bytes, path: str) -> bytes:
         return b""
 
 
-def _load(path: str) -> CodeType | None:
+def load(path: str) -> CodeType | None:
     try:
         code = host.request("bytecode", path)
     except OSError:
@@ -32,7 +32,7 @@ def install() -> None:
 
     def get_code(self: SourceFileLoader, fullname: str) -> CodeType:
         path = self.get_filename(fullname)
-        code = _load(path) if type(self) is SourceFileLoader else None
+        code = load(path) if type(self) is SourceFileLoader else None
         return code or self.source_to_code(self.get_data(path), path)
 
     # Python trims frames of this file name from the traceback of a failed import.

@@ -4,9 +4,17 @@ from collections.abc import Callable
 
 from . import bytecode, shutdown, startup, zone
 
+
+def _start_child(_tail: bytes, *fields: str) -> object:
+    from . import command_line
+
+    return command_line.start(*fields)
+
+
 _commands: dict[str, Callable[..., object]] = {
     "load": startup.load,
     "start": startup.start,
+    "child": _start_child,
     "finish": lambda _tail: shutdown.finish(None),
     "salvage": lambda _tail, ending: shutdown.salvage(ending),
     "compile": bytecode.compile_source,

@@ -5,7 +5,7 @@ import marshal
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from importlib.machinery import SourceFileLoader
@@ -24,11 +24,8 @@ _main: Callable[[], object] | None = None
 def load(code: bytes, path: str, module: str, folder: str, siblings: str, *imports: str) -> bytes:
     """Do the part that depends only on the script. The host keeps the result for later runs (see loader.ts)."""
     global _main
-    shadowed = {name.removesuffix(".py") for name in siblings.split("/")} & sys.stdlib_module_names
+    shadowed = make_way_for(siblings.split("/"))
     _import_early(() if shadowed else imports)
-    if any(name in sys.modules and name not in sys.builtin_module_names for name in shadowed):
-        for name in preloaded:
-            del sys.modules[name]
     if not path:
         # Code runs as with `python -c`. `folder` is its skill's, if it has one.
         sys.path[:0] = ["", folder, f"{folder}/scripts"] if folder else [""]
@@ -38,14 +35,27 @@ def load(code: bytes, path: str, module: str, folder: str, siblings: str, *impor
     sys.argv[:] = [path]
     sys.orig_argv += ("-m", module) if module else (path,)
     if module:
-        import runpy
-
-        _main = partial(vars(runpy)["_run_module_as_main"], module)
+        _main = module_runner(module)
     else:
         namespace = vars(sys.modules["__main__"])
         namespace.update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
         _main = partial(exec, marshal.loads(code), namespace) if code else None
     return b""
+
+
+def make_way_for(siblings: Iterable[str]) -> bool:
+    """Let the files beside a script hide modules of the stdlib, as they would natively. Return whether any does."""
+    shadowed = {name.removesuffix(".py") for name in siblings} & sys.stdlib_module_names
+    if any(name in sys.modules and name not in sys.builtin_module_names for name in shadowed):
+        for name in preloaded:
+            del sys.modules[name]
+    return bool(shadowed)
+
+
+def module_runner(name: str) -> Callable[[], object]:
+    import runpy
+
+    return partial(vars(runpy)["_run_module_as_main"], name)
 
 
 def _import_early(imports: tuple[str, ...]) -> None:
@@ -67,13 +77,7 @@ def _import_early(imports: tuple[str, ...]) -> None:
 def start(source: bytes, seed: str, variables: str, *rest: str) -> Callable[[], object]:
     """Return what runs the script. The host calls it, so that no frame of ours is beneath the script's."""
     count = int(variables)
-    if count:
-        _apply_environment(dict(entry.split("=", 1) for entry in rest[:count]))
-    if seed != "0":
-        host.seed = int(seed)
-        if random := sys.modules.get("random"):
-            random.seed(host.seed)
-    logging_state["_startTime"] = time.time_ns()
+    begin(seed, dict(entry.split("=", 1) for entry in rest[:count]) if count else {})
     sys.argv += rest[count:]
     sys.orig_argv += rest[count:]
     if _main:
@@ -94,10 +98,17 @@ def program(source: str) -> Callable[[], object]:
     return partial(exec, compile(source, "<code>", "exec", dont_inherit=True), vars(sys.modules["__main__"]))
 
 
-def _apply_environment(variables: dict[str, str]) -> None:
-    """Set variables, and act on those that an interpreter reads as it starts."""
-    os.environ.update(variables)
-    if "TZ" in variables:
-        zone.tzset()
-    if paths := variables.get("PYTHONPATH"):
-        sys.path[1:1] = map(os.path.abspath, paths.split(":"))
+def begin(seed: str, variables: dict[str, str], use_path: bool = True) -> None:
+    """Set the seed and the variables, and act on those that an interpreter reads as it starts."""
+    if variables:
+        os.environ.update(variables)
+        if "TZ" in variables:
+            zone.tzset()
+        if use_path and (paths := variables.get("PYTHONPATH")):
+            at = next(at for at, folder in enumerate(sys.path) if folder.startswith("/lib/"))
+            sys.path[at:at] = map(os.path.abspath, paths.split(":"))
+    if seed != "0":
+        host.seed = int(seed)
+        if random := sys.modules.get("random"):
+            random.seed(host.seed)
+    logging_state["_startTime"] = time.time_ns()

@@ -37,9 +37,9 @@ export function open(k: Kernel, dirfd: number, pointer: number, flags: number, v
   k.descriptors.free();
   const start = startOf(k, dirfd, path);
   if (flags & O.CREAT) {
+    if (path.endsWith("/")) fail(E.ISDIR);
     const place = k.tree.locate(start, path, !(flags & (O.EXCL | O.NOFOLLOW)));
     if (!place.node || flags & O.EXCL) {
-      if (path.endsWith("/")) fail(E.ISDIR);
       return k.descriptors.open(k.tree.create(place, new File(EMPTY), k.memory.int(varargs)), flags);
     }
   }

@@ -4,7 +4,7 @@ import type { Kernel } from "../kernel.ts";
 
 export function growMemory(k: Kernel, wanted: number): number {
   k.options.beforeGrowth?.(k);
-  const grown = k.memory.grow(wanted >>> 0);
+  const grown = k.memory.grow(wanted >>> 0, k.memoryBytes);
   k.starved ||= !grown;
   return Number(grown);
 }

@@ -51,8 +51,8 @@ export function nameUtc(k: Kernel, offset: number, daylight: number, ...names: [
   for (const name of names) k.memory.write(name, new TextEncoder().encode("UTC\0"));
 }
 
-/** Fills a `struct tm` with a time in UTC, or in the zone that `TZ` names. Returns 1 if the year does not fit. */
-export function splitTime(k: Kernel, seconds: number, pointer: number, local: boolean): number {
+/** Fills a `struct tm` with a time in UTC, or in the zone that `TZ` names. */
+export function splitTime(k: Kernel, seconds: number, pointer: number, local: boolean): void {
   const zone = local && k.zoned ? askZone(k, "utc", seconds) : { offset: 0, summer: 0 };
   const eras = Math.trunc(seconds / ERA_SECONDS);
   const date = new Date(((seconds % ERA_SECONDS) + zone.offset) * 1000);
@@ -64,11 +64,10 @@ export function splitTime(k: Kernel, seconds: number, pointer: number, local: bo
     hour: date.getUTCHours(),
     day: date.getUTCDate(),
     month: date.getUTCMonth(),
-    year,
+    year: year === (year | 0) ? year : 2 ** 30,
     weekday: date.getUTCDay(),
     dayOfYear: Math.floor((date.getTime() - Date.UTC(date.getUTCFullYear())) / DAY_MS),
   });
-  return Number(year !== (year | 0));
 }
 
 /** `mktime` and `timegm`: the time that a `struct tm` means. The structure is normalised. */

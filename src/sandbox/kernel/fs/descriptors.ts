@@ -124,6 +124,10 @@ export class Descriptors {
     return fd;
   }
 
+  closeAll(): void {
+    for (const fd of this.#open.keys()) if (this.#open[fd]) this.close(fd);
+  }
+
   close(fd: number): void {
     const description = this.get(fd);
     this.#open[fd] = undefined;

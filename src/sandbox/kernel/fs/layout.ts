@@ -2,7 +2,7 @@ import { PACKAGES_PATH } from "../../../contract/packages.ts";
 import { findIn, type Source } from "../../../files/source.ts";
 import { WheelSource } from "../../../files/wheels.ts";
 import { givingWay } from "../../../packages/give-way.ts";
-import { Folder, Link, type Node, readOnly, S_IFCHR, SourceFolder, Stream } from "./nodes.ts";
+import { EMPTY, File, Folder, Link, type Node, readOnly, S_IFCHR, SourceFolder, Stream } from "./nodes.ts";
 
 /** A read-only folder whose children are made when it is first used. */
 class LazyFolder extends Folder {
@@ -52,6 +52,8 @@ export function createRoot(
 ): Folder {
   const root = mountsUnder("/", mounts, () => ({
     ...writable,
+    // For scripts that look for Python before they start it.
+    bin: new LazyFolder(() => ({ python3: Object.assign(readOnly(new File(EMPTY)), { permissions: 0o755 }) })),
     venv: new LazyFolder((): Record<string, Node> => {
       const [path, skill] = Object.entries(mounts).find(([path]) => path.startsWith("/skills/")) ?? [];
       const site = skill && sitePackages(skill);

@@ -30,6 +30,10 @@ export class Mappings {
     this.#all.add(mapping);
   }
 
+  pointersIn(memory: GuestMemory): number[] {
+    return [...this.#all].flatMap((mapping) => (mapping.memory === memory ? mapping.pointer : []));
+  }
+
   /** Brings the mapping at an address into its file, and returns it. `forget` ends it. */
   flush(memory: GuestMemory, pointer: number, forget: boolean): Mapping | undefined {
     const mapping = [...this.#all].find((one) => one.memory === memory && one.pointer === pointer);

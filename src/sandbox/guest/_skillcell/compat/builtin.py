@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from .. import host
-from . import clock, errors
+from . import clock, constants, errors
 
 no_process = host.refusal("subprocess", lambda: OSError(errno.ENOSYS, "The sandbox cannot start a process"))
 _raise_signal = posix.kill
@@ -17,6 +17,7 @@ _raise_signal = posix.kill
 
 def patch() -> None:
     errors.patch()
+    constants.patch()
     no_thread = host.refusal("threads", lambda: RuntimeError("can't start new thread: the sandbox has only one"))
     _thread.__dict__.update(start_new_thread=no_thread, start_new=no_thread, start_joinable_thread=no_thread)
     _thread.__dict__["get_native_id"] = posix.getpid
@@ -36,7 +37,12 @@ def execv(path: str | os.PathLike[str], *_rest: object) -> NoReturn:
 
 
 def system(command: str | bytes) -> int:
-    """Return what a shell that cannot find the program would."""
+    """For any program but Python, return what a shell that cannot find it would."""
+    from .. import children
+
+    if words := children.python_command(command, shell=True):
+        code = children.run(words, [0, 1, 2], None, None, None)
+        return -code if code < 0 else code << 8
     host.refuse("subprocess", program_of(command, shell=True))
     return 127 << 8
 
@@ -66,6 +72,7 @@ def lchown(path: str | os.PathLike[str], uid: int, gid: int) -> None:
 def link(src: str | os.PathLike[str], dst: str | os.PathLike[str], *, follow_symlinks: bool = True) -> None:
     """Pyodide has no system call for a hard link."""
     try:
+        os.stat(src, follow_symlinks=follow_symlinks)
         host.request("link", os.fsdecode(os.path.realpath(src) if follow_symlinks else src), os.fsdecode(dst))
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(src), None, os.fspath(dst)) from None

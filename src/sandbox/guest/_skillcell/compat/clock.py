@@ -1,9 +1,12 @@
 """Additions to `time` and `signal`."""
 
+import errno
 import functools
 import math
+import os
 import re
 import time
+from collections.abc import Callable
 from typing import Any
 
 from .. import host
@@ -28,6 +31,8 @@ def patch() -> None:
     time.__dict__.update(
         # Like the function in C, it does not become a method when a class holds it.
         strftime=staticmethod(strftime),
+        gmtime=staticmethod(_checked(time.gmtime)),
+        localtime=staticmethod(_checked(time.localtime)),
         get_clock_info=get_clock_info,
         thread_time=time.process_time,
         thread_time_ns=time.process_time_ns,
@@ -36,6 +41,19 @@ def patch() -> None:
     for function in (alarm, getitimer, pause, setitimer):
         function.__module__ = "_signal"
         setattr(_signal, function.__name__, function)
+
+
+def _checked(split: Callable[..., time.struct_time]) -> Callable[..., time.struct_time]:
+    """The C library never says that a year does not fit. The host gives this year in place of one."""
+
+    @functools.wraps(split)
+    def checked(*seconds: float | None) -> time.struct_time:
+        moment = split(*seconds)
+        if moment.tm_year == 2**30 + 1900:
+            raise OSError(errno.EOVERFLOW, os.strerror(errno.EOVERFLOW))
+        return moment
+
+    return checked
 
 
 @functools.wraps(_musl_strftime)

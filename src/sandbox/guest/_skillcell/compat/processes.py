@@ -2,19 +2,40 @@
 
 import errno
 import os
-from typing import Any, NoReturn
+from typing import Any
 
 from .. import host
 from .builtin import no_process, program_of
 
 
 def subprocess(module: Any) -> None:
-    def _execute_child(_self: object, args: Any, *rest: object) -> NoReturn:
-        host.refuse("subprocess", program_of(args, shell=bool(rest[8])))
+    def _execute_child(self: Any, args: Any, executable: Any, *rest: Any) -> None:
+        from .. import children
+
+        cwd, env, shell, ends = rest[3], rest[4], bool(rest[7]), rest[8:14]
+        if words := None if executable else children.python_command(args, shell):
+            return children.start(self, words, cwd, env, ends)
+        host.refuse("subprocess", program_of(args, shell))
         program = args if isinstance(args, str | bytes | os.PathLike) else next(iter(args), None)
         # Scripts already handle this error, as meaning that the program is not installed.
         raise FileNotFoundError(errno.ENOENT, "The sandbox cannot start a process", program)
 
+    def _wait(self: Any, timeout: float | None) -> int:
+        from .. import children
+
+        return children.wait(self, timeout, module.TimeoutExpired)
+
+    def _check_timeout(self: Any, _end: object, timeout: float, stdout: Any, stderr: Any, **_: object) -> None:
+        """The child has ended by the time that its output is read, so `wait` says whether it took too long."""
+
+    def send_signal(self: Any, signal: int) -> None:
+        """Only a child that has not started yet can be alive."""
+        if vars(self).pop("_finish", None):
+            self.returncode = -signal
+
+    module.Popen._timed_out = None
+    module.Popen._wait, module.Popen._check_timeout, module.Popen.send_signal = _wait, _check_timeout, send_signal
+    module.Popen._internal_poll = lambda self, _deadstate=None: self.returncode
     module._can_fork_exec = True
     module.Popen._execute_child = _execute_child
 
@@ -43,6 +64,11 @@ def ctypes(module: Any) -> None:
 def platform(module: Any) -> None:
     module._Processor.get = classmethod(lambda _cls: "")
     module._syscmd_file = lambda _target, default="": default
+
+
+def uuid(module: Any) -> None:
+    """Each of its ways to find the machine's address starts a program or asks the network."""
+    module._GETTERS.clear()
 
 
 def webbrowser(module: Any) -> None:

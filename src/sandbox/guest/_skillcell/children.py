@@ -1,0 +1,105 @@
+"""Python that starts Python. The child gets a fresh interpreter on the same files, and runs while its parent waits."""
+
+import atexit
+import errno
+import itertools
+import os
+import re
+import shlex
+import signal
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from . import host
+
+# What a child exits with when the time that its parent gave it is up.
+EXPIRED = 128 + signal.SIGKILL
+_numbers = itertools.count(1)
+
+
+def python_command(args: Any, shell: bool) -> list[str] | None:
+    """The words of a command that starts Python and needs no shell."""
+    words = [os.fsdecode(word) for word in ([args] if isinstance(args, str | bytes | os.PathLike) else args)]
+    if shell and words:
+        if re.search(r"""[|&;<>()$`*?\[\]~#\n"']""", re.sub(r"""'[^']*'|"[^"$`\\]*\"""", "", words[0])):
+            return None
+        words = shlex.split(words[0])
+    is_python = words and re.fullmatch(r"python(3(\.14)?)?", os.path.basename(words[0]))
+    # No installer could do anything here.
+    return words if is_python and words[1:3] not in (["-m", "pip"], ["-m", "venv"], ["-m", "ensurepip"]) else None
+
+
+def run(words: list[str], fds: list[int], cwd: Any, env: Mapping[Any, Any] | None, timeout: float | None) -> int:
+    """Run a child to its end, on these standard streams, and return what `Popen.returncode` would be."""
+    variables = [
+        f"{os.fsdecode(name)}={os.fsdecode(value)}" for name, value in (os.environ if env is None else env).items()
+    ]
+    if any("\0" in word for word in (*words, *variables)):
+        raise ValueError("embedded null byte")
+    seed = hash((host.seed, next(_numbers)))
+    fields = ["child", str(seed), str(timeout or ""), str(len(variables)), *variables, *words]
+    start = "\0".join(fields).encode(errors="backslashreplace") + b"\xff"
+    here = os.open(".", os.O_RDONLY)
+    try:
+        os.chdir(cwd or ".")
+        ending, _, code = host.request("spawn", *map(str, fds), tail=start).partition(b" ")
+    except BlockingIOError:
+        host.refuse("subprocess", words[0])
+        raise OSError(errno.EAGAIN, "Python has started Python too many levels deep") from None
+    finally:
+        os.fchdir(here)
+        os.close(here)
+    if ending != b"exit":
+        return -signal.SIGSEGV
+    return -signal.SIGKILL if timeout and int(code) == EXPIRED else int(code)
+
+
+def start(process: Any, words: list[str], cwd: Any, env: Any, ends: tuple[int, ...]) -> None:
+    """Stand in for `Popen._execute_child`. A child that reads from its parent runs once that has closed the pipe."""
+    given = ends[0], ends[3], ends[5]
+    fds = [os.dup(own if end == -1 else end) for own, end in enumerate(given)]
+    process._close_pipe_fds(*ends)
+    process.pid = os.getpid() + next(_numbers)
+    environment = dict(os.environ if env is None else env)
+    folder = os.path.abspath(cwd or ".")
+    # `run` and `call` take the timeout, but hand it to `Popen` only later.
+    caller = sys._getframe(3)
+    known = caller.f_locals.get("timeout") if caller.f_globals.get("__name__") == "subprocess" else None
+
+    def finish(timeout: float | None = known) -> None:
+        del process._finish
+        try:
+            code = run(words, fds, folder, environment, timeout)
+            process._timed_out = timeout if timeout and code == -signal.SIGKILL else None
+            process.returncode = code
+        finally:
+            for fd in fds:
+                os.close(fd)
+
+    process._finish = finish
+    if process.stdin is None:
+        finish()
+    else:
+        _after_close(process.stdin, lambda: hasattr(process, "_finish") and finish())
+        # A parent that talks with its child as that runs needs two real processes.
+        atexit.register(lambda: hasattr(process, "_finish") and host.refuse("subprocess", words[0]))
+
+
+def _after_close(file: Any, then: Callable[[], object]) -> None:
+    close = file.close
+
+    def close_and_go_on() -> None:
+        close()
+        then()
+
+    file.close = close_and_go_on
+
+
+def wait(process: Any, timeout: float | None, expired: Callable[[Any, float], Exception]) -> int:
+    if hasattr(process, "_finish"):
+        process.stdin.close()
+    if passed := process._timed_out:
+        process._timed_out = None
+        raise expired(process.args, timeout or passed)
+    return process.returncode

@@ -1,0 +1,88 @@
+import { everywhere, sandboxed } from "./define.ts";
+
+const prelude = "import os, subprocess as sp, sys\npy = sys.executable\n";
+const withTool = (main: string, tool: string) => ({ "scripts/main.py": prelude + main, "scripts/tool.py": tool });
+
+export const children = [
+  everywhere(
+    "a child Python has fresh state and its parent's files",
+    withTool(
+      `import json
+json.marked = True
+open("in.txt", "w").write("a")
+done = sp.run([py, os.path.join(os.path.dirname(__file__), "tool.py"), "x y"], capture_output=True, text=True)
+print(done.returncode, done.stdout, done.stderr, open("out.txt").read())`,
+      `import json, sys
+open("out.txt", "w").write(open("in.txt").read() + "b")
+print(__name__, sys.argv[1:], hasattr(json, "marked"), end="")
+sys.exit("bad")`,
+    ),
+    "1 __main__ ['x y'] False bad\n ab\n",
+  ),
+  everywhere(
+    "a child's streams can be inherited, joined, piped or files",
+    `${prelude}both = [py, "-uc", "import sys; print(sys.stdin.read().upper()); print('e', file=sys.stderr)"]
+print(sp.run(both, input=b"a" * 100_000, stdout=sp.PIPE, stderr=sp.STDOUT).stdout[-5:], flush=True)
+with open("f", "w") as f: sp.run(both, stdin=sp.DEVNULL, stdout=f, stderr=f)
+first = sp.Popen(["python3", "-c", "print('piped')"], stdout=sp.PIPE)
+sp.Popen(both, stdin=first.stdout, stderr=sp.DEVNULL).wait()
+first.wait()
+with sp.Popen([py, "-"], stdin=sp.PIPE, stdout=sp.PIPE, text=True) as late:
+    late.stdin.write("print(6 * 7)")
+    late.stdin.close()
+    print(late.stdout.read(), repr(open("f").read()))`,
+    "b'AA\\ne\\n'\nPIPED\n\n42\n '\\ne\\n'\n",
+  ),
+  everywhere(
+    "a child has its own folder and variables, and runs modules",
+    `${prelude}os.makedirs("sub/pkg")
+open("sub/pkg/__main__.py", "w").write("import os; print(os.path.basename(os.getcwd()), os.environ.get('A'), os.environ.get('B')); os.chdir('/')")
+os.environ["B"] = "b"
+print(sp.check_output([py, "-m", "pkg"], cwd="sub", env={"A": "a"}, text=True), os.listdir(), flush=True)
+print(os.system("python3 -c 'raise SystemExit(3)'") >> 8, sp.check_output("python3 -m json.tool", shell=True, input=b"[]"))
+print(sp.run([py, "none.py"], stderr=sp.DEVNULL).returncode)`,
+    "sub a None\n ['sub']\n3 b'[]\\n'\n2\n",
+  ),
+  everywhere(
+    "a child that passes its timeout is stopped",
+    `${prelude}for source in ("while True: pass", "import time; time.sleep(20); open('late', 'w')"):
+    try: sp.run([py, "-c", source], timeout=0.3, capture_output=True)
+    except sp.TimeoutExpired as error: print(error.timeout, os.listdir())`,
+    "0.3 []\n0.3 []\n",
+  ),
+  everywhere(
+    "a child's crash is its own",
+    `${prelude}print(sp.run([py, "-c", "import os; os.abort()"]).returncode < 0)`,
+    "True\n",
+  ),
+  sandboxed(
+    "a child's refusals and missing packages are its parent's",
+    `${prelude}sp.run([py, "-c", "import os\\nos.system('git log')\\nimport absent"], stderr=sp.DEVNULL)`,
+    {
+      exitCode: 0,
+      error: "needs_process",
+      refused: [{ kind: "subprocess", target: "git" }],
+      missingModules: ["absent"],
+    },
+  ),
+  sandboxed("children go only so deep", `${prelude}print(1, flush=True)\nsp.run([py, __file__], stderr=sp.DEVNULL)`, {
+    error: "needs_process",
+    stdout: "1\n".repeat(5),
+  }),
+  sandboxed(
+    "a child shares its parent's deadline",
+    `${prelude}print("a")\nsp.run([py, "-c", "print('b')\\nwhile True: pass"])`,
+    { error: "timeout", stdout: "b\na\n" },
+    { timeoutMs: 1500 },
+  ),
+  sandboxed(
+    "a child shares its parent's memory",
+    `${prelude}held = bytearray(150 << 20)\nsp.run([py, "-c", "bytearray(150 << 20)"])`,
+    { error: "memory_limit" },
+  ),
+  sandboxed(
+    "a talk with a running child needs a process",
+    `${prelude}child = sp.Popen([py, "-c", "print(input())"], stdin=sp.PIPE, stdout=sp.PIPE)\nchild.stdout.readline()`,
+    { error: "needs_process", denied: ["subprocess"] },
+  ),
+];
