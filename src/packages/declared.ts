@@ -1,19 +1,26 @@
 import type { Source } from "../files/source.ts";
 import { sitePackages } from "../sandbox/kernel/fs/layout.ts";
-import { provides, requirementName } from "./names.ts";
+import { provides } from "./known.ts";
+import { requirementName } from "./names.ts";
 import { readDeclarations } from "./requirements.ts";
 
-export { distributionOf } from "./names.ts";
+export { distributionOf } from "./known.ts";
 
 /**
- * Those of the top-level import names that the skill declares, or has in its venv. A requirement with a marker does not
- * count: it is for some platforms only, so the script is written to do without it.
+ * Those of the top-level import names that the skill's files ask for. A requirement with a marker does not count: it is
+ * for some platforms only, so the script is written to do without it.
  */
-export function declaredModules(skill: Source, modules: readonly string[]): string[] {
-  const declared = readDeclarations(skill)
+export function requiredModules(skill: Source, modules: readonly string[]): string[] {
+  const names = readDeclarations(skill)
     .flatMap(({ dependencies }) => dependencies)
     .flatMap((requirement) => (requirement.includes(";") ? [] : (requirementName(requirement) ?? [])));
+  return modules.filter((module) => names.some((name) => provides(name, module)));
+}
+
+/** Those that the skill asks for, or has in its venv. */
+export function declaredModules(skill: Source, modules: readonly string[]): string[] {
+  const required = requiredModules(skill, modules);
   const site = sitePackages(skill);
   const installed = new Set(site ? [...skill.list(site).keys()].map((name) => name.replace(/\..*/, "")) : []);
-  return modules.filter((module) => installed.has(module) || declared.some((name) => provides(name, module)));
+  return modules.filter((module) => installed.has(module) || required.includes(module));
 }

@@ -1,8 +1,6 @@
 import { resolve } from "node:path";
 import { defaultPackagesDir } from "./folder.ts";
-
-export const shellWord = (word: string): string =>
-  /^[\w./:@%+=,-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+import { shellWord } from "./shell-word.ts";
 
 /** A `skillcell packages` command for a folder, ready to paste. */
 export function packagesCommand(words: string, dir: string): string {

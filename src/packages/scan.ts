@@ -9,7 +9,8 @@ import { combineWheels, type Inspected, inspectWheel } from "./check.ts";
 import { settledFiles } from "./commit.ts";
 import type { Index } from "./folder.ts";
 import { type Lock, readLock } from "./lock.ts";
-import { packagesCommand, shellWord } from "./remedy.ts";
+import { packagesCommand } from "./remedy.ts";
+import { shellWord } from "./shell-word.ts";
 
 const KEPT_INDEXES = 64;
 

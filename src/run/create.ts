@@ -8,6 +8,7 @@ import { skillFolder } from "../contract/job.ts";
 import type { Runner } from "../contract/types.ts";
 import { DiskSource } from "../files/disk.ts";
 import { PackageFolder } from "../packages/folder.ts";
+import { packagesCommand } from "../packages/remedy.ts";
 import { createRegistry, type RegistryOptions } from "../skills/registry.ts";
 import { checker, type Fields } from "./check.ts";
 import { fitsSandbox } from "./fallback.ts";
@@ -75,6 +76,7 @@ export async function startRunner(
     },
     skillNames: () => [...(held?.names() ?? []), ...registry.names()],
     packages: () => folder.current(),
+    packagesCommand: (words) => packagesCommand(words, folder.dir),
     beforeEffect,
     backendFor(job) {
       const dir = skillFolder(job);

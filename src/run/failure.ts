@@ -5,6 +5,7 @@ import type { Crash, Ending, Job, LimitName } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
 import type { BackendName, Refused, RunError } from "../contract/types.ts";
 import { tooMuchInput } from "./copy.ts";
+import type { Terms } from "./judge.ts";
 import { describeNeeds, setupRemedy } from "./needs.ts";
 
 const MAX_DETAIL = 4000;
@@ -33,12 +34,8 @@ const crashes: Record<Crash, (detail: string) => string> = {
 };
 
 /** `needs` are the refusals that count against a run. */
-export function describeFailure(
-  outcome: Outcome,
-  needs: Refused[],
-  job: Job,
-  { limits, backend }: { limits: Limits; backend: BackendName },
-): RunError {
+export function describeFailure(outcome: Outcome, needs: Refused[], job: Job, terms: Terms): RunError {
+  const { limits, backend } = terms;
   const { ending, exception, fatalModule } = outcome;
   const subject = job.entry.kind === "code" ? "The code" : job.entry.path;
   const lacks = [...needs];
@@ -53,7 +50,7 @@ export function describeFailure(
   const forWant = ending.kind === "exit" || (ending.kind === "crashed" && ["deadlock", "ffi"].includes(ending.cause));
   let error: RunError;
   if (forWant && lacks.length > 0) {
-    const summary = describeNeeds(subject, lacks, job, ending.kind === "exit" && ending.code === 0, backend);
+    const summary = describeNeeds(subject, lacks, job, ending.kind === "exit" && ending.code === 0, terms);
     error = { code: "needs_process", message: summary + lastWords(outcome), summary };
   } else if (ending.kind === "exit") {
     const [plain, hint] = [`${subject} exited with code ${ending.code}.`, hintFor(outcome, job, backend)];

@@ -6,12 +6,15 @@ import type { Limits } from "../contract/limits.ts";
 import type { BackendName, RunResult } from "../contract/types.ts";
 import type { Source } from "../files/source.ts";
 import { describeFailure } from "./failure.ts";
+import type { PackageRemedy, Setting } from "./package-remedy.ts";
 import { resultOf } from "./result.ts";
 
 export interface Terms {
   backend: BackendName;
   limits: Limits;
   onRefusal: "fail" | "report";
+  /** How to get the packages that a sandbox run lacked. */
+  wheels?: PackageRemedy;
 }
 
 /** A script that goes on without a package that its skill asks for is not the script that its author tested. */
@@ -20,6 +23,15 @@ export async function refuseDeclared(outcome: Outcome, skill: Source): Promise<v
   for (const target of declaredModules(skill, outcome.missingModules ?? [])) {
     outcome.refused.push({ kind: "package", target });
   }
+}
+
+/** For the missing modules that count against a run, if any do. */
+export async function findWheels(outcome: Outcome, setting: Setting): Promise<PackageRemedy | undefined> {
+  const { missingModules = [], fatalModule, refused } = outcome;
+  const lacked = missingModules.filter(
+    (name) => name === fatalModule || refused.some(({ kind, target }) => kind === "package" && target === name),
+  );
+  return lacked.length > 0 ? (await import("./package-remedy.ts")).packageRemedy(lacked, setting) : undefined;
 }
 
 export function judge(outcome: Outcome, job: Job, terms: Terms): RunResult {

@@ -3,6 +3,7 @@
 import { type Job, skillFolder } from "../contract/job.ts";
 import { languageOf } from "../contract/languages.ts";
 import { type BackendName, type Denial, denials, type Refused } from "../contract/types.ts";
+import type { Terms } from "./judge.ts";
 
 const MAX_NAMED = 5;
 
@@ -37,16 +38,15 @@ function processRemedies(job: Job, how = "with fallback or --fallback confined")
 }
 
 function remediesFor(needs: readonly Refused[], job: Job, backend: BackendName): string[] {
-  const { entry, skill } = job;
+  const { entry } = job;
   if (entry.kind === "code") return ["Code always runs in the sandbox, so do without."];
   const has = (wanted: Denial): boolean => needs.some(({ kind }) => kind === wanted);
   if (backend !== "sandbox") {
     const hosts = `Add its hosts to the skill's "network" in the policy. It must then connect through the proxy in https_proxy.`;
     return [...(has("package") ? [setupRemedy(job)] : []), ...(has("network") ? [hosts] : [])];
   }
-  const venv = has("package") ? [`If it is pure Python, put it in the skill's venv (skillcell setup ${skill}).`] : [];
   const inPolicy = `with "process": "confined" and its hosts under "network" in the policy`;
-  return [...venv, ...processRemedies(job, has("network") ? inPolicy : undefined)];
+  return processRemedies(job, has("network") ? inPolicy : undefined);
 }
 
 export const setupRemedy = ({ skill }: Job): string =>
@@ -65,12 +65,13 @@ export function describeNeeds(
   needs: readonly Refused[],
   job: Job,
   wentOn: boolean,
-  backend: BackendName,
+  { backend, wheels }: Terms,
 ): string {
   const kinds = denials.filter((kind) => needs.some((need) => need.kind === kind));
   const what = kinds.map((kind) => describeKind(needs, kind)).join(", and ");
   const doubt = wentOn ? ["It went on without, so its result may be wrong."] : [];
   const waiver = wentOn ? ['To accept such results, set onRefusal or --on-refusal to "report".'] : [];
   const cause = `${subject} needs ${what}, which ${backend === "sandbox" ? "the sandbox" : `its ${backend === "confined" ? "confined " : ""}process`} does not have.`;
-  return [cause, ...doubt, ...remediesFor(needs, job, backend), ...waiver].join(" ");
+  const others = wheels?.enough && kinds.length === 1 ? [] : remediesFor(needs, job, backend);
+  return [cause, ...doubt, ...(wheels?.sentences ?? []), ...others, ...waiver].join(" ");
 }

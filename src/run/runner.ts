@@ -1,13 +1,13 @@
 import type { Backend, Outcome } from "../contract/backend.ts";
 import { Errno } from "../contract/errno.ts";
-import { type Job, type Mount, skillPath } from "../contract/job.ts";
+import { type Job, type Mount, skillFolder, skillPath } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
 import type { Packages } from "../contract/packages.ts";
 import type { BackendName, OutputListener, RunEvent, Runner, RunRequest, RunResult } from "../contract/types.ts";
 import type { Source } from "../files/source.ts";
 import { CLOSED } from "./failure.ts";
 import { fitsSandbox, trySandbox } from "./fallback.ts";
-import { judge, refuseDeclared } from "./judge.ts";
+import { findWheels, judge, refuseDeclared, type Terms } from "./judge.ts";
 import { describeLanguage } from "./needs.ts";
 import type { CommonOptions } from "./options.ts";
 import { invalid, Refusal } from "./refusal.ts";
@@ -34,6 +34,8 @@ export interface Platform {
   skillNames(): string[];
   /** The wheels as they are now. It is a promise only if they must be read first, or cannot be used. */
   packages(): Packages | Promise<Packages | undefined> | undefined;
+  /** Completes a `skillcell packages` command for those wheels, if they are in a folder. */
+  packagesCommand?: (words: string) => string;
   /** May throw a `Refusal`. */
   backendFor(job: Job): Route;
   /** Called before a request has an effect that running it again would repeat. It may throw a `Refusal`. */
@@ -96,7 +98,12 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
         const next = await trySandbox(job, (first) => attempt(name, backend, first));
         outcome = "ending" in next ? next : await attempt("confined", fallback, next);
       } else outcome = await attempt(name, backend, job);
-      return judge(outcome, job, { backend: chosen, limits, onRefusal });
+      const terms: Terms = { backend: chosen, limits, onRefusal };
+      if (outcome.missingModules?.length && chosen === "sandbox") {
+        const own = skill && entry.kind !== "code" ? { source: skill.source, dir: skillFolder(job) } : undefined;
+        terms.wheels = await findWheels(outcome, { command: platform.packagesCommand, skill: own });
+      }
+      return judge(outcome, job, terms);
     } catch (error) {
       if (error instanceof Refusal) return notStarted({ code: error.code, message: error.message }, chosen);
       if (error instanceof Errno) {

@@ -1,4 +1,4 @@
-import { afterAll, expect, test, vi } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { auditorDir, auditSkill } from "../../src/authoring/index.ts";
 import { E, fail } from "../../src/contract/errno.ts";
 import { DiskSource } from "../../src/files/disk.ts";
@@ -75,8 +75,12 @@ test("counts only the packages that the sandbox would import", async () => {
 });
 
 test("a venv that cannot be read is named", async () => {
-  vi.spyOn(DiskSource.prototype, "list").mockImplementationOnce(() => fail(E.ACCES));
-  await expect(audit("pass")).rejects.toThrow(/The venv in .* cannot be read/);
+  const { list } = DiskSource.prototype;
+  const spy = vi.spyOn(DiskSource.prototype, "list").mockImplementation(function (this: DiskSource, path) {
+    return path === "venv" ? fail(E.ACCES) : list.call(this, path);
+  });
+  onTestFinished(() => spy.mockRestore());
+  await expect(audit("pass", { "venv/pyvenv.cfg": "" })).rejects.toThrow(/The venv in .* cannot be read/);
 });
 
 test("names other scripts, and leaves out templates and inner skills", async () => {

@@ -107,3 +107,21 @@ test("the command line finds the default folder, and runs, batches and audits wi
   expect(cli(["audit", skill, "--packages", packages]).stdout).toContain("1 fits");
   expect(cli(["audit", skill, "--packages", folder()]).stdout).toContain("1 needs_packages");
 });
+
+const lxml = "venv/lib/python3.12/site-packages/lxml";
+test.for<[string, Record<string, string>, string]>([
+  ["import docx", {}, "`skillcell packages add python-docx --packages FOLDER`"],
+  ["import docx", { "requirements.txt": "python-docx<2" }, "`skillcell packages add --for SKILL --packages FOLDER`"],
+  [
+    "from lxml import etree",
+    { [`${lxml}/__init__.py`]: "", [`${lxml}/etree.cpython-312-x86_64-linux-gnu.so`]: "" },
+    "`skillcell packages add lxml --packages FOLDER`",
+  ],
+  ["import mystery", {}, "`skillcell packages add NAME --packages FOLDER`"],
+  ["import torch", { "requirements.txt": "torch" }, "No wheel of torch is known for the sandbox. A process needs"],
+])("%s with %j ends in its remedy", async ([source, files, remedy]) => {
+  const [packages, skill] = [folder(), writeSkill(folder(), "demo", { "scripts/main.py": source, ...files })];
+  const { error } = await (await runnerWith({ packages, skillDirs: [skill] })).run(main);
+  expect(error?.code).toBe("needs_process");
+  expect(error?.message).toContain(remedy.replace("FOLDER", packages).replace("SKILL", skill));
+});
