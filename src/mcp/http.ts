@@ -16,7 +16,11 @@ const DRAIN_SLACK_MS = 5000;
 /** Stateless Streamable HTTP at `/mcp`. `stop` refuses new requests, and lets those under way finish. */
 export async function serveOverHttp(service: Service, options: HttpOptions): Promise<Serving & { url: string }> {
   const admit = createGuard(options);
-  const handler = createMcpHandler(service.createServer, { maxRequestBodySize: service.maxMessageBytes });
+  // Claude Code and many proxies give up on a request that is silent for a minute. A stream has a comment every 15 s.
+  const handler = createMcpHandler(service.createServer, {
+    maxRequestBodySize: service.maxMessageBytes,
+    responseMode: "sse",
+  });
   const exchange = createExchange(handler, service.maxMessageBytes);
   const open = new Set<ServerResponse>();
   let draining = false;

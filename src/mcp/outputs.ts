@@ -75,7 +75,7 @@ const input = z.strictObject({
   offset: offsetInput,
 });
 
-export function readOutputTool(store: OutputStore): Tool {
+export function readOutputTool(store: OutputStore, maxBytes: number): Tool {
   return defineTool({
     name: "read_run_output",
     title: "Read a run's output",
@@ -84,8 +84,8 @@ export function readOutputTool(store: OutputStore): Tool {
     input,
     async run({ run, part, offset }) {
       const content = await find(store, run, part || "stdout");
-      if (typeof content === "string") return pageOf(content, offset);
-      return (offset ? undefined : imageOf(part ?? "", content)) ?? base64PageOf(content, offset);
+      if (typeof content === "string") return pageOf(content, maxBytes, offset);
+      return (offset ? undefined : imageOf(content)) ?? base64PageOf(content, maxBytes, offset);
     },
   });
 }

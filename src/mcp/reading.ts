@@ -6,11 +6,17 @@ import * as z from "zod";
 import { eachInSlices } from "../files/slices.ts";
 import { bufferOf } from "../run/serialize.ts";
 import type { ToolResult } from "../tools/tool.ts";
+import { shrinkToFit, weigh } from "./hosts.ts";
 
-/** Hosts refuse or cut results not far above this. A multiple of 4, so that a page of base64 decodes by itself. */
-export const PAGE_LENGTH = 30_000;
-/** What model APIs take. */
-const IMAGE_TYPES = new Set(["image/png", "image/jpeg", "image/gif", "image/webp"]);
+/** What a page leaves for its remark and the protocol. */
+export const FRAME_BYTES = 300;
+/** What model APIs take, by a file's first bytes. They fail the whole request if the stated type is not the true one. */
+const IMAGE_TYPES = Object.entries({
+  "image/png": /^89504e470d0a1a0a/,
+  "image/jpeg": /^ffd8ff/,
+  "image/gif": /^474946383[79]61/,
+  "image/webp": /^52494646.{8}57454250/,
+});
 const MAX_IMAGE_BYTES = 3_750_000;
 const PIECE_BYTES = 1024 * 1024;
 
@@ -41,27 +47,35 @@ const onward = (end: number, length: number): string =>
   end < length ? `[${length - end} more characters. Go on with offset ${end}.]` : "";
 
 /** One page, exact, with a remark on where the next one starts. No page splits a surrogate pair. */
-export function pageOf(text: string, offset = 0): ToolResult {
+export function pageOf(text: string, maxBytes: number, offset = 0): ToolResult {
   checkOffset(offset, text.length);
   const align = (index: number): number => ((text.codePointAt(index - 1) ?? 0) > 0xffff ? index - 1 : index);
   const start = align(offset);
-  const end = align(start + PAGE_LENGTH);
+  const room = maxBytes - FRAME_BYTES;
+  const end = shrinkToFit(
+    room,
+    (length) => align(start + length),
+    (at) => weigh(text.slice(start, at)) <= room + 2,
+  );
   return { text: text.slice(start, end), isError: false, remark: onward(end, text.length) };
 }
 
 /** A page of the base64 of some bytes, of which it encodes no more than the page. */
-export function base64PageOf(bytes: Uint8Array, offset = 0): ToolResult {
+export function base64PageOf(bytes: Uint8Array, maxBytes: number, offset = 0): ToolResult {
+  // A multiple of 4, so that a page decodes by itself.
+  const page = 4 * Math.floor((maxBytes - FRAME_BYTES) / 4);
   const length = 4 * Math.ceil(bytes.length / 3);
   checkOffset(offset, length);
   const first = 3 * Math.floor(offset / 4);
-  const digits = bufferOf(bytes).toString("base64", first, first + PAGE_LENGTH);
-  const text = digits.slice(offset % 4, (offset % 4) + PAGE_LENGTH);
-  return { text, isError: false, remark: `[This is base64.]\n${onward(offset + PAGE_LENGTH, length)}`.trimEnd() };
+  const digits = bufferOf(bytes).toString("base64", first, first + page);
+  const text = digits.slice(offset % 4, (offset % 4) + page);
+  return { text, isError: false, remark: `[This is base64.]\n${onward(offset + page, length)}`.trimEnd() };
 }
 
 /** Absent unless the file is a picture that a model can look at. */
-export function imageOf(path: string, bytes: Uint8Array): ToolResult | undefined {
-  const mimeType = mediaType(path, false);
-  if (!IMAGE_TYPES.has(mimeType) || bytes.length > MAX_IMAGE_BYTES) return undefined;
+export function imageOf(bytes: Uint8Array): ToolResult | undefined {
+  const start = bufferOf(bytes).toString("hex", 0, 12);
+  const [mimeType] = IMAGE_TYPES.find(([, signature]) => signature.test(start)) ?? [];
+  if (!mimeType || bytes.length > MAX_IMAGE_BYTES) return undefined;
   return { text: "", isError: false, image: { base64: bufferOf(bytes).toString("base64"), mimeType } };
 }

@@ -9,14 +9,12 @@ import type { RunResult } from "../contract/types.ts";
 import { quoted } from "../files/quote.ts";
 import { bufferOf, type Content, encodeContent } from "../run/serialize.ts";
 import { contentSchema } from "../tools/content.ts";
-import { resultText } from "../tools/run-skill-script.ts";
+import { reportOf, textWithin } from "../tools/run-skill-script.ts";
 import { clip, type ToolResult } from "../tools/tool.ts";
+import { shrinkToFit, weigh } from "./hosts.ts";
 import { newRunId, type OutputStore, outputUri } from "./outputs.ts";
-import { PAGE_LENGTH } from "./reading.ts";
+import { toCallResult } from "./tool.ts";
 
-const STDERR_LENGTH = 4000;
-const FILES_LENGTH = 16_000;
-const NAMES_LENGTH = 4000;
 const MAX_NAMED = 10;
 
 export const replaySchema = z.object({ now: z.string(), seed: z.number(), entropy: z.string() });
@@ -56,12 +54,37 @@ function thatFit<Item>(items: readonly Item[], room: number, cost: (item: Item, 
 
 const lengthOf = (content: Content): number => (typeof content === "string" ? content : content.base64).length;
 
-/** Works only on what it includes, however large the result. */
-export function toToolResult(result: RunResult, store: OutputStore, remarks: Remarks = {}): ToolResult {
+/**
+ * A result with a pointer to more fits whole, so that no host cuts the pointer away. One that leaves nothing out need
+ * only fit in each of its two forms.
+ */
+export function toToolResult(
+  result: RunResult,
+  store: OutputStore,
+  maxBytes: number,
+  remarks: Remarks = {},
+): ToolResult {
+  const id = newRunId();
+  const fits = (made: ToolResult): boolean => {
+    const whole = toCallResult(made);
+    return (made.structured?.run ? [whole] : [whole.content, whole.structuredContent]).every(
+      (part) => weigh(part) <= maxBytes,
+    );
+  };
+  const made = shrinkToFit(maxBytes, (room) => abridge(result, id, room, remarks), fits);
+  const { stdout, stderr, stdoutBytes, stderrBytes, files, deleted } = result;
+  if (made.structured?.run) store.set(id, { stdout, stderr, stdoutBytes, stderrBytes, files, deleted });
+  return made;
+}
+
+/** Gives stdout `room` characters, and the rest shares of that. Works only on what it includes. */
+function abridge(result: RunResult, id: string, room: number, remarks: Remarks): ToolResult {
+  // Even, because a cut text keeps two halves.
+  const share = (part: number): number => 2 * Math.ceil((room * part) / 2);
   let run: string | undefined;
   const keep = (): string => {
-    run ??= newRunId();
-    return run;
+    run = id;
+    return id;
   };
   const howToRead = (part: string, offset?: number): string =>
     `Call read_run_output with ${JSON.stringify({ run: keep(), part, offset })}.`;
@@ -72,36 +95,38 @@ export function toToolResult(result: RunResult, store: OutputStore, remarks: Rem
   const bytesOf = (path: string): Uint8Array => result.files[path] as Uint8Array;
   const small = thatFit(
     written,
-    FILES_LENGTH,
+    share(1 / 2),
     (path, room) =>
       // A character takes at most three bytes.
       path.length + 8 + (bytesOf(path).length > 3 * room ? room : lengthOf(encodeContent(bytesOf(path)))),
   );
   const files = Object.fromEntries(small.map((path) => [path, encodeContent(bytesOf(path))]));
   const large = written.filter((path) => !Object.hasOwn(files, path));
-  const named = thatFit(large, NAMES_LENGTH, (path) => path.length + 12);
-  const deleted = thatFit(result.deleted, NAMES_LENGTH, (path) => path.length + 3);
+  const named = thatFit(large, share(1 / 8), (path) => path.length + 12);
+  const deleted = thatFit(result.deleted, share(1 / 8), (path) => path.length + 3);
   // `json` would repeat stdout, and its integers past 2^53 would not survive a client's parser.
   const { ok, exitCode, backend, denied, replay } = result;
   const output: RunOutput = {
     ok,
     exitCode,
-    stdout: cut("stdout", PAGE_LENGTH),
-    stderr: cut("stderr", STDERR_LENGTH),
+    stdout: cut("stdout", share(1)),
+    stderr: cut("stderr", share(1 / 4)),
     files,
     deleted,
     backend,
     denied,
     replay,
-    error: result.error && { code: result.error.code, message: result.error.message },
+    error: result.error && { code: result.error.code, message: clip(result.error.message, "", share(1 / 2)) },
     savedIn: remarks.savedIn,
   };
 
   const notes = [...(remarks.notes ?? [])];
   for (const stream of ["stdout", "stderr"] as const) {
+    // The text of a failure has only the end of each stream, without the marker.
+    if (!ok && output[stream] !== result[stream]) notes.push(`${stream} is cut. ${howToRead(stream)}`);
     const bytes = result[`${stream}Bytes`];
     if (isUtf8(bytes)) continue;
-    if (bytes.length <= 0.75 * STDERR_LENGTH) output[`${stream}Base64`] = bufferOf(bytes).toString("base64");
+    if (bytes.length <= share(1 / 8)) output[`${stream}Base64`] = bufferOf(bytes).toString("base64");
     else notes.push(`${stream} is not UTF-8. ${howToRead(`${stream}.bin`)}`);
   }
   if (result.denied.length > 0) notes.push(`The sandbox refused: ${result.denied.join(", ")}.`);
@@ -117,17 +142,21 @@ export function toToolResult(result: RunResult, store: OutputStore, remarks: Rem
   }
   if (notes.length > 0) output.notes = notes;
 
-  const text = ok ? output.stdout.trim() : resultText(result);
+  const text = ok ? output.stdout.trim() : textWithin(result, Math.min(4000, share(1 / 4)));
   const onlyStderr =
     text === "" && output.stderr !== "" ? [`The script printed only to stderr:\n${output.stderr}`] : [];
   const links: ToolResult["links"] = [];
   if (run !== undefined) {
-    const { stdout, stderr, stdoutBytes, stderrBytes } = result;
-    store.set(run, { stdout, stderr, stdoutBytes, stderrBytes, files: result.files, deleted: result.deleted });
     output.run = run;
     for (const path of remarks.savedIn === undefined ? named.slice(0, MAX_NAMED) : []) {
       links.push({ uri: outputUri(run, `files/${path}`), name: path, size: bytesOf(path).length });
     }
   }
-  return { text, isError: !ok, remark: [...notes, ...onlyStderr].join("\n"), structured: output, links };
+  return {
+    text,
+    isError: !ok,
+    remark: [...notes, ...onlyStderr, reportOf(result, output.stdout)].filter(Boolean).join("\n"),
+    structured: output,
+    links,
+  };
 }

@@ -15,6 +15,8 @@ export interface RunToolOptions {
   workspace?: Prepare;
   /** Whether any script may run as a host process. */
   hasGrants: boolean;
+  /** The size of a result. */
+  maxBytes: number;
 }
 
 /** Strict, so that a misspelt field is not dropped in silence. */
@@ -52,7 +54,7 @@ function requestOf({ replay, ...input }: z.output<typeof plainInput>): RunReques
 }
 
 export function runTool(options: RunToolOptions): Tool {
-  const { runner, outputs, workspace } = options;
+  const { runner, outputs, workspace, maxBytes } = options;
   const { name } = runSkillScriptDefinition;
   return {
     definition: toDefinition(name, descriptionOf(options), workspace ? workspaceInput : plainInput),
@@ -71,10 +73,10 @@ export function runTool(options: RunToolOptions): Tool {
         staged = await workspace?.(request, inputs ?? [], overwrite ?? false);
       } catch (error) {
         const code = error instanceof Refusal ? error.code : "invalid_request";
-        return toToolResult(notStarted({ code, message: (error as Error).message }), outputs);
+        return toToolResult(notStarted({ code, message: (error as Error).message }), outputs, maxBytes);
       }
       const result = await runner.run({ ...(staged?.request ?? request), signal });
-      return toToolResult(result, outputs, signal?.aborted ? undefined : await staged?.finish(result));
+      return toToolResult(result, outputs, maxBytes, signal?.aborted ? undefined : await staged?.finish(result));
     },
   };
 }

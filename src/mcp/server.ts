@@ -14,9 +14,11 @@ import { createRegistry } from "../skills/registry.ts";
 import type { Skill } from "../skills/types.ts";
 import { callTool, type Tool } from "../tools/tool.ts";
 import { skillsExtension } from "./extension.ts";
+import { DESCRIPTION_BYTES, type Host, hostOf } from "./hosts.ts";
 import { createOutputStore, readOutputTool, serveOutputs } from "./outputs.ts";
+import { promptOf, typedArguments } from "./prompts.ts";
 import { runTool } from "./run-tool.ts";
-import { activateTool, instructionsOf, promptOf, readSkillFileTool } from "./skill-tools.ts";
+import { activateTool, instructionsOf, readSkillFileTool } from "./skill-tools.ts";
 import { toCallResult, toListed } from "./tool.ts";
 import { openWorkspace } from "./workspace.ts";
 
@@ -24,6 +26,8 @@ export interface ServiceOptions extends ProtectedOptions {
   workspace?: string;
   /** The catalog's budget, in characters. */
   maxChars?: number;
+  /** The size of a result. Default: what the host is known to take. */
+  maxResultBytes?: number;
   warn(message: string): void;
 }
 
@@ -44,7 +48,6 @@ export interface Serving {
 }
 
 const PROGRESS_MS = 1000;
-const MAX_INSTRUCTIONS = 2000;
 
 /** Hosts that load tools on demand choose by this text, so it names the skills. */
 function introduce(skills: readonly Skill[]): string {
@@ -52,7 +55,9 @@ function introduce(skills: readonly Skill[]): string {
     "Serves Agent Skills: instructions and Python scripts for particular tasks. When a task matches a skill, load it " +
     "with activate_skill, then run its scripts with run_skill_script. Skills: " +
     (buildCatalog(skills).listed.join(", ") || "none yet");
-  return text.length > MAX_INSTRUCTIONS ? `${text.slice(0, text.lastIndexOf(", ", MAX_INSTRUCTIONS))}, and more` : text;
+  const bytes = Buffer.from(text);
+  if (bytes.length <= DESCRIPTION_BYTES) return text;
+  return `${bytes.subarray(0, bytes.lastIndexOf(", ", DESCRIPTION_BYTES - 10))}, and more`;
 }
 
 async function serveCall(tool: Tool, input: Record<string, unknown>, context: ServerContext): Promise<CallToolResult> {
@@ -81,13 +86,22 @@ export function createService(runner: Runner, options: ServiceOptions): Service 
   const workspace =
     options.workspace === undefined ? undefined : openWorkspace(options.workspace, options, limits, hasGrants);
   const outputs = createOutputStore(limits);
-  const tools = [
-    activateTool(registry, maxChars),
-    readSkillFileTool(registry),
-    runTool({ runner, outputs, workspace, hasGrants }),
-    readOutputTool(outputs),
-  ];
-  const byName = new Map(tools.map((tool) => [tool.definition.name, tool]));
+  const makeTools = (maxBytes: number): Map<string, Tool> => {
+    const tools = [
+      activateTool(registry, maxChars, maxBytes),
+      readSkillFileTool(registry, maxBytes),
+      runTool({ runner, outputs, workspace, hasGrants, maxBytes }),
+      readOutputTool(outputs, maxBytes),
+    ];
+    return new Map(tools.map((tool) => [tool.definition.name, tool]));
+  };
+  const bySize = new Map<number, Map<string, Tool>>();
+  const toolsFor = (host: Host): Map<string, Tool> => {
+    const size = options.maxResultBytes ?? host.resultBytes;
+    const tools = bySize.get(size) ?? makeTools(size);
+    bySize.set(size, tools);
+    return tools;
+  };
   const settings = {
     instructions: introduce(skills),
     capabilities: { resources: { listChanged: false } },
@@ -100,19 +114,27 @@ export function createService(runner: Runner, options: ServiceOptions): Service 
     // The SDK's own tool and prompt tables are fixed when a server is made. These follow the disk.
     const { server } = mcp;
     server.registerCapabilities({ tools: {}, prompts: {} });
-    server.setRequestHandler("tools/list", () => ({ tools: tools.map(toListed) }));
+    // Over HTTP a client of 2025 names itself only once, to another server object.
+    const hostIn = ({ http, mcpReq }: ServerContext): Host =>
+      hostOf(JSON.stringify([mcpReq.envelope, server.getClientVersion(), http?.req?.headers.get("user-agent")]));
+    server.setRequestHandler("tools/list", (_, context) => ({
+      tools: [...toolsFor(hostIn(context)).values()].map(toListed),
+    }));
     server.setRequestHandler("tools/call", ({ params }, context) => {
-      const tool = byName.get(params.name);
+      const tool = toolsFor(hostIn(context)).get(params.name);
       if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool "${params.name}".`);
       return serveCall(tool, params.arguments ?? {}, context);
     });
-    server.setRequestHandler("prompts/list", () => ({
-      prompts: registry.discover().skills.flatMap((skill) => (skill.userInvocable ? promptOf(skill) : [])),
-    }));
+    server.setRequestHandler("prompts/list", (_, context) => {
+      const host = hostIn(context);
+      return {
+        prompts: registry.discover().skills.flatMap((skill) => (skill.userInvocable ? promptOf(skill, host) : [])),
+      };
+    });
     server.setRequestHandler("prompts/get", ({ params }) => {
       try {
         const skill = registry.get(params.name);
-        const text = instructionsOf(skill, "user", params.arguments?.arguments);
+        const text = instructionsOf(skill, "user", typedArguments(params.arguments));
         return { description: skill.description, messages: [{ role: "user", content: { type: "text", text } }] };
       } catch (error) {
         throw new ProtocolError(ProtocolErrorCode.InvalidParams, (error as Error).message);

@@ -1,19 +1,18 @@
 /** Progressive disclosure, for hosts that know only tools and prompts. */
 
 import { posix } from "node:path";
-import type { Prompt } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { activateSkill, sandboxFolders } from "../skills/activate.ts";
 import { buildCatalog } from "../skills/catalog.ts";
 import { readSkillFile } from "../skills/files.ts";
-import { filterSkills } from "../skills/filter.ts";
 import { isSkillFile } from "../skills/layout.ts";
 import type { SkillRegistry } from "../skills/registry.ts";
 import type { Skill } from "../skills/types.ts";
-import { skillToolInput } from "../tools/skill-tool.ts";
+import { searchResult, skillOrSearchInput, skillToolInput } from "../tools/skill-tool.ts";
 import { defineTool, READ_ONLY, type Tool } from "../tools/tool.ts";
 import { toLines } from "../tools/view.ts";
-import { imageOf, offsetInput, PAGE_LENGTH, pageOf } from "./reading.ts";
+import { DESCRIPTION_BYTES } from "./hosts.ts";
+import { FRAME_BYTES, imageOf, offsetInput, pageOf } from "./reading.ts";
 
 /** Instructions name a skill's files by the path that they have in the sandbox. */
 export const inSkill = (path: string): string => path.replace(/^\/skills\/[^/]+\//, "");
@@ -28,36 +27,41 @@ export function instructionsOf(skill: Skill, invokedBy: "model" | "user", args: 
   );
 }
 
-export function promptOf({ name, description, argumentHint }: Skill): Prompt {
-  const hint = argumentHint ?? "What to apply the skill to.";
-  return { name, description, arguments: [{ name: "arguments", description: hint, required: false }] };
-}
+const activateInput = z.strictObject({ ...skillOrSearchInput.shape, offset: offsetInput });
 
-const activateInput = z.strictObject({
-  ...skillToolInput.partial().shape,
-  search: z.string().optional().describe("Without skill: list only the skills that have all of these words."),
-});
-
-/** Some hosts cut a description at 2,048 characters, so the way to the whole catalog comes first. */
 const ACTIVATE =
   "Loads a skill: instructions, and often scripts, for one kind of task. When a task matches a skill, load it first " +
-  "and follow what it says. The list below may be cut short: call this without skill to list or search all skills.";
+  "and follow what it says. The list below may be cut short: give search in place of skill to find one among all.\n\n";
 
-export function activateTool(registry: SkillRegistry, maxChars: number | undefined): Tool {
+function catalogOf(skills: readonly Skill[], maxChars: number | undefined): string {
+  const options = maxChars ? { maxChars } : { maxBytes: DESCRIPTION_BYTES - ACTIVATE.length };
+  const all = buildCatalog(skills, options);
+  // The bundled skills' names alone would take the room of the user's descriptions.
+  const own =
+    all.shortened.length > 0 &&
+    buildCatalog(
+      skills.filter(({ scope }) => scope !== "bundled"),
+      options,
+    ).text;
+  return own || all.text || "No skills are listed.";
+}
+
+export function activateTool(registry: SkillRegistry, maxChars: number | undefined, maxBytes: number): Tool {
   return defineTool({
     name: "activate_skill",
     title: "Load a skill",
-    description: () =>
-      `${ACTIVATE}\n\n${buildCatalog(registry.discover().skills, { maxChars }).text || "No skills are listed."}`,
+    description: () => ACTIVATE + catalogOf(registry.discover().skills, maxChars),
     hints: READ_ONLY,
     input: activateInput,
-    run({ skill, args, search }) {
-      if (skill) return instructionsOf(registry.get(skill), "model", args);
-      const skills = filterSkills(registry.discover().skills, { text: search });
-      const { text, shortened, omitted } = buildCatalog(skills, { maxChars: PAGE_LENGTH });
+    run({ skill, args, search, offset }) {
+      if (skill) return pageOf(instructionsOf(registry.get(skill), "model", args), maxBytes, offset);
+      const { skills } = registry.discover();
+      // In JSON, each line end and quote takes a byte more.
+      const room = Math.floor(0.9 * maxBytes) - FRAME_BYTES;
+      if (search?.trim()) return searchResult(skills, search, room);
+      const { text, shortened, omitted } = buildCatalog(skills, { maxChars: room, maxBytes: room });
       const remark = shortened.length + omitted.length > 0 ? "[This list is cut short. Narrow it with search.]" : "";
-      const none = search ? "No skill has all of those words." : "There are no skills.";
-      return { text: text || none, isError: false, remark };
+      return { text: text || "There are no skills.", isError: false, remark };
     },
   });
 }
@@ -68,7 +72,7 @@ const readInput = z.strictObject({
   offset: offsetInput,
 });
 
-export function readSkillFileTool(registry: SkillRegistry): Tool {
+export function readSkillFileTool(registry: SkillRegistry, maxBytes: number): Tool {
   return defineTool({
     name: "read_skill_file",
     title: "Read a skill's file",
@@ -82,7 +86,7 @@ export function readSkillFileTool(registry: SkillRegistry): Tool {
       }
       const bytes = readSkillFile(skill.dir, inSkill(path));
       const lines = await toLines(bytes);
-      const result = lines ? pageOf(lines.join("\n"), offset) : imageOf(path, bytes);
+      const result = lines ? pageOf(lines.join("\n"), maxBytes, offset) : imageOf(bytes);
       if (!result) throw new Error(`${path} is not UTF-8 text (${bytes.length} bytes). A script can read it.`);
       return result;
     },

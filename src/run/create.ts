@@ -48,6 +48,13 @@ export async function startRunner(
   options: RunnerOptions,
   { beforeEffect, ...threadOptions }: ThreadOptions & Pick<Platform, "beforeEffect">,
 ): Promise<Runner> {
+  const other = ["Deno", "Bun"].find((name) => name in globalThis);
+  if (other) {
+    throw new Error(
+      `skillcell needs Node.js 20.19 or later. ${other} cannot stop a thread that is busy in WebAssembly, so a ` +
+        `script could run on after its time limit. Run \`skillcell mcp\` with Node, and call that from ${other}.`,
+    );
+  }
   const problem = problemWith(options);
   if (problem) throw new TypeError(problem);
   const { allowProcess = [], workers = defaultWorkers(availableParallelism()) } = options;

@@ -8,6 +8,8 @@ export interface CatalogOptions {
   contextTokens?: number;
   /** The budget itself, in characters. Default: 8,000, unless `contextTokens` is given. */
   maxChars?: number;
+  /** A second bound, in bytes of UTF-8, for a host that counts those. */
+  maxBytes?: number;
   /** Adds the path of each SKILL.md, for a model that activates a skill by reading the file. */
   locations?: boolean;
 }
@@ -80,7 +82,10 @@ export function buildCatalog(skills: readonly CatalogSkill[], options: CatalogOp
     if (count < entries.length) lines.push(`<omitted count="${entries.length - count}"/>`);
     return ["<available_skills>", ...lines, "</available_skills>"].join("\n");
   };
-  const fits = (count: number, own = 0, spare = 0): boolean => render(count, own, spare).length <= budget;
+  const fits = (count: number, own = 0, spare = 0): boolean => {
+    const text = render(count, own, spare);
+    return text.length <= budget && (!options.maxBytes || new TextEncoder().encode(text).length <= options.maxBytes);
+  };
   const count = fits(entries.length) ? entries.length : largest(entries.length, fits);
   const longest = entries.reduce((most, { description }) => Math.max(most, description.length), 0);
   const own = largest(longest, (length) => fits(count, length, Math.min(length, SHORT_DESCRIPTION)));

@@ -1,5 +1,6 @@
 /** `skillcell/tools`: what an agent loop needs. It is apart from the main entry, which loads faster without it. */
 export { checkToolCall, type Decision, type Policy, type ToolCall } from "../skills/permissions.ts";
+export { aiSdkTools, langChainTools, openAiAgentsTools } from "./frameworks.ts";
 export {
   type RunSkillScriptInput,
   resultText,
@@ -8,6 +9,7 @@ export {
   runSkillScriptTool,
   toRunRequest,
 } from "./run-skill-script.ts";
+export { strictDefinition } from "./schema.ts";
 export { createSession, type Session, type SessionOptions, type SessionResult } from "./session.ts";
 export { skillToolDefinition, skillToolInput } from "./skill-tool.ts";
 export {

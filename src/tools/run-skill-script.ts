@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { Runner, RunRequest, RunResult } from "../contract/types.ts";
 import { requestFromJson } from "../run/serialize.ts";
-import { contentSchema } from "./content.ts";
-import { parseInput, type Tool, type ToolDefinition, toDefinition } from "./tool.ts";
+import { filesInput } from "./content.ts";
+import { clip, parseInput, type Tool, type ToolDefinition, toDefinition } from "./tool.ts";
 
 const MAX_TIMEOUT_SECONDS = 120;
 
@@ -13,10 +13,7 @@ export const runSkillScriptInput = z.object({
   timeout: z.number().gt(0).optional().describe("Seconds. Default 30, at most 120."),
   argv: z.array(z.string()).optional().describe("Ordinary command-line arguments, in place of args."),
   stdin: z.string().optional().describe("The script's standard input."),
-  files: z
-    .record(z.string(), contentSchema)
-    .optional()
-    .describe('Files for the working directory: relative path to text, or to {"base64": "..."}.'),
+  files: filesInput.optional().describe("Files for the working directory."),
 });
 export type RunSkillScriptInput = z.output<typeof runSkillScriptInput>;
 
@@ -40,14 +37,23 @@ export function toRunRequest({ args, timeout, argv, ...rest }: RunSkillScriptInp
 const failureText = (cause: string): string => `{"error": ${JSON.stringify(`Script failed: ${cause}`)}}`;
 
 /** The script's trimmed stdout, or the JSON text `{"error": "Script failed: ..."}`. */
-export function resultText(result: RunResult): string {
+export const resultText = (result: RunResult): string => textWithin(result, 4000);
+
+/** `resultText`, with no more of each stream of a failure than its last `length` characters. */
+export function textWithin(result: RunResult, length: number): string {
   if (result.ok) return result.stdout.trim();
   const { message, code } = result.error;
   // A script reports its own failure on either stream. The output of a run that was cut short explains nothing.
   const streams = code === "script_failed" ? [result.stdout, result.stderr] : [];
-  const unsaid = streams.map((text) => text.trim().slice(-4000)).filter((text) => !message.includes(text));
-  return failureText([message, ...unsaid].join("\n"));
+  const unsaid = streams
+    .map((text) => text.trim().slice(-length).toWellFormed())
+    .filter((text) => !message.includes(text));
+  return failureText([clip(message, "", 2 * length), ...unsaid].join("\n"));
 }
+
+/** Linters and scanners print their findings and exit 1. In the error's JSON a report is escaped, and may be cut. */
+export const reportOf = ({ error }: RunResult, stdout: string): string =>
+  error?.code === "script_failed" && stdout.trim().includes("\n") ? `The script printed:\n${stdout.trim()}` : "";
 
 /** The `run_skill_script` tool. Its `call` always resolves. */
 export function runSkillScriptTool(runner: Runner): Tool {
@@ -56,7 +62,8 @@ export function runSkillScriptTool(runner: Runner): Tool {
     async call(input, signal) {
       try {
         const result = await runner.run({ ...toRunRequest(parseInput(runSkillScriptInput, input)), signal });
-        return { text: resultText(result), isError: !result.ok };
+        const remark = reportOf(result, clip(result.stdout, "Have the script print less."));
+        return { text: resultText(result), isError: !result.ok, ...(remark && { remark }) };
       } catch (error) {
         return { text: failureText((error as Error).message), isError: true };
       }

@@ -5,10 +5,12 @@ import type { CatalogOptions } from "../skills/catalog.ts";
 import { checkToolCall, type Policy } from "../skills/permissions.ts";
 import type { SkillRegistry } from "../skills/registry.ts";
 import { matchesTool, parseRule } from "../skills/rules.ts";
+import type { Skill } from "../skills/types.ts";
 import { bashTool } from "./bash-tool.ts";
 import { readTool, writeTool } from "./file-tools.ts";
+import { portableSchema } from "./schema.ts";
 import { globTool, grepTool } from "./search-tools.ts";
-import { skillToolDefinition, skillToolInput } from "./skill-tool.ts";
+import { searchResult, skillOrSearchInput, skillToolDefinition, skillToolInput } from "./skill-tool.ts";
 import { errorResult, type OnProgress, parseInput, type Tool, type ToolDefinition, type ToolResult } from "./tool.ts";
 import { FileView } from "./view.ts";
 import { WORK, type Workspace } from "./workspace.ts";
@@ -72,6 +74,11 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
   let context: ExecutionContext | undefined;
   let previous: Promise<unknown> = Promise.resolve();
 
+  const loadable = (): Skill[] =>
+    registry
+      .discover()
+      .skills.filter(({ name }) => checkToolCall({ name: "Skill", input: { skill: name } }, { hostTools }).allowed);
+
   function activate(name: string, how: ActivationOptions): Activation {
     const skill = registry.get(name);
     const activation = activateSkill(skill, { ...how, ...sandboxFolders(skill), hostTools });
@@ -95,6 +102,9 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
     }
     if (typeof given !== "object" || given === null) throw new Error("The input must be an object.");
     const input: Record<string, unknown> = { ...given };
+    if (name === "Skill" && !input.skill && typeof input.search === "string") {
+      return { text: searchResult(loadable(), input.search), isError: false };
+    }
     const field = LOCATED_FIELD[name];
     if (field && typeof input[field] === "string") input[field] = view.locate(input[field]);
 
@@ -113,11 +123,12 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
       return context;
     },
     definitions() {
-      const mayLoad = (skill: string): boolean =>
-        checkToolCall({ name: "Skill", input: { skill } }, { hostTools }).allowed;
-      const skills = registry.discover().skills.filter(({ name }) => mayLoad(name));
+      const skill = {
+        ...skillToolDefinition(loadable(), options.catalog),
+        inputSchema: portableSchema(skillOrSearchInput),
+      };
       const others = [...tools.values()].map(({ definition }) => definition);
-      return [skillToolDefinition(skills, options.catalog), ...others].filter(({ name }) => isOffered(name));
+      return [skill, ...others].filter(({ name }) => isOffered(name));
     },
     tools: () =>
       session.definitions().map((definition) => ({

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { isMap } from "../contract/is-map.ts";
+import { portableSchema } from "./schema.ts";
 
 /** A tool as model APIs take it. Anthropic calls the schema `input_schema`, OpenAI and Gemini `parameters`. */
 export interface ToolDefinition {
@@ -79,16 +80,8 @@ export const wholeText = ({ text, remark }: ToolResult): string => [text, remark
 
 const MAX_TEXT_LENGTH = 30_000;
 
-/** Leaves out the keywords that some model APIs reject, and that say nothing here. */
 export function toDefinition(name: string, description: string, input: z.ZodObject): ToolDefinition {
-  const { $schema: _, ...schema } = z.toJSONSchema(input, {
-    io: "input",
-    override: ({ jsonSchema }) => {
-      delete jsonSchema.propertyNames;
-      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-    },
-  });
-  return { name, description, inputSchema: { ...schema, type: "object" } };
+  return { name, description, inputSchema: portableSchema(input) };
 }
 
 /** Checks a model's input. Models often send `null` for a field that they mean to leave out. */

@@ -64,15 +64,15 @@ test("a large file is linked, and can be read whole or in pages", async () => {
 });
 
 test("a written picture can be looked at", async () => {
-  const { output } = await server.python("open('a.png', 'wb').write(b'\\x89PNG')");
+  const { output } = await server.python("open('a.png', 'wb').write(b'\\xff\\xd8\\xff')");
   const { content } = await server.call("read_run_output", { run: output.run, part: "a.png" });
-  expect(content).toEqual([{ type: "image", mimeType: "image/png", data: "iVBORw==" }]);
+  expect(content).toEqual([{ type: "image", mimeType: "image/jpeg", data: "/9j/" }]);
 });
 
 test("stdout that is not UTF-8 keeps its bytes", async () => {
   expect((await server.python("sys.stdout.buffer.write(b'\\xff')")).output.stdoutBase64).toBe("/w==");
-  const { output } = await server.python("sys.stdout.buffer.write(b'\\xff' * 6000)");
-  expect((await server.call("read_run_output", { run: output.run, part: "stdout.bin" })).text).toBe("/".repeat(8000));
+  const { output } = await server.python("sys.stdout.buffer.write(b'\\xff' * 3000)");
+  expect((await server.call("read_run_output", { run: output.run, part: "stdout.bin" })).text).toBe("/".repeat(4000));
 });
 
 test("the largest output still gives a small result, and an index of all files", async () => {

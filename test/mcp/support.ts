@@ -10,9 +10,9 @@ import { writeSkill } from "../support.ts";
 export const REVISIONS = ["2025-11-25", "2026-07-28"];
 export const command = (flags: string[]) => [packagePath("dist/cli.js"), "mcp", ...flags];
 
-export const newClient = (revision: string) =>
+export const newClient = (revision: string, name = "test") =>
   new Client(
-    { name: "test", version: "1" },
+    { name, version: "1" },
     { versionNegotiation: { mode: revision === REVISIONS[0] ? "legacy" : { pin: revision } } },
   );
 
@@ -57,7 +57,7 @@ export function cancelOnceRunning() {
 }
 
 /** A connected client of a new server, for the tests of the calling file or suite. */
-export function useServer(flags: string[], transport = "stdio", revision = REVISIONS[1]) {
+export function useServer(flags: string[], transport = "stdio", revision = REVISIONS[1], name = "test") {
   let client: Client;
   let http: Awaited<ReturnType<typeof startHttp>> | undefined;
   beforeAll(async () => {
@@ -65,7 +65,7 @@ export function useServer(flags: string[], transport = "stdio", revision = REVIS
       http = await startHttp(flags);
       client = await connectHttp(http.url, revision);
     } else {
-      client = newClient(revision);
+      client = newClient(revision, name);
       await client.connect(
         new StdioClientTransport({ command: process.execPath, args: command(flags), stderr: "ignore" }),
       );

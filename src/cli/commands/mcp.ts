@@ -7,6 +7,7 @@ import { say } from "../say.ts";
 interface Flags extends RunnerFlags {
   workspace?: string;
   maxChars?: number;
+  maxResultBytes?: number;
   http?: boolean;
   host?: string;
   port?: number;
@@ -28,7 +29,16 @@ export function register(command: Command): void {
   const ofHttp = (flags: string, description: string): Option => new Option(flags, description).implies({ http: true });
   command
     .option("--workspace <dir>", "let calls read files in this folder, and save their outputs there")
-    .option("--max-chars <count>", "the size of the catalog in the tool list (default: 8000)", between(1, 1_000_000))
+    .option(
+      "--max-chars <count>",
+      "the size of the catalog in the tool list (default: what fits 2 KB)",
+      between(1, 1_000_000),
+    )
+    .option(
+      "--max-result-bytes <count>",
+      "the size of a result (default: 8000; 30000 for Claude Code and Codex)",
+      between(4000, 1_000_000),
+    )
     .option("--http", "serve Streamable HTTP in place of stdio; SKILLCELL_TOKEN sets a bearer token")
     .addOption(
       ofHttp("--host <address>", `where to listen; beyond loopback it needs a token (default: ${DEFAULT_HOST})`),
@@ -52,8 +62,11 @@ async function serve(flags: Flags): Promise<void> {
   // The first worker starts while the SDK loads.
   const [runner, { createService }] = await Promise.all([createRunner(options), import("../../mcp/server.ts")]);
   try {
-    const { workspace, maxChars, log } = flags;
-    const serving = await start(createService(runner, { ...options, workspace, maxChars, log, warn: say }), flags);
+    const { workspace, maxChars, maxResultBytes, log } = flags;
+    const serving = await start(
+      createService(runner, { ...options, workspace, maxChars, maxResultBytes, log, warn: say }),
+      flags,
+    );
     for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, serving.stop);
     await serving.stopped;
   } finally {

@@ -1,0 +1,121 @@
+/** A session's tools, or any others, in the form of an agent framework. None of the frameworks is imported. */
+
+import { strictDefinition } from "./schema.ts";
+import type { Session } from "./session.ts";
+import { callTool, type Tool, type ToolDefinition, type ToolResult, wholeText } from "./tool.ts";
+
+export type Tools = Pick<Session, "tools"> | readonly Tool[];
+type Schema = ToolDefinition["inputSchema"];
+
+const listOf = (tools: Tools): readonly Tool[] => ("tools" in tools ? tools.tools() : tools);
+const dataUrl = ({ mimeType, base64 }: NonNullable<ToolResult["image"]>): string => `data:${mimeType};base64,${base64}`;
+
+export interface AiSdkTool {
+  description: string;
+  /** A Standard Schema that passes everything: the tool checks its own input, and words the error for a model. */
+  inputSchema: {
+    "~standard": {
+      version: 1;
+      vendor: string;
+      validate(value: unknown): { value: unknown };
+      jsonSchema: { input(): Schema; output(): Schema };
+    };
+  };
+  execute(input: unknown, options: { abortSignal?: AbortSignal }): Promise<ToolResult>;
+  toModelOutput(call: {
+    output: ToolResult;
+  }):
+    | { type: "text"; value: string }
+    | { type: "error-text"; value: string }
+    | { type: "content"; value: { type: "image-data"; data: string; mediaType: string }[] };
+}
+
+/** The `tools` of the Vercel AI SDK, version 6 or later. */
+export function aiSdkTools(tools: Tools): Record<string, AiSdkTool> {
+  const entries = listOf(tools).map((tool): [string, AiSdkTool] => {
+    const { name, description, inputSchema } = tool.definition;
+    // The SDK edits the schema that it is given.
+    const copy = (): Schema => structuredClone(inputSchema);
+    const jsonSchema = { input: copy, output: copy };
+    return [
+      name,
+      {
+        description,
+        inputSchema: { "~standard": { version: 1, vendor: "skillcell", validate: (value) => ({ value }), jsonSchema } },
+        execute: (input, { abortSignal }) => callTool(tool, input, abortSignal),
+        toModelOutput({ output }) {
+          const { image, isError } = output;
+          if (!image) return { type: isError ? "error-text" : "text", value: wholeText(output) };
+          return { type: "content", value: [{ type: "image-data", data: image.base64, mediaType: image.mimeType }] };
+        },
+      },
+    ];
+  });
+  return Object.fromEntries(entries);
+}
+
+export interface OpenAiAgentsTool {
+  type: "function";
+  name: string;
+  description: string;
+  parameters: { type: "object"; properties: Record<string, never>; required: string[]; additionalProperties: false };
+  strict: boolean;
+  invoke(
+    context: unknown,
+    input: string,
+    details?: { signal?: AbortSignal },
+  ): Promise<string | { type: "image"; image: string }>;
+  needsApproval(): Promise<boolean>;
+  isEnabled(): Promise<boolean>;
+}
+
+/** A host's own tool may have a schema that strict mode cannot express. */
+function strictIfPossible(definition: ToolDefinition): ToolDefinition & { strict: boolean } {
+  try {
+    return { ...strictDefinition(definition), strict: true };
+  } catch {
+    return { ...definition, strict: false };
+  }
+}
+
+/** The `tools` of an `Agent` of the OpenAI Agents SDK, in strict mode. */
+export function openAiAgentsTools(tools: Tools): OpenAiAgentsTool[] {
+  return listOf(tools).map((tool) => {
+    const { inputSchema, ...named } = strictIfPossible(tool.definition);
+    return {
+      type: "function",
+      ...named,
+      parameters: inputSchema as OpenAiAgentsTool["parameters"],
+      async invoke(_context, json, details) {
+        let input: unknown;
+        try {
+          input = JSON.parse(json);
+        } catch (error) {
+          return `The input is not JSON: ${(error as Error).message}`;
+        }
+        const result = await callTool(tool, input, details?.signal);
+        return result.image ? { type: "image", image: dataUrl(result.image) } : wholeText(result);
+      },
+      needsApproval: async () => false,
+      isEnabled: async () => true,
+    };
+  });
+}
+
+/** LangChain's `tool` function. Its tools must be instances of its own class. */
+export type MakeLangChainTool<Made> = (
+  run: (input: unknown, config: { signal?: AbortSignal }) => Promise<unknown>,
+  fields: { name: string; description: string; schema: { type: "object" } },
+) => Made;
+
+/** The `tools` of a LangChain agent: `langChainTools(session, tool)`, with the `tool` that LangChain exports. */
+export function langChainTools<Made>(tools: Tools, make: MakeLangChainTool<Made>): Made[] {
+  return listOf(tools).map((tool) => {
+    const { name, description, inputSchema } = tool.definition;
+    const run = async (input: unknown, { signal }: { signal?: AbortSignal }): Promise<unknown> => {
+      const result = await callTool(tool, input, signal);
+      return result.image ? [{ type: "image_url", image_url: { url: dataUrl(result.image) } }] : wholeText(result);
+    };
+    return make(run, { name, description, schema: structuredClone(inputSchema) });
+  });
+}
