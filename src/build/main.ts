@@ -13,6 +13,8 @@ import { bundle } from "./bundle.ts";
 function imageKey(): string {
   const { guest, ...archives } = readInputs();
   const hash = createHash("sha256").update(readFileSync(packagePath("dist/image-builder.js")));
+  // What a worker stores for packages is kept under this name too.
+  hash.update(readFileSync(packagePath("dist/worker.cjs")));
   for (const [name, content] of Object.entries({ ...archives, ...guest })) hash.update(`${name}\0`).update(content);
   return hash.digest("hex").slice(0, 16);
 }

@@ -3,8 +3,8 @@ import { neutralKernel, newMachine } from "../sandbox/engine/neutral.ts";
 import { POLLS_PER_TICK } from "../sandbox/kernel/clock.ts";
 import type { Stdlib } from "../sandbox/kernel/fs/stdlib.ts";
 import type { KernelOptions } from "../sandbox/kernel/kernel.ts";
-import { type Manifest, readFrom, type Snapshot } from "../sandbox/machine/image.ts";
-import { CARD_TABLE_BYTES, PAGE_BYTES } from "../sandbox/machine/memory.ts";
+import { type Manifest, readFrom } from "../sandbox/machine/image.ts";
+import { PAGE_BYTES } from "../sandbox/machine/memory.ts";
 import type { Linked } from "./link.ts";
 import { concat } from "./wasm/binary.ts";
 
@@ -34,8 +34,7 @@ export function boot(
   compile: KernelOptions["compile"],
   preload: boolean,
 ): Booted {
-  const pages = (bytes: number): number => Math.ceil(bytes / PAGE_BYTES) * PAGE_BYTES;
-  const size = pages(memory.length) + PAGE_BYTES;
+  const size = (Math.ceil(memory.length / PAGE_BYTES) + 1) * PAGE_BYTES;
   const machine = newMachine(
     { layout, size, segments: [[0, memory.length]], readMemory: readFrom(memory), globals: [], dispatch: 0 },
     defaultLimits,
@@ -69,24 +68,8 @@ export function boot(
   }
   if (dispatch === 0 || output !== "") throw new Error(`The interpreter did not boot cleanly:\n${output}`);
 
-  // With the heap's holes filled, a run's objects lie side by side, and fewer cards need restoring.
-  const oldEnd = guest.sbrk(0);
-  while (guest.memalign(8, 8) < oldEnd);
-
-  // Nothing is on the stack now, and the card table and the heap past the break are meant to be zero.
-  const heapEnd = guest.sbrk(0);
-  const segments: Snapshot["segments"] = [
-    [0, layout.cards],
-    [layout.cards + CARD_TABLE_BYTES, layout.stackLow],
-    [layout.stackHigh, heapEnd],
-  ];
+  const { parts, size: sizeWithSlack, segments } = machine.capture(SLACK_BYTES);
   machine.fuel.value = POLLS_PER_TICK;
-  return {
-    layout,
-    size: pages(heapEnd + SLACK_BYTES),
-    segments,
-    bytes: concat(segments.map(([from, to]) => machine.memory.read(from, to - from))),
-    globals: machine.globals.map((global) => global.value),
-    dispatch,
-  };
+  const globals = machine.globals.map((global) => global.value);
+  return { layout, size: sizeWithSlack, segments, bytes: concat(parts), globals, dispatch };
 }

@@ -53,6 +53,7 @@ export function buildImage(
   return {
     "plain.wasm": linked.plain,
     "tracked.wasm": addBarrier(linked.plain, linked.layout.cards),
+    "runtime.wasm": linked.runtime,
     "memory.bin": bytes,
     "sources.bin": sources,
     "bytecode.bin": bytecode.finish(),

@@ -1,10 +1,10 @@
 import { hostFunctionNames } from "../sandbox/boundary.ts";
 import type { Layout } from "../sandbox/machine/image.ts";
-import { guestExports } from "../sandbox/machine/machine.ts";
+import { guestExports, MAX_SLOTS } from "../sandbox/machine/machine.ts";
 import { CARD_TABLE_BYTES } from "../sandbox/machine/memory.ts";
 import { translateErrors } from "./errno.ts";
 import { isTrapped } from "./trapped.ts";
-import { Type, unsigned } from "./wasm/binary.ts";
+import { Kind, Type, unsigned } from "./wasm/binary.ts";
 import { emit } from "./wasm/emit.ts";
 import { callees, callingLoops, get, i32, Op, rewrite } from "./wasm/instructions.ts";
 import { type Func, type Global, type Program, parse, type Signature } from "./wasm/parse.ts";
@@ -17,6 +17,8 @@ const TRAMPOLINE = "_PyEM_TrampolineCall_JS";
 
 export interface Linked {
   plain: Uint8Array<ArrayBuffer>;
+  /** The library that all others link to. */
+  runtime: Uint8Array<ArrayBuffer>;
   /** Memory as it is before any code has run. */
   memory: Uint8Array;
   layout: Layout;
@@ -34,7 +36,7 @@ export function link(wasm: Uint8Array): Linked {
   const oldHeap = address("__heap_base");
   const cards = align(address("__stack_low"));
   const arities = cards + 2 * CARD_TABLE_BYTES;
-  const stackLow = align(arities + program.table.length + 1);
+  const stackLow = align(arities + MAX_SLOTS);
   const heap = stackLow + STACK_BYTES;
 
   const memory = new Uint8Array(heap);
@@ -42,16 +44,12 @@ export function link(wasm: Uint8Array): Linked {
   const words = new Uint32Array(memory.buffer);
   words[address("Py_EMSCRIPTEN_SIGNAL_HANDLING") / 4] = 1;
   for (let at = words.indexOf(oldHeap); at >= 0; at = words.indexOf(oldHeap)) words[at] = heap;
-  memory.set(
-    program.table.map((index) => signatureOf(program, index).params.length),
-    arities + 1,
-  );
 
   const moved = new Map([
     [oldHeap, heap],
     [address("__stack_low"), stackLow],
   ]);
-  const layout = { cards, stackLow, stackHigh: heap, tzname: address("tzname") };
+  const layout = { cards, arities, stackLow, stackHigh: heap, tzname: address("tzname") };
   for (const global of program.globals) global.value = moved.get(global.value) ?? global.value;
   replaceTrampoline(program, arities);
   defineSignalCall(program);
@@ -67,7 +65,29 @@ export function link(wasm: Uint8Array): Linked {
     });
   }
 
-  return { plain: emit(program, guestExports), memory, layout };
+  const { interpreter, runtime } = emit(program, guestExports, symbolsOf(program, arities));
+  memory.set(
+    program.table.map((index) => signatureOf(program, index).params.length),
+    arities + 1,
+  );
+  return { plain: interpreter, runtime, memory, layout };
+}
+
+/** What a library may link to: the interpreter's exports, and the functions of the boundary that C code calls itself. */
+function symbolsOf(program: Program, arities: number): Parameters<typeof emit>[2] {
+  const { exports, kinds, functions, globals } = program;
+  const ofKind = (kind: number): [string, number][] => [...exports].filter(([name]) => kinds.get(name) === kind);
+  const hosted = functions.flatMap(({ name }, index): [string, number][] => (name ? [[name, index]] : []));
+  const numeric = ([, index]: [string, number]): boolean =>
+    !Object.values(signatureOf(program, index)).flat().includes(Type.externref);
+  const constants = ofKind(Kind.global).filter(([, index]) => !globals[index]?.mutable);
+  return {
+    functions: [...new Map([...hosted, ...ofKind(Kind.function)])].filter(numeric),
+    variables: [
+      ["__arities", arities],
+      ...constants.map(([name, index]): [string, number] => [name, (globals[index] as Global).value]),
+    ],
+  };
 }
 
 const align = (address: number): number => Math.ceil(address / 4096) * 4096;
@@ -99,7 +119,7 @@ function bindImports({ functions, exports }: Program): void {
 
 /**
  * CPython calls C functions with more arguments than they declare, which WebAssembly forbids. Pyodide goes through
- * JavaScript for that. Our table never changes, so a lookup of the slot's arity does it.
+ * JavaScript for that. A lookup of the slot's arity does it too.
  */
 function replaceTrampoline(program: Program, arities: number): void {
   const cases = [2, 3, 1, 0].flatMap((arity) => {

@@ -10,7 +10,6 @@ const patches = {
   "concurrent/futures/_base.py": "concurrency.futures",
   "concurrent/futures/process.py": "processes.process_pool",
   "concurrent/futures/thread.py": "concurrency.thread_pool",
-  "ctypes/__init__.py": "processes.ctypes",
   "gettext.py": "data.gettext",
   "hashlib.py": "data.hashlib",
   "multiprocessing/process.py": "processes.multiprocessing",

@@ -10,6 +10,7 @@ import type { StoredImage } from "./stored.ts";
 const imageFiles = [
   "plain.wasm",
   "tracked.wasm",
+  "runtime.wasm",
   "memory.bin",
   "sources.bin",
   "bytecode.bin",

@@ -1,5 +1,8 @@
-import { readSync } from "node:fs";
+import { readFileSync, readSync } from "node:fs";
+import { join } from "node:path";
 import type { Image, ReadInto, Span } from "../sandbox/machine/image.ts";
+import { addBarrier } from "./wasm/barrier.ts";
+import { relinkLibrary } from "./wasm/library.ts";
 
 /** An image on disk, in the form that is sent to each worker. All threads share the code and the open files. */
 export interface StoredImage {
@@ -12,9 +15,10 @@ export interface StoredImage {
   bytecode: number;
 }
 
-export function loadImage({ manifest, module, memory, sources, bytecode }: StoredImage): Image {
+export function loadImage({ folder, manifest, module, memory, sources, bytecode }: StoredImage): Image {
   const packs = { readMemory: reader(memory), readSource: spanReader(sources), readCode: spanReader(bytecode) };
-  return { manifest: JSON.parse(manifest), module, ...packs };
+  const linker = { readRuntime: () => readFileSync(join(folder, "runtime.wasm")), relink: relinkLibrary, addBarrier };
+  return { manifest: JSON.parse(manifest), module, linker, ...packs };
 }
 
 function reader(fd: number): ReadInto {

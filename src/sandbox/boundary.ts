@@ -12,6 +12,7 @@ import type { Denial } from "../contract/types.ts";
 import * as channel from "./channel.ts";
 import * as io from "./kernel/calls/io.ts";
 import * as metadata from "./kernel/calls/metadata.ts";
+import * as native from "./kernel/calls/native.ts";
 import * as paths from "./kernel/calls/paths.ts";
 import * as system from "./kernel/calls/system.ts";
 import * as time from "./kernel/calls/time.ts";
@@ -119,6 +120,11 @@ const systemCalls = {
   proc_exit: (k, code: Int) => k.stop({ kind: "exit", code: code & 255 }),
   _abort_js: (k) => k.stop({ kind: "crashed", cause: "abort" }),
 
+  // Code that is in the sandbox already, or in a wheel
+  _dlopen_js: native.openLibrary,
+  _dlsym_js: native.findSymbol,
+  ffi_call_js: native.callFunction,
+
   // Refused
   __syscall_socket: refuse("network", -E.ACCES),
   __syscall_accept4: noSocket,
@@ -137,16 +143,10 @@ const systemCalls = {
   getnameinfo: refuse("network", -2),
   getprotobyname: answer(0),
   _emscripten_system: answer(-E.NOSYS),
-  _dlopen_js: refuse("native_code", 0),
-  _dlsym_js: refuse("native_code", 0),
   // Importing ctypes allocates a closure and frees it. Only preparing one would make it code.
   ffi_closure_alloc_js: (k, size: Int) => k.machine.guest.memalign(8, size),
   ffi_closure_free_js: answer(0),
   ffi_prep_closure_loc_js: refuse("native_code", 1),
-  ffi_call_js(k) {
-    k.refuse("native_code", "");
-    k.stop({ kind: "crashed", cause: "ffi" });
-  },
 } satisfies Record<string, HostFunction>;
 
 /** These report an error as a positive number. */

@@ -8,6 +8,7 @@
 import { E, fail } from "../contract/errno.ts";
 import { denials } from "../contract/types.ts";
 import { readVector } from "./kernel/calls/io.ts";
+import * as libraries from "./kernel/calls/libraries.ts";
 import { placeOf } from "./kernel/calls/paths.ts";
 import { EMPTY, SourceFile } from "./kernel/fs/nodes.ts";
 import type { Kernel } from "./kernel/kernel.ts";
@@ -27,6 +28,13 @@ const requests: Record<string, Request> = {
     return node instanceof SourceFile && k.options.compile(node, path);
   },
   link: (k, _, from = "", to = "") => k.tree.link(placeOf(k, to), k.tree.find(k.tree.cwd, from, false)),
+
+  // Packages
+  library: (k, _, path = "") => libraries.describe(k, path),
+  place: (k, _, path = "", base, cells) => libraries.place(k, path, Number(base), Number(cells)),
+  preload: (k, _, ...imports) => k.options.route?.preload(k, imports as string[]),
+  decline: (k) => k.options.route?.decline(k),
+  seen: (k) => new TextEncoder().encode(JSON.stringify(k.options.seen?.() ?? fail(E.NOSYS))),
 
   // Time
   alarm: (k, _, delay = "") =>

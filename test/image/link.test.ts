@@ -6,14 +6,11 @@ import { Op, rewrite } from "../../src/image/wasm/instructions.ts";
 import { readDefined, readSections } from "../../src/image/wasm/parse.ts";
 import { hostFunctionNames } from "../../src/sandbox/boundary.ts";
 
-test("both interpreters import only the boundary and their memory, and export no table", async () => {
+test("both interpreters import only the boundary and their memory", async () => {
   const image = await openImage();
   for (const module of [image.module, await compileTracked(image)]) {
     const outside = WebAssembly.Module.imports(module).filter(({ name }) => !hostFunctionNames().includes(name));
     expect(outside).toEqual([{ module: "host", name: "memory", kind: "memory" }]);
-    expect(new Set(WebAssembly.Module.exports(module).map(({ kind }) => kind))).toEqual(
-      new Set(["function", "global"]),
-    );
   }
 });
 
@@ -37,7 +34,7 @@ test("an import that nobody has classified stops the build", () => {
 });
 
 test.each([
-  ["a vector store", [0xfd, 0x0b, 0, 0]],
+  ["a store to a second memory", [0x36, 0x42, 1, 0]],
   ["an atomic store", [0xfe, 0x17, 2, 0]],
   ["memory.init", [0xfc, 0x08, 0, 0]],
   ["memory.grow", [0x40, 0]],

@@ -1,8 +1,10 @@
+import { join } from "node:path";
 import { MessageChannel } from "node:worker_threads";
 import { Piscina } from "piscina";
 import type { Job, Question } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import { compileTracked, openImage } from "../../image/store.ts";
+import { cacheDir } from "../../packages/folder.ts";
 import { packagePath } from "../../paths.ts";
 import type { Report } from "../../sandbox/engine/sandbox.ts";
 import { COLD_MS } from "../../sandbox/engine/warmth.ts";
@@ -73,7 +75,8 @@ export class PiscinaThread implements Thread {
       // All threads share the compiled code, so only the first find it cold.
       warmAt ??= performance.now() + COLD_MS;
       const coldMs = warmAt - performance.now();
-      const task: Task = { kind: "start", image, limits, monitor: this.#monitor.buffer, port, coldMs, oneRun };
+      const store = join(cacheDir(), "store");
+      const task: Task = { kind: "start", image, limits, store, monitor: this.#monitor.buffer, port, coldMs, oneRun };
       await this.#piscina.run(task, { transferList: [port] as never }).catch(explainStart);
     };
     this.ready = Promise.race([start(), death]);

@@ -7,6 +7,7 @@ import { diskArchive } from "../../files/disk-archive.ts";
 import { loadImage, type StoredImage } from "../../image/stored.ts";
 import { Journal } from "../../sandbox/engine/journal.ts";
 import { type Report, Sandbox } from "../../sandbox/engine/sandbox.ts";
+import { DiskStore } from "./disk-store.ts";
 import { holdOptimiser } from "./optimiser.ts";
 import { type Parcel, Unpacker } from "./parcel.ts";
 import { SharedMonitor } from "./shared-monitor.ts";
@@ -16,6 +17,8 @@ export type Task =
       kind: "start";
       image: StoredImage;
       limits: Limits;
+      /** The folder of the worker's `DiskStore`. */
+      store: string;
       monitor: SharedArrayBuffer;
       port: MessagePort;
       coldMs: number;
@@ -37,7 +40,7 @@ const tidy = (): void => sandbox.tidy();
 
 export default function handle(task: Task): Reply | undefined {
   if (task.kind === "start") {
-    sandbox = new Sandbox(loadImage(task.image), task.limits);
+    sandbox = new Sandbox(loadImage(task.image), task.limits, new DiskStore(task.store, task.image.folder.slice(-16)));
     monitor = new SharedMonitor(task.monitor, task.port);
     sandbox.coldUntil = performance.now() + task.coldMs;
     if (task.oneRun) sandbox.optimisable = holdOptimiser(task.image);

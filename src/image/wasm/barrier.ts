@@ -1,12 +1,19 @@
 import { CARD_SHIFT, CARD_SPILL, CARD_TABLE_BYTES } from "../../sandbox/machine/memory.ts";
 import { Section, Type, unsigned } from "./binary.ts";
-import { writeBodies, writeModule } from "./emit.ts";
 import { get, i32, Op, rewrite } from "./instructions.ts";
 import { type Body, readDefined, readSections, readTypes, type Signature } from "./parse.ts";
+import { writeBodies, writeModule } from "./write.ts";
 
+const { i32: I32, i64: I64, f32: F32, f64: F64, v128: V128 } = Type;
 /** The type that each store opcode takes, in opcode order. */
-const storedTypes = [Type.i32, Type.i64, Type.f32, Type.f64, Type.i32, Type.i32, Type.i64, Type.i64, Type.i64];
-const scratchTypes: number[] = [Type.i32, Type.i64, Type.f32, Type.f64, Type.i32, Type.i32];
+const storedTypes = [I32, I64, F32, F64, I32, I32, I64, I64, I64];
+/** A value of each type, then an address and a length. A function that stores no vector gets no local for one. */
+const scratchTypes: number[] = [I32, I64, F32, F64, I32, I32, V128];
+
+function storedType(op: number): number | undefined {
+  if (op >= Op.firstStore && op <= Op.lastStore) return storedTypes[op - Op.firstStore];
+  return op === Op.vectorStore || (op >= Op.firstLaneStore && op <= Op.lastLaneStore) ? V128 : undefined;
+}
 
 /**
  * Makes every write to memory set the byte of its card in the table at `cards`.
@@ -28,29 +35,33 @@ function markWrites({ locals, code }: Body, paramCount: number, cards: number): 
   const [address, length] = [first + 4, first + 5];
   const set = (local: number): number[] => [Op.localSet, ...unsigned(local)];
   const keepAddress = [Op.localTee, ...unsigned(address)];
+  const getAddress = get(address);
   // Marks wrap round once memory has grown. Such a machine is never restored, so they only need to stay in their room.
   const wrap = [...i32(CARD_TABLE_BYTES - 1), Op.and];
   const toCard = [...i32(CARD_SHIFT), Op.shiftRight, ...wrap];
+  const mark = [...toCard, ...i32(1), Op.store8, 0, ...unsigned(cards)];
+  const beforeStore: (number[] | undefined)[] = [];
 
   const marked = rewrite(code, (op, offset, source, start, end) => {
-    if (op >= Op.firstStore && op <= Op.lastStore) {
-      const value = first + scratchTypes.indexOf(storedTypes[op - Op.firstStore] as number);
-      const addOffset = offset + 8 > CARD_SPILL ? [...i32(offset), Op.add] : [];
-      return [
-        [set(value), keepAddress, get(value), [...source.subarray(start, end)]],
-        [get(address), addOffset, toCard, i32(1), Op.store8, 0, unsigned(cards)],
-      ].flat(2);
+    const type = storedType(op);
+    if (type !== undefined) {
+      const value = scratchTypes.indexOf(type);
+      beforeStore[value] ??= [...set(first + value), ...keepAddress, ...get(first + value)];
+      const store = beforeStore[value].slice();
+      for (let at = start; at < end; at++) store.push(source[at] as number);
+      return store.concat(getAddress, offset + 16 > CARD_SPILL ? [...i32(offset | 0), Op.add] : [], mark);
     }
     if (op === Op.memoryCopy || op === Op.memoryFill) {
-      const firstCard = [...get(address), ...toCard];
+      const firstCard = [...getAddress, ...toCard];
       return [
         [set(length), set(first), keepAddress, get(first), get(length), [...source.subarray(start, end)]],
         [firstCard, i32(cards), Op.add, i32(1)],
-        [get(address), get(length), Op.add, toCard, firstCard, Op.sub, wrap, i32(1), Op.add, 0xfc, 0x0b, 0],
+        [getAddress, get(length), Op.add, toCard, firstCard, Op.sub, wrap, i32(1), Op.add, 0xfc, 0x0b, 0],
       ].flat(2);
     }
     return undefined;
   });
   if (marked === code) return { locals, code };
-  return { locals: [...locals, ...scratchTypes.map((type): [number, number] => [1, type])], code: marked };
+  const scratch = beforeStore.length < scratchTypes.length ? scratchTypes.slice(0, -1) : scratchTypes;
+  return { locals: [...locals, ...scratch.map((type): [number, number] => [1, type])], code: marked };
 }

@@ -24,8 +24,10 @@ export class Reader {
 
   /** Exact up to 2^53, which is enough to step over any 64-bit number. */
   unsigned(): number {
-    let value = 0;
-    for (let scale = 1; ; scale *= 128) {
+    let value = this.byte();
+    if (value < 128) return value;
+    value -= 128;
+    for (let scale = 128; ; scale *= 128) {
       const byte = this.byte();
       value += (byte & 127) * scale;
       if (byte < 128) return value;
@@ -42,6 +44,7 @@ export class Reader {
   sized(): Uint8Array {
     const length = this.unsigned();
     this.position += length;
+    if (this.position > this.bytes.length) throw new Error("The WebAssembly module ends too early.");
     return this.bytes.subarray(this.position - length, this.position);
   }
 
@@ -50,7 +53,9 @@ export class Reader {
   }
 
   vector<T>(item: () => T): T[] {
-    return Array.from({ length: this.unsigned() }, item);
+    const items: T[] = [];
+    for (let left = this.unsigned(); left > 0; left--) items.push(item());
+    return items;
   }
 }
 
@@ -69,17 +74,36 @@ export const vector = (items: readonly Bytes[]): Uint8Array => concat([unsigned(
 export const name = (text: string): Uint8Array => sized(new TextEncoder().encode(text));
 
 export const Section = {
+  custom: 0,
   type: 1,
   import: 2,
   function: 3,
   table: 4,
+  memory: 5,
   global: 6,
   export: 7,
+  start: 8,
   element: 9,
   code: 10,
   data: 11,
   tag: 13,
 } as const;
 
-export const Kind = { function: 0, memory: 2, global: 3 } as const;
-export const Type = { i32: 0x7f, i64: 0x7e, f32: 0x7d, f64: 0x7c, none: 0x40 } as const;
+export const Kind = { function: 0, table: 1, memory: 2, global: 3, tag: 4 } as const;
+export const Type = {
+  i32: 0x7f,
+  i64: 0x7e,
+  f32: 0x7d,
+  f64: 0x7c,
+  v128: 0x7b,
+  funcref: 0x70,
+  externref: 0x6f,
+  function: 0x60,
+  none: 0x40,
+} as const;
+
+/** Lets through the types that are one byte long, and that the interpreter itself uses or that are numbers. */
+export function valueType(type: number): number {
+  if ((type >= Type.v128 && type <= Type.i32) || type === Type.externref) return type;
+  throw new Error(`It uses the type 0x${type.toString(16)}, which the linker does not know.`);
+}

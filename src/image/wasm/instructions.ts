@@ -1,6 +1,6 @@
-import { type Bytes, concat, Reader, signed, unsigned } from "./binary.ts";
+import { type Bytes, Reader, signed, Type, unsigned, valueType } from "./binary.ts";
 
-/** Opcodes that the linker reads or writes. Those behind the 0xfc prefix are given as 0xfcNN. */
+/** Opcodes that the linker reads or writes. Those behind a prefix are given as 0xfcNN and 0xfdNN. */
 export const Op = {
   unreachable: 0x00,
   block: 0x02,
@@ -12,12 +12,15 @@ export const Op = {
   call: 0x10,
   callIndirect: 0x11,
   delegate: 0x18,
+  catchAll: 0x19,
   drop: 0x1a,
+  typedSelect: 0x1c,
   localGet: 0x20,
   localSet: 0x21,
   localTee: 0x22,
   globalGet: 0x23,
   globalSet: 0x24,
+  tableGet: 0x25,
   tableSet: 0x26,
   load: 0x28,
   load8: 0x2d,
@@ -31,33 +34,104 @@ export const Op = {
   sub: 0x6b,
   and: 0x71,
   shiftRight: 0x76,
+  refNull: 0xd0,
   memoryCopy: 0xfc0a,
   memoryFill: 0xfc0b,
   tableGrow: 0xfc0f,
+  tableSize: 0xfc10,
+  vectorStore: 0xfd0b,
+  firstLaneStore: 0xfd58,
+  lastLaneStore: 0xfd5b,
 } as const;
 
 export const i32 = (value: number): number[] => [Op.const, ...signed(value)];
 export const get = (local: number): number[] => [Op.localGet, ...unsigned(local)];
 
-const oneNumber = new Set([
-  0x02, 0x03, 0x04, 0x06, 0x07, 0x08, 0x09, 0x0c, 0x0d, 0x10, 0x18, 0x20, 0x21, 0x22, 0x23, 0x24, 0x25, 0x26, 0x3f,
-  0x42, 0xd0, 0xfc0b, 0xfc0f, 0xfc10,
-]);
-const twoNumbers = new Set<number>([Op.callIndirect, 0x1c, Op.memoryCopy]);
-const noNumber = new Set([0x00, 0x01, 0x05, 0x0b, 0x0f, 0x19, 0x1a, 0x1b, 0xd1]);
+/** What follows an opcode. */
+type Immediates = "none" | "number" | "signed" | "two" | "block" | "address" | "lane" | "targets" | "types" | number;
 
-/** Steps over an instruction's immediates and returns the last. An opcode that nobody has reviewed is an error. */
+/**
+ * Every opcode that has been reviewed, as single codes and as ranges. A number stands for that many bytes. Left out are
+ * threads, tail calls, references to functions, relaxed SIMD (which differs between processors), and whatever else
+ * grows memory or changes a table or a segment.
+ */
+const reviewed: [Immediates, ...(number | [number, number])[]][] = [
+  ["none", 0x00, 0x01, 0x05, 0x0b, 0x0f, [0x19, 0x1b], [0x45, 0xc4], 0xd1, [0xfc00, 0xfc07]],
+  ["none", [0xfd0e, 0xfd14], [0xfd23, 0xfd53], [0xfd5e, 0xfdff]],
+  ["number", [0x07, 0x09], 0x0c, 0x0d, 0x10, 0x18, [0x20, 0x26], 0x3f, 0x42, 0xd0, 0xfc0b, 0xfc0f, 0xfc10],
+  ["signed", Op.const],
+  ["two", Op.callIndirect, Op.memoryCopy],
+  ["block", Op.block, Op.loop, Op.if, Op.try],
+  ["address", [Op.load, Op.lastStore], [0xfd00, Op.vectorStore], 0xfd5c, 0xfd5d],
+  ["lane", [0xfd54, Op.lastLaneStore]],
+  ["targets", 0x0e],
+  ["types", Op.typedSelect],
+  [1, [0xfd15, 0xfd22]],
+  [4, 0x43],
+  [8, 0x44],
+  [16, 0xfd0c, 0xfd0d],
+];
+
+/** The opcodes behind the two prefixes follow the others, at 0x200 and 0x300. */
+const placeOf = (op: number): number => (op < 256 ? op : op - 0xfa00);
+let immediates: (Immediates | undefined)[] | undefined;
+
+function listImmediates(): (Immediates | undefined)[] {
+  const all = new Array<Immediates | undefined>(1024).fill(undefined);
+  for (const [kind, ...ranges] of reviewed) {
+    for (const range of ranges) {
+      const [first, last] = typeof range === "number" ? [range, range] : range;
+      for (let op = first; op <= last; op++) all[placeOf(op)] = kind;
+    }
+  }
+  return all;
+}
+
+function unknown(what: string, code: number): never {
+  throw new Error(`It uses the ${what} 0x${code.toString(16)}, which the linker does not know.`);
+}
+
+/**
+ * Steps over an instruction's immediates and returns the one that matters: the last number, or an address's offset.
+ * Whatever an engine could read as longer than it is read here is an error, for code could hide behind it.
+ */
 function readOperand(op: number, reader: Reader): number {
-  if (oneNumber.has(op)) return reader.unsigned();
-  if (op === Op.const) return reader.signed();
-  if (noNumber.has(op) || (op >= 0x45 && op <= 0xc4) || (op >= 0xfc00 && op <= 0xfc07)) return 0;
-  if ((op >= 0x28 && op <= Op.lastStore) || twoNumbers.has(op)) reader.unsigned();
-  else if (op === 0x0e) reader.vector(() => reader.unsigned());
-  else if (op === 0x43 || op === 0x44) {
-    reader.position += op === 0x43 ? 4 : 8;
-    return 0;
-  } else throw new Error(`The interpreter uses the opcode 0x${op.toString(16)}, which the linker does not know.`);
-  return reader.unsigned();
+  immediates ??= listImmediates();
+  const kind = immediates[placeOf(op)] ?? unknown("opcode", op);
+  switch (kind) {
+    case "none":
+      return 0;
+    case "number":
+      return reader.unsigned();
+    case "signed":
+      return reader.signed();
+    case "two":
+      reader.unsigned();
+      return reader.unsigned();
+    case "block": {
+      const type = reader.signed();
+      if (type < 0 && (type & 127) !== Type.none) valueType(type & 127);
+      return 0;
+    }
+    case "address":
+    case "lane": {
+      const alignment = reader.unsigned();
+      // A larger one has a flag, which says that the number of a memory follows.
+      if (alignment > 4) unknown("alignment", alignment);
+      const offset = reader.unsigned();
+      if (kind === "lane") reader.byte();
+      return offset;
+    }
+    case "targets":
+      for (let left = reader.unsigned(); left > 0; left--) reader.unsigned();
+      return reader.unsigned();
+    case "types":
+      reader.sized().forEach(valueType);
+      return 0;
+    default:
+      reader.position += kind;
+      return 0;
+  }
 }
 
 /** Gives an instruction's replacement, or `undefined` to keep it. */
@@ -65,18 +139,34 @@ export type Rewrite = (op: number, operand: number, code: Uint8Array, start: num
 
 export function rewrite(code: Uint8Array, replace: Rewrite): Uint8Array {
   const reader = new Reader(code);
-  const parts: Bytes[] = [];
+  let output = code.subarray(0, 0);
+  let length = 0;
   let kept = 0;
+  // Byte by byte, since the pieces are many and short.
+  const append = (bytes: Bytes, from: number, to: number): void => {
+    if (length + to - from > output.length) {
+      const larger = new Uint8Array(2 * (length + to - from) + code.length);
+      larger.set(output);
+      output = larger;
+    }
+    for (let at = from; at < to; at++) output[length++] = bytes[at] as number;
+  };
   while (!reader.done) {
     const start = reader.position;
-    const first = reader.byte();
-    const op = first === 0xfc ? 0xfc00 + reader.unsigned() : first;
+    let op = reader.byte();
+    if (op === 0xfc || op === 0xfd) {
+      const second = reader.unsigned();
+      op = second < 256 ? (op << 8) + second : unknown("opcode", op * 0x1000 + second);
+    }
     const replacement = replace(op, readOperand(op, reader), code, start, reader.position);
     if (replacement === undefined) continue;
-    parts.push(code.subarray(kept, start), replacement);
+    append(code, kept, start);
+    append(replacement, 0, replacement.length);
     kept = reader.position;
   }
-  return kept === 0 ? code : concat([...parts, code.subarray(kept)]);
+  if (kept === 0) return code;
+  append(code, kept, code.length);
+  return output.subarray(0, length);
 }
 
 export function callees(code: Uint8Array): Set<number> {
@@ -85,14 +175,18 @@ export function callees(code: Uint8Array): Set<number> {
   return found;
 }
 
-/** Where each loop that holds a call starts. */
+/** Where each loop starts that makes a call or holds another loop. The others are too tight to be slowed. */
 export function callingLoops(code: Uint8Array): Set<number> {
   const found = new Set<number>();
-  const open: number[] = [];
+  /** For each block that is open, the innermost loop that it is in. */
+  const blocks: (number | undefined)[] = [];
   rewrite(code, (op, _operand, _code, start) => {
-    if ((op >= Op.block && op <= Op.if) || op === Op.try) open.push(start);
-    else if (op === Op.end || op === Op.delegate) open.pop();
-    else if (op === Op.call || op === Op.callIndirect) for (const at of open) if (code[at] === Op.loop) found.add(at);
+    if (op > Op.delegate) return undefined;
+    const loop = blocks.at(-1);
+    if (loop !== undefined && (op === Op.loop || op === Op.call || op === Op.callIndirect)) found.add(loop);
+    if (op === Op.end || op === Op.delegate) blocks.pop();
+    else if (op === Op.loop) blocks.push(start);
+    else if (op === Op.block || op === Op.if || op === Op.try) blocks.push(loop);
     return undefined;
   });
   return found;

@@ -1,4 +1,4 @@
-import { Kind, Reader, Section } from "./binary.ts";
+import { Kind, Reader, Section, Type, valueType } from "./binary.ts";
 
 export interface Signature {
   params: number[];
@@ -26,6 +26,8 @@ export interface Program {
   globals: Global[];
   /** The index of each exported function and global. */
   exports: Map<string, number>;
+  /** The kind of each export. */
+  kinds: Map<string, number>;
   /** The function in each slot of the indirect call table, from slot 1. */
   table: number[];
   data: { address: number; bytes: Uint8Array }[];
@@ -38,7 +40,7 @@ function constant(reader: Reader): number {
   return value;
 }
 
-type Sections = Program["sections"];
+export type Sections = Program["sections"];
 
 export function readSections(wasm: Uint8Array): Sections {
   const file = new Reader(wasm.subarray(8));
@@ -47,15 +49,15 @@ export function readSections(wasm: Uint8Array): Sections {
   return sections;
 }
 
-function itemsOf<T>(sections: Sections, id: number, item: (reader: Reader) => T): T[] {
+export function itemsOf<T>(sections: Sections, id: number, item: (reader: Reader) => T): T[] {
   const reader = new Reader(sections.get(id) ?? Uint8Array.of(0));
   return reader.vector(() => item(reader));
 }
 
 export function readTypes(sections: Sections): Signature[] {
   return itemsOf(sections, Section.type, (reader) => {
-    reader.byte();
-    return { params: [...reader.sized()], results: [...reader.sized()] };
+    if (reader.byte() !== Type.function) throw new Error("It has a type that is no function's.");
+    return { params: [...reader.sized()].map(valueType), results: [...reader.sized()].map(valueType) };
   });
 }
 
@@ -64,9 +66,17 @@ export function readDefined(sections: Sections): { type: number; body: Body }[] 
   const types = itemsOf(sections, Section.function, (reader) => reader.unsigned()).values();
   return itemsOf(sections, Section.code, (reader) => {
     const body = new Reader(reader.sized());
-    const locals: Body["locals"] = body.vector(() => [body.unsigned(), body.byte()]);
+    const locals: Body["locals"] = body.vector(() => [body.unsigned(), valueType(body.byte())]);
     return { type: types.next().value as number, body: { locals, code: body.bytes.subarray(body.position) } };
   });
+}
+
+export function readExports(sections: Sections): { name: string; kind: number; index: number }[] {
+  return itemsOf(sections, Section.export, (reader) => ({
+    name: reader.name(),
+    kind: reader.byte(),
+    index: reader.unsigned(),
+  }));
 }
 
 /** Reads an Emscripten main module. Its imported globals are addresses of JavaScript functions, and become zero. */
@@ -88,18 +98,15 @@ export function parse(wasm: Uint8Array): Program {
     return globals.push({ mutable: reader.byte() === 1, value: constant(reader) });
   });
 
+  const exports = readExports(sections);
+
   return {
     sections,
     functions: [...functions, ...readDefined(sections)],
     globals,
     types: readTypes(sections),
-    exports: new Map(
-      each(Section.export, (reader) => {
-        const name = reader.name();
-        reader.byte();
-        return [name, reader.unsigned()];
-      }),
-    ),
+    exports: new Map(exports.map(({ name, index }) => [name, index])),
+    kinds: new Map(exports.map(({ name, kind }) => [name, kind])),
     table: each(Section.element, (reader) => {
       if (reader.unsigned() !== 0 || constant(reader) !== 1) throw new Error("The call table must start at slot 1.");
       return reader.vector(() => reader.unsigned());

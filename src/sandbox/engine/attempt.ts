@@ -20,7 +20,7 @@ export function attempt(kernel: Kernel, start: Uint8Array): Stop {
     stop = kernel.stopped ?? { kind: "exit", code: status === 0 ? 1 : (machine.bytesOf(status)[0] ?? 1) };
   } catch (error) {
     stop = error === UNWIND ? (kernel.stopped as Stop) : (kernel.stopped ?? crashOf(error));
-    if (stop.kind !== "restart" && stop.kind !== "waiting") salvage(kernel, stop);
+    if (stop.kind !== "restart" && stop.kind !== "waiting" && stop.kind !== "move") salvage(kernel, stop);
   }
   const failed = stop.kind === "crashed" || (stop.kind === "exit" && stop.code !== 0);
   return failed && kernel.starved ? { kind: "limit", limit: "memoryBytes" } : stop;

@@ -1,12 +1,15 @@
 import { LRUCache } from "lru-cache";
 import type { Limits } from "../../contract/limits.ts";
+import { PACKAGES_PATH } from "../../contract/packages.ts";
 import { sameBytes } from "../../files/bytes.ts";
-import type { SourceFile } from "../kernel/fs/nodes.ts";
+import { WheelSource } from "../../files/wheels.ts";
+import { EMPTY, type SourceFile } from "../kernel/fs/nodes.ts";
 import { STDLIB_PATH, type Stdlib } from "../kernel/fs/stdlib.ts";
 import type { Kernel } from "../kernel/kernel.ts";
-import type { Build, Machine } from "../machine/machine.ts";
+import type { Machine } from "../machine/machine.ts";
 import { message } from "../machine/message.ts";
 import { neutralKernel } from "./neutral.ts";
+import { remember, type Store } from "./store.ts";
 
 const CACHE_BYTES = 16 * 1024 * 1024;
 const MAX_SOURCE_BYTES = 4 * 1024 * 1024;
@@ -26,7 +29,10 @@ export interface Compiled {
  * name: no run can influence what another executes, and a run is the same whether or not the cache had its code.
  */
 export class Compiler {
-  readonly #build: Build;
+  /** `plain.wasm`. */
+  module: WebAssembly.Module;
+  /** For the code of wheels. */
+  store: Store | undefined;
   readonly #stdlib: Stdlib;
   readonly #limits: Limits;
   readonly #idleMachine: () => Machine<Kernel>;
@@ -36,7 +42,7 @@ export class Compiler {
   });
 
   constructor(module: WebAssembly.Module, stdlib: Stdlib, limits: Limits, idleMachine: () => Machine<Kernel>) {
-    this.#build = { module, tracked: false };
+    this.module = module;
     this.#stdlib = stdlib;
     this.#limits = limits;
     this.#idleMachine = idleMachine;
@@ -44,8 +50,21 @@ export class Compiler {
 
   /** `path` is the file's name in tracebacks. */
   codeOf(file: File, path: string): Uint8Array | undefined {
+    if (file.source instanceof WheelSource && path === `${PACKAGES_PATH}/${file.path}`) {
+      return this.#codeInWheel(file.source, file.path, path);
+    }
     const inStdlib = file.source === this.#stdlib && path === `${STDLIB_PATH}/${file.path}`;
     return (inStdlib && this.#stdlib.precompiled(file.path)) || this.compiled(file, path)?.code;
+  }
+
+  /** A wheel's digest stands for its files, which then need not be unpacked. */
+  #codeInWheel(wheels: WheelSource, file: string, path: string): Uint8Array | undefined {
+    if (wheels.size(file) > MAX_SOURCE_BYTES) return undefined;
+    const key = `code ${wheels.locate(file).wheel.digest} ${path}`;
+    const compile = (): Uint8Array => this.compile(wheels.read(file), path) ?? EMPTY;
+    const known = this.#cache.get(key) ?? { source: EMPTY, code: remember(this.store, key, compile) };
+    this.#cache.set(key, known);
+    return known.code?.length ? known.code : undefined;
   }
 
   compiled(file: File, path: string): Compiled | undefined {
@@ -61,7 +80,10 @@ export class Compiler {
   compile(source: Uint8Array, path: string): Uint8Array | undefined {
     const machine = this.#idleMachine();
     machine.reset();
-    machine.enter(this.#build, neutralKernel(machine, this.#stdlib, { limits: this.#limits }));
+    machine.enter(
+      { module: this.module, tracked: false },
+      neutralKernel(machine, this.#stdlib, { limits: this.#limits }),
+    );
     try {
       const answer = machine.send(message(["compile", path], source));
       const code = answer === 0 ? undefined : machine.bytesOf(answer);

@@ -1,17 +1,35 @@
 import { LRUCache } from "lru-cache";
-import { type Job, skillPath } from "../../contract/job.ts";
+import { type Ending, type Job, skillPath } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
+import { BadWheel, PACKAGES_PATH } from "../../contract/packages.ts";
 import type { Source } from "../../files/source.ts";
-import type { Stdlib } from "../kernel/fs/stdlib.ts";
-import { type Kernel, UNWIND } from "../kernel/kernel.ts";
+import type { WheelSource } from "../../files/wheels.ts";
+import { STDLIB_PATH, type Stdlib } from "../kernel/fs/stdlib.ts";
+import { type Kernel, type KernelOptions, UNWIND } from "../kernel/kernel.ts";
 import type { Build, Machine } from "../machine/machine.ts";
 import type { Patch } from "../machine/memory.ts";
 import { message } from "../machine/message.ts";
 import type { Compiler } from "./compiler.ts";
-import { neutralKernel } from "./neutral.ts";
+import type { Captured, Layer } from "./layers.ts";
+import { neutralKernel, newMachine } from "./neutral.ts";
 
 const CACHE_BYTES = 16 * 1024 * 1024;
 const SLOW_LOAD_MS = 0.5;
+/** Free heap above a layer's own. Its machine is slow to replace, so it gets more than the image's. */
+const SLACK_BYTES = 16 * 1024 * 1024;
+const MAX_ABSENT = 100;
+
+type ImportOptions = Pick<KernelOptions, "supervise" | "library">;
+
+/** The job's time ran out, or it was aborted, while a layer was made for it. */
+export class Interrupted extends Error {
+  readonly ending: Ending;
+
+  constructor(ending: Ending) {
+    super(ending.kind);
+    this.ending = ending;
+  }
+}
 
 type Cache = LRUCache<string, Script>;
 
@@ -22,6 +40,10 @@ export interface Script {
   readonly code: Uint8Array | undefined;
   /** `load` messages, from the most thorough. The first that works is used from then on. */
   readonly attempts: Uint8Array[];
+  /** Makes those anew. */
+  messages(): Uint8Array[];
+  /** The imports that it begins with, less the stdlib's. Known once it has been loaded. */
+  leading?: string[];
   /** What loading does to a fresh interpreter's memory. */
   patch?: Patch;
   /** Whether its last run was too long to gain from the write barrier. */
@@ -34,6 +56,9 @@ export interface Script {
  *
  * No line of the script runs here, and nothing of a request is in sight. The result therefore depends on the script
  * alone, and is kept as a patch to memory. Applying that is the same as loading again.
+ *
+ * Packages are imported in the same way, but grow memory and serve many scripts. So they make a snapshot of their own,
+ * a `Layer`, and a script's patch then lies on that.
  */
 export class Loader {
   readonly #compiler: Compiler;
@@ -80,10 +105,80 @@ export class Loader {
   #script(cache: Cache, key: string, fields: string[], code: Uint8Array | undefined, imports: () => string[]): Script {
     const known = cache.get(key);
     if (known && known.code === code) return known;
-    const attempts = [message([...fields, ...imports()], code), message(fields, code), message(fields)];
-    const found = { cache, key, code, attempts, long: false };
+    const messages = (): Uint8Array[] => [
+      message([...fields, ...imports()], code),
+      message(fields, code),
+      message(fields),
+    ];
+    const found = { cache, key, code, attempts: messages(), messages, long: false };
     cache.set(key, found);
     return found;
+  }
+
+  /** The same script, to be loaded on a layer. */
+  on(layer: Layer, script: Script): Script {
+    if (layer.key === "") return script;
+    const { cache, code, messages } = script;
+    const key = `${script.key}\0${layer.key}`;
+    const known = cache.get(key);
+    if (known?.messages === messages) return known;
+    const found = { cache, key, code, attempts: messages(), messages, long: false };
+    cache.set(key, found);
+    return found;
+  }
+
+  /**
+   * Imports packages on a layer, in an interpreter that sees only the stdlib and the wheels. It gives the new snapshot,
+   * or how many of the imports would make one. `supervise` can end the work, as `Interrupted`.
+   */
+  import(
+    below: Layer,
+    imports: string[],
+    build: Build,
+    wheels: WheelSource,
+    options: ImportOptions,
+  ): Captured | number {
+    const machine = newMachine(below.snapshot, this.#limits);
+    const absent = new Set<string>();
+    let wrote = false;
+    const traces = (): boolean =>
+      wrote ||
+      kernel.starved ||
+      kernel.clock.alarm !== undefined ||
+      kernel.descriptors.count !== 3 ||
+      kernel.tree.cwd !== kernel.tree.work ||
+      kernel.tree.umask !== umask ||
+      kernel.tree.work.children.size + kernel.tmp.children.size > 0;
+    const kernel = neutralKernel(machine, this.#stdlib, {
+      ...options,
+      limits: this.#limits,
+      mounts: { [STDLIB_PATH]: this.#stdlib, [PACKAGES_PATH]: wheels },
+      write: () => (wrote = true),
+      compile: (file, path) => this.#compiler.codeOf(file, path),
+      seen: () => ({
+        readings: kernel.clock.readings + kernel.entropy.readings,
+        traces: traces(),
+        absent: [...absent],
+      }),
+    });
+    const { umask } = kernel.tree;
+    for (const folder of [kernel.tree.work, kernel.tmp]) {
+      folder.onLook = (name) => absent.add(`/${folder.name}/${absent.size < MAX_ABSENT ? name : "."}`);
+    }
+    machine.enter(build, kernel);
+    try {
+      const answer = machine.send(message(["preload", ...imports]));
+      const done = answer === 0 ? 0 : Number(machine.bytesOf(answer)[0]);
+      if (done !== imports.length) return done < imports.length ? done : 0;
+      const captured = machine.capture(SLACK_BYTES);
+      return traces() || captured.size > this.#limits.memoryBytes ? 0 : captured;
+    } catch (error) {
+      if (kernel.stopped?.kind === "timeout" || kernel.stopped?.kind === "aborted")
+        throw new Interrupted(kernel.stopped);
+      if (error instanceof BadWheel) throw error;
+      // Whatever went wrong will do so again when the run imports for itself, and is reported then.
+      return 0;
+    }
   }
 
   /**
@@ -97,7 +192,7 @@ export class Loader {
     }
     machine.reset();
     const started = performance.now();
-    while (!this.#attempt(script.attempts[0] as Uint8Array, machine, build)) {
+    while (!this.#attempt(script, machine, build)) {
       if (script.attempts.length === 1) throw new Error("the script cannot be loaded");
       script.attempts.shift();
     }
@@ -109,7 +204,7 @@ export class Loader {
   }
 
   /** It works only if it leaves no trace outside memory, and takes nothing from a source that differs between runs. */
-  #attempt(load: Uint8Array, machine: Machine<Kernel>, build: Build): boolean {
+  #attempt(script: Script, machine: Machine<Kernel>, build: Build): boolean {
     const giveUp = (): never => kernel.stop({ kind: "restart" });
     const kernel = neutralKernel(machine, this.#stdlib, {
       limits: this.#limits,
@@ -120,7 +215,11 @@ export class Loader {
     machine.reset();
     machine.enter(build, kernel);
     try {
-      return machine.send(load) !== 0 && !kernel.clock.read && !kernel.entropy.used && kernel.descriptors.free() === 3;
+      const answer = machine.send(script.attempts[0] as Uint8Array);
+      if (answer === 0 || kernel.clock.readings + kernel.entropy.readings > 0 || kernel.descriptors.count !== 3)
+        return false;
+      script.leading ??= new TextDecoder().decode(machine.bytesOf(answer)).split("\n").filter(Boolean);
+      return true;
     } catch (error) {
       if (error === UNWIND || error instanceof RangeError) return false;
       throw error;

@@ -2,23 +2,30 @@ import type { Outcome } from "../../contract/backend.ts";
 import { Errno } from "../../contract/errno.ts";
 import type { Ending, Job } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
+import { PACKAGES_PATH } from "../../contract/packages.ts";
 import type { Source } from "../../files/source.ts";
+import { WheelSource } from "../../files/wheels.ts";
 import { STDLIB_PATH, Stdlib } from "../kernel/fs/stdlib.ts";
 import { changesIn, populate } from "../kernel/fs/workspace.ts";
 import { Kernel } from "../kernel/kernel.ts";
-import type { Image, Snapshot } from "../machine/image.ts";
+import type { Build, Image } from "../machine/image.ts";
 import type { Machine } from "../machine/machine.ts";
 import { message } from "../machine/message.ts";
 import { attempt, crashOf } from "./attempt.ts";
 import { Children } from "./children.ts";
 import { Compiler } from "./compiler.ts";
 import type { Journal } from "./journal.ts";
-import { Loader, type Script } from "./loader.ts";
+import { type Layer, Layers, prepare } from "./layers.ts";
+import { Libraries } from "./libraries.ts";
+import { Interrupted, Loader, type Script } from "./loader.ts";
 import { newMachine } from "./neutral.ts";
+import { Route } from "./route.ts";
+import type { Store } from "./store.ts";
 import { ColdStart } from "./warmth.ts";
 
 /** A run that takes longer than this gains less from a quick restore than the write barrier costs it. */
 const SHORT_RUN_MS = 5;
+const TOLERATED_BYTES = 128 * 1024 * 1024;
 
 /** The part of a job that the engine needs, with its mounts opened. A `stdin` that is `undefined` is asked for. */
 export type SandboxJob = Omit<
@@ -47,35 +54,40 @@ export class Sandbox {
   /** Set while V8 may not optimise the interpreter. It gives a copy that V8 may, for a run that proves long. */
   optimisable: (() => WebAssembly.Module) | undefined;
   #plain: WebAssembly.Module;
-  readonly #snapshot: Snapshot;
+  /** The image's own snapshot. */
+  readonly #image: Layer;
   readonly #limits: Limits;
   readonly #stdlib: Stdlib;
   readonly #children: Children;
   readonly #compiler: Compiler;
   readonly #loader: Loader;
-  #machine: Machine<Kernel>;
-  /** Compiles the modules that a script imports while `#machine` is busy with it. */
+  readonly #libraries: Libraries;
+  readonly #layers: Layers;
+  /** Compiles the modules that a script imports while the image's machine is busy with it. */
   #spare: Machine<Kernel> | undefined;
   #running = false;
   #last: Script | undefined;
-  /** The script of the last two runs, which is likely to be the next as well. */
-  #repeated: Script | undefined;
+  /** The layers of the last run. Each has that run's script if it was also the one before, and so is likely next. */
+  readonly #used = new Map<Layer, Script | undefined>();
   /** Whether memory that a run grew has been left to the garbage collector. */
   littered = false;
 
-  constructor(image: Image, limits: Limits) {
+  constructor(image: Image, limits: Limits, store?: Store) {
     this.#plain = image.module;
-    this.#snapshot = { ...image.manifest.snapshot, readMemory: image.readMemory };
+    this.#image = { key: "", snapshot: { ...image.manifest.snapshot, readMemory: image.readMemory }, unready: [] };
     this.#limits = limits;
     this.#children = new Children({ ...image.manifest.snapshot, readMemory: image.readMemory });
     this.#stdlib = new Stdlib(image.manifest.stdlib, image);
     this.#compiler = new Compiler(this.#plain, this.#stdlib, limits, () => {
-      if (this.#running) this.#spare = this.#usable(this.#spare);
-      else this.#machine = this.#usable(this.#machine);
-      return this.#running ? (this.#spare as Machine<Kernel>) : this.#machine;
+      if (!this.#running) return this.#machineOf(this.#image);
+      this.littered ||= this.#spare?.grown === true;
+      if (!this.#spare || this.#spare.grown) this.#spare = newMachine(this.#image.snapshot, limits);
+      return this.#spare;
     });
+    this.#compiler.store = store;
     this.#loader = new Loader(this.#compiler, this.#stdlib, limits);
-    this.#machine = this.#usable(undefined);
+    this.#libraries = new Libraries(image, store);
+    this.#layers = new Layers(this.#libraries, store);
   }
 
   /** `undefined` means that the job waits for an answer. Run it again then, with the same journal. */
@@ -83,6 +95,7 @@ export class Sandbox {
     try {
       return this.#run(job, journal);
     } catch (error) {
+      if (error instanceof Interrupted) return { ending: error.ending };
       // The script or a linked file went away or is unreadable, or compiling it overflowed the host's stack.
       return { ending: error instanceof Errno ? { kind: "not_found", cause: "skill_file" } : crashOf(error) };
     } finally {
@@ -91,37 +104,73 @@ export class Sandbox {
   }
 
   #run(job: SandboxJob, journal: Journal): Report | undefined {
-    const script = this.#loader.find(job, job.mounts);
-    this.#repeated = script === this.#last ? script : undefined;
-    this.#last = script;
+    const found = this.#loader.find(job, job.mounts);
+    const repeated = found === this.#last;
+    this.#last = found;
     const variables = Object.entries(job.env).map(([name, value]) => `${name}=${value}`);
     const code = job.entry.kind === "code" ? new TextEncoder().encode(job.entry.source) : undefined;
     const start = message(["start", `${job.seed}`, `${variables.length}`, ...variables, ...job.argv], code);
-    const plain = { module: this.#plain, tracked: false };
-    const quickest = this.tracked ? { module: this.tracked, tracked: true } : plain;
     let cold = this.optimisable || performance.now() < this.coldUntil ? new ColdStart(journal.deadline) : undefined;
+    const route = new Route(this.#image, wheelsOf(job));
+    route.want(found.leading ?? []);
     this.#running = true;
+    this.#used.clear();
 
-    for (let build = script.long ? plain : quickest; ; build = plain) {
-      this.#machine = this.#usable(this.#machine);
-      const machine = this.#machine;
-      this.#loader.load(script, machine, quickest, script === this.#repeated);
+    for (let restarted = false; ; ) {
+      const layer = route.next((below, imports, wheels) => this.#layerOver(below, imports, wheels, journal));
+      const script = this.#loader.on(layer, found);
+      const machine = this.#machineOf(layer);
+      const quickest = this.#quickest(layer);
+      const isNew = !found.leading;
+      this.#used.set(layer, repeated ? script : undefined);
+      this.#loader.load(script, machine, quickest, repeated);
+      if (isNew && route.want(found.leading ?? [])) continue;
+
+      const build = script.long || restarted ? { module: this.#plain, tracked: false } : quickest;
+      const shortMs = (SHORT_RUN_MS * layer.snapshot.size) / this.#image.snapshot.size;
       const started = performance.now();
-      // A run that is well past short by the time that the host sees it keeps the barrier, rather than repeat its work.
-      const kernel = this.#kernelFor(job, journal, (now, ticks) =>
-        build.tracked ? Math.floor((now - started) / SHORT_RUN_MS) === 1 : cold?.shouldRestart(now, ticks),
-      );
+      const kernel = this.#kernelFor(machine, job, journal, route, build, (now, ticks) => {
+        // A run that is well past short by the time that the host sees it keeps the barrier, rather than repeat its work.
+        if (build.tracked) return Math.floor((now - started) / shortMs) === 1;
+        // A library computes without ticks.
+        return cold?.shouldRestart(now, this.optimisable && machine.linked ? Number.POSITIVE_INFINITY : ticks);
+      });
       machine.enter(build, kernel);
       const stop = attempt(kernel, start);
-      script.long = machine.grown || performance.now() - started > SHORT_RUN_MS;
-      this.littered ||= machine.grown;
-      if (stop.kind !== "restart") return stop.kind === "waiting" ? undefined : this.#report(stop, kernel, job);
-      if (this.optimisable) {
-        plain.module = this.#plain = this.optimisable();
-        this.optimisable = undefined;
-        cold = new ColdStart(journal.deadline);
-      }
+      script.long = machine.grown || performance.now() - started > shortMs;
+      this.#noteGrowth(machine);
+      restarted = stop.kind === "restart";
+      if (stop.kind === "waiting") return undefined;
+      if (stop.kind !== "restart" && stop.kind !== "move") return this.#report(stop, kernel, job);
+      if (restarted && this.#optimise()) cold = new ColdStart(journal.deadline);
     }
+  }
+
+  /** Finds or makes the layer that has `imports`, or as many of the first of them as can be kept. */
+  #layerOver(below: Layer, imports: string[], wheels: WheelSource, journal: Journal): Layer | undefined {
+    const key = `${below.key || `${wheels.packages.digest} ${this.#limits.memoryBytes}`}/${imports}`;
+    const found = this.#layers.get(key, below, wheels, () => {
+      this.#optimise();
+      return this.#loader.import(below, imports, { module: this.#plain, tracked: false }, wheels, {
+        library: (path) => this.#libraries.find(wheels, path),
+        supervise: (kernel) => supervise(kernel, journal),
+      });
+    });
+    if (typeof found !== "number") return found;
+    return found > 0 ? this.#layerOver(below, imports.slice(0, found), wheels, journal) : undefined;
+  }
+
+  /** Returns whether V8 was held back until now. */
+  #optimise(): boolean {
+    if (!this.optimisable) return false;
+    this.#plain = this.#compiler.module = this.optimisable();
+    this.optimisable = undefined;
+    return true;
+  }
+
+  #quickest({ unready }: Layer): Build {
+    const tracked = unready?.length === 0 ? this.tracked : undefined;
+    return { module: tracked ?? this.#plain, tracked: tracked !== undefined };
   }
 
   #report(ending: Ending, { tree, tmp, diagnosis }: Kernel, { files }: SandboxJob): Report {
@@ -134,29 +183,47 @@ export class Sandbox {
 
   /** Does now the restoring that the next run would otherwise wait for. */
   tidy(): void {
-    this.#machine = this.#usable(this.#machine);
-    if (this.#repeated?.patch) this.#machine.resetTo(this.#repeated.patch);
-    else this.#machine.reset();
-    this.#machine.instantiate(this.tracked ?? this.#plain);
+    if (this.#used.size === 0) this.#used.set(this.#image, undefined);
+    for (const [layer, next] of this.#used) {
+      const machine = this.#machineOf(layer);
+      if (next?.patch) machine.resetTo(next.patch);
+      else machine.reset();
+      if (this.tracked) prepare(layer, this.tracked);
+      machine.instantiate(this.#quickest(layer));
+    }
     if (this.#spare?.grown) this.#spare = undefined;
   }
 
   /** Runs enough code that V8 sets about optimising the interpreter, before a script needs it. */
   warmUp(): void {
     this.#compiler.compile(new TextEncoder().encode("for item in range(9): print(f'{item}')"), "warm-up");
-    this.#machine.send(message(["exercise"]));
+    this.#machineOf(this.#image).send(message(["exercise"]));
     this.tidy();
   }
 
-  #usable(machine: Machine<Kernel> | undefined): Machine<Kernel> {
-    if (machine && !machine.grown) return machine;
-    this.littered ||= machine !== undefined;
-    return newMachine(this.#snapshot, this.#limits);
+  #machineOf(layer: Layer): Machine<Kernel> {
+    if (layer.machine && !layer.machine.grown) return layer.machine;
+    if (layer.machine) this.#noteGrowth(layer.machine);
+    layer.machine = newMachine(layer.snapshot, this.#limits);
+    return layer.machine;
   }
 
-  #kernelFor(job: SandboxJob, journal: Journal, shouldRestart: (now: number, ticks: number) => unknown): Kernel {
+  /** A new worker would have to find its layers again, so one that has any is replaced only for much memory. */
+  #noteGrowth({ memory, snapshot }: Machine): void {
+    this.littered ||= memory.size > snapshot.size + (this.#layers.empty ? 0 : TOLERATED_BYTES);
+  }
+
+  #kernelFor(
+    machine: Machine,
+    job: SandboxJob,
+    journal: Journal,
+    route: Route,
+    build: Build,
+    shouldRestart: (now: number, ticks: number) => unknown,
+  ): Kernel {
+    const wheels = wheelsOf(job);
     journal.rewind();
-    const kernel = new Kernel(this.#machine, {
+    const kernel = new Kernel(machine, {
       limits: this.#limits,
       mounts: { ...job.mounts, [STDLIB_PATH]: this.#stdlib },
       spawn: (kernel, start, streams) => this.#children.run(kernel, this.#plain, start, streams),
@@ -166,16 +233,30 @@ export class Sandbox {
       write: (track, bytes) => journal.write(track, bytes),
       ask: (question) => journal.ask(question),
       compile: (file, path) => this.#compiler.codeOf(file, path),
+      route,
+      library: wheels && ((path) => this.#libraries.find(wheels, path)),
+      // Its machine will be thrown away, so it gains nothing from giving the library a barrier.
+      beforeLibrary: (kernel) => build.tracked && kernel.stop({ kind: "restart" }),
       supervise(kernel) {
-        const now = performance.now();
-        if (now > (kernel.salvageUntil || journal.deadline)) kernel.stop({ kind: "timeout" });
-        if (kernel.salvageUntil) return;
-        if (journal.monitor.aborted()) kernel.stop({ kind: "aborted" });
-        if (shouldRestart(now, kernel.clock.ticks)) kernel.stop({ kind: "restart" });
+        const now = supervise(kernel, journal);
+        if (!kernel.salvageUntil && shouldRestart(now, kernel.clock.ticks)) kernel.stop({ kind: "restart" });
       },
     });
     populate(kernel.tree.work, job.files);
     populate(kernel.tmp, job.tmpFiles);
     return kernel;
   }
+}
+
+function wheelsOf({ mounts }: SandboxJob): WheelSource | undefined {
+  const source = mounts[PACKAGES_PATH];
+  return source instanceof WheelSource ? source : undefined;
+}
+
+/** Ends a job that is out of time or was aborted. Returns the time. */
+function supervise(kernel: Kernel, journal: Journal): number {
+  const now = performance.now();
+  if (now > (kernel.salvageUntil || journal.deadline)) kernel.stop({ kind: "timeout" });
+  if (!kernel.salvageUntil && journal.monitor.aborted()) kernel.stop({ kind: "aborted" });
+  return now;
 }

@@ -23,8 +23,8 @@ export class Clock {
     this.#start = start;
   }
 
-  get read(): boolean {
-    return this.#readings > 0;
+  get readings(): number {
+    return this.#readings;
   }
 
   /** Time spent working. Every reading takes time, so a loop that waits for the clock ends. */

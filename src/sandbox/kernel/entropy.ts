@@ -11,8 +11,8 @@ export class Entropy {
     this.#secret = secret;
   }
 
-  get used(): boolean {
-    return this.#calls > 0n;
+  get readings(): number {
+    return Number(this.#calls);
   }
 
   fill(into: Uint8Array): number {

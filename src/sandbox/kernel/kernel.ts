@@ -4,6 +4,7 @@ import type { Ending, LimitName, Question } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import type { Denial, Refused } from "../../contract/types.ts";
 import type { Source } from "../../files/source.ts";
+import type { Library } from "../machine/image.ts";
 import type { Machine } from "../machine/machine.ts";
 import type { GuestMemory } from "../machine/memory.ts";
 import { Clock } from "./clock.ts";
@@ -20,8 +21,8 @@ const [MAX_TARGETS, MAX_TARGET_LENGTH] = [20, 200];
 /** More than all of a run's refusals can take. */
 export const REFUSAL_BYTES = 256 * 1024;
 
-/** Why a call into the guest was cut off: an ending, or a reason to run it again from the start, now or later. */
-export type Stop = Ending | { kind: "restart" } | { kind: "waiting" };
+/** Why a call into the guest was cut off: an ending, or a reason to run it again from the start: now, later, or on another layer. */
+export type Stop = Ending | { kind: "restart" } | { kind: "waiting" } | { kind: "move" };
 
 export interface KernelOptions {
   limits: Limits;
@@ -42,6 +43,14 @@ export interface KernelOptions {
   supervise(kernel: Kernel): void;
   /** Called before memory grows. It may stop the run. */
   beforeGrowth?(kernel: Kernel): void;
+  /** A library by its path among the wheels, or why it cannot be used. Without this, there are none. */
+  library?: ((path: string) => Library | string) | undefined;
+  /** Called before a library is added. It may stop the run. */
+  beforeLibrary?(kernel: Kernel): void;
+  /** Either may stop the run, to start it again on another layer. */
+  route?: { preload(kernel: Kernel, imports: string[]): void; decline(kernel: Kernel): void };
+  /** While a layer is made: what its imports have read and left so far. */
+  seen?(): object;
   /** Read once, at boot. */
   environ?: readonly string[];
 }
@@ -75,6 +84,7 @@ export class Kernel {
   answer = EMPTY;
   readonly #refused: Refused[] = [];
   #outputBytes = 0;
+  #asked = false;
   #stdin: Uint8Array | undefined;
 
   constructor(machine: Machine, options: KernelOptions) {
@@ -95,6 +105,11 @@ export class Kernel {
     this.descriptors = new Descriptors(this.tree);
     for (const stream of Object.values(stdio))
       this.descriptors.open(stream, stream === stdio.stdin ? O.RDONLY : O.WRONLY);
+  }
+
+  /** Whether it has sent nothing outside, but for a wish for stdin. */
+  get silent(): boolean {
+    return this.#outputBytes === 0 && this.#refused.length === 0 && !this.#asked;
   }
 
   stop(cause: Stop): never {
@@ -121,6 +136,7 @@ export class Kernel {
   }
 
   ask(question: Question): Uint8Array {
+    this.#asked ||= question.kind !== "stdin";
     const answer = this.salvageUntil ? fail(E.IO) : this.options.ask(question);
     return answer instanceof Uint8Array ? answer : this.stop(answer);
   }

@@ -4,6 +4,8 @@
 export interface Layout {
   /** The write barrier's card table. */
   cards: number;
+  /** For each slot of the call table, the number of its function's parameters. */
+  arities: number;
   stackLow: number;
   stackHigh: number;
   /** libc's `tzname`. */
@@ -18,6 +20,30 @@ export const readFrom =
   (into, offset) =>
     into.set(bytes.subarray(offset, offset + into.length));
 
+/** A library that `image/wasm/library.ts` wrote. */
+export interface Library {
+  readonly path: string;
+  /** How many slots of the call table it fills. */
+  readonly slots: number;
+  /** For the guest, which links it. */
+  describe(): Uint8Array;
+  /** Its code for an interpreter's build. */
+  moduleFor(build: Build): WebAssembly.Module;
+}
+
+/** Where a library's data and cells are. The guest chooses, and only its own memory is at stake. */
+export interface Placed {
+  library: Library;
+  base: number;
+  cells: number;
+}
+
+export interface Build {
+  module: WebAssembly.Module;
+  /** Whether it has the write barrier. */
+  tracked: boolean;
+}
+
 /** All the state of an interpreter. */
 export interface Snapshot {
   layout: Layout;
@@ -29,6 +55,8 @@ export interface Snapshot {
   globals: number[];
   /** The address of the guest's `_skillcell.entry.dispatch`. */
   dispatch: number;
+  /** In the order in which they fill the call table. */
+  libraries?: readonly Placed[];
 }
 
 export type Span = [offset: number, length: number];
@@ -61,4 +89,10 @@ export interface Image {
   readSource(span: Span): Uint8Array;
   /** Optional, since compiling the source gives the same bytes. */
   readCode?(span: Span): Uint8Array;
+  /** What the libraries of wheels need: `runtime.wasm`, and two functions of `image/wasm/`. */
+  linker?: {
+    readRuntime(): Uint8Array;
+    relink(wasm: Uint8Array): Uint8Array;
+    addBarrier(wasm: Uint8Array, cards: number): Uint8Array;
+  };
 }

@@ -6,8 +6,9 @@ export const PAGE_BYTES = 65_536;
 export const CARD_SHIFT = 9;
 /** A write may reach this far past the end of the card that it marks. */
 export const CARD_SPILL = 64;
-/** Covers just under 32 MiB, which bounds an image's size. */
-export const CARD_TABLE_BYTES = 65_536;
+export const CARD_TABLE_BYTES = 262_144;
+/** A larger snapshot is restored whole. */
+export const MAX_TRACKED_BYTES: number = (CARD_TABLE_BYTES << CARD_SHIFT) - PAGE_BYTES;
 
 /** Runs of whole cards, each with its spill. */
 export type Patch = [start: number, bytes: Uint8Array][];

@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-from . import bytecode, imports
+from . import bytecode, imports, packages
 from .compat import builtin
 
 # What real skill scripts import most. Each module here makes the image larger and its first import free.
@@ -20,6 +20,7 @@ PRELOADED = """
 def boot(native_modules: set[str], preload: bool) -> None:
     """`native_modules` were loaded before this package, as in any interpreter."""
     bytecode.install()
+    packages.install()
     builtin.patch()
     sys.meta_path.append(imports.Witness)
     sys.path[:] = [os.path.dirname(os.__file__), "/venv/site-packages", "/packages"]

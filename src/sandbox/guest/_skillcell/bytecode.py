@@ -12,7 +12,8 @@ def compile_source(source: bytes, path: str) -> bytes:
     """Return marshalled code, or nothing if the script must compile the file itself to see an error or a warning."""
     import warnings
 
-    warnings.simplefilter("error")
+    # An installer compiles a package, so its user sees no warning.
+    warnings.simplefilter("ignore" if path.startswith("/packages/") else "error")
     try:
         return marshal.dumps(compile(source, path, "exec", dont_inherit=True))
     except Exception:

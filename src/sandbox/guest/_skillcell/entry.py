@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from . import bytecode, shutdown, startup, zone
+from . import bytecode, packages, shutdown, startup, zone
 
 
 def _start_child(_tail: bytes, *fields: str) -> object:
@@ -19,6 +19,9 @@ _commands: dict[str, Callable[..., object]] = {
     "salvage": lambda _tail, ending: shutdown.salvage(ending),
     "compile": bytecode.compile_source,
     "exercise": lambda _tail: [str(number * number).split() for number in range(5000)],
+    "preload": packages.preload,
+    "dlopen": packages.dlopen,
+    "dlsym": packages.dlsym,
     "zone": zone.describe,
 }
 

@@ -11,7 +11,7 @@ from functools import partial
 from importlib.machinery import SourceFileLoader
 from typing import Any
 
-from . import host, zone
+from . import host, packages, zone
 
 # Modules that the image holds and a new native interpreter would not.
 preloaded: list[str] = []
@@ -39,7 +39,10 @@ def load(code: bytes, path: str, module: str, folder: str, siblings: str, *impor
     else:
         namespace = vars(sys.modules["__main__"])
         namespace.update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
-        _main = partial(exec, marshal.loads(code), namespace) if code else None
+        if code:
+            compiled = marshal.loads(code)
+            _main = partial(exec, compiled, namespace)
+            return packages.load(compiled, imports)
     return b""
 
 
@@ -80,6 +83,7 @@ def start(source: bytes, seed: str, variables: str, *rest: str) -> Callable[[], 
     begin(seed, dict(entry.split("=", 1) for entry in rest[:count]) if count else {})
     sys.argv += rest[count:]
     sys.orig_argv += rest[count:]
+    packages.start()
     if _main:
         return _main
     if sys.argv[0] == "-c":

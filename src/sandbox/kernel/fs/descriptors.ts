@@ -87,6 +87,10 @@ export class Descriptors {
     this.#tree = tree;
   }
 
+  get count(): number {
+    return this.#open.filter(Boolean).length;
+  }
+
   find(fd: number): Description | undefined {
     return this.#open[fd];
   }

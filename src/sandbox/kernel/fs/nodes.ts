@@ -108,17 +108,21 @@ export class Folder extends Node {
   /** The root, and a folder that was removed, have none. */
   parent: Folder | undefined;
   name = "";
+  /** Told of each name that is looked for, and of `.` for a listing. */
+  onLook: ((name: string) => void) | undefined;
 
   override get size(): number {
     return 4096;
   }
 
   get(name: string): Node | undefined {
+    this.onLook?.(name);
     return this.children.get(name);
   }
 
   /** In a fixed order. */
   names(): string[] {
+    this.onLook?.(".");
     return [...this.children.keys()].sort();
   }
 

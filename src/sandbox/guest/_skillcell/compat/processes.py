@@ -48,19 +48,6 @@ def process_pool(module: Any) -> None:
     module._check_system_limits = no_process
 
 
-def ctypes(module: Any) -> None:
-    """Its types work. Loading a library does not, even one that is nowhere to be found."""
-    load = module._dlopen
-
-    def _dlopen(name: object, *rest: object) -> int:
-        if name:
-            host.refuse("native_code", name)
-            raise OSError(f"{name}: the sandbox cannot load a native library")
-        return load(name, *rest)
-
-    module._dlopen = _dlopen
-
-
 def platform(module: Any) -> None:
     module._Processor.get = classmethod(lambda _cls: "")
     module._syscmd_file = lambda _target, default="": default

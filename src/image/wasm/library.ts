@@ -1,0 +1,167 @@
+/**
+ * Relinks a wheel's library so that it has no state and no imports of its own.
+ *
+ * Its variables, and the address of each symbol that it imports, become cells in linear memory. It calls
+ * an imported function through the call table. So restoring memory restores the library, and finding symbols is left to
+ * the guest (`guest/_skillcell/packages/linker.py`): whatever it puts in a cell, it could have called already.
+ */
+
+import { type Bytes, concat, Kind, name, Section, sized, Type, unsigned, vector } from "./binary.ts";
+import { callingLoops, get, i32, Op, rewrite } from "./instructions.ts";
+import type { Body, Func, Signature } from "./parse.ts";
+import { readSideModule, type SideGlobal, type SideModule } from "./side-module.ts";
+import { importedGlobal, importOf, writeBodies, writeModule } from "./write.ts";
+
+/** The imported globals, then the library's own two. Neither of those holds anything that its code can read later. */
+const [BASE, SLOT, STACK, CELLS, SCRATCH, COUNTDOWN] = [0, 1, 2, 3, 4, 5];
+/** None of these is of use to C code, and the last two would change the call table. */
+const FORBIDDEN = new Set<number>([Op.refNull, Op.tableGet, Op.tableSize, Op.tableSet, Op.tableGrow]);
+
+/** What the guest needs to link a library. */
+export interface Description {
+  /** The first value of each cell: a number, or the name of a symbol. */
+  cells: (number | string)[];
+  /** The symbols among them that are variables, without which it cannot be loaded. */
+  data: string[];
+  /** The slot of each function that it exports, and the address of each variable, both from the library's base. */
+  functions: [name: string, slot: number][];
+  variables: [name: string, address: number][];
+  /** The slot of the function that must run first. */
+  start?: number | undefined;
+}
+
+export interface LibraryParts {
+  types: Bytes;
+  imports: Bytes[];
+  functions: { type: number; body: Body }[];
+  /** Tags and globals. */
+  own: [id: number, content: Bytes][];
+  /** The index and the number of parameters of the function in each slot. */
+  table: [index: number, arity: number][];
+  description: Description;
+  dylink: Bytes;
+  data: Bytes;
+}
+
+/** Writes a library in the form that `Machine` takes. Making an instance of it fills its slots, and does no more. */
+export function writeLibrary(parts: LibraryParts): Uint8Array<ArrayBuffer> {
+  const { types, imports, functions, own, table, description, dylink, data } = parts;
+  const shared = [
+    importOf("memory", [Kind.memory, 0, 0]),
+    importOf("table", [Kind.table, Type.funcref, 0, 0]),
+    importedGlobal("base", false),
+    importedGlobal("slot", false),
+  ];
+  const arities = Uint8Array.from(table, ([, arity]) => Math.min(arity, 255));
+  const guests = [new TextEncoder().encode(JSON.stringify(description)), dylink, data, arities];
+  const slots = vector(table.map(([index]) => unsigned(index)));
+  return writeModule([
+    [Section.type, types],
+    [Section.import, vector([...shared, ...imports])],
+    [Section.function, vector(functions.map(({ type }) => unsigned(type)))],
+    ...own,
+    [Section.element, vector([concat([[0, Op.globalGet, SLOT, Op.end], slots])])],
+    [Section.code, writeBodies(functions.map(({ body }) => body))],
+    [Section.custom, concat([name("slots"), new Uint8Array(Uint32Array.of(table.length).buffer)])],
+    [Section.custom, concat([name("description"), ...guests.map(sized)])],
+  ]);
+}
+
+export function relinkLibrary(wasm: Uint8Array): Uint8Array<ArrayBuffer> {
+  const side = readSideModule(wasm);
+  const { functions, globals, sections, tags } = side;
+  // The host's `watch` comes before the library's functions, and `check` after them.
+  const types = [...side.types, { params: [], results: [Type.i32] }];
+  const watchType = types.length - 1;
+  const check = [Op.try, Type.i32, Op.call, 0, Op.catchAll, Op.unreachable, Op.end, Op.end];
+  const { cells, translate } = translator(side, functions.length + 1);
+
+  const parametersOf = (index: number): number[] => (types[(functions[index] as Func).type] as Signature).params;
+  // An import becomes a function that calls it, so that every function keeps its place.
+  const bodies = functions.map(({ type, body }, index) => {
+    const parameters = (): number[] => parametersOf(index).flatMap((_, local) => get(local));
+    const { locals, code } = body ?? { locals: [], code: concat([parameters(), [Op.call], unsigned(index), [Op.end]]) };
+    return { type, body: { locals, code: translate(code) } };
+  });
+
+  // A function has one address, which C code may compare.
+  const table = [...side.table];
+  const slots = new Map(table.map((index, slot) => [index, slot]));
+  const slotOf = (index: number): number => {
+    if (!slots.has(index)) slots.set(index, table.push(index) - 1);
+    return slots.get(index) as number;
+  };
+  const data = globals.flatMap((global) => (global.kind === "symbol" && global.isData ? [global.name] : []));
+  const description: Description = { cells, data, functions: [], variables: [] };
+  for (const { name, kind, index } of side.exports) {
+    const global = kind === Kind.global ? globals[index] : undefined;
+    if (kind === Kind.function) description.functions.push([name, slotOf(index)]);
+    else if (global?.kind === "constant") description.variables.push([name, global.value]);
+  }
+  if (side.start !== undefined) description.start = slotOf(side.start);
+
+  const variable = [Type.i32, 1, ...i32(0), Op.end];
+  return writeLibrary({
+    types: vector(types.map(({ params, results }) => concat([[Type.function], sized(params), sized(results)]))),
+    imports: [
+      importedGlobal("global0", true),
+      importedGlobal("cells", false),
+      importOf("watch", [Kind.function], unsigned(watchType)),
+      ...tags.map((tag) => importOf(tag.name, [Kind.tag, 0], unsigned(tag.type))),
+    ],
+    // The host ends a run by throwing, which a library could catch. `check` makes that a trap, which it cannot.
+    functions: [...bodies, { type: watchType, body: { locals: [], code: Uint8Array.from(check) } }],
+    own: [
+      [Section.tag, sections.get(Section.tag) ?? [0]],
+      [Section.global, vector([variable, variable])],
+    ],
+    table: table.map((index) => [index + 1, parametersOf(index).length]),
+    description,
+    dylink: side.dylink,
+    data: side.data,
+  });
+}
+
+/** Gives what rewrites one function's code, and the cells that the code then uses. */
+function translator(
+  { functions, globals }: SideModule,
+  check: number,
+): { cells: Description["cells"]; translate(code: Uint8Array): Uint8Array } {
+  const cells: Description["cells"] = [];
+  const newCell = (value: number | string): number[] => [2, ...unsigned(4 * (cells.push(value) - 1))];
+  const calls = functions.map(({ name, type }, index) =>
+    name === undefined
+      ? [Op.call, ...unsigned(index + 1)]
+      : [Op.globalGet, CELLS, Op.load, ...newCell(name), Op.callIndirect, ...unsigned(type), 0],
+  );
+  const access = (global: SideGlobal): [read: Bytes, write?: Bytes | undefined] => {
+    if (global.kind === "constant") return [i32(global.value)];
+    if (global.kind === "shared") {
+      const index = { __memory_base: BASE, __table_base: SLOT, __stack_pointer: STACK }[global.name];
+      return [[Op.globalGet, index], index === STACK ? [Op.globalSet, index] : undefined];
+    }
+    const cell = newCell(global.kind === "symbol" ? global.name : global.value);
+    return [
+      [Op.globalGet, CELLS, Op.load, ...cell],
+      [Op.globalSet, SCRATCH, Op.globalGet, CELLS, Op.globalGet, SCRATCH, Op.firstStore, ...cell],
+    ];
+  };
+  const accesses = globals.map(access);
+  const countdown = [
+    [Op.globalGet, COUNTDOWN, i32(1), Op.sub, Op.globalSet, COUNTDOWN, Op.globalGet, COUNTDOWN, i32(0), Op.lessThan],
+    [Op.if, Type.none, Op.call, unsigned(check), Op.globalSet, COUNTDOWN, Op.end],
+  ].flat(2);
+
+  const translate = (code: Uint8Array): Uint8Array => {
+    const watched = callingLoops(code);
+    return rewrite(code, (op, operand, _, start, end) => {
+      if (op === Op.call) return calls[operand];
+      if (op === Op.globalGet) return accesses[operand]?.[0];
+      if (op === Op.globalSet) return accesses[operand]?.[1] ?? [Op.unreachable];
+      if (op === Op.loop && watched.has(start)) return [...code.subarray(start, end), ...countdown];
+      if (op >= Op.tableGet && FORBIDDEN.has(op)) throw new Error("It reads or changes the call table.");
+      return undefined;
+    });
+  };
+  return { cells, translate };
+}

@@ -1,0 +1,84 @@
+import { LRUCache } from "lru-cache";
+import { concat } from "../../files/bytes.ts";
+import type { WheelSource } from "../../files/wheels.ts";
+import type { Build, Image, Library } from "../machine/image.ts";
+import { remember, type Store } from "./store.ts";
+
+/** Of WebAssembly, for the libraries that no layer holds. */
+const CACHE_BYTES = 64 * 1024 * 1024;
+/** An empty custom section. V8 would answer the same bytes with the code that it already has. */
+const DIFFERENCE = [0, 1, 0];
+
+export type SizedLibrary = Library & { bytes: number };
+
+class BadLibrary extends Error {}
+
+/** Relinks and compiles the libraries of wheels, and remembers them. */
+export class Libraries {
+  readonly #image: Image;
+  readonly #store: Store | undefined;
+  readonly #cache = new LRUCache<string, SizedLibrary>({ maxSize: CACHE_BYTES, sizeCalculation: ({ bytes }) => bytes });
+
+  constructor(image: Image, store: Store | undefined) {
+    this.#image = image;
+    this.#store = store;
+  }
+
+  /** Like `get`, but gives the reason if the file is no library that can be used. */
+  find(wheels: WheelSource, path: string): Library | string {
+    try {
+      return this.get(wheels, path);
+    } catch (error) {
+      if (error instanceof BadLibrary) return error.message;
+      throw error;
+    }
+  }
+
+  /** `path` is that of a file in `wheels`, or is empty for the image's runtime. */
+  get(wheels: WheelSource, path: string): SizedLibrary {
+    const key = path && `${wheels.locate(path).wheel.digest} ${path}`;
+    const library = this.#cache.get(key) ?? this.#open(key, path, () => wheels.read(path));
+    this.#cache.set(key, library);
+    return library;
+  }
+
+  #open(key: string, path: string, read: () => Uint8Array): SizedLibrary {
+    const { linker, manifest } = this.#image;
+    if (!linker) throw new BadLibrary("This runner was made without packages.");
+    const relink = (): Uint8Array => {
+      const wasm = read();
+      return refusing(() => linker.relink(wasm));
+    };
+    const plain = (): Uint8Array => (path ? remember(this.#store, `library ${key}`, relink) : linker.readRuntime());
+    const tracked = (): Uint8Array =>
+      remember(this.#store, `tracked ${key}`, () => linker.addBarrier(plain(), manifest.snapshot.layout.cards));
+    const compile = (wasm: Uint8Array): WebAssembly.Module => new WebAssembly.Module(wasm as Uint8Array<ArrayBuffer>);
+
+    const wasm = plain();
+    const bytes = wasm.length;
+    const first = refusing(compile.bind(undefined, wasm));
+    const section = (name: string): ArrayBuffer => WebAssembly.Module.customSections(first, name)[0] as ArrayBuffer;
+    const modules = new Map<WebAssembly.Module, WebAssembly.Module>();
+    let unused: WebAssembly.Module | undefined = first;
+    const moduleFor = (build: Build): WebAssembly.Module => {
+      const module =
+        modules.get(build.module) ??
+        (build.tracked ? compile(tracked()) : (unused ?? compile(concat([plain(), DIFFERENCE]))));
+      if (module === unused) unused = undefined;
+      modules.set(build.module, module);
+      return module;
+    };
+    const [slots = 0] = new Uint32Array(section("slots"));
+    return { path, slots, bytes, moduleFor, describe: () => new Uint8Array(section("description")) };
+  }
+}
+
+function refusing<T>(work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    // How much of the host's stack is left is no fault of the library's.
+    if (error instanceof RangeError && /stack/i.test(error.message)) throw error;
+    throw new BadLibrary((error as Error).message);
+  }
+}

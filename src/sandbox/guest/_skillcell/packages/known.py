@@ -1,0 +1,123 @@
+"""What is known of particular packages: their probes, their lazy imports, and what they read as they are imported."""
+
+import os
+import sys
+from collections.abc import Callable, Generator
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from types import SimpleNamespace
+from typing import Any, NoReturn
+
+# Modules, with all below them, whose readings of the clock, randomness or arguments leave nothing that a script sees,
+# but for what `_RENEWALS` puts right. Most salt a hash table, as PYTHONHASHSEED would.
+_HARMLESS = (
+    "dateutil.parser._parser",
+    "lxml.etree",
+    "matplotlib",
+    "numpy.random.mtrand",
+    "pandas._libs.tslibs.strptime",
+    "pydantic_core",
+)
+
+# What a package imports only when it is first used. A layer holds these too, or each run would import them.
+_LAZY = {
+    "numpy": "numpy.fft numpy.ma numpy.polynomial numpy.random numpy.rec numpy.char numpy.strings",
+    "pandas": """pandas.io.formats.csvs pandas.io.formats.string pandas.io.formats.html pandas.core.methods.to_dict
+        pandas.core.reshape.reshape pandas.core.reshape.merge pandas.core.reshape.pivot""",
+    "PIL.Image": "PIL.BmpImagePlugin PIL.GifImagePlugin PIL.JpegImagePlugin PIL.PpmImagePlugin PIL.PngImagePlugin",
+    "matplotlib": "matplotlib.pyplot matplotlib.backends.backend_agg",
+}
+
+
+def may_read(module: str) -> bool:
+    return any(f"{module}.".startswith(f"{name}.") for name in _HARMLESS)
+
+
+def complete(before: set[str]) -> None:
+    for _ in _LAZY:
+        for package, modules in _LAZY.items():
+            for module in modules.split() if package in sys.modules and package not in before else ():
+                with suppress(ImportError):
+                    __import__(module)
+
+
+def _reseed_numpy() -> None:
+    mtrand = sys.modules["numpy.random.mtrand"]
+    mtrand.seed(sys.modules["numpy"].frombuffer(os.urandom(32), "<u4"))
+
+
+def _redate_dateutil() -> None:
+    """It reads a year of two digits as the one nearest to today."""
+    info = sys.modules["dateutil.parser._parser"].DEFAULTPARSER.info
+    info._year = sys.modules["time"].localtime().tm_year
+    info._century = info._year // 100 * 100
+
+
+def _choose_backend() -> None:
+    if backend := os.environ.get("MPLBACKEND"):
+        sys.modules["matplotlib"].rcParams["backend"] = backend
+
+
+_RENEWALS = {
+    "numpy.random.mtrand": _reseed_numpy,
+    "dateutil.parser._parser": _redate_dateutil,
+    "matplotlib": _choose_backend,
+}
+RENEWED_VARIABLES = {b"MPLBACKEND"}
+
+
+def renewals(before: set[str]) -> list[Callable[[], None]]:
+    """What each run must do for the modules that have been imported since `before`."""
+    return [renew for name, renew in _RENEWALS.items() if name in sys.modules and name not in before]
+
+
+@contextmanager
+def _replaced(owner: Any, name: str, value: object) -> Generator[None]:
+    old = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, old)
+
+
+@contextmanager
+def _matplotlib() -> Generator[None]:
+    """It would make its folders in the home, which is the script's working directory."""
+    if "MPLCONFIGDIR" in os.environ:
+        yield
+        return
+    os.environ["MPLCONFIGDIR"] = "/tmp"
+    try:
+        yield
+        sys.modules["matplotlib"].get_configdir()
+        sys.modules["matplotlib"].get_cachedir()
+    finally:
+        del os.environ["MPLCONFIGDIR"]
+
+
+@contextmanager
+def _font_manager() -> Generator[None]:
+    """It lists its fonts beside a timer thread, asks `fc-list` for more, and saves the list for the next process."""
+    import subprocess
+    import threading
+
+    def not_installed(*_args: object, **_kwargs: object) -> NoReturn:
+        raise FileNotFoundError("fc-list")
+
+    timer = SimpleNamespace(start=lambda: None, cancel=lambda: None)
+    cache = sys.modules["matplotlib"].get_cachedir()
+    with ExitStack() as stack:
+        stack.enter_context(_replaced(threading, "Timer", lambda *_args, **_kwargs: timer))
+        stack.enter_context(_replaced(subprocess, "check_output", not_installed))
+        yield
+    if cache == "/tmp":
+        with suppress(OSError):
+            os.remove(f"/tmp/fontlist-v{sys.modules['matplotlib.font_manager'].FontManager.__version__}.json")
+
+
+_ADAPTERS = {"matplotlib": _matplotlib, "matplotlib.font_manager": _font_manager}
+
+
+def adapted(module: str) -> Any:
+    """What to import a module inside."""
+    return _ADAPTERS.get(module, nullcontext)()

@@ -1,0 +1,217 @@
+"""Makes a layer, and decides in each run whether it is what importing would have given.
+
+An import may depend on things that differ between runs. Those that can be compared are noted, and a run in which one
+differs goes without the layer. An import that reads the clock, randomness or the arguments makes no layer at all,
+unless `known.py` says how that is made good.
+"""
+
+import gc
+import json
+import os
+import random
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from importlib.machinery import PathFinder
+from types import ModuleType
+from typing import Any
+
+from .. import host, packages
+from . import ROOT, known
+
+_STDLIB = os.path.dirname(os.__file__)
+_EVERY_VARIABLE = b"="
+_environ: Any = os.environ
+
+
+class Layer:
+    def __init__(self) -> None:
+        # Taken out of `sys.modules` until the script comes to import one of them.
+        self.hidden: dict[str, ModuleType] = {}
+        # The top-level modules that were looked for, the variables that were read, and the files that were not there.
+        self.sought: set[str] = set()
+        self.variables: set[bytes] = {b"TZ"}
+        self.absent: dict[str, set[str]] = {}
+        self.unfound: set[str] = set()
+        self.environment: dict[bytes, bytes] = dict(_environ._data)
+        self.renewals: list[Callable[[], None]] = []
+        self.tops: set[str] = set()
+
+    def show(self) -> None:
+        sys.modules.update(self.hidden)
+        packages._entered.update(self.tops)
+
+    def hide(self) -> None:
+        for name in self.hidden:
+            sys.modules.pop(name, None)
+        packages._entered.difference_update(self.tops)
+
+    def begin(self, shown: bool) -> None:
+        if not self._holds():
+            host.request("decline")
+        if not shown:
+            self.show()
+        for renew in self.renewals:
+            renew()
+
+    def _holds(self) -> bool:
+        if _environ._data != self.environment:
+            changed = {name for name, _ in _environ._data.items() ^ self.environment.items()}
+            if os.environ.get("TZ") == "UTC":
+                changed.discard(b"TZ")
+            if changed & self.variables or _EVERY_VARIABLE in self.variables:
+                return False
+        if any(sys.modules.get(name, module) is not module for name, module in self.hidden.items()):
+            return False
+        if (
+            sys.stdout is not sys.__stdout__
+            or sys.stderr is not sys.__stderr__
+            or not self.unfound.isdisjoint(sys.modules)
+        ):
+            return False
+        for folder, names in self.absent.items():
+            found = os.listdir(folder)
+            if os.getcwd() != "/work" or not names.isdisjoint(found) or (found and "." in names):
+                return False
+        return not any(map(self._is_shadowed, self._names_beside()))
+
+    def _names_beside(self) -> Iterator[str]:
+        """What the other folders on the path hold, of the modules that an import may have used."""
+        for folder in sys.path:
+            if folder not in (_STDLIB, ROOT):
+                try:
+                    entries = os.listdir(folder or ".")
+                except OSError:
+                    continue
+                for entry in entries:
+                    if (name := entry.partition(".")[0]) in self.sought or name in sys.stdlib_module_names:
+                        yield name
+
+    def _is_shadowed(self, name: str) -> bool:
+        spec = PathFinder.find_spec(name)
+        if spec is None or spec.origin is None:
+            return spec is not None and name in self.sought
+        return not spec.origin.startswith((f"{ROOT}/", f"{_STDLIB}/"))
+
+
+class _Watch:
+    """Stands in for the things that an import may read, while a layer is made."""
+
+    def __init__(self, layer: Layer) -> None:
+        self.layer = layer
+        self.spoilt = False
+        self.importing: list[str] = []
+        self.readings = self.seen()["readings"]
+
+    def seen(self) -> Any:
+        return json.loads(host.request("seen"))
+
+    def observe(self, name: str, entering: bool) -> None:
+        """A reading of the clock or of randomness belongs to the innermost module that is being imported."""
+        readings = self.seen()["readings"]
+        if readings != self.readings and not (self.importing and known.may_read(self.importing[-1])):
+            self.spoilt = True
+        self.readings = readings
+        self.importing.append(name) if entering else self.importing.pop()
+
+    def find_spec(self, name: str, *_rest: object) -> None:
+        self.layer.sought.add(name.partition(".")[0])
+
+    def __format__(self, _spec: str) -> str:
+        """As `host.seed`, for a generator that is not seeded."""
+        self.spoilt |= not (self.importing and known.may_read(self.importing[-1]))
+        return "0"
+
+    def argv(self, name: str) -> object:
+        if name not in ("argv", "orig_argv"):
+            raise AttributeError(f"module 'sys' has no attribute {name!r}")
+        self.spoilt |= not (self.importing and known.may_read(self.importing[-1]))
+        return [""]
+
+
+def _noting(variables: set[bytes]) -> type[dict[bytes, bytes]]:
+    class Noting(dict[bytes, bytes]):
+        def __getitem__(self, name: bytes) -> bytes:
+            variables.add(name)
+            return super().__getitem__(name)
+
+        def __setitem__(self, name: bytes, value: bytes) -> None:
+            variables.add(name)
+            super().__setitem__(name, value)
+
+        def __iter__(self) -> Iterator[bytes]:
+            variables.add(_EVERY_VARIABLE)
+            return super().__iter__()
+
+    return Noting
+
+
+def make(imports: tuple[str, ...]) -> int:
+    """Return how many of the imports can be kept. The host keeps this interpreter only if that is all of them."""
+    earlier = list(packages.pending)
+    packages.pending.clear()
+    for layer in earlier:
+        layer.show()
+    before, entered, path = set(sys.modules), set(packages._entered), list(sys.path)
+    layer = Layer()
+    watch: Any = _Watch(layer)
+    arguments = {name: sys.__dict__.pop(name) for name in ("argv", "orig_argv")}
+    sys.__dict__["__getattr__"], packages.observe, host.seed = watch.argv, watch.observe, watch
+    _environ._data = _noting(layer.variables)(_environ._data)
+    sys.meta_path.insert(0, watch)
+    sys.path[:] = [_STDLIB, ROOT]
+    sys.path_importer_cache.pop(ROOT, None)
+    state = random.getstate()
+
+    for done, (module, *names) in enumerate(map(str.split, imports)):
+        try:
+            __import__(module, fromlist=names)
+            known.complete(before)
+            sys.stdout.flush()
+            sys.stderr.flush()
+        except BaseException:
+            return done
+        if watch.spoilt or watch.seen()["traces"] or random.getstate() != state or sys.path != [_STDLIB, ROOT]:
+            return done
+        if b"TZ" in _environ._data:
+            return done
+
+    sys.path[:] = path
+    sys.meta_path.remove(watch)
+    # A package may have set variables, as it would have in the run.
+    _environ._data = dict(_environ._data.items())
+    layer.environment = dict(_environ._data)
+    del sys.__dict__["__getattr__"]
+    sys.__dict__.update(arguments)
+    packages.observe, host.seed = None, 0
+    with suppress(KeyError):
+        layer.variables |= sys.modules[f"{__package__}.linker"].variable_names
+    for folder, _, name in (path.rpartition("/") for path in watch.seen()["absent"]):
+        layer.absent.setdefault(folder, set()).add(name)
+    layer.variables -= known.RENEWED_VARIABLES
+    layer.unfound = layer.sought - sys.modules.keys()
+    layer.tops = packages._entered - entered
+    layer.renewals = known.renewals(before)
+    # Hiding every module would cost each run more than it does to hide those that its first import can name.
+    named = {f"{module}." for module, *names in map(str.split, imports)}
+    layer.hidden = {
+        name: module
+        for name, module in sys.modules.items()
+        if name not in before
+        and str(getattr(module, "__dict__", {}).get("__file__")).startswith(f"{ROOT}/")
+        and (_is_outermost(name) or any(one.startswith(f"{name}.") for one in named))
+    }
+    packages.pending += [*earlier, layer]
+    for each in packages.pending:
+        each.hide()
+    gc.collect()
+    gc.freeze()
+    return len(imports)
+
+
+def _is_outermost(name: str) -> bool:
+    """Whether a module is at the top, or has only namespaces above it."""
+    return (
+        "__file__" not in (parent := getattr(sys.modules.get(name.rpartition(".")[0]), "__dict__", {}))
+        or not parent["__file__"]
+    )

@@ -1,0 +1,63 @@
+/** Libraries, and calls through `ctypes`. The guest's `packages/linker.py` does the work. */
+
+import { message } from "../../machine/message.ts";
+import type { Kernel } from "../kernel.ts";
+
+/** Offsets in libc's `struct dso`, and in libffi's `ffi_cif` and `ffi_type`. */
+const DSO = { flags: 4, name: 36 };
+const CIF = { count: 4, types: 8, result: 12, fixedCount: 24 };
+const TYPE_ID = 6;
+/** By libffi's number for each type. Structures and `long double` are left out. */
+const SCALARS = [
+  ...[undefined, "Int32", "Float32", "Float64", undefined, "Uint8", "Int8", "Uint16", "Int16", "Int32", "Int32"],
+  ...["BigInt64", "BigInt64", undefined, "Int32"],
+] as (Scalar | undefined)[];
+type Scalar = "Int8" | "Uint8" | "Int16" | "Uint16" | "Int32" | "BigInt64" | "Float32" | "Float64";
+const MAX_ARGUMENTS = 1000;
+
+function ask({ machine }: Kernel, ...fields: string[]): string {
+  const answer = machine.interject(message(fields));
+  return answer === 0 ? "the linker failed" : new TextDecoder().decode(machine.bytesOf(answer).subarray(0, 1000));
+}
+
+function setError(k: Kernel, text: string): number {
+  const format = new TextEncoder().encode(`${text.replaceAll("%", "%%")}\0`);
+  const pointer = k.machine.guest.memalign(8, format.length);
+  k.memory.write(pointer, format);
+  k.machine.guest.__dl_seterr(pointer, 0);
+  return 0;
+}
+
+export function openLibrary(k: Kernel, handle: number): number {
+  const error = ask(k, "dlopen", k.memory.string(handle + DSO.name), `${k.memory.int(handle + DSO.flags)}`);
+  return error === "" ? handle : setError(k, error);
+}
+
+export function findSymbol(k: Kernel, handle: number, pointer: number): number {
+  const name = k.memory.string(pointer);
+  const address = Number(ask(k, "dlsym", k.memory.string(handle + DSO.name), name));
+  return address || setError(k, `undefined symbol: ${name}`);
+}
+
+/** Calls a function of the call table with numbers, as the guest's own code could. */
+export function callFunction(k: Kernel, cif: number, slot: number, result: number, values: number): void {
+  const { memory } = k;
+  const refuse = (): never => {
+    k.refuse("native_code", "");
+    return k.stop({ kind: "crashed", cause: "ffi" });
+  };
+  const idOf = (type: number): number => memory.struct(memory.int(type) + TYPE_ID, 2).getUint16(0, true);
+  const sizeOf = (scalar: Scalar): number => Number.parseInt(scalar.replace(/\D+/, ""), 10) / 8;
+  const count = memory.int(cif + CIF.count);
+  if (count >>> 0 > MAX_ARGUMENTS || count !== memory.int(cif + CIF.fixedCount)) refuse();
+  const args = Array.from({ length: count }, (_, index) => {
+    const scalar = SCALARS[idOf(memory.int(cif + CIF.types) + 4 * index)] ?? refuse();
+    return memory.struct(memory.int(values + 4 * index), sizeOf(scalar))[`get${scalar}`](0, true);
+  });
+  const id = idOf(cif + CIF.result);
+  const scalar = id === 0 ? undefined : (SCALARS[id] ?? refuse());
+  const { table } = k.machine;
+  const callee = (slot >>> 0 < table.length && table.get(slot >>> 0)) || refuse();
+  const value = callee(...args) as never;
+  if (scalar) memory.newStruct(result, sizeOf(scalar))[`set${scalar}`](0, value, true);
+}
