@@ -8,7 +8,7 @@ import { checker } from "../run/check.ts";
 import { type CommonOptions, commonFields, defaultWorkers, resolveLimits } from "../run/options.ts";
 import { assembleRunner, type Platform } from "../run/runner.ts";
 import { MemorySkills, type SkillFiles } from "../skills/memory.ts";
-import { watchDownload } from "./download.ts";
+import { loadRuntime, watchDownload } from "./download.ts";
 import { WebThread } from "./web-thread.ts";
 import { type WheelInput, withWheels } from "./wheels.ts";
 
@@ -58,7 +58,7 @@ export async function createRunner(options: BrowserRunnerOptions = {}): Promise<
       const problem = problemWith({ packages: wheels ?? null });
       if (problem) throw new TypeError(problem);
       if (wheels.length === 0) return [];
-      const next = await withWheels(packages, wheels);
+      const [next] = await Promise.all([withWheels(packages, wheels), loadRuntime()]);
       packages = next.packages;
       return next.added;
     });

@@ -1,4 +1,4 @@
-import { interpreter, parts } from "./assets.js";
+import { interpreter, parts, runtime } from "./assets.js";
 import type { Asset, Part } from "./protocol.ts";
 
 /** The image, while it is on its way. A worker unpacks the memory while the rest arrives and compiles. */
@@ -73,6 +73,13 @@ export function loadImage(): Download {
     current = undefined;
   });
   return current;
+}
+
+/** What libraries link to, once `loadRuntime` has resolved. */
+export let packedRuntime: Uint8Array | undefined;
+
+export async function loadRuntime(): Promise<void> {
+  packedRuntime ??= await load(runtime, readBytes);
 }
 
 /** Reports the download now and as it goes on, until the function that it returns is called. */

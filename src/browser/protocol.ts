@@ -20,6 +20,8 @@ export type ToWorker =
   /** The only task of its worker. `interpreter` is gzip. */
   | { kind: "add barrier"; interpreter: Blob; cardTable: number }
   | { kind: "track"; module: WebAssembly.Module }
+  /** Comes before a job that has packages, if the worker lacks any of it. */
+  | { kind: "stock"; runtime: Uint8Array | undefined; shelf: Map<string, Blob> }
   | { kind: "run"; parcel: Parcel }
   | { kind: "answer"; answer: Answer };
 
@@ -27,6 +29,7 @@ export type FromWorker =
   | { kind: "write"; writes: [Track, Uint8Array][] }
   | { kind: "ask"; question: Question }
   | { kind: "ready" }
+  | { kind: "shelve"; key: string; blob: Blob }
   | { kind: "barrier"; wasm: Uint8Array<ArrayBuffer> }
   | { kind: "done"; report: Report; littered: boolean }
   | { kind: "failed"; message: string };

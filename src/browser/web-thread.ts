@@ -6,14 +6,16 @@ import { concat } from "../files/bytes.ts";
 import type { Report } from "../sandbox/engine/sandbox.ts";
 import type { Track } from "../sandbox/kernel/kernel.ts";
 import { createWorker } from "./assets.js";
-import { loadImage } from "./download.ts";
+import { loadImage, packedRuntime } from "./download.ts";
 import type { FromWorker, ToWorker } from "./protocol.ts";
+import { shelf } from "./shelf.ts";
 import { makeTracked } from "./tracking.ts";
 
 /** A page that has run this many jobs runs them in bulk, and gains from making the tracked interpreter. */
 const RUNS_BEFORE_TRACKING = 50;
 
 let runs = 0;
+let shelved = 0;
 let tracked: WebAssembly.Module | undefined;
 
 /** One Web Worker. */
@@ -26,6 +28,8 @@ export class WebThread implements Thread {
   #written: Record<Track, Uint8Array[]> = { 1: [], 2: [], 3: [] };
   #listener: Listener | undefined;
   #hasTracked = false;
+  /** What `shelved` was when the worker was last told of the shelf. */
+  #stocked: number | undefined;
   /** The start or the job that is under way. */
   #pending!: { resolve(report: Report | undefined): void; reject(error: Error): void };
 
@@ -49,6 +53,11 @@ export class WebThread implements Thread {
       this.#written = { 1: [], 2: [], 3: [] };
       this.#listener = listener;
       if (this.dead) throw new Error("it had stopped");
+      if (job.packages && this.#stocked !== shelved) {
+        const runtime = this.#stocked === undefined ? packedRuntime : undefined;
+        this.#send({ kind: "stock", runtime, shelf: new Map(shelf.entries()) });
+        this.#stocked = shelved;
+      }
       this.#send({ kind: "run", parcel: this.#packer.pack(job) });
       this.#offerTracked();
     });
@@ -88,7 +97,10 @@ export class WebThread implements Thread {
       this.#pending.resolve(message.report);
     } else if (message.kind === "ready") this.#pending.resolve(undefined);
     else if (message.kind === "failed") this.#die(message.message);
-    else if (message.kind === "ask") {
+    else if (message.kind === "shelve") {
+      shelf.set(message.key, message.blob);
+      shelved++;
+    } else if (message.kind === "ask") {
       void this.#listener?.ask(message.question).then((answer) => this.#send({ kind: "answer", answer }));
     } else if (message.kind === "write") {
       for (const [track, bytes] of message.writes) {

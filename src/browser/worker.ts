@@ -5,21 +5,38 @@ import { E, fail } from "../contract/errno.ts";
 import type { Answer } from "../contract/job.ts";
 import { memoryArchive } from "../files/memory-archive.ts";
 import { addBarrier } from "../image/wasm/barrier.ts";
+import { relinkLibrary } from "../image/wasm/library.ts";
 import { Journal } from "../sandbox/engine/journal.ts";
 import { Sandbox } from "../sandbox/engine/sandbox.ts";
+import type { Store } from "../sandbox/engine/store.ts";
 import { readFrom } from "../sandbox/machine/image.ts";
 import { MessageMonitor } from "./monitor.ts";
 import type { FromWorker, ToWorker } from "./protocol.ts";
-import { sourceReader, unpack } from "./unpack.ts";
+import { sourceReader, unpack, unpackRuntime } from "./unpack.ts";
 
 /** Only workers have it. */
 declare const FileReaderSync: new () => { readAsArrayBuffer(blob: Blob): ArrayBuffer };
 
 const send = (message: FromWorker): void => postMessage(message);
+const bytesOf = (blob: Blob): Uint8Array => new Uint8Array(new FileReaderSync().readAsArrayBuffer(blob));
 const unpacker = new Unpacker(
   () => fail(E.NOENT),
-  ({ content }) => memoryArchive(new Uint8Array(new FileReaderSync().readAsArrayBuffer(content as Blob))),
+  ({ content }) => memoryArchive(bytesOf(content as Blob)),
 );
+let runtime: Uint8Array;
+let shelf = new Map<string, Blob>();
+const linker = { readRuntime: () => unpackRuntime(runtime), relink: relinkLibrary, addBarrier };
+const store: Store = {
+  get(key) {
+    try {
+      return shelf.has(key) ? bytesOf(shelf.get(key) as Blob) : undefined;
+    } catch {
+      // The browser had no room for it.
+      return undefined;
+    }
+  },
+  put: (key, bytes) => send({ kind: "shelve", key, blob: new Blob([bytes as BlobPart]) }),
+};
 /** Gives the job in hand the answer that it waits for. */
 let resume: (answer: Answer) => void;
 let unpacking: ReturnType<typeof unpack>;
@@ -34,7 +51,7 @@ async function handle(task: ToWorker): Promise<void> {
     case "start": {
       const { manifest, memory } = await unpacking;
       const packs = { readMemory: readFrom(memory), readSource: sourceReader(task.sources) };
-      sandbox = new Sandbox({ manifest, module: task.module, ...packs }, task.limits);
+      sandbox = new Sandbox({ manifest, module: task.module, linker, ...packs }, task.limits, store);
       send({ kind: "ready" });
       break;
     }
@@ -46,6 +63,10 @@ async function handle(task: ToWorker): Promise<void> {
     case "track":
       sandbox.tracked = task.module;
       break;
+    case "stock":
+      runtime = task.runtime ?? runtime;
+      shelf = task.shelf;
+      return;
     case "answer":
       return resume(task.answer);
     case "run": {
