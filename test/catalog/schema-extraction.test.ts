@@ -1,5 +1,6 @@
 import { expect, onTestFinished, type TestContext, test } from "vitest";
 import { createRunner } from "../../src/index.ts";
+import { folder } from "../backends/process/support.ts";
 import { asset, expectRefusal, installed, readable } from "./harness.ts";
 
 const skill = "schema-extraction";
@@ -44,11 +45,15 @@ test("what could be read two ways is left for the model", async (context) => {
   }
 });
 
-test("without a grant it asks for the process backend", async (context) => {
-  const runner = await createRunner({ skillDirs: [(await installed(context, skill)).dir], workers: 1 });
+test("with only a venv, whose Pydantic is compiled for the host, it says how to add the wheels", async (context) => {
+  const runner = await createRunner({
+    skillDirs: [(await installed(context, skill)).dir],
+    workers: 1,
+    packages: folder(),
+  });
   onTestFinished(() => runner.close());
   expect(await runner.run({ skill, script: "schema.py" })).toMatchObject({
     backend: "sandbox",
-    error: { code: "needs_process" },
+    error: { code: "needs_process", summary: expect.stringContaining("skillcell packages add") },
   });
 });

@@ -10,7 +10,7 @@ try:
     from pypdf import PdfReader
     from pypdf.errors import DependencyError, PyPdfError
 except ModuleNotFoundError:
-    sys.exit("error: pypdf is not installed; run `skillcell setup pdf-processor`")
+    sys.exit("error: pypdf is not installed; run `skillcell packages add --for pdf-processor`")
 
 
 def page_numbers(ranges: str, count: int) -> list[int]:
