@@ -5,6 +5,8 @@ export type {
   Denial,
   ErrorCode,
   FileValue,
+  HostFunction,
+  JournalEntry,
   Refused,
   Replay,
   RunError,
@@ -16,6 +18,8 @@ export type {
   RunSuccess,
   ScriptException,
 } from "./contract/types.ts";
+export { createRegistry, type RegistryOptions } from "./policy/registry.ts";
+export type { Policy, PolicyEntry, Secret } from "./policy/types.ts";
 export { createRunner, type RunnerOptions } from "./run/create.ts";
 export { activateSkill } from "./skills/activate.ts";
 export type { Activation, ActivationMessage, ActivationOptions, ExecutionContext } from "./skills/activation.ts";
@@ -26,7 +30,7 @@ export { filterSkills, type SkillFilter } from "./skills/filter.ts";
 export { parseSkillText } from "./skills/load.ts";
 export type { SkillFiles } from "./skills/memory.ts";
 export type { ParsedSkill } from "./skills/parse.ts";
-export { createRegistry, type RegistryOptions, type SkillLocation, type SkillRegistry } from "./skills/registry.ts";
+export type { SkillLocation, SkillRegistry } from "./skills/registry.ts";
 export { searchSkills } from "./skills/search.ts";
 export type { Diagnostic, FileDiagnostic, Plugin, Scope, Skill, SkillDocument } from "./skills/types.ts";
 export { type Validation, validateSkills } from "./skills/validate.ts";

@@ -35,6 +35,8 @@ export interface ScriptAudit {
   script: string;
   verdict: Verdict;
   findings: Finding[];
+  /** What its source names, if it uses the network or the host's functions. `secrets` are environment variables. */
+  names?: { hosts?: string[]; secrets?: string[]; functions?: string[] };
 }
 
 /** The internal skill that parses scripts. The runner given to `auditSkill` must have it among its `skillDirs`. */

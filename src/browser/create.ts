@@ -4,6 +4,10 @@ import * as z from "zod/mini";
 import { Pool } from "../backends/wasm/pool.ts";
 import type { InstalledPackage, Packages } from "../contract/packages.ts";
 import type { Runner } from "../contract/types.ts";
+import { fetchTransport } from "../policy/broker/fetch-transport.ts";
+import { createGrants } from "../policy/grants.ts";
+import { loadPolicyObject } from "../policy/parse.ts";
+import type { Policy } from "../policy/types.ts";
 import { checker } from "../run/check.ts";
 import { type CommonOptions, commonFields, defaultWorkers, resolveLimits } from "../run/options.ts";
 import { assembleRunner, type Platform } from "../run/runner.ts";
@@ -20,6 +24,8 @@ export interface Progress {
 export interface BrowserRunnerOptions extends CommonOptions {
   /** Wheels that every script can import, with all of their dependencies. */
   packages?: readonly WheelInput[];
+  /** Which skills may run, and what they are granted. Requests go over `fetch`, so CORS limits them too. */
+  policy?: Policy;
   /** Called as the runtime downloads, until `createRunner` settles. */
   onProgress?: (progress: Progress) => void;
 }
@@ -50,6 +56,7 @@ export async function createRunner(options: BrowserRunnerOptions = {}): Promise<
   const { workers = defaultWorkers(navigator.hardwareConcurrency || 1), onProgress } = options;
   const limits = resolveLimits(options.limits);
   const skills = new MemorySkills(options.skills);
+  const policy = options.policy === undefined ? undefined : loadPolicyObject(options.policy);
   const pool = new Pool(() => new WebThread(limits), workers, limits);
   let packages: Packages | undefined;
   let lastAdd: Promise<unknown> = Promise.resolve();
@@ -70,6 +77,9 @@ export async function createRunner(options: BrowserRunnerOptions = {}): Promise<
     findSkill: skills.find,
     skillNames: skills.names,
     packages: () => packages,
+    policy,
+    grants: createGrants(policy?.policy, []),
+    openTransport: async (_rules, signal) => fetchTransport(signal),
     backendFor: () => ({ name: "sandbox", backend: pool }),
     digest: (bytes) => bytesToHex(sha256(bytes)),
     close: () => pool.close(),

@@ -5,6 +5,8 @@ export type {
   Denial,
   ErrorCode,
   FileValue,
+  HostFunction,
+  JournalEntry,
   Refused,
   Replay,
   RunError,
@@ -16,6 +18,7 @@ export type {
   RunSuccess,
   ScriptException,
 } from "../contract/types.ts";
+export type { Policy, PolicyEntry, Secret } from "../policy/types.ts";
 export { readSkill, type SkillFiles, skillsIn } from "../skills/memory.ts";
 export type { ParsedSkill } from "../skills/parse.ts";
 export type { Diagnostic, SkillDocument } from "../skills/types.ts";

@@ -2,13 +2,14 @@
 
 import { appendFileSync, openSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
+import type { RegistryOptions } from "../policy/registry.ts";
 import type { RunnerOptions } from "../run/create.ts";
-import type { RegistryOptions } from "../skills/registry.ts";
 import { say } from "./say.ts";
 
 export interface SkillFlags {
   skillDir?: string[];
   disable?: string[];
+  policy?: string;
 }
 
 export interface RunnerFlags extends SkillFlags {
@@ -40,7 +41,8 @@ export function toPairs(flag: string, values: readonly string[] = []): [name: st
 export function addSkillFlags(command: Command): Command {
   return command
     .option("--skill-dir <dir>", "a skill, or a folder of them, in place of the default search (repeatable)", collect)
-    .option("--disable <skill>", "leave a skill out (repeatable)", collect);
+    .option("--disable <skill>", "leave a skill out (repeatable)", collect)
+    .option("--policy <file>", "the policy that says which skills may run, and what they are granted");
 }
 
 export function addPackagesFlag(command: Command): Command {
@@ -57,7 +59,7 @@ export function addRunnerFlags(command: Command): Command {
 }
 
 export function registryOptions(flags: SkillFlags): RegistryOptions {
-  return { skillDirs: flags.skillDir, disabledSkills: flags.disable };
+  return { skillDirs: flags.skillDir, disabledSkills: flags.disable, policy: flags.policy };
 }
 
 export function runnerOptions(flags: RunnerFlags): RunnerOptions {

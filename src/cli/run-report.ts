@@ -19,6 +19,7 @@ export interface OutputFlags {
 const exitCodes: Partial<Record<ErrorCode, number>> = {
   invalid_request: 2,
   timeout: 124,
+  not_allowed: 126,
   not_found: 127,
   aborted: 130,
 };

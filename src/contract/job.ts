@@ -50,6 +50,8 @@ export interface Exchange extends Question {
 export type LimitName =
   "memoryBytes" | "processMemoryBytes" | "processes" | "outputBytes" | "inputBytes" | "fileBytes" | "fileEntries";
 
+export type OutsideLimit = "httpRequests" | "httpBytes" | "functionCalls" | "functionBytes";
+
 export type Crash =
   | "trap"
   | "abort"
@@ -72,7 +74,9 @@ export type Crash =
 export type Ending =
   | { kind: "exit"; code: number }
   | { kind: "timeout" | "aborted" | "busy" | "closed" }
-  | { kind: "limit"; limit: LimitName }
+  | { kind: "limit"; limit: LimitName | OutsideLimit }
+  /** The journal's entry at `index` is not for what was `asked`. It is for `recorded`, or is malformed or missing. */
+  | { kind: "replay"; index: number; asked: string; recorded?: string; malformed: boolean }
   /** `detail` is what the system said. */
   | { kind: "crashed"; cause: Crash; detail?: string }
   | {
@@ -120,6 +124,10 @@ export interface Job extends Omit<Replay, "journal"> {
   onRefused?: (refused: Refused) => void;
   /** Answers the `http` and `call` questions of a sandbox run, each once. `signal` fires when the run must end. */
   outside?: (question: Question, signal: AbortSignal) => Promise<Answer>;
+  /** The entry of the policy that a remedy would add to. */
+  policyKey?: string;
+  /** It is granted secrets or functions, which no process can have. */
+  sandboxOnly?: boolean;
   /** The backend appends each answer that `outside` gave. */
   journal: Exchange[];
 }

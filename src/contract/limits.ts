@@ -17,6 +17,14 @@ export interface Limits {
   fileBytes: number;
   /** Files, folders and links that a run may add. Default 10,000. Past it: `output_limit`. */
   fileEntries: number;
+  /** The HTTP requests of a sandbox run, redirects included. Default 1,000. Past it: `output_limit`. */
+  httpRequests: number;
+  /** What they send and receive. Default 64 MiB. Past it: `output_limit`. */
+  httpBytes: number;
+  /** A run's calls of host functions. Default 100,000. Past it: `output_limit`. */
+  functionCalls: number;
+  /** Their inputs and results, as JSON. Default 64 MiB. Past it: `output_limit`. */
+  functionBytes: number;
   /** Runs that wait for a worker. Default 10,000. Past it: `busy`. */
   waitingRuns: number;
 }
@@ -33,5 +41,9 @@ export const defaultLimits: Readonly<Limits> = {
   inputBytes: 64 * MiB,
   fileBytes: 64 * MiB,
   fileEntries: 10_000,
+  httpRequests: 1000,
+  httpBytes: 64 * MiB,
+  functionCalls: 100_000,
+  functionBytes: 64 * MiB,
   waitingRuns: 10_000,
 };

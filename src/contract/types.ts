@@ -8,6 +8,10 @@ export type FileValue = string | Uint8Array | { data: string | Uint8Array; mode?
 
 export type OutputListener = (stream: "stdout" | "stderr", bytes: Uint8Array) => void;
 
+/** What a script calls as `host.name(...)`. Its keywords are `input`, and the result must be JSON. */
+// biome-ignore lint/suspicious/noExplicitAny: each function declares the input that it expects
+export type HostFunction = (input: any, context: { signal: AbortSignal }) => unknown;
+
 export interface RunRequest {
   /** The skill's name, or its folder's name. With `code` it is optional, and makes the skill readable and importable. */
   skill?: string;
@@ -40,6 +44,22 @@ export interface RunRequest {
   signal?: AbortSignal;
   /** Called as output is flushed, with each byte once and in order. The run does not wait for it. */
   onOutput?: OutputListener;
+  /** From `replay`. The run is given these answers, and nothing is sent or called. */
+  journal?: readonly JournalEntry[];
+  /** Functions for this run, besides the runner's. The policy still says which may be called. */
+  functions?: Readonly<Record<string, HostFunction>>;
+  /** Free text, copied to the run's log record. */
+  caller?: string;
+}
+
+/** One answer that a run had from outside. It is plain JSON. */
+export interface JournalEntry {
+  /** The question in short, for people. */
+  asked: string;
+  /** SHA-256 of the whole question, in hex. */
+  digest: string;
+  answer: Record<string, unknown>;
+  body?: string | { base64: string };
 }
 
 /** Spread into the same request, it reproduces a sandbox run byte for byte. */
@@ -47,6 +67,8 @@ export interface Replay {
   now: string;
   seed: number;
   entropy: string;
+  /** Present if the run had answers over HTTP or from functions. It holds no secret of the policy. */
+  journal?: JournalEntry[];
 }
 
 export type ErrorCode =
@@ -57,6 +79,7 @@ export type ErrorCode =
   | "aborted"
   | "crashed"
   | "needs_process"
+  | "not_allowed"
   | "not_found"
   | "invalid_request"
   | "busy"
@@ -82,11 +105,19 @@ export interface RunError {
 /** Something that a script tried and the sandbox refused. */
 export type Denial = (typeof denials)[number];
 /** In the order in which a result lists them. */
-export const denials = ["network", "subprocess", "threads", "native_code", "package", "skill_write"] as const;
+export const denials = [
+  "network",
+  "function",
+  "subprocess",
+  "threads",
+  "native_code",
+  "package",
+  "skill_write",
+] as const;
 
 export interface Refused {
   kind: Denial;
-  /** The host, program, library, module or path. Empty where the attempt named none. */
+  /** The host, function, program, library, module or path. Empty where the attempt named none. */
   target: string;
 }
 
@@ -133,20 +164,42 @@ export interface RunFailure extends RunOutput {
 
 export type RunResult = RunSuccess | RunFailure;
 
-/** One finished run, safe to log: it holds no arguments, output or entropy. */
+/** One finished run, safe to log: it holds no arguments, output, entropy or secret. */
 export interface RunEvent {
+  runId: string;
+  caller?: string;
   skill: string;
   script: string;
   /** SHA-256 of the script file, in hex. Absent when the script was not found. */
   scriptDigest?: string;
+  /** The digest of all of the skill's files, as a policy pins it. */
+  skillDigest?: string;
+  policyDigest?: string;
+  /** The wheels that the run could import, as `name==version`. */
+  packages: string[];
   backend: BackendName;
   outcome: "ok" | ErrorCode;
   exitCode: number | null;
   durationMs: number;
+  /** The request brought a journal, so what it `used` was not really reached. */
+  replayed: boolean;
+  /** Each host and function that the run reached. */
+  used: Refused[];
   denied: Denial[];
+  refused: Refused[];
+}
+
+/** What a runner's policy allows, for a front end that must describe it. */
+export interface Allowance {
+  /** Whether some script is granted a host, a function or an unconfined process. */
+  scriptsReachOut: boolean;
+  /** Absent if code is turned off. */
+  code?: { network: readonly string[]; functions: readonly string[] };
 }
 
 export interface Runner {
+  /** Absent without a policy, and on a queue's client. */
+  readonly allows?: Allowance;
   /** The limits that it runs under, with the defaults filled in. */
   readonly limits: Readonly<Limits>;
   /** Always resolves: every failure is a result whose `ok` is false. */

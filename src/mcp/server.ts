@@ -8,9 +8,9 @@ import {
 import manifest from "../../package.json" with { type: "json" };
 import type { Runner } from "../contract/types.ts";
 import type { ProtectedOptions } from "../files/protected.ts";
+import { createRegistry } from "../policy/registry.ts";
 import { resolveLimits } from "../run/options.ts";
 import { buildCatalog } from "../skills/catalog.ts";
-import { createRegistry } from "../skills/registry.ts";
 import type { Skill } from "../skills/types.ts";
 import { callTool, type Tool } from "../tools/tool.ts";
 import { skillsExtension } from "./extension.ts";

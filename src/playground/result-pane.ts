@@ -14,6 +14,7 @@ const titles: Record<ErrorCode, string> = {
   aborted: "Stopped",
   crashed: "Crashed",
   needs_process: "Cannot run here",
+  not_allowed: "Not allowed",
   not_found: "Not found",
   invalid_request: "Bad input",
   busy: "Busy",
@@ -22,6 +23,7 @@ const titles: Record<ErrorCode, string> = {
 
 const refusals: Record<Denial, string> = {
   network: "use the network",
+  function: "call a host function",
   subprocess: "start a process",
   threads: "start a thread",
   native_code: "load native code",

@@ -1,23 +1,24 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { parsePolicy } from "./parse.ts";
-import type { Policy } from "./types.ts";
+import { loadPolicyObject, parsePolicy } from "./parse.ts";
+import type { LoadedPolicy, Policy } from "./types.ts";
 
 /** Takes the `policy` option. `folder` is where the policy's relative paths start. */
-export function loadPolicy(given: Policy | string): { policy: Policy; folder: string } {
-  if (typeof given !== "string") return { policy: parsePolicy(given), folder: process.cwd() };
-  return { policy: parsePolicy(readPolicyFile(given), given), folder: dirname(resolve(given)) };
+export function loadPolicy(given: Policy | string): LoadedPolicy & { folder: string } {
+  if (typeof given !== "string") return { ...loadPolicyObject(given), folder: process.cwd() };
+  const { value, bytes } = readPolicyFile(given);
+  return { policy: parsePolicy(value, given), bytes, folder: dirname(resolve(given)) };
 }
 
 /** The file's JSON, not yet checked. */
-export function readPolicyFile(file: string): unknown {
+export function readPolicyFile(file: string): { value: unknown; bytes: Uint8Array } {
   try {
     const bytes = readFileSync(file);
     // Windows PowerShell saves UTF-16.
     const text = new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes);
     const value = JSON.parse(text);
     refuseRepeatedKeys(text);
-    return value;
+    return { value, bytes };
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     const cause = code === "ENOENT" ? "there is no such file" : message;

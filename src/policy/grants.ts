@@ -1,5 +1,6 @@
 /** Decides what a script or a request's code is granted, from the policy and `allowProcess`. */
 
+import type { Allowance } from "../contract/types.ts";
 import { findIn, type Source } from "../files/source.ts";
 import { Refusal } from "../run/refusal.ts";
 import { type HostRule, parseRule } from "./hosts.ts";
@@ -7,7 +8,7 @@ import type { Policy, PolicyEntry, Secret } from "./types.ts";
 
 export interface GrantSubject {
   name: string;
-  /** The real path of the skill's folder, if it is on disk. */
+  /** The real path of the skill's folder. For a skill in memory, that folder's name. */
   root: string;
   source: Source;
 }
@@ -58,10 +59,9 @@ interface Key {
 /** Searching every skill folder can take longer than a run, so a name found to be unique is trusted for this long. */
 const RECHECK_MS = 1000;
 
-export const isPathKey = (key: string): boolean =>
+const isPathKey = (key: string): boolean =>
   /^(?:[./\\]|[a-z]:[\\/])/i.test(key) || (/[\\/]/.test(key) && !/\.(?:py|sh|[cm]?js)$/i.test(key));
 
-const NOT_ALLOWED = "not_allowed" as Refusal["code"];
 const slashed = (path: string): string => path.replaceAll("\\", "/");
 
 /**
@@ -69,17 +69,12 @@ const slashed = (path: string): string => path.replaceAll("\\", "/");
  * name, so a name counts only while exactly one folder has it, or if its entry has a digest.
  */
 export function createGrants(policy: Policy | undefined, allowProcess: readonly string[], folders?: Folders): Grants {
-  const keyOf = (text: string, entry: PolicyEntry, from: Key["from"]): Key => {
-    const [name = "", ...rest] = text.split(/[\\/]/);
-    const real = isPathKey(text) ? (folders?.follow(text, from) ?? (() => undefined)) : undefined;
-    return { text, entry, from, real, name, script: rest.join("/") };
-  };
   const keys = [
-    ...allowProcess.map((text) => keyOf(text, { process: "unconfined" }, "allowProcess")),
-    ...Object.entries(policy?.skills ?? {}).map(([text, entry]) => keyOf(text, entry, "policy")),
+    ...allowProcess.map((text) => keyOf(text, { process: "unconfined" }, "allowProcess", folders)),
+    ...Object.entries(policy?.skills ?? {}).map(([text, entry]) => keyOf(text, entry, "policy", folders)),
   ];
   const refusing = policy?.unlisted === "refuse";
-  const code = policy?.code ?? !refusing;
+  const code = codeEntry(policy);
 
   function rivalsOf(key: Key, { root }: GrantSubject): string[] | undefined {
     if (key.real || key.entry.digest || (key.sole?.root === root && performance.now() < key.sole.until))
@@ -106,25 +101,52 @@ export function createGrants(policy: Policy | undefined, allowProcess: readonly 
       if (refusing && listed.length === 0) {
         const what = script === undefined ? `the skill "${skill.name}"` : `${script} of the skill "${skill.name}"`;
         const remedy = `To allow it, add to the policy's "skills": ${JSON.stringify(skill.name)}: {}`;
-        throw new Refusal(NOT_ALLOWED, `The policy does not list ${what}, and refuses what is unlisted. ${remedy}`);
+        throw new Refusal("not_allowed", `The policy does not list ${what}, and refuses what is unlisted. ${remedy}`);
       }
       const entries = [...sure.filter(({ key }) => key.from !== "policy"), ...listed].map(({ key }) => key.entry);
       const grant = merge(entries, listed.at(-1)?.key.text ?? skill.name);
       if (script !== undefined && grant.process && Object.keys(grant.secrets).length > 0) {
         const cause = `${script} of "${skill.name}" is granted both a process and secrets, which only the sandbox can keep`;
-        throw new Refusal(NOT_ALLOWED, `${cause} on the host. Grant the secrets to other scripts, or no process.`);
+        throw new Refusal("not_allowed", `${cause} on the host. Grant the secrets to other scripts, or no process.`);
       }
       return grant;
     },
 
     grantsForCode() {
-      if (code) return merge(code === true ? [] : [code]);
-      throw new Refusal(NOT_ALLOWED, 'The policy does not allow code. To allow it, set in the policy: "code": {}');
+      if (code) return merge([code]);
+      throw new Refusal("not_allowed", 'The policy does not allow code. To allow it, set in the policy: "code": {}');
     },
 
     mayRun: (process) => keys.some(({ entry }) => entry.process === process),
   };
 }
+
+function codeEntry(policy: Policy | undefined): PolicyEntry | undefined {
+  const code = policy?.code ?? policy?.unlisted !== "refuse";
+  return code === true ? {} : code || undefined;
+}
+
+export function allowanceOf(policy: Policy): Allowance {
+  const code = codeEntry(policy);
+  return {
+    scriptsReachOut: Object.values(policy.skills ?? {}).some(
+      ({ network, functions, process }) => network?.length || functions?.length || process === "unconfined",
+    ),
+    code: code && { network: code.network ?? [], functions: code.functions ?? [] },
+  };
+}
+
+function keyOf(text: string, entry: PolicyEntry, from: Key["from"], folders?: Folders): Key {
+  const [name = "", ...rest] = text.split(/[\\/]/);
+  const real = isPathKey(text) ? (folders?.follow(text, from) ?? (() => undefined)) : undefined;
+  return { text, entry, from, real, name, script: rest.join("/") };
+}
+
+/** Those of a policy's keys that name a skill or one of its scripts. Without `byName`, only paths count. */
+export const keysFor = (keys: string[], skill: GrantSubject, folders: Folders, byName: boolean): string[] =>
+  keys.filter(
+    (text) => (byName || isPathKey(text)) && scriptNamed(keyOf(text, {}, "policy", folders), skill) !== undefined,
+  );
 
 /** The script of this skill that a key names, `""` if it names the whole skill, and nothing if it names another. */
 function scriptNamed(key: Key, { name, root, source }: GrantSubject): string | undefined {
@@ -154,7 +176,7 @@ function merge(entries: PolicyEntry[], key?: string): Grant {
 
 function ambiguous({ name, from }: Key, folders: string[]): Refusal {
   const [code, what] =
-    from === "policy" ? ([NOT_ALLOWED, "policy's entry"] as const) : (["invalid_request", "process grant"] as const);
+    from === "policy" ? (["not_allowed", "policy's entry"] as const) : (["invalid_request", "process grant"] as const);
   const cause = `${folders.length} folders have that name: ${folders.join(", ")}`;
   return new Refusal(
     code,

@@ -6,7 +6,7 @@ import { request } from "node:http";
 import { connect, isIP, isIPv6, type Socket } from "node:net";
 import { connect as connectTls } from "node:tls";
 import { checkTarget, mayDial, NotGranted } from "./addresses.ts";
-import { type HostRule, isAddress, type Target } from "./hosts.ts";
+import { covers, type HostRule, isAddress, type Target } from "./hosts.ts";
 import { type HttpProxy, proxyFor } from "./proxy.ts";
 
 /** What the guard takes from the machine. Tests replace it. */
@@ -24,6 +24,8 @@ export interface Guard {
    * the connection's error. `signal` destroys the socket, also later. TLS with the target is left to the caller.
    */
   connect(target: Target, signal: AbortSignal): Promise<Socket>;
+  /** The addresses of a granted name that may be dialled, on any port that it is granted for. */
+  resolve(host: string): Promise<string[]>;
   /**
    * Proxies take plain HTTP without a tunnel. Where this gives one, `connect` leads to that proxy, and a request needs
    * its whole URL and the proxy's `headers`.
@@ -53,6 +55,14 @@ export function createGuard(rules: readonly HostRule[], network: Network = syste
     return host === "localhost" ? ["127.0.0.1", "::1"] : network.resolve(host);
   }
 
+  async function allowedAddresses(target: Target, ports: number[]): Promise<string[]> {
+    const addresses = await addressesOf(target.host);
+    const allowed = addresses.filter((address) => ports.some((port) => mayDial(rules, address, port)));
+    if (allowed.length > 0) return allowed;
+    const [first = target.host] = addresses;
+    throw new NotGranted({ ...target, host: isIPv6(first) ? `[${first}]` : first });
+  }
+
   async function reachProxy({ url }: HttpProxy, signal: AbortSignal): Promise<Socket> {
     const secure = url.protocol === "https:";
     const socket = await network.dial(await addressesOf(url.hostname), Number(url.port || (secure ? 443 : 80)), signal);
@@ -62,6 +72,15 @@ export function createGuard(rules: readonly HostRule[], network: Network = syste
   return {
     forwarder: (target) => (target.scheme === "http" ? proxyFor(target, network.env) : undefined),
 
+    async resolve(host) {
+      const granted = rules.filter((rule) => covers(rule, { ...rule, host }));
+      if (!granted[0]) throw new NotGranted({ host, port: 443 });
+      return allowedAddresses(
+        { ...granted[0], host },
+        granted.map(({ port }) => port),
+      );
+    },
+
     async connect(target, signal) {
       checkTarget(rules, target);
       const proxy = proxyFor(target, network.env);
@@ -69,11 +88,7 @@ export function createGuard(rules: readonly HostRule[], network: Network = syste
         const socket = await reachProxy(proxy, signal);
         return target.scheme === "http" ? socket : tunnel(socket, proxy, target);
       }
-      const addresses = await addressesOf(target.host);
-      const allowed = addresses.filter((address) => mayDial(rules, address, target.port));
-      if (allowed.length > 0) return network.dial(allowed, target.port, signal);
-      const [first = target.host] = addresses;
-      throw new NotGranted({ ...target, host: isIPv6(first) ? `[${first}]` : first });
+      return network.dial(await allowedAddresses(target, [target.port]), target.port, signal);
     },
   };
 }
@@ -83,7 +98,7 @@ export async function startTls(socket: Socket, host: string): Promise<Socket> {
   const name = isAddress(host) ? { host: host.replace(/^\[|\]$/g, "") } : { servername: host };
   const secure = connectTls({ socket, ...name, ALPNProtocols: ["http/1.1"], rejectUnauthorized: true });
   await once(secure, "secureConnect");
-  return secure;
+  return secure.on("error", () => {});
 }
 
 async function tunnel(socket: Socket, { headers }: HttpProxy, { host, port }: Target): Promise<Socket> {

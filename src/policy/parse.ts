@@ -1,17 +1,25 @@
 import { closest } from "fastest-levenshtein";
 import type * as z from "zod/mini";
 import { describe } from "../run/check.ts";
-import { codeFields, entryFields, policyFields, policySchema, secretFields } from "./schema.ts";
-import type { Policy, PolicyEntry } from "./types.ts";
+import { policySchemas } from "./schema.ts";
+import type { LoadedPolicy, Policy, PolicyEntry } from "./types.ts";
 
 type Path = readonly PropertyKey[];
 
 /** Checks a policy, and returns a copy. Throws a `TypeError` that names `file`, the key and what it should be. */
 export function parsePolicy(value: unknown, file?: string): Policy {
-  const { data, error } = policySchema.safeParse(value, { reportInput: true });
+  const { data, error } = policySchemas().policy.safeParse(value, { reportInput: true });
   const problem = error ? word(error.issues, []) : contradiction(data as Policy, file !== undefined);
   if (problem) throw new TypeError(`The policy${file ? ` ${file}` : ""} is wrong: ${problem}`);
   return data as Policy;
+}
+
+export function loadPolicyObject(value: unknown): LoadedPolicy {
+  const policy = parsePolicy(value);
+  const json = JSON.stringify(policy, (_key, item) =>
+    Array.isArray(item?.hosts) ? { ...item, value: undefined } : item,
+  );
+  return { policy, bytes: new TextEncoder().encode(json) };
 }
 
 function spell(path: Path): string {
@@ -28,6 +36,7 @@ function word(issues: z.core.$ZodIssue[], above: Path): string {
     return word(issue.errors[0] ?? [], path);
   if (issue.code === "invalid_key") return `the key of ${spell(path)} must be ${issue.issues[0]?.message}.`;
   if (issue.code === "unrecognized_keys") {
+    const { codeFields, entryFields, policyFields, secretFields } = policySchemas();
     const inEntry = path.length - (path[0] === "code" ? 1 : 2);
     const entry = path[0] === "code" ? codeFields : entryFields;
     const keys = Object.keys(path.length === 0 ? policyFields : inEntry === 0 ? entry : secretFields);

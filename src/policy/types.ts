@@ -12,6 +12,12 @@ export interface Policy {
   code?: boolean | Omit<PolicyEntry, "digest" | "process">;
 }
 
+export interface LoadedPolicy {
+  policy: Policy;
+  /** What its digest is made of: a file's bytes, or an object's JSON without the values of secrets. */
+  bytes: Uint8Array;
+}
+
 export interface PolicyEntry {
   /** The digest of the skill's files, which `skillcell pin` writes. */
   digest?: string;

@@ -108,13 +108,15 @@ export async function createQueueClient(options: QueueClientOptions): Promise<Ru
 /** Checks a request, reads its stream if it has one, and pins its clock and entropy. */
 async function prepare(request: RunRequest, limits: Limits, isWanted: () => boolean): Promise<Work> {
   const { argv, env, stdin, files, tmpFiles, budget, now, seed, entropy } = readRequest(request, limits);
-  const { skill, script, module, code, timeoutMs } = request;
+  const { skill, script, module, code, timeoutMs, journal, caller } = request;
   const given = {
     skill,
     script,
     module,
     code,
     timeoutMs,
+    journal,
+    caller,
     ...(request.args === undefined ? { argv } : { args: argv[0] }),
   };
   const chunks = stdin instanceof Uint8Array ? [stdin] : [];

@@ -16,7 +16,7 @@ export type Work = Omit<JobData, "client">;
 
 export function processInterrupted(): RunFailure {
   const message =
-    "The job was handed to a process, and then its worker or its result was lost. It may have run, in part or in " +
-    "full, so it is not run again. Check its effects before you repeat it.";
+    "The job was handed to a process, or made a request or a call, and then its worker or its result was lost. It " +
+    "may have run, in part or in full, so it is not run again. Check its effects before you repeat it.";
   return notStarted({ code: "crashed", message }, "process");
 }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
+import { channel } from "node:diagnostics_channel";
 import { availableParallelism } from "node:os";
 import * as z from "zod/mini";
-import { createGrants } from "../backends/process/grants.ts";
 import { PiscinaThread, type ThreadOptions } from "../backends/wasm/piscina-thread.ts";
 import { Pool } from "../backends/wasm/pool.ts";
 import { skillFolder } from "../contract/job.ts";
@@ -9,11 +9,15 @@ import type { Runner } from "../contract/types.ts";
 import { DiskSource } from "../files/disk.ts";
 import { PackageFolder } from "../packages/folder.ts";
 import { packagesCommand } from "../packages/remedy.ts";
+import type { FolderDigests } from "../policy/folder-digest.ts";
+import { diskFolders } from "../policy/folders.ts";
+import { createGrants } from "../policy/grants.ts";
+import type { Network } from "../policy/guard.ts";
+import type { Policy } from "../policy/types.ts";
 import { createRegistry, type RegistryOptions } from "../skills/registry.ts";
 import { checker, type Fields } from "./check.ts";
 import { fitsSandbox } from "./fallback.ts";
 import { type CommonOptions, commonFields, defaultWorkers, resolveLimits } from "./options.ts";
-import { invalid } from "./refusal.ts";
 import { assembleRunner, type Platform } from "./runner.ts";
 
 export interface RunnerOptions extends CommonOptions, RegistryOptions {
@@ -26,6 +30,8 @@ export interface RunnerOptions extends CommonOptions, RegistryOptions {
   packages?: string;
   /** `"confined"` runs a script that the sandbox cannot run in a confined process. By default it fails. */
   fallback?: "confined";
+  /** Which skills may run, and what they are granted: a policy, or the path of its file. None is looked for. */
+  policy?: Policy | string;
 }
 
 const names: Fields[string] = [z.array(z.string().check(z.minLength(1))), "a list of strings"];
@@ -46,7 +52,7 @@ export function createRunner(options: RunnerOptions = {}): Promise<Runner> {
 /** For our own front ends, which know more about the process that they are in. */
 export async function startRunner(
   options: RunnerOptions,
-  { beforeEffect, ...threadOptions }: ThreadOptions & Pick<Platform, "beforeEffect">,
+  { beforeEffect, network, ...threadOptions }: ThreadOptions & Pick<Platform, "beforeEffect"> & { network?: Network },
 ): Promise<Runner> {
   const other = ["Deno", "Bun"].find((name) => name in globalThis);
   if (other) {
@@ -60,9 +66,13 @@ export async function startRunner(
   const { allowProcess = [], workers = defaultWorkers(availableParallelism()) } = options;
   const limits = resolveLimits(options.limits);
   const registry = createRegistry(options);
-  const grants = createGrants(allowProcess, registry.foldersNamed);
+  const policy =
+    options.policy === undefined ? undefined : (await import("../policy/file.ts")).loadPolicy(options.policy);
+  const grants = createGrants(policy?.policy, allowProcess, diskFolders(registry.foldersNamed, policy?.folder));
+  const shown = policy ? (await import("../policy/registry.ts")).underPolicy(registry, grants) : registry;
+  let digests: Promise<FolderDigests> | undefined;
   const processes =
-    allowProcess.length > 0 || options.fallback
+    grants.mayRun("unconfined") || grants.mayRun("confined") || options.fallback
       ? (await import("../backends/process/backend.ts")).createProcessBackend({
           concurrency: workers,
           limits,
@@ -79,24 +89,37 @@ export async function startRunner(
       const inMemory = held?.find(name);
       const found = inMemory ? undefined : registry.locate(name);
       if (!found) return inMemory;
-      return { name: found.name, mount: { kind: "disk", root: found.dir }, source: new DiskSource(found.dir) };
+      return {
+        name: found.name,
+        root: found.dir,
+        mount: { kind: "disk", root: found.dir },
+        source: new DiskSource(found.dir),
+      };
     },
-    skillNames: () => [...(held?.names() ?? []), ...registry.names()],
+    skillNames: () => [...(held?.names() ?? []), ...shown.names()],
     packages: () => folder.current(),
     packagesCommand: (words) => packagesCommand(words, folder.dir),
     beforeEffect,
-    backendFor(job) {
-      const dir = skillFolder(job);
-      if (job.entry.kind === "code" || dir === undefined) return { name: "sandbox", backend: pool };
-      const verdict = grants.check({ name: job.skill as string, dir, script: job.entry.path });
-      if (verdict.kind === "refused") invalid(verdict.message);
-      if (processes && verdict.kind === "granted") return { name: "process", backend: processes };
-      const fallback = options.fallback && processes?.confined([]);
-      if (fallback && !fitsSandbox(job)) return { name: "confined", backend: fallback };
+    policy,
+    grants,
+    async folderDigest(root, exact) {
+      digests ??= import("../policy/folder-digest.ts").then(({ FolderDigests }) => new FolderDigests());
+      return (await digests).current(root, exact);
+    },
+    openTransport: async (rules, signal) =>
+      (await import("../policy/broker/node-transport.ts")).nodeTransport(rules, signal, network),
+    channel: channel("skillcell:run"),
+    backendFor(job, grant) {
+      if (!processes || job.entry.kind === "code" || !skillFolder(job)) return { name: "sandbox", backend: pool };
+      if (grant.process === "unconfined") return { name: "process", backend: processes };
+      const confined = processes.confined(grant.network);
+      const fallback = options.fallback && !job.sandboxOnly ? confined : undefined;
+      if (grant.process || (fallback && !fitsSandbox(job))) return { name: "confined", backend: confined };
       return { name: "sandbox", backend: pool, fallback };
     },
     digest: (bytes) => createHash("sha256").update(bytes).digest("hex"),
-    close: async () => void (await Promise.all([pool.close(), processes?.close()])),
+    close: async () =>
+      void (await Promise.all([pool.close(), processes?.close(), digests?.then((all) => all.close())])),
   };
   try {
     await Promise.all([pool.start(), folder.current()]);

@@ -1,7 +1,7 @@
 /** Words every way in which a job can fail, from the facts that its backend reported. */
 
 import type { Outcome } from "../contract/backend.ts";
-import type { Crash, Ending, Job, LimitName } from "../contract/job.ts";
+import type { Crash, Ending, Job, LimitName, OutsideLimit } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
 import type { BackendName, Refused, RunError } from "../contract/types.ts";
 import { tooMuchInput } from "./copy.ts";
@@ -78,6 +78,8 @@ function describeEnding(
       };
     case "limit":
       return describeLimit(ending.limit, subject, limits);
+    case "replay":
+      return { code: "invalid_request", message: describeMismatch(ending, subject) };
     case "aborted":
       return { code: "aborted", message: ABORTED };
     case "busy":
@@ -103,6 +105,15 @@ function describeEnding(
   }
 }
 
+function describeMismatch({ index, asked, recorded, malformed }: Ending & { kind: "replay" }, subject: string): string {
+  const entry = `entry ${index + 1} of the journal`;
+  let found = malformed ? `${entry} is malformed` : "the journal has no more entries";
+  if (recorded === asked) found = `${entry} is for that with other headers, input or body`;
+  else if (recorded !== undefined) found = `${entry} is for ${JSON.stringify(recorded)}`;
+  const remedy = 'Repeat the recorded request with all of its "replay", or leave out "journal" to run it live.';
+  return `${subject} asked for ${JSON.stringify(asked)}, but ${found}. ${remedy}`;
+}
+
 function hintFor(outcome: Outcome, job: Job, backend: BackendName): string {
   const [{ entry }, { wantsPackage, fatalModule, exception, missingModules }] = [job, outcome];
   // Many scripts catch the failed import, print advice and exit.
@@ -113,7 +124,7 @@ function hintFor(outcome: Outcome, job: Job, backend: BackendName): string {
   return ` It needs its package: run it as the module ${module} ("module", or -m).`;
 }
 
-function describeLimit(limit: LimitName, subject: string, limits: Limits): RunError {
+function describeLimit(limit: LimitName | OutsideLimit, subject: string, limits: Limits): RunError {
   if (limit === "inputBytes") return { code: "invalid_request", message: tooMuchInput(limits) };
   const what = {
     memoryBytes: `needed more than ${limits[limit]} bytes of memory`,
@@ -122,10 +133,14 @@ function describeLimit(limit: LimitName, subject: string, limits: Limits): RunEr
     outputBytes: `printed more than ${limits[limit]} bytes`,
     fileBytes: `wrote more than ${limits[limit]} bytes of files`,
     fileEntries: `made more than ${limits[limit]} files and folders`,
+    httpRequests: `made more than ${limits[limit]} HTTP requests`,
+    httpBytes: `sent and received more than ${limits[limit]} bytes over HTTP`,
+    functionCalls: `called the host's functions more than ${limits[limit]} times`,
+    functionBytes: `exchanged more than ${limits[limit]} bytes with the host's functions`,
   }[limit];
   const message = `${subject} ${what}. Give it less work, or raise limits.${limit}.`;
   return {
-    code: ["outputBytes", "fileBytes", "fileEntries"].includes(limit) ? "output_limit" : "memory_limit",
+    code: ["memoryBytes", "processMemoryBytes", "processes"].includes(limit) ? "memory_limit" : "output_limit",
     message,
   };
 }

@@ -3,6 +3,7 @@
 import { type Job, skillFolder } from "../contract/job.ts";
 import { languageOf } from "../contract/languages.ts";
 import { type BackendName, type Denial, denials, type Refused } from "../contract/types.ts";
+import { grantRemedy, isGrantable } from "../policy/remedy.ts";
 import type { Terms } from "./judge.ts";
 
 const MAX_NAMED = 5;
@@ -10,6 +11,7 @@ const MAX_NAMED = 5;
 /** Without targets, and before one or more of them. */
 const nouns: Record<Denial, [none: string, one: string, more: string]> = {
   network: ["the network", "the network, for", "the network, for"],
+  function: ["a host function", "the host function", "the host functions"],
   subprocess: ["another process", "another process, for", "other processes, for"],
   threads: ["threads", "threads", "threads"],
   native_code: ["native code", "the native library", "the native libraries"],
@@ -31,6 +33,7 @@ function describeKind(needs: readonly Refused[], kind: Denial): string {
 /** Confinement, and only then a plain process. */
 function processRemedies(job: Job, how = "with fallback or --fallback confined"): string[] {
   if (skillFolder(job) === undefined) return ["Only a skill on disk can run as a process, and only in Node."];
+  if (job.sandboxOnly) return ["No process can have the secrets or functions that the policy grants it."];
   return [
     `Run it in a confined process, ${how}.`,
     `Failing that, if you trust it, grant the skill a real process, with allowProcess or --allow-process ${job.skill}.`,
@@ -42,7 +45,7 @@ function remediesFor(needs: readonly Refused[], job: Job, backend: BackendName):
   if (entry.kind === "code") return ["Code always runs in the sandbox, so do without."];
   const has = (wanted: Denial): boolean => needs.some(({ kind }) => kind === wanted);
   if (backend !== "sandbox") {
-    const hosts = `Add its hosts to the skill's "network" in the policy. It must then connect through the proxy in https_proxy.`;
+    const hosts = `It reaches the hosts in the policy's "network" only through the proxy in https_proxy.`;
     return [...(has("package") ? [setupRemedy(job)] : []), ...(has("network") ? [hosts] : [])];
   }
   const inPolicy = `with "process": "confined" and its hosts under "network" in the policy`;
@@ -72,6 +75,12 @@ export function describeNeeds(
   const doubt = wentOn ? ["It went on without, so its result may be wrong."] : [];
   const waiver = wentOn ? ['To accept such results, set onRefusal or --on-refusal to "report".'] : [];
   const cause = `${subject} needs ${what}, which ${backend === "sandbox" ? "the sandbox" : `its ${backend === "confined" ? "confined " : ""}process`} does not have.`;
-  const others = wheels?.enough && kinds.length === 1 ? [] : remediesFor(needs, job, backend);
-  return [cause, ...doubt, ...(wheels?.sentences ?? []), ...others, ...waiver].join(" ");
+  const hosts = grantRemedy(needs, job);
+  // Whoever has a policy, or cannot have a process, needs no wider remedy than a grant.
+  const settled = backend === "sandbox" && (job.outside || job.entry.kind === "code" || kinds.includes("function"));
+  const others =
+    (settled && needs.every(isGrantable)) || (wheels?.enough && kinds.length === 1)
+      ? []
+      : remediesFor(needs, job, backend);
+  return [cause, ...doubt, ...(wheels?.sentences ?? []), ...hosts, ...others, ...waiver].join(" ");
 }

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { defaultLimits, type Limits } from "../contract/limits.ts";
-import type { RunEvent } from "../contract/types.ts";
+import type { HostFunction, RunEvent } from "../contract/types.ts";
 import { checker, type Fields } from "./check.ts";
 
 /** The options that a runner has on every platform. */
@@ -14,6 +14,8 @@ export interface CommonOptions {
   onRefusal?: "fail" | "report";
   /** Fixes the defaults of `now`, `seed` and `entropy`, so that a request always gives the same bytes. */
   deterministic?: boolean;
+  /** What scripts and code can call as `host.name(...)`, where the policy grants it. */
+  functions?: Readonly<Record<string, HostFunction>>;
   /** Called after each run, with a record that is safe to log. */
   onRun?: (event: RunEvent) => void;
 }
@@ -27,12 +29,22 @@ const between = (least: number, most: number): Fields[string] => [
   `a whole number from ${least} to ${most}`,
 ];
 
+export const functionsField: Fields[string] = [
+  z.record(
+    z.string(),
+    z.custom((value) => typeof value === "function"),
+  ),
+  "an object of names and functions",
+];
+
 export const commonFields: Fields = {
   workers: between(1, 1024),
   limits: [z.record(z.string(), z.unknown()), "an object"],
   skills: [z.record(z.string(), z.unknown()), "an object of folder names and their files"],
   onRefusal: [z.enum(["fail", "report"]), '"fail" or "report"'],
   deterministic: [z.boolean(), "true or false"],
+  policy: [z.unknown(), "a policy"],
+  functions: functionsField,
   onRun: [z.custom((value) => typeof value === "function"), "a function"],
 };
 
@@ -46,6 +58,10 @@ const problemWithLimits = checker("limits", {
   inputBytes: between(0, 1024 * MiB),
   fileBytes: between(0, 1024 * MiB),
   fileEntries: between(0, 10_000_000),
+  httpRequests: between(0, 10_000_000),
+  httpBytes: between(0, 256 * MiB),
+  functionCalls: between(0, 10_000_000),
+  functionBytes: between(0, 256 * MiB),
   waitingRuns: between(0, 10_000_000),
 });
 

@@ -11,7 +11,8 @@ const FIXED = { now: "2025-01-01T00:00:00.000Z", entropy: "deterministic" };
 
 /** The request's `now`, `seed` and `entropy`, with defaults for those that it leaves out. */
 export function pinReplay(request: Pick<RunRequest, "now" | "seed" | "entropy">, deterministic = false): Replay {
-  const { now = deterministic ? FIXED.now : new Date(), entropy = deterministic ? FIXED.entropy : fresh() } = request;
+  const { now = deterministic ? FIXED.now : new Date(), entropy = deterministic ? FIXED.entropy : freshEntropy() } =
+    request;
   return { now: startTime(now).toISOString(), seed: request.seed ?? seedOf(entropy), entropy };
 }
 
@@ -37,7 +38,7 @@ const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(
 const randomBytes = new Uint8Array(4096);
 let randomBytesLeft = 0;
 
-function fresh(): string {
+export function freshEntropy(): string {
   if (randomBytesLeft === 0) randomBytesLeft = crypto.getRandomValues(randomBytes).length;
   let hex = "";
   for (let i = 0; i < 32; i++) hex += HEX[randomBytes[--randomBytesLeft] as number];

@@ -8,6 +8,8 @@ import { checker } from "./check.ts";
 import { InputBudget } from "./copy.ts";
 import { filesField, isContent, readFiles, takeContent } from "./input-files.ts";
 import { stringifyJson } from "./json.ts";
+import { functionsField } from "./options.ts";
+import { MAX_CALLER } from "./record.ts";
 import { invalid } from "./refusal.ts";
 import { ISO_TIME, pinReplay } from "./replay.ts";
 
@@ -33,6 +35,10 @@ const problemWith = checker("The request", {
   timeoutMs: [z.number().check(z.positive()), "a positive number of milliseconds"],
   signal: [z.instanceof(AbortSignal), "an AbortSignal"],
   onOutput: [z.custom((value) => typeof value === "function"), "a function"],
+  // Each entry is checked when the run comes to it.
+  journal: [z.custom(Array.isArray), 'the list in a result\'s "replay"'],
+  functions: functionsField,
+  caller: [z.string().check(z.maxLength(MAX_CALLER)), "a string of at most 1,024 characters"],
 });
 
 /** The part of a job that a request gives as it is. */

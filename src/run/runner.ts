@@ -5,11 +5,18 @@ import type { Limits } from "../contract/limits.ts";
 import type { Packages } from "../contract/packages.ts";
 import type { BackendName, OutputListener, RunEvent, Runner, RunRequest, RunResult } from "../contract/types.ts";
 import type { Source } from "../files/source.ts";
+import { applyGrant } from "../policy/admission.ts";
+import type { OpenTransport } from "../policy/broker/transport.ts";
+import { digestOfMount } from "../policy/digest.ts";
+import { allowanceOf, type Grant, type Grants } from "../policy/grants.ts";
+import { checkPackagesPin, checkPin } from "../policy/pins.ts";
+import type { LoadedPolicy } from "../policy/types.ts";
 import { CLOSED } from "./failure.ts";
 import { fitsSandbox, trySandbox } from "./fallback.ts";
 import { findWheels, judge, refuseDeclared, type Terms } from "./judge.ts";
 import { describeLanguage } from "./needs.ts";
 import type { CommonOptions } from "./options.ts";
+import { recordOf } from "./record.ts";
 import { invalid, Refusal } from "./refusal.ts";
 import { readRequest } from "./request.ts";
 import { notStarted } from "./result.ts";
@@ -17,6 +24,8 @@ import { addNamedFiles, findEntry, notFound } from "./script.ts";
 
 export interface FoundSkill {
   name: string;
+  /** The real path of its folder, or for a skill in memory, that folder's name. */
+  root: string;
   mount: Mount;
   source: Source;
 }
@@ -36,8 +45,15 @@ export interface Platform {
   packages(): Packages | Promise<Packages | undefined> | undefined;
   /** Completes a `skillcell packages` command for those wheels, if they are in a folder. */
   packagesCommand?: (words: string) => string;
+  policy: LoadedPolicy | undefined;
+  grants: Grants;
+  /** The digest of a skill on disk, unless some file cannot be read. Only a pin needs it `exact`. */
+  folderDigest?(root: string, exact: boolean): Promise<string | undefined>;
+  openTransport: OpenTransport;
+  /** Where records go besides `onRun`. */
+  channel?: { hasSubscribers: boolean; publish(event: RunEvent): void };
   /** May throw a `Refusal`. */
-  backendFor(job: Job): Route;
+  backendFor(job: Job, grant: Grant): Route;
   /** Called before a request has an effect that running it again would repeat. It may throw a `Refusal`. */
   beforeEffect?(request: RunRequest): Promise<void>;
   /** SHA-256, in hex. */
@@ -47,7 +63,9 @@ export interface Platform {
 
 /** The runner of every platform: it makes a job of a request, picks a backend and words the outcome. */
 export function assembleRunner(platform: Platform, limits: Limits, options: CommonOptions): Runner {
-  const { onRun, onRefusal = "fail", deterministic } = options;
+  const { onRun, onRefusal = "fail", deterministic, functions = {} } = options;
+  const { policy, grants, channel, digest, openTransport } = platform;
+  const policyDigest = policy && `sha256:${digest(policy.bytes)}`;
   let closing: Promise<void> | undefined;
 
   function findSkill(name: string): FoundSkill {
@@ -56,23 +74,36 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
     return skill;
   }
 
-  async function execute(request: RunRequest, event: Partial<RunEvent>): Promise<RunResult> {
+  const digestOf = async ({ mount }: FoundSkill, exact: boolean): Promise<string | undefined> =>
+    mount.kind === "disk" ? platform.folderDigest?.(mount.root, exact) : digestOfMount(mount.files, digest);
+
+  /** `event` is filled in with what the run's record needs, if anyone wants that. */
+  async function execute(request: RunRequest, event?: Partial<RunEvent>): Promise<RunResult> {
     let chosen: BackendName = "sandbox";
+    let skillDigest: Promise<string | undefined> | undefined;
     try {
       if (closing) throw new Refusal("closed", CLOSED);
       const inputs = readRequest(request, limits, deterministic);
       const skill = request.skill === undefined ? undefined : findSkill(request.skill);
+      if (skill && event) event.skill = skill.name;
+      const listed = skill && policy && grants.grantsFor(skill);
+      const pinned = Boolean(listed?.digests.length);
+      // A log can wait for the digest until the run is over. A pin cannot.
+      skillDigest = skill && (pinned || event) ? digestOf(skill, pinned) : undefined;
+      if (skill && listed && pinned) checkPin(skill.name, listed, await skillDigest);
       const entry = findEntry(skill, request);
       if (skill && entry.kind !== "code") {
         if (request.argv?.length) addNamedFiles(skill.source, inputs);
         const script = entry.path;
-        if (onRun) Object.assign(event, { script, scriptDigest: platform.digest(skill.source.read(script)) });
+        if (event) Object.assign(event, { script, scriptDigest: digest(skill.source.read(script)) });
       }
-      if (skill) event.skill = skill.name;
+      const grant = skill && entry.kind !== "code" ? grants.grantsFor(skill, entry.path) : grants.grantsForCode();
       const { budget: _, ...given } = inputs;
       const mount = skill && (entry.kind === "code" ? { ...skill.mount, publicOnly: true } : skill.mount);
       let packages = platform.packages();
       if (packages instanceof Promise) packages = await packages.catch((error: Error) => invalid(error.message));
+      checkPackagesPin(policy?.policy.packages, packages?.digest);
+      if (event && packages) event.packages = packages.wheels.map(({ name, version }) => `${name}==${version}`);
       const job: Job = {
         ...given,
         entry,
@@ -83,6 +114,8 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
         onOutput: request.onOutput && harmless(request.onOutput),
         journal: [],
       };
+      const beforeEffect = (): Promise<void> | undefined => platform.beforeEffect?.(request);
+      const brokered = applyGrant(job, request, { grant, functions, limits, digest, openTransport, beforeEffect });
       const attempt = async (name: BackendName, backend: Backend, job: Job): Promise<Outcome> => {
         chosen = name;
         if (name !== "sandbox" && platform.beforeEffect) await platform.beforeEffect(request);
@@ -91,19 +124,24 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
           await refuseDeclared(outcome, skill.source);
         return outcome;
       };
-      const { name, backend, fallback } = platform.backendFor(job);
+      const { name, backend, fallback } = platform.backendFor(job, grant);
+      if (name !== "sandbox" && request.journal) invalid('"journal" replays a sandbox run, but this is a process.');
       let outcome: Outcome;
       if (name === "sandbox" && !fitsSandbox(job)) throw new Refusal("needs_process", describeLanguage(job));
-      if (fallback && !("journal" in request && request.journal)) {
+      if (fallback && !request.journal) {
         const next = await trySandbox(job, (first) => attempt(name, backend, first));
         outcome = "ending" in next ? next : await attempt("confined", fallback, next);
       } else outcome = await attempt(name, backend, job);
-      const terms: Terms = { backend: chosen, limits, onRefusal };
+      brokered.broker?.addRefusals(outcome.refused);
+      const terms: Terms = { backend: chosen, limits, onRefusal: grant.onRefusal ?? onRefusal };
       if (outcome.missingModules?.length && chosen === "sandbox") {
         const own = skill && entry.kind !== "code" ? { source: skill.source, dir: skillFolder(job) } : undefined;
         terms.wheels = await findWheels(outcome, { command: platform.packagesCommand, skill: own });
       }
-      return judge(outcome, job, terms);
+      const result = judge(outcome, job, terms);
+      if (result.replay && brokered.broker?.journal.length) result.replay.journal = [...brokered.broker.journal];
+      if (event && brokered.broker) Object.assign(event, brokered.broker.account(result.refused));
+      return result;
     } catch (error) {
       if (error instanceof Refusal) return notStarted({ code: error.code, message: error.message }, chosen);
       if (error instanceof Errno) {
@@ -113,26 +151,19 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
         });
       }
       return notStarted({ code: "crashed", message: `The run could not start: ${(error as Error).message}` }, chosen);
+    } finally {
+      if (event && skillDigest) event.skillDigest = await skillDigest;
     }
   }
 
   async function executeAndReport(request: RunRequest): Promise<RunResult> {
     const started = performance.now();
-    const found: Partial<RunEvent> = {};
+    const found: Partial<RunEvent> = policyDigest ? { policyDigest } : {};
     const result = await execute(request, found);
-    const { backend, exitCode, denied } = result;
-    const asked = { skill: nameIn(request?.skill), script: nameIn(request?.script ?? request?.module) };
-    const outcome = result.error?.code ?? "ok";
+    const event = recordOf(request, result, found, performance.now() - started);
+    channel?.publish(event);
     try {
-      onRun?.({
-        ...asked,
-        ...found,
-        backend,
-        outcome,
-        exitCode,
-        durationMs: performance.now() - started,
-        denied: [...denied],
-      });
+      onRun?.(event);
     } catch (error) {
       console.error("skillcell: onRun threw:", error);
     }
@@ -145,14 +176,13 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
   };
   return {
     limits: Object.freeze({ ...limits }),
-    run: onRun ? executeAndReport : (request) => execute(request, {}),
+    ...(policy && { allows: allowanceOf(policy.policy) }),
+    run: (request) => (onRun || channel?.hasSubscribers ? executeAndReport(request) : execute(request)),
     packages: async () => (await platform.packages())?.wheels.map(({ name, version }) => ({ name, version })) ?? [],
     close,
     [Symbol.asyncDispose]: close,
   };
 }
-
-const nameIn = (value: unknown): string => (typeof value === "string" ? value.slice(0, 200) : "");
 
 /** A listener that throws or rejects is still given the rest, and its first error is logged. */
 export function harmless(listener: OutputListener): OutputListener {

@@ -12,7 +12,10 @@ export type Content = string | { base64: string };
 
 export type FileJson = Content | { data: Content; mode?: number } | { link: string };
 
-export type RequestJson = Omit<RunRequest, "stdin" | "files" | "tmpFiles" | "now" | "signal" | "onOutput"> & {
+export type RequestJson = Omit<
+  RunRequest,
+  "stdin" | "files" | "tmpFiles" | "now" | "signal" | "onOutput" | "functions"
+> & {
   stdin?: Content;
   files?: Record<string, FileJson>;
   tmpFiles?: Record<string, FileJson>;
@@ -69,7 +72,7 @@ function encodeFile(file: FileValue): FileJson {
   return "data" in file ? { ...file, data: encodeContent(file.data) } : file;
 }
 
-/** Leaves out `signal` and `onOutput`. Throws a `Refusal` for a streamed `stdin`. */
+/** Leaves out `signal`, `onOutput` and `functions`. Throws a `Refusal` for a streamed `stdin`. */
 export function requestToJson({
   stdin,
   files,
@@ -77,6 +80,7 @@ export function requestToJson({
   now,
   signal: _,
   onOutput: __,
+  functions: ___,
   ...rest
 }: RunRequest): RequestJson {
   if (typeof stdin === "object" && !(stdin instanceof Uint8Array)) invalid('"stdin" must be text or bytes here.');

@@ -15,6 +15,7 @@ export type SkillFiles = Readonly<Record<string, string | Uint8Array>>;
 
 interface HeldSkill {
   name: string;
+  root: string;
   mount: Mount;
   source: Source;
 }
@@ -77,7 +78,7 @@ function holdSkill(folder: string, given: SkillFiles): HeldSkill {
     if (typeof folder !== "string" || !isSafeSegment(folder)) throw new Error("its name must be a folder's name.");
     const files = copyFiles(given);
     const name = readSkill(Object.fromEntries(files), folder).skill?.name ?? folder;
-    return { name, mount: memoryMount(files), source: memorySource(files) };
+    return { name, root: folder, mount: memoryMount(files), source: memorySource(files) };
   } catch (error) {
     throw new TypeError(`The skill ${describe(folder)} cannot be used: ${(error as Error).message}`);
   }

@@ -134,7 +134,7 @@ function answersTo(wanted: string, found: NamedFolder, root: Root): boolean {
   return wanted.endsWith(`:${name}`) && wanted === `${pluginOf(found, root)?.name}:${name}`;
 }
 
-function suggest(wanted: string, names: string[]): string {
+export function suggest(wanted: string, names: string[]): string {
   const lower = wanted.toLowerCase().slice(0, 200);
   const nearest = names.find((name) => name.includes(lower)) ?? closest(lower, names);
   return nearest ? ` The nearest is "${nearest}".` : "";

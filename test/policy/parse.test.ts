@@ -51,5 +51,6 @@ test("a secret in the wrong place is not quoted", () => {
 test("a file opens with a BOM, CRLF or as UTF-16", () => {
   const policy = entry({ network: ["bücher.test", "[::1]:8443"], env: { A: '{"a": 1, "a": 2}' } });
   const text = `\ufeff${JSON.stringify(policy, null, "\t").replaceAll("\n", "\r\n")}`;
-  for (const encoding of ["utf8", "utf16le"]) expect(load(Buffer.from(text, encoding))).toEqual({ policy, folder });
+  for (const encoding of ["utf8", "utf16le"])
+    expect(load(Buffer.from(text, encoding))).toMatchObject({ policy, folder });
 });

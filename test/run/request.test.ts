@@ -82,6 +82,12 @@ test("an event tells of each run, and holds nothing of its data", async () => {
   const request = add("import os\nos.system('x')\nprint('output')");
   await run({ ...request, args: "1234567" });
   expect(events.at(-1)).toEqual({
+    runId: expect.stringMatching(/^[\da-f]{32}$/),
+    skillDigest: expect.stringMatching(/^sha256:/),
+    packages: [],
+    replayed: false,
+    used: [],
+    refused: [{ kind: "subprocess", target: "x" }],
     skill: request.skill,
     script: "scripts/main.py",
     scriptDigest: expect.stringMatching(/^[0-9a-f]{64}$/),

@@ -37,7 +37,23 @@ export class Packer {
     this.#packages = job.packages;
     const stdin = job.stdin instanceof Uint8Array ? job.stdin : undefined;
     const remainingMs = job.deadline.remainingMs();
-    return { entry, skill, mounts, packages, argv, env, stdin, files, tmpFiles, now, seed, entropy, remainingMs };
+    const granted = job.outside !== undefined;
+    return {
+      entry,
+      skill,
+      granted,
+      mounts,
+      packages,
+      argv,
+      env,
+      stdin,
+      files,
+      tmpFiles,
+      now,
+      seed,
+      entropy,
+      remainingMs,
+    };
   }
 }
 

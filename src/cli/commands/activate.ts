@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
+import { createRegistry } from "../../policy/registry.ts";
 import { activateSkill } from "../../skills/activate.ts";
-import { createRegistry } from "../../skills/registry.ts";
 import { addSkillFlags, registryOptions, type SkillFlags } from "../options.ts";
 import { print, printJson } from "../print.ts";
 

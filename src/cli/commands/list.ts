@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { createRegistry } from "../../policy/registry.ts";
 import { filterSkills } from "../../skills/filter.ts";
-import { createRegistry } from "../../skills/registry.ts";
 import type { Skill } from "../../skills/types.ts";
 import { addSkillFlags, collect, registryOptions, type SkillFlags } from "../options.ts";
 import { columnWidth, counted, diagnosticLine, print, printJson, shortPath } from "../print.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { createRegistry } from "../../policy/registry.ts";
 import { buildCatalog, type CatalogOptions } from "../../skills/catalog.ts";
-import { createRegistry } from "../../skills/registry.ts";
 import { addSkillFlags, registryOptions, type SkillFlags, toNumber } from "../options.ts";
 import { counted, diagnosticLine, print, printJson } from "../print.ts";
 

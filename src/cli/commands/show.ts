@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { createRegistry } from "../../policy/registry.ts";
 import { listResources } from "../../skills/files.ts";
-import { createRegistry } from "../../skills/registry.ts";
 import { addSkillFlags, registryOptions, type SkillFlags } from "../options.ts";
 import { columnWidth, print, printJson } from "../print.ts";
 

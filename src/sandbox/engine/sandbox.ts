@@ -32,6 +32,8 @@ export type SandboxJob = Omit<
   Job,
   "mounts" | "packages" | "stdin" | "deadline" | "signal" | "onOutput" | "outside" | "journal"
 > & {
+  /** Whether the job has an `outside`. */
+  granted?: boolean;
   mounts: Record<string, Source>;
   stdin: Uint8Array | undefined;
 };
@@ -109,7 +111,10 @@ export class Sandbox {
     this.#last = found;
     const variables = Object.entries(job.env).map(([name, value]) => `${name}=${value}`);
     const code = job.entry.kind === "code" ? new TextEncoder().encode(job.entry.source) : undefined;
-    const start = message(["start", `${job.seed}`, `${variables.length}`, ...variables, ...job.argv], code);
+    const start = message(
+      ["start", `${job.seed}`, job.granted ? "1" : "", `${variables.length}`, ...variables, ...job.argv],
+      code,
+    );
     let cold = this.optimisable || performance.now() < this.coldUntil ? new ColdStart(journal.deadline) : undefined;
     const route = new Route(this.#image, wheelsOf(job));
     route.want(found.leading ?? []);

@@ -9,8 +9,10 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from catalog import IMPORTS, WHEELS, prefixes
+from grants import clues
 from installed import folder_modules, native_modules
 from source import Import, Source, read_source
 
@@ -35,6 +37,11 @@ def parse(file: str) -> Source | Finding:
         return Finding(file, error.lineno or 1, "syntax_error", error.msg)
     except (ValueError, RecursionError, MemoryError) as error:
         return Finding(file, 1, "syntax_error", str(error) or "too complex to parse")
+
+
+@cache
+def clues_in(file: str) -> set[tuple[str, str]]:
+    return set(clues((SKILL / file).read_bytes())) if isinstance(parse(file), Source) else set()
 
 
 class Auditor:
@@ -62,7 +69,7 @@ class Auditor:
 
     def import_kinds(self, top: str) -> list[str]:
         kinds = [IMPORTS[top]] if top in IMPORTS else []
-        if top in sys.stdlib_module_names or top == "__main__":
+        if top in sys.stdlib_module_names or top in ("__main__", "skillcell"):
             return kinds or ([] if top in sys.modules or find_spec(top) else ["unavailable_module"])
         if top in self.wheels:
             kinds = [kind for kind in kinds if kind != "native_code"]
@@ -72,8 +79,8 @@ class Auditor:
             kinds.append("native_code")
         return [*kinds, "installed_package" if top in self.installed else "missing_package"]
 
-    def findings(self, script: str) -> Iterator[Finding]:
-        reached = [(script, False)]
+    def findings(self, script: str, reached: list[tuple[str, bool]]) -> Iterator[Finding]:
+        """Adds to `reached` each file that the script imports, and whether it can do without."""
         for file, optional in reached:
             source = parse(file)
             if isinstance(source, Finding):
@@ -95,8 +102,19 @@ class Auditor:
                     )
 
     def report(self, script: str) -> dict[str, object]:
-        findings = sorted(set(self.findings(script)))
-        return {"script": script, "verdict": verdict(findings), "findings": [asdict(finding) for finding in findings]}
+        reached = [(script, False)]
+        findings = sorted(set(self.findings(script, reached)))
+        report: dict[str, Any] = {
+            "script": script,
+            "verdict": verdict(findings),
+            "findings": [asdict(finding) for finding in findings],
+        }
+        online = any(finding.kind == "network" for finding in findings)
+        files = [file for file, _ in reached if online or b"skillcell" in (SKILL / file).read_bytes()]
+        for kind, name in sorted({clue for file in files for clue in clues_in(file)}):
+            if online or kind == "functions":
+                report.setdefault("names", {}).setdefault(kind, []).append(name)
+        return report
 
 
 def verdict(findings: list[Finding]) -> str:

@@ -8,6 +8,8 @@ _DOOR = -2
 
 # The request's seed. It lives here so that a second import of `random` finds it too.
 seed = 0
+# Whether the run is granted a host or a function. Only then does anything answer `ask`.
+granted = False
 
 
 def request(*fields: str, tail: bytes = b"") -> bytes:

@@ -11,7 +11,7 @@ from functools import partial
 from importlib.machinery import SourceFileLoader
 from typing import Any
 
-from . import host, packages, zone
+from . import host, packages, sealing, zone
 
 # Modules that the image holds and a new native interpreter would not.
 preloaded: list[str] = []
@@ -77,8 +77,12 @@ def _import_early(imports: tuple[str, ...]) -> None:
     gc.freeze()
 
 
-def start(source: bytes, seed: str, variables: str, *rest: str) -> Callable[[], object]:
+def start(source: bytes, seed: str, granted: str, variables: str, *rest: str) -> Callable[[], object]:
     """Return what runs the script. The host calls it, so that no frame of ours is beneath the script's."""
+    if granted:
+        host.granted = True
+        if sys.argv[0] != "-c":
+            sealing.seal()
     count = int(variables)
     begin(seed, dict(entry.split("=", 1) for entry in rest[:count]) if count else {})
     sys.argv += rest[count:]

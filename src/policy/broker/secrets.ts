@@ -1,0 +1,112 @@
+/** Puts secrets into requests, and takes them out of answers. */
+
+import { LRUCache } from "lru-cache";
+import { covers, type HostRule, type Target } from "../hosts.ts";
+import { asBytes, scrubber } from "./spellings.ts";
+import { type HttpRequest, TooLarge, type Transport } from "./transport.ts";
+import { type Header, type Reply, valuesOf, without } from "./wire.ts";
+
+export interface HeldSecret {
+  placeholder: string;
+  value: string;
+  hosts: readonly HostRule[];
+}
+
+type Scrub = (bytes: Uint8Array) => Uint8Array;
+
+/** A shorter value could be ordinary text in the answer of a host that never had it. */
+const UNMISTAKABLE = 12;
+const CODINGS = /^\s*(?:gzip|deflate|br|identity)\b/i;
+
+const scrubbers = new LRUCache<string, Scrub>({ max: 64 });
+
+const goesTo = ({ hosts }: HeldSecret, target?: Target): boolean =>
+  hosts.some((rule) => target && covers(rule, target));
+
+/** Takes out the secrets that may be in what `target` answers, or without one, in what a function returns. */
+export function scrubberFor(secrets: readonly HeldSecret[], target?: Target): Scrub | undefined {
+  const scrubs = secrets
+    .filter((secret) => secret.value.length >= UNMISTAKABLE || goesTo(secret, target))
+    // One value may be part of another.
+    .sort((a, b) => b.value.length - a.value.length)
+    .map(({ value, placeholder }) => {
+      const key = `${placeholder} ${value}`;
+      if (!scrubbers.has(key)) scrubbers.set(key, scrubber(value, placeholder));
+      return scrubbers.get(key) as Scrub;
+    });
+  return scrubs.length === 0 ? undefined : (bytes) => scrubs.reduce((rest, scrub) => scrub(rest), bytes);
+}
+
+/** Sends a request with its host's secrets in it, and gives an answer that has none. */
+export async function sendWithSecrets(
+  transport: Transport,
+  request: HttpRequest,
+  secrets: readonly HeldSecret[],
+  maxBytes: number,
+): Promise<Reply> {
+  const scrub = scrubberFor(secrets, request.target);
+  if (!scrub) return transport.send(request, maxBytes);
+  const own = secrets.filter((secret) => goesTo(secret, request.target));
+  const fill = (text: string, encode: (value: string) => string): string =>
+    own.reduce((rest, { placeholder, value }) => rest.replaceAll(placeholder, () => encode(value)), text);
+  const logins: [sent: string, written: string][] = [];
+
+  const fillHeader = ([name, value]: Header): Header => {
+    // An answer in a coding that cannot be undone here could not be searched.
+    if (/^accept-encoding$/i.test(name)) {
+      return [
+        name,
+        value
+          .split(",")
+          .filter((coding) => CODINGS.test(coding))
+          .join() || "identity",
+      ];
+    }
+    const login = /^basic +((?:[a-z\d+/]{4})*(?:[a-z\d+/]{2}==|[a-z\d+/]{3}=)?)$/i.exec(value)?.[1];
+    if (!login) return [name, fill(value, asBytes)];
+    const sent = btoa(fill(atob(login), asBytes));
+    if (sent !== login) logins.push([sent, login]);
+    return [name, value.replace(login, sent)];
+  };
+  // Ranges would fetch a secret in pieces too small to find. A server is free to ignore them too.
+  const headers = without(request.headers, own.length > 0 ? /^(?:if-|request-)?range$/i : /^$/).map(fillHeader);
+  // After a stray "%", a server would read the start of a secret as an escape, and repeat the rest.
+  const mended = (query: string): string => query.replace(/%(?![\da-f]{2})/gi, "%25");
+  const path = request.path.replace(/\?.*/, (query) =>
+    own.some(({ placeholder }) => query.includes(placeholder)) ? fill(mended(query), encodeURIComponent) : query,
+  );
+  const reply = await transport.send({ ...request, headers, path }, maxBytes);
+
+  const scrubs = [...logins.map(([sent, written]) => scrubber(sent, written)), scrub];
+  return scrubReply(reply, (bytes) => scrubs.reduce((rest, one) => one(rest), bytes), transport, maxBytes);
+}
+
+async function scrubReply(reply: Reply, scrub: Scrub, transport: Transport, maxBytes: number): Promise<Reply> {
+  if (!reply.headers || !reply.body) return reply;
+  const scrubText = (text: string): string => {
+    const bytes = Uint8Array.from(text, (character) => character.charCodeAt(0));
+    const clean = scrub(bytes);
+    return clean === bytes ? text : Array.from(clean, (byte) => String.fromCharCode(byte)).join("");
+  };
+  const headers = reply.headers.map(([name, value]): Header => [scrubText(name), scrubText(value)]);
+  const head = { ...reply, headers, reason: scrubText(reply.reason ?? "") };
+  // A body that was cut short may end in half a secret.
+  if (reply.error || reply.body.length === 0) return { ...head, body: new Uint8Array() };
+
+  const codings = ["content-encoding", "transfer-encoding"]
+    .flatMap((name) =>
+      valuesOf(reply.headers ?? [], name).flatMap((value) => value.toLowerCase().match(/[^\s,]+/g) ?? []),
+    )
+    .filter((coding) => !/^(?:identity|chunked|none|utf-?8)$/.test(coding));
+  let plain = reply.body;
+  try {
+    for (const coding of codings.reverse()) plain = await transport.decode(plain, coding, maxBytes);
+  } catch (error) {
+    if (error instanceof TooLarge) throw error;
+    return { error: "CODING" };
+  }
+  const clean = scrub(plain);
+  if (clean.length > maxBytes) throw new TooLarge();
+  const untouched = clean === plain && (plain === reply.body || scrub(reply.body) === reply.body);
+  return untouched ? head : { ...head, headers: without(headers, /^content-encoding$/i), body: clean };
+}

@@ -1,0 +1,103 @@
+/**
+ * Finds a secret in an answer, in the ways in which servers commonly repeat what they were sent. A regular expression
+ * for all of them would take a tenth of a second to compile.
+ */
+
+import { concat } from "./wire.ts";
+
+/** For each character, its spellings in lower case. */
+type Pattern = Uint8Array[][];
+
+const encoder = new TextEncoder();
+const ENTITIES: Record<string, string> = { "&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos", "/": "sol" };
+const LOWER = Uint8Array.from({ length: 256 }, (_, byte) => (byte >= 65 && byte <= 90 ? byte + 32 : byte));
+
+const hex = (number: number, digits = 2): string => number.toString(16).padStart(digits, "0");
+const inHex = (text: string, before = ""): string =>
+  Array.from(encoder.encode(text), (byte) => before + hex(byte)).join("");
+const escaped = (text: string, slash: string): string =>
+  text.replace(/./gs, (unit) => `${slash}u${hex(unit.charCodeAt(0), 4)}`);
+
+/** A string whose characters are the UTF-8 bytes of `text`, as headers and `btoa` take it. */
+export const asBytes = (text: string): string => String.fromCharCode(...encoder.encode(text));
+
+/** As it is, in UTF-16, or in a URL, JSON or HTML, each perhaps applied twice. */
+function spellingsOf(character: string): Uint8Array[] {
+  const point = character.codePointAt(0) as number;
+  const entities = [`#${point}`, `#0${point}`, `#x${hex(point)}`, ENTITIES[character] ?? []].flat();
+  const ways = [
+    character,
+    `${character}\0`,
+    ...["%", "%25"].map((sign) => inHex(character, sign)),
+    // A server may have read the bytes of a header as Latin-1.
+    asBytes(character),
+    ...["\\", "\\\\"].flatMap((slash) => [escaped(character, slash), escaped(asBytes(character), slash)]),
+    ...entities.flatMap((entity) => [`&${entity};`, `&amp;${entity};`]),
+    ...(/["'/\\]/.test(character) ? [1, 2, 3].map((count) => "\\".repeat(count) + character) : []),
+    ...(/[ +]/.test(character) ? [" ", "+"] : []),
+  ];
+  return [...new Set(ways)].map((way) => encoder.encode(way).map((byte) => LOWER[byte] as number));
+}
+
+/** The part of its base64 that is the same whatever stands around it, at each of three offsets. */
+function inBase64(value: string): string[] {
+  const bytes = asBytes(value);
+  return [0, 1, 2]
+    .map((offset) =>
+      btoa("\0".repeat(offset) + bytes).slice(Math.ceil((offset * 4) / 3), ((offset + bytes.length) * 4) / 3),
+    )
+    .flatMap((core) => [core, core.replaceAll("+", "-").replaceAll("/", "_")]);
+}
+
+function standsAt(bytes: Uint8Array, start: number, way: Uint8Array): boolean {
+  for (let index = 0; index < way.length; index++) {
+    if (LOWER[bytes[start + index] as number] !== way[index]) return false;
+  }
+  return true;
+}
+
+/** Where the longest match that begins at `start` ends, or 0. */
+function endOf(pattern: Pattern, bytes: Uint8Array, start: number): number {
+  let ends = [start];
+  for (const ways of pattern) {
+    const next: number[] = [];
+    for (const end of ends) {
+      for (const way of ways)
+        if (standsAt(bytes, end, way) && !next.includes(end + way.length)) next.push(end + way.length);
+    }
+    if (next.length === 0) return 0;
+    ends = next;
+  }
+  return Math.max(...ends);
+}
+
+/** Makes a function that puts `replacement` wherever it finds `value`. It returns the same array if there was none. */
+export function scrubber(value: string, replacement: string): (bytes: Uint8Array) => Uint8Array {
+  const forms = new Set([value, ...[inHex(value), ...inBase64(value)].filter(({ length }) => length >= 8)]);
+  const spellings = new Map([...new Set([...forms].join(""))].map((character) => [character, spellingsOf(character)]));
+  const patterns = [...forms].map((form): Pattern => Array.from(form, (character) => spellings.get(character) ?? []));
+  // The pairs of bytes with which a match can begin. Nearly every place in an answer fails this test.
+  const begins = new Uint8Array(65_536);
+  for (const [first = [], second] of patterns) {
+    for (const [a = 0, b] of first) {
+      if (b !== undefined) begins[a * 256 + b] = 1;
+      else if (second) for (const [c = 0] of second) begins[a * 256 + c] = 1;
+      else begins.fill(1, a * 256, a * 256 + 256);
+    }
+  }
+  const substitute = encoder.encode(replacement);
+
+  return (bytes) => {
+    const parts: Uint8Array[] = [];
+    let done = 0;
+    for (let start = 0; start < bytes.length; start++) {
+      if (!begins[(LOWER[bytes[start] as number] as number) * 256 + (LOWER[bytes[start + 1] ?? 0] as number)]) continue;
+      const end = patterns.reduce((longest, pattern) => Math.max(longest, endOf(pattern, bytes, start)), 0);
+      if (end === 0) continue;
+      parts.push(bytes.subarray(done, start), substitute);
+      done = end;
+      start = end - 1;
+    }
+    return parts.length === 0 ? bytes : concat([...parts, bytes.subarray(done)]);
+  };
+}

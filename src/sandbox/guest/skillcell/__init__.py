@@ -1,0 +1,1 @@
+"""What the sandbox offers a script beyond Python: `from skillcell import host`."""

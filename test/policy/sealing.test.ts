@@ -1,0 +1,47 @@
+import { expect, test } from "vitest";
+import { granting } from "./support.ts";
+
+const planted = "print('planted')";
+const tree = {
+  "helper.py": planted,
+  "colorsys.py": planted,
+  "scripts/helper.py": planted,
+  "sitecustomize.py": planted,
+};
+const request = {
+  files: tree,
+  tmpFiles: tree,
+  env: { PYTHONPATH: "/work:/tmp", PYTHONBREAKPOINT: "helper.f", UNITS: "imperial" },
+};
+const entry = { functions: ["f"], env: { UNITS: "metric" } };
+const files = { "scripts/helper.py": "print('own')" };
+
+test.for([
+  ["PYTHONPATH", "import colorsys, helper"],
+  ["the working directory", 'sys.path[:0] = ["", ".", "scripts", os.getcwd(), "/tmp"]\nimport colorsys, helper'],
+  [
+    "a way round",
+    'sys.path[:0] = ["/skills/../work", "/"]\nimport helper\nassert not importlib.util.find_spec("work")',
+  ],
+])("a granted run loads nothing through %s", async ([, step]) => {
+  const { run } = await granting(
+    entry,
+    `import importlib.util, os, sys\n${step}\nprint(os.environ["UNITS"], os.getenv("PYTHONBREAKPOINT"))`,
+    { files },
+  );
+  expect(await run(request)).toMatchObject({ ok: true, stdout: "own\nmetric None\n" });
+  expect(await run({ ...request, script: undefined, module: "scripts.helper" })).toMatchObject({ stdout: "own\n" });
+});
+
+test.for([
+  'runpy.run_path("scripts/helper.py")',
+  'importlib.machinery.SourceFileLoader("helper", "scripts/helper.py").get_code("helper")',
+])("nor by its path: %s", async (step) => {
+  const { run } = await granting(entry, `import importlib.machinery, runpy\n${step}`, { files });
+  expect(await run(request)).toMatchObject({ stdout: "", error: { exception: { type: "ImportError" } } });
+});
+
+test("a run with no grant still can", async () => {
+  const { run } = await granting({}, "import helper");
+  expect((await run(request)).stdout).toBe("planted\n");
+});
