@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import type { InputFile } from "../contract/job.ts";
 import type { FileValue } from "../contract/types.ts";
 import { bytesOf } from "../files/bytes.ts";
+import { keptFiles, takeKept } from "../files/kept.ts";
 import { conflictIn, insidePath, isText } from "../files/paths.ts";
 import { describe, type Fields } from "./check.ts";
 import { ENTRY_BYTES, type InputBudget } from "./copy.ts";
@@ -49,6 +50,11 @@ export function readFiles(
 ): Map<string, InputFile> {
   const files = new Map<string, InputFile>();
   if (!given) return files;
+  const kept = keptFiles.get(given);
+  if (kept) {
+    budget.spend(kept.bytes);
+    return takeKept(kept);
+  }
   const folder = field === "files" ? "the working directory" : "/tmp";
   for (const [written, value] of Object.entries(given)) {
     const path =

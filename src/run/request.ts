@@ -3,6 +3,7 @@ import { Deadline, type InputFile, type Job } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
 import type { RunRequest } from "../contract/types.ts";
 import { byteLength } from "../files/bytes.ts";
+import { keptFiles } from "../files/kept.ts";
 import { isText } from "../files/paths.ts";
 import { checker } from "./check.ts";
 import { InputBudget } from "./copy.ts";
@@ -49,7 +50,11 @@ export type Inputs = Pick<Job, "argv" | "env" | "stdin" | "tmpFiles" | "deadline
 
 /** Checks a request and fills in its defaults. Throws a `Refusal`. */
 export function readRequest(request: RunRequest, limits: Limits, deterministic = false): Inputs {
-  const problem = problemWith(request);
+  const unlessKept = (files: object | undefined): unknown => (files && keptFiles.has(files) ? undefined : files);
+  const lasting = request?.files && keptFiles.has(request.files);
+  const problem = problemWith(
+    lasting ? { ...request, files: undefined, tmpFiles: unlessKept(request.tmpFiles) } : request,
+  );
   if (problem) invalid(problem);
   const { script, module, code, args, env = {}, stdin = NO_BYTES, timeoutMs = limits.timeoutMs } = request;
   if (request.skill === undefined && code === undefined) invalid(`"skill" must be a skill's name, but is missing.`);

@@ -8,6 +8,7 @@ import { defaultLimits } from "../../src/index.ts";
 import { createImports, hostFunctionNames } from "../../src/sandbox/boundary.ts";
 import { DOOR } from "../../src/sandbox/channel.ts";
 import { newMachine } from "../../src/sandbox/engine/neutral.ts";
+import { InputTree } from "../../src/sandbox/kernel/fs/inputs.ts";
 import { Stdlib } from "../../src/sandbox/kernel/fs/stdlib.ts";
 import { changesIn } from "../../src/sandbox/kernel/fs/workspace.ts";
 import { Kernel, UNWIND } from "../../src/sandbox/kernel/kernel.ts";
@@ -113,7 +114,7 @@ test("random system calls give a number or end the run, stay within the limits, 
         kernel.stopped = undefined;
       }
     }
-    const changes = changesIn(kernel.tree, kernel.tree.work, new Map(), limits.fileBytes);
+    const changes = changesIn(kernel.tree, kernel.tree.work, InputTree.NONE, limits.fileBytes);
     const written = (changes?.files ?? []).reduce((total, [, bytes]) => total + bytes.length, 0);
     expect(written).toBeLessThanOrEqual(2 * limits.fileBytes);
     expect(printed).toBeLessThanOrEqual(limits.outputBytes);

@@ -5,6 +5,7 @@ import { loadImage } from "../../src/image/stored.ts";
 import { defaultLimits } from "../../src/index.ts";
 import { Journal } from "../../src/sandbox/engine/journal.ts";
 import { Sandbox } from "../../src/sandbox/engine/sandbox.ts";
+import { InputTree } from "../../src/sandbox/kernel/fs/inputs.ts";
 import { text } from "../support.ts";
 
 const stored = await openImage();
@@ -26,8 +27,8 @@ export function localSandbox({ tracked = false, precompiled = true } = {}) {
       argv: [],
       stdin: new Uint8Array(),
       env: {},
-      files: new Map(),
-      tmpFiles: new Map(),
+      files: InputTree.NONE,
+      tmpFiles: InputTree.NONE,
       now: "2026-01-01T00:00:00.000Z",
       seed: 0,
       entropy: "fixed",

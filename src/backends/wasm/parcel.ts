@@ -8,12 +8,15 @@ import { memorySource, type Source } from "../../files/source.ts";
 import { WheelSource } from "../../files/wheels.ts";
 import type { Archive } from "../../files/zip.ts";
 import type { SandboxJob } from "../../sandbox/engine/sandbox.ts";
+import { FilePacker, type FileParcel, FileUnpacker } from "./file-parcel.ts";
 
 /** Both ends keep this many trees. They see the same ids in the same order, so they forget the same ones. */
 const KEPT_TREES = 64;
 const KNOWN: FileMap = new Map();
 
-export type Parcel = Omit<SandboxJob, "mounts"> & {
+export type Parcel = Omit<SandboxJob, "mounts" | "files" | "tmpFiles"> & {
+  files: FileParcel | undefined;
+  tmpFiles: FileParcel | undefined;
   mounts: Record<string, Mount>;
   /** `"same"` as in the job before. */
   packages: Packages | "same" | undefined;
@@ -23,10 +26,11 @@ export type Parcel = Omit<SandboxJob, "mounts"> & {
 /** The main thread's end, for one worker. */
 export class Packer {
   readonly #sent = new LRUCache<number, true>({ max: KEPT_TREES });
+  readonly #files = new FilePacker();
   #packages: Packages | undefined;
 
   pack(job: Job): Parcel {
-    const { entry, skill, argv, env, files, tmpFiles, now, seed, entropy } = job;
+    const { entry, skill, argv, env, now, seed, entropy } = job;
     const mounts = { ...job.mounts };
     for (const [path, mount] of Object.entries(mounts)) {
       if (mount.kind !== "memory") continue;
@@ -35,6 +39,7 @@ export class Packer {
     }
     const packages = job.packages === this.#packages ? "same" : job.packages;
     this.#packages = job.packages;
+    const [files, tmpFiles] = [this.#files.pack(job.files), this.#files.pack(job.tmpFiles)];
     const stdin = job.stdin instanceof Uint8Array ? job.stdin : undefined;
     const remainingMs = job.deadline.remainingMs();
     const granted = job.outside !== undefined;
@@ -62,6 +67,7 @@ export class Unpacker {
   readonly #kept = new LRUCache<number, Source>({ max: KEPT_TREES });
   readonly #openFolder: (root: string) => Source;
   readonly #openWheel: (wheel: Wheel) => Archive;
+  readonly #files = new FileUnpacker();
   #wheels: WheelSource | undefined;
 
   constructor(openFolder: (root: string) => Source, openWheel: (wheel: Wheel) => Archive) {
@@ -76,7 +82,12 @@ export class Unpacker {
       const source = mount.kind === "disk" ? this.#openFolder(mount.root) : this.#keep(mount.id, mount.files);
       mounts[path] = mount.publicOnly ? withoutPrivate(source) : source;
     }
-    return { ...parcel, mounts };
+    return {
+      ...parcel,
+      mounts,
+      files: this.#files.unpack(parcel.files),
+      tmpFiles: this.#files.unpack(parcel.tmpFiles),
+    };
   }
 
   #keep(id: number, files: FileMap): Source {

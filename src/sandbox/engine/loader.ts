@@ -4,7 +4,7 @@ import type { Limits } from "../../contract/limits.ts";
 import { BadWheel, PACKAGES_PATH } from "../../contract/packages.ts";
 import type { Source } from "../../files/source.ts";
 import type { WheelSource } from "../../files/wheels.ts";
-import { STDLIB_PATH, type Stdlib } from "../kernel/fs/stdlib.ts";
+import type { InputTree } from "../kernel/fs/inputs.ts";
 import { type Kernel, type KernelOptions, UNWIND } from "../kernel/kernel.ts";
 import type { Build, Machine } from "../machine/machine.ts";
 import type { Patch } from "../machine/memory.ts";
@@ -64,6 +64,7 @@ export class Loader {
   readonly #compiler: Compiler;
   readonly #stdlib: Stdlib;
   readonly #limits: Limits;
+  #hiding: ReadonlySet<string> | undefined;
   readonly #scripts = new LRUCache<string, Script>({ maxSize: CACHE_BYTES, sizeCalculation: weigh });
   /** Code is loaded by its imports alone, and kept apart, so that one-off programs push no skill out. */
   readonly #programs = new LRUCache<string, Script>({ maxSize: CACHE_BYTES / 2, sizeCalculation: weigh });
@@ -74,13 +75,16 @@ export class Loader {
     this.#limits = limits;
   }
 
-  find({ entry, skill, files }: Pick<Job, "entry" | "skill" | "files">, mounts: Record<string, Source>): Script {
+  find(
+    { entry, skill, files }: Pick<Job, "entry" | "skill"> & { files: InputTree },
+    mounts: Record<string, Source>,
+  ): Script {
     const root = skillPath(skill ?? "");
     const source = mounts[root];
     if (entry.kind === "code") {
       const folders = source ? ["", ...(source.list("").get("scripts")?.kind === "folder" ? ["scripts"] : [])] : [];
-      const names = [...files.keys(), ...folders.flatMap((folder) => [...(source as Source).list(folder).keys()])];
-      const siblings = this.#shadows(names.map((name) => name.split("/", 1)[0] as string));
+      const listings = folders.map((folder) => (source as Source).list(folder));
+      const siblings = this.#shadows([files.folders.get("") as Set<string>, ...listings]);
       const fields = ["load", "", "", source ? root : "", siblings];
       const imports = topImports(entry.source);
       return this.#script(this.#programs, `${fields}\0${imports}`, fields, undefined, () => imports);
@@ -88,7 +92,7 @@ export class Loader {
     const module = entry.kind === "module" ? entry.name : "";
     const path = `${root}/${entry.path}`;
     const folder = module ? "" : entry.path.slice(0, Math.max(entry.path.lastIndexOf("/"), 0));
-    const siblings = this.#shadows([...(source as Source).list(folder).keys()]);
+    const siblings = this.#shadows([(source as Source).list(folder)]);
     const file = module ? undefined : this.#compiler.compiled({ source: source as Source, path: entry.path }, path);
     const fields = ["load", path, module, folder ? `${root}/${folder}` : root, siblings];
     const imports = (): string[] => (file?.code ? topImports(new TextDecoder().decode(file.source)) : []);
@@ -96,10 +100,15 @@ export class Loader {
   }
 
   /** Those of the names beside a script that hide a module of the stdlib. */
-  #shadows(names: string[]): string {
-    const stdlib = this.#stdlib.list("");
-    const hides = (name: string): boolean => [name, `${name}.py`, name.slice(0, -3)].some((one) => stdlib.has(one));
-    return [...new Set(names.filter(hides))].sort().join("/");
+  #shadows(listings: (ReadonlySet<string> | ReadonlyMap<string, unknown>)[]): string {
+    const stems = (): string[] => [...this.#stdlib.list("").keys()].map((name) => name.replace(/\.py$/, ""));
+    this.#hiding ??= new Set(stems().flatMap((stem) => [stem, `${stem}.py`]));
+    const hiding = this.#hiding;
+    const found = listings.flatMap((names) => {
+      const [few, many] = names.size < hiding.size ? [names, hiding] : [hiding, names];
+      return [...few.keys()].filter((name) => many.has(name));
+    });
+    return [...new Set(found)].sort().join("/");
   }
 
   #script(cache: Cache, key: string, fields: string[], code: Uint8Array | undefined, imports: () => string[]): Script {

@@ -42,7 +42,8 @@ export class Route {
 
   /** On another layer, addresses and times differ. So a run can move only while nothing outside has heard from it. */
   preload(kernel: Kernel, imports: string[]): void {
-    if (kernel.silent && kernel.clock.ticks <= MAX_TICKS && this.want(imports)) kernel.stop({ kind: "move" });
+    if (kernel.silent && kernel.ancestors.length === 0 && kernel.clock.ticks <= MAX_TICKS && this.want(imports))
+      kernel.stop({ kind: "move" });
   }
 
   decline(kernel: Kernel): void {

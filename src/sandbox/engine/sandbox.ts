@@ -5,8 +5,9 @@ import type { Limits } from "../../contract/limits.ts";
 import { PACKAGES_PATH } from "../../contract/packages.ts";
 import type { Source } from "../../files/source.ts";
 import { WheelSource } from "../../files/wheels.ts";
+import { InputTree } from "../kernel/fs/inputs.ts";
 import { STDLIB_PATH, Stdlib } from "../kernel/fs/stdlib.ts";
-import { changesIn, populate } from "../kernel/fs/workspace.ts";
+import { changesIn } from "../kernel/fs/workspace.ts";
 import { Kernel } from "../kernel/kernel.ts";
 import type { Build, Image } from "../machine/image.ts";
 import type { Machine } from "../machine/machine.ts";
@@ -30,11 +31,13 @@ const TOLERATED_BYTES = 128 * 1024 * 1024;
 /** The part of a job that the engine needs, with its mounts opened. A `stdin` that is `undefined` is asked for. */
 export type SandboxJob = Omit<
   Job,
-  "mounts" | "packages" | "stdin" | "deadline" | "signal" | "onOutput" | "outside" | "journal"
+  "mounts" | "files" | "tmpFiles" | "packages" | "stdin" | "deadline" | "signal" | "onOutput" | "outside" | "journal"
 > & {
   /** Whether the job has an `outside`. */
   granted?: boolean;
   mounts: Record<string, Source>;
+  files: InputTree;
+  tmpFiles: InputTree;
   stdin: Uint8Array | undefined;
 };
 
@@ -181,7 +184,7 @@ export class Sandbox {
   #report(ending: Ending, { tree, tmp, diagnosis }: Kernel, { files }: SandboxJob): Report {
     this.littered ||= this.#children.littered;
     const changes = changesIn(tree, tree.work, files, this.#limits.fileBytes);
-    const left = changesIn(tree, tmp, new Map(), this.#limits.fileBytes);
+    const left = changesIn(tree, tmp, InputTree.NONE, this.#limits.fileBytes);
     if (!changes || !left) return { ending: { kind: "limit", limit: "fileBytes" } };
     return { ending, ...diagnosis, ...changes, tmpFiles: left.files, missing: tree.stillMissing() };
   }
@@ -232,6 +235,8 @@ export class Sandbox {
       limits: this.#limits,
       mounts: { ...job.mounts, [STDLIB_PATH]: this.#stdlib },
       spawn: (kernel, start, streams) => this.#children.run(kernel, this.#plain, start, streams),
+      files: job.files,
+      tmpFiles: job.tmpFiles,
       stdin: job.stdin,
       now: job.now,
       entropy: job.entropy,
@@ -247,8 +252,6 @@ export class Sandbox {
         if (!kernel.salvageUntil && shouldRestart(now, kernel.clock.ticks)) kernel.stop({ kind: "restart" });
       },
     });
-    populate(kernel.tree.work, job.files);
-    populate(kernel.tmp, job.tmpFiles);
     return kernel;
   }
 }

@@ -10,8 +10,9 @@ import type { GuestMemory } from "../machine/memory.ts";
 import { Clock } from "./clock.ts";
 import { Entropy } from "./entropy.ts";
 import { Descriptors, O } from "./fs/descriptors.ts";
+import { InputFolder, InputTree } from "./fs/inputs.ts";
 import { createRoot } from "./fs/layout.ts";
-import { EMPTY, Folder, S_IFIFO, type SourceFile, Stream } from "./fs/nodes.ts";
+import { EMPTY, type Folder, S_IFIFO, type SourceFile, Stream } from "./fs/nodes.ts";
 import { Tree } from "./fs/tree.ts";
 
 /** What a run records as it goes, so that it survives the death of the worker. Refusals are lines of JSON. */
@@ -28,6 +29,8 @@ export interface KernelOptions {
   limits: Limits;
   /** By absolute path. */
   mounts: Readonly<Record<string, Source>>;
+  files?: InputTree;
+  tmpFiles?: InputTree;
   /** If `undefined`, it is asked for at the first read. */
   stdin: Uint8Array | undefined;
   now: string;
@@ -68,7 +71,7 @@ export class Kernel {
   readonly limits: Limits;
   readonly clock: Clock;
   readonly entropy: Entropy;
-  readonly tmp = new Folder();
+  readonly tmp: Folder;
   readonly tree: Tree;
   readonly descriptors: Descriptors;
   readonly diagnosis: Diagnosis = {};
@@ -99,7 +102,8 @@ export class Kernel {
       stdout: new Stream(S_IFIFO, { write: (bytes) => this.#output(STDOUT, bytes) }),
       stderr: new Stream(S_IFIFO, { write: (bytes) => this.#output(STDERR, bytes) }),
     };
-    const work = new Folder();
+    const work = new InputFolder(options.files ?? InputTree.NONE);
+    this.tmp = new InputFolder(options.tmpFiles ?? InputTree.NONE);
     const root = createRoot(options.mounts, { work, tmp: this.tmp }, stdio, (into) => this.entropy.fill(into));
     this.tree = new Tree(this, root, work);
     this.descriptors = new Descriptors(this.tree);

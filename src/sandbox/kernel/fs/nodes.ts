@@ -115,6 +115,10 @@ export class Folder extends Node {
     return 4096;
   }
 
+  get empty(): boolean {
+    return this.children.size === 0 && (!this.readOnly || this.names().length === 0);
+  }
+
   get(name: string): Node | undefined {
     this.onLook?.(name);
     return this.children.get(name);

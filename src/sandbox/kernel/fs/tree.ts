@@ -172,7 +172,7 @@ export class Tree {
     if (name === "." || name === "..") fail(E.INVAL);
     this.#changeEntries(folder);
     if (node instanceof Folder) {
-      if (node.children.size > 0) fail(E.NOTEMPTY);
+      if (!node.empty) fail(E.NOTEMPTY);
       node.parent = undefined;
     }
     folder.children.delete(name);
