@@ -5,6 +5,8 @@ export interface Tally {
   failed: number;
   /** How much of the input the finished lines cover. */
   bytes: number;
+  /** The first few that a run went without, and still succeeded. */
+  missingModules: Set<string>;
   /** The earliest line that failed. */
   firstFailure?: { line: number; message: string };
 }
@@ -39,7 +41,11 @@ export function showProgress(terminal: WriteStream, tally: Tally, totalBytes: nu
   };
 }
 
-export function progressLine({ done, failed, bytes }: Tally, totalBytes: number | undefined, seconds: number): string {
+export function progressLine(
+  { done, failed, bytes }: Omit<Tally, "missingModules">,
+  totalBytes: number | undefined,
+  seconds: number,
+): string {
   const counts = `${done} done, ${failed} failed, ${Math.round(done / seconds)}/s`;
   if (!totalBytes) return counts;
   const share = Math.min(1, bytes / totalBytes);

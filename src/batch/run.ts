@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { isMap } from "../contract/is-map.ts";
-import type { Runner, RunRequest, RunResult } from "../contract/types.ts";
+import type { RunFailure, Runner, RunRequest, RunResult } from "../contract/types.ts";
 import { parseJson } from "../run/json.ts";
 import { invalid } from "../run/refusal.ts";
 import { notStarted } from "../run/result.ts";
@@ -45,7 +45,9 @@ export async function runBatch(input: AsyncIterable<Uint8Array>, options: BatchO
       tally.bytes += line.size;
     }
     const { text, whole } = resultLine(result, { line: line.number, id });
-    const message = whole ? result.error?.message : TOO_LARGE;
+    const message = whole ? result.error && summaryOf(result) : TOO_LARGE;
+    if (result.ok && tally.missingModules.size < 100)
+      for (const name of result.missingModules) tally.missingModules.add(name);
     tally.done++;
     if (message !== undefined) {
       tally.failed++;
@@ -58,6 +60,10 @@ export async function runBatch(input: AsyncIterable<Uint8Array>, options: BatchO
   const window = { running: concurrency, ahead: Math.max(4096, concurrency), bytes: 32 * 1024 * 1024 };
   await mapInOrder(readLines(input, maxLineBytes), runLine, write, window);
 }
+
+/** Without what the script printed. */
+const summaryOf = ({ error, exitCode }: RunFailure): string =>
+  error.summary ?? (exitCode === null ? error.message : `The script exited with code ${exitCode}.`);
 
 const isId = (value: unknown): boolean =>
   typeof value === "string" || typeof value === "bigint" || Number.isFinite(value);
@@ -84,7 +90,9 @@ function objectIn(text: string): Record<string, unknown> {
 /** A line's field replaces the default, and that of its alternative. `env` and `files` are merged. */
 function withDefaults(request: RunRequest, defaults: Partial<RunRequest>): RunRequest {
   const merged: Record<string, unknown> = { ...defaults };
-  if (request.script !== undefined || request.module !== undefined) merged.script = merged.module = undefined;
+  if ((request.script ?? request.module ?? request.code) !== undefined) {
+    merged.script = merged.module = merged.code = undefined;
+  }
   if (request.args !== undefined || request.argv !== undefined) merged.args = merged.argv = undefined;
   for (const [field, value] of Object.entries(request)) {
     const merges = (field === "env" || field === "files") && value?.constructor === Object;

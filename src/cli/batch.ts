@@ -7,15 +7,16 @@ import { addAbortSignal } from "node:stream";
 import { showProgress, type Tally } from "../batch/progress.ts";
 import { runBatch } from "../batch/run.ts";
 import type { RunRequest } from "../contract/types.ts";
+import { quoted } from "../files/quote.ts";
 import { createRunner, type RunnerOptions } from "../run/create.ts";
-import { defaultWorkers, resolveLimits } from "../run/options.ts";
+import { defaultWorkers } from "../run/options.ts";
 
 export async function batch(file: string, defaults: Partial<RunRequest>, options: RunnerOptions): Promise<void> {
   const fd = file === "-" ? 0 : openSync(file, "r");
   const stats = fstatSync(fd);
   if (stats.isDirectory()) throw new Error(`--batch takes a file of JSON lines, but ${file} is a folder.`);
-  const limits = resolveLimits(options.limits);
   const runner = await createRunner(options);
+  const { limits } = runner;
 
   // The first signal ends the reading, and the lines in hand are finished. A second one ends the process.
   const interrupt = new AbortController();
@@ -27,7 +28,7 @@ export async function batch(file: string, defaults: Partial<RunRequest>, options
   stdout.once("error", (error) => {
     lost = error;
   });
-  const tally: Tally = { done: 0, failed: 0, bytes: 0 };
+  const tally: Tally = { done: 0, failed: 0, bytes: 0, missingModules: new Set() };
   const progress = stderr.isTTY ? showProgress(stderr, tally, stats.isFile() ? stats.size : undefined) : undefined;
   try {
     await runBatch(input, {
@@ -57,10 +58,14 @@ export async function batch(file: string, defaults: Partial<RunRequest>, options
   if (progress || aborted || tally.failed > 0) {
     stderr.write(`skillcell: ${aborted ? "interrupted after " : ""}${tally.done} runs, ${tally.failed} failed\n`);
   }
+  if (tally.missingModules.size > 0) {
+    const names = quoted([...tally.missingModules]);
+    stderr.write(`skillcell: some runs could not import ${names}, so they may have skipped some of their work\n`);
+  }
   if (tally.firstFailure) {
     const { line, message } = tally.firstFailure;
-    // Past its first line a message quotes the script, and any line can quote the file.
-    const summary = message.split("\n", 1)[0]?.replace(/\p{Cc}/gu, " ");
+    // It can quote the file.
+    const summary = message.replace(/\p{Cc}/gu, " ");
     stderr.write(`skillcell: the first failure is line ${line}: ${summary}\n`);
   }
   process.exitCode = aborted ? 130 : tally.failed > 0 ? 1 : 0;

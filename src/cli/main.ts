@@ -8,6 +8,7 @@ type Load = () => Promise<{ register(command: Command): void }>;
 /** Only the command in use is loaded. */
 const commands: Record<string, [summary: string, load: Load]> = {
   run: ["Run a skill's script", () => import("./commands/run.ts")],
+  exec: ["Run Python code in the sandbox", () => import("./commands/exec.ts")],
   list: ["List the skills", () => import("./commands/list.ts")],
   show: ["Show a skill's fields, files and instructions", () => import("./commands/show.ts")],
   prompt: ["Print the catalog of skills for a model", () => import("./commands/prompt.ts")],

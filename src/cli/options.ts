@@ -1,7 +1,7 @@
 /** Flags that several commands share. */
 
 import { appendFileSync, openSync } from "node:fs";
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { RegistryOptions } from "../policy/registry.ts";
 import type { RunnerOptions } from "../run/create.ts";
 import { say } from "./say.ts";
@@ -19,6 +19,8 @@ export interface RunnerFlags extends SkillFlags {
   workers?: number;
   limit?: string[];
   log?: string;
+  onRefusal?: RunnerOptions["onRefusal"];
+  deterministic?: boolean;
 }
 
 /** Makes an option repeatable. */
@@ -55,6 +57,13 @@ export function addRunnerFlags(command: Command): Command {
     .option("--allow-process <skill>", "run this skill as a host process, with all your rights (repeatable)", collect)
     .option("--workers <count>", "the most runs at once", toNumber)
     .option("--limit <name=value>", "override a limit, such as memoryBytes=536870912 (repeatable)", collect)
+    .addOption(
+      new Option(
+        "--on-refusal <mode>",
+        "whether a run that the sandbox refused something fails (default: fail)",
+      ).choices(["fail", "report"]),
+    )
+    .option("--deterministic", "fix the clock and all randomness, so that a request always gives the same bytes")
     .option("--log <file>", "append a JSON line for each run; - is stderr");
 }
 
@@ -62,16 +71,20 @@ export function registryOptions(flags: SkillFlags): RegistryOptions {
   return { skillDirs: flags.skillDir, disabledSkills: flags.disable, policy: flags.policy };
 }
 
+export const limitsOf = ({ limit }: RunnerFlags): RunnerOptions["limits"] =>
+  Object.fromEntries(toPairs("--limit", limit).map(([name, value]) => [name, Number(value)]));
+
 export function runnerOptions(flags: RunnerFlags): RunnerOptions {
-  const { fallback, allowProcess, workers, log } = flags;
-  const limits = Object.fromEntries(toPairs("--limit", flags.limit).map(([name, value]) => [name, Number(value)]));
+  const { fallback, allowProcess, workers, log, onRefusal, deterministic } = flags;
   const options: RunnerOptions = {
     ...registryOptions(flags),
     packages: flags.packages,
     fallback,
     allowProcess,
     workers,
-    limits,
+    limits: limitsOf(flags),
+    onRefusal,
+    deterministic,
   };
   if (log === undefined) return options;
   const file = log === "-" ? undefined : openSync(log, "a");

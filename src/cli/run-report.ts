@@ -1,4 +1,4 @@
-/** How `skillcell run` hands a result to the shell. */
+/** How `run` and `exec` hand a result to the shell. */
 
 import { accessSync, constants, existsSync } from "node:fs";
 import { dirname } from "node:path";
@@ -6,6 +6,7 @@ import type { ErrorCode, RunResult } from "../contract/types.ts";
 import type { HostFolder, Staged } from "../files/host-folder.ts";
 import { isFolder, pathInside, realPath } from "../files/host-paths.ts";
 import type { ProtectedOptions } from "../files/protected.ts";
+import { remarksOn } from "../run/remarks.ts";
 import { resultLine } from "../run/serialize.ts";
 import { say } from "./say.ts";
 
@@ -20,6 +21,7 @@ const exitCodes: Partial<Record<ErrorCode, number>> = {
   invalid_request: 2,
   timeout: 124,
   not_allowed: 126,
+  needs_process: 126,
   not_found: 127,
   aborted: 130,
 };
@@ -48,8 +50,10 @@ export async function report(
   flags: OutputFlags,
   options: ProtectedOptions,
 ): Promise<void> {
-  const { error, stderr } = result;
-  process.exitCode = result.exitCode ?? exitCodes[error?.code ?? "crashed"] ?? 125;
+  const { error } = result;
+  // Its own code would pass for an answer: 0 for "all is well", or 1 for "there are findings".
+  const refused = error?.code === "needs_process" && options.onRefusal !== "report";
+  process.exitCode = refused ? 126 : (result.exitCode ?? exitCodes[error?.code ?? "crashed"] ?? 125);
   let printedFiles = false;
   if (flags.json) {
     const line = resultLine(result);
@@ -57,18 +61,14 @@ export async function report(
     if (!line.whole) process.stdout.write(line.text);
     if (!printedFiles) process.exitCode ||= 1;
   } else {
-    if (stderr !== "") process.stderr.write(result.stderrBytes);
-    if (result.stdout !== "") process.stdout.write(result.stdoutBytes);
-    // The rest of the message repeats what the script printed.
-    const quoted = error?.code === "needs_process" || error?.code === "script_failed";
-    const plainFailure = error?.code === "script_failed" && /^.* exited with code \d+\.(\n|$)/.test(error.message);
-    if (error && !plainFailure) say(quoted ? (error.message.split("\n")[0] as string) : error.message);
-    else if (result.denied.length > 0) say(`the sandbox refused: ${result.denied.join(", ")}`);
+    // The output has been shown as it came.
+    const summary = result.exitCode === null ? (error?.summary ?? error?.message) : error?.summary;
+    for (const line of [summary, ...remarksOn(result)]) if (line) say(line);
   }
   for (const note of here.notesOn(result, staged)) say(note);
 
   const { output, overwrite } = flags;
-  const wrote = Object.keys(result.files).length > 0;
+  const wrote = Object.keys(result.files).length + Object.keys(result.tmpFiles).length > 0;
   if (!wrote || (printedFiles && output === undefined)) return;
   const { deliver, protectedPaths } = await import("../files/saving.ts");
   const folder = realPath(output ?? ".");

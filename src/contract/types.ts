@@ -206,6 +206,8 @@ export interface Runner {
   run(request: RunRequest): Promise<RunResult>;
   /** What scripts can import now, by name. Rejects if the wheels cannot be used. */
   packages(): Promise<InstalledPackage[]>;
+  /** The same without waiting, for a tool's description. `undefined` while wheels are being read, and on a queue's client. */
+  readonly knownPackages?: InstalledPackage[] | undefined;
   /** Lets started runs finish, answers waiting and later ones with `closed`, and frees the workers. Idempotent. */
   close(): Promise<void>;
   /** The same as `close`, for `await using`. */

@@ -20,6 +20,8 @@ export interface DeliveryOptions extends Destination {
 export interface Delivery {
   /** The folder that holds the working directory's files, if there were any and they are saved. */
   folder?: string;
+  /** Whether all that was left in `/tmp` is saved. */
+  savedTmp?: boolean;
   /** Whether the destination could not take something. */
   failed: boolean;
   /** Sentences for the caller. A plain one only says that files are where the caller wanted them. */
@@ -33,7 +35,7 @@ export async function deliver(
   to: DeliveryOptions,
 ): Promise<Delivery> {
   const delivery: Delivery = { failed: false, notes: [] };
-  const { tmpFiles = {} } = result as { tmpFiles?: Files };
+  const { tmpFiles } = result;
   const left = Object.keys(tmpFiles);
   const hasFiles = Object.keys(result.files).length > 0;
   if (!hasFiles && left.length === 0) return delivery;
@@ -69,8 +71,8 @@ export async function deliver(
   };
   if (hasFiles) delivery.folder = (await put(result.files, quoted(Object.keys(result.files)), to)).folder;
 
-  const { argv = [], args, env = {} } = staged.request;
-  const texts = [...argv, args, ...Object.values(env), result.stdout, result.stderr];
+  const { argv = [], args, env = {}, code } = staged.request;
+  const texts = [...argv, args, code, ...Object.values(env), result.stdout, result.stderr];
   const named = new Set(
     await namedInTmp(
       left,
@@ -80,7 +82,8 @@ export async function deliver(
   if (named.size > 0) {
     const files = Object.fromEntries([...named].map((path) => [`tmp/${path}`, tmpFiles[path] as Uint8Array]));
     const what = `${quoted([...named].map((path) => `/tmp/${path}`))} as ${quoted(Object.keys(files))}`;
-    await put(files, what, delivery.folder ? { ...to, folder: delivery.folder, direct: true } : to);
+    const { folder } = await put(files, what, delivery.folder ? { ...to, folder: delivery.folder, direct: true } : to);
+    delivery.savedTmp = folder !== undefined && named.size === left.length;
   }
   const scratch = left.filter((path) => !named.has(path) && !path.endsWith("/")).map((path) => `/tmp/${path}`);
   if (scratch.length > 0) {

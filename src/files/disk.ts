@@ -11,9 +11,11 @@ import {
 } from "node:fs";
 import { E, fail } from "../contract/errno.ts";
 import { pathInside } from "./host-paths.ts";
-import { type Entry, FILE, FOLDER, findIn, type Source } from "./source.ts";
+import { isPrivate } from "./private.ts";
+import { type Entry, FILE, FOLDER, findIn, joinPath, type Source } from "./source.ts";
 
 const SETTLE_MS = 2000;
+const MAX_SEARCHED = 100;
 const MAX_LISTINGS = 4000;
 const listings = new Map<string, { ctimeMs: number; ino: number; entries: ReadonlyMap<string, Entry> }>();
 
@@ -64,6 +66,30 @@ export class DiskSource implements Source {
         closeSync(fd);
       }
     });
+  }
+
+  /** The permission bits of a file that can be run as a program. */
+  programMode(file: string): number | undefined {
+    const { mode } = hostCall(() => statSync(this.#path(file)));
+    return mode & 0o100 ? mode & 0o777 : undefined;
+  }
+
+  outwardLinks(): string[] {
+    const links: string[] = [];
+    const folders = [""];
+    for (const folder of folders) {
+      try {
+        const shown = this.list(folder);
+        for (const dirent of readdirSync(this.#path(folder), { withFileTypes: true })) {
+          if (isPrivate(dirent.name)) continue;
+          if (dirent.isSymbolicLink() && !shown.has(dirent.name)) links.push(joinPath(folder, dirent.name));
+          if (dirent.isDirectory() && folders.length < MAX_SEARCHED) folders.push(joinPath(folder, dirent.name));
+        }
+      } catch {
+        // This is for a message, which can do without a folder that cannot be read.
+      }
+    }
+    return links;
   }
 
   /** Why a path that is not shown is not: a link on the way leads out or nowhere, or it is a pipe or a device. */

@@ -10,7 +10,7 @@ import { DiskSource } from "./disk.ts";
 import { pathInside, realPath } from "./host-paths.ts";
 import { HostInputs } from "./inputs.ts";
 import { insidePath } from "./paths.ts";
-import { withoutPrivate } from "./private.ts";
+import { isSecret, withoutPrivate } from "./private.ts";
 import { quoted } from "./quote.ts";
 import { eachInSlices } from "./slices.ts";
 import { findIn, type Source } from "./source.ts";
@@ -39,15 +39,19 @@ export interface Staged {
 
 const FLAG = /^--?[\w-]+=/;
 
+const QUOTED = /["']([^"'\n]{1,1024})(?=["'])/g;
+
 const normalise = (path: string): string | undefined => (path ? insidePath(path)?.replace(/\/$/, "") : undefined);
 
-function kindIn(source: Source, path: string | undefined): "file" | "folder" | undefined {
+function findSafely(source: Source, path: string | undefined): ReturnType<typeof findIn> {
   try {
-    return path === undefined ? undefined : findIn(source, path)?.kind;
+    return path === undefined ? undefined : findIn(source, path);
   } catch {
     return undefined;
   }
 }
+
+const kindIn = (source: Source, path: string | undefined): string | undefined => findSafely(source, path)?.kind;
 
 export class HostFolder {
   /** A real path. */
@@ -81,13 +85,14 @@ export class HostFolder {
     const given = new Set(Object.keys(request.files ?? {}).map((path) => normalise(path) ?? path));
     for (const path of given) inputs.files.delete(path);
     await this.#refuseAmbiguous(request, argv ?? [], (path) => inputs.has(path) || given.has(path));
-    return { request: { ...request, argv, files: { ...Object.fromEntries(inputs.files), ...request.files } }, inputs };
+    return { request: { ...request, argv, files: Object.assign(inputs.toRequest(), request.files) }, inputs };
   }
 
   /** What the caller should know of the copies that a run got, or did not get. */
   notesOn(result: RunResult, { request, inputs }: Staged): string[] {
     const { input } = this.terms;
-    const matters = (path: string): boolean => !result.ok || (request.argv ?? []).some((word) => word.endsWith(path));
+    const matters = (path: string): boolean =>
+      !result.ok || request.code !== undefined || (request.argv ?? []).some((word) => word.endsWith(path));
     const { withheld } = inputs;
     const forgotten = (result.missing ?? []).filter(
       (path) => matters(path) && !withheld.includes(path) && this.has(path),
@@ -127,7 +132,7 @@ export class HostFolder {
     named: readonly string[],
     request: RunRequest,
   ): Promise<string[] | undefined> {
-    const source = remembering(new DiskSource(this.root));
+    const source = new RememberingSource(this.root);
     const places = new Map([this.root, this.#named].map((path) => [path, ""]));
     const copy = async (path: string): Promise<void> => {
       if (!inputs.has(path)) await inputs.copy(source, path, path);
@@ -150,6 +155,15 @@ export class HostFolder {
       if (kind === "file" || (kind === "folder" && named.length === 0)) await copy(path);
       // It may name an output, whose folder the script expects to exist.
       else if (kindIn(source, posix.dirname(path)) === "folder") folders.add(`${posix.dirname(path)}/`);
+    });
+    // Code names its files in quotes. Much else stands in quotes too, so that brings in no folder and no secret.
+    await eachInSlices(request.code?.matchAll(QUOTED) ?? [], async ([, text = ""]) => {
+      const path = normalise(text.replace(/^\/work\//, ""));
+      if (!path || own.has(path) || path.split("/").some(isSecret)) return;
+      const found = findSafely(source, path);
+      if (found?.kind === "file" && !found.path.split("/").some(isSecret)) await copy(path);
+      else if (!found && kindIn(source, posix.dirname(path)) === "folder" && !text.includes("*"))
+        folders.add(`${posix.dirname(path)}/`);
     });
     for (const folder of folders) inputs.files.set(folder, new Uint8Array());
     return request.argv && argv;
@@ -187,15 +201,12 @@ export class HostFolder {
 }
 
 /** Lists each folder once, however many of its files a call names. */
-function remembering(source: Source): Source {
-  const lists = new Map<string, ReturnType<Source["list"]>>();
-  return {
-    list(folder) {
-      const entries = lists.get(folder) ?? source.list(folder);
-      lists.set(folder, entries);
-      return entries;
-    },
-    size: (file) => source.size(file),
-    read: (file) => source.read(file),
-  };
+class RememberingSource extends DiskSource {
+  readonly #lists = new Map<string, ReturnType<Source["list"]>>();
+
+  override list(folder: string): ReturnType<Source["list"]> {
+    const entries = this.#lists.get(folder) ?? super.list(folder);
+    this.#lists.set(folder, entries);
+    return entries;
+  }
 }

@@ -2,25 +2,35 @@
 
 import { Errno } from "../contract/errno.ts";
 import type { Limits } from "../contract/limits.ts";
+import type { FileValue } from "../contract/types.ts";
 import { ENTRY_BYTES, InputBudget } from "../run/copy.ts";
 import { invalid } from "../run/refusal.ts";
 import { sameBytes } from "./bytes.ts";
+import type { DiskSource } from "./disk.ts";
 import { isSecret } from "./private.ts";
 import { quoted } from "./quote.ts";
 import { eachInSlices } from "./slices.ts";
-import { findIn, joinPath, type Source } from "./source.ts";
+import { findIn, joinPath } from "./source.ts";
 import { type Found, walk } from "./walk.ts";
 
 const NO_BYTES = new Uint8Array();
 
 export class HostInputs {
-  /** A request's `files`. */
   readonly files = new Map<string, Uint8Array>();
+  readonly #modes = new Map<string, number>();
   readonly #withheld = new Set<string>();
   readonly #budget: InputBudget;
 
   constructor(limits: Limits) {
     this.#budget = new InputBudget(limits);
+  }
+
+  /** As a request takes them. */
+  toRequest(): Record<string, FileValue> {
+    const values: Record<string, FileValue> = Object.create(null);
+    for (const [path, data] of this.files)
+      values[path] = this.#modes.has(path) ? { data, mode: this.#modes.get(path) } : data;
+    return values;
   }
 
   has(path: string): boolean {
@@ -33,7 +43,7 @@ export class HostInputs {
   }
 
   /** Copies a file or a folder of a source to the path `to`. Throws a `Refusal`. */
-  async copy(source: Source, from: string, to: string): Promise<void> {
+  async copy(source: DiskSource, from: string, to: string): Promise<void> {
     const at = (place: string): string => (place === "" ? to : joinPath(to, place));
     try {
       const start = findIn(source, from)?.path ?? "";
@@ -53,6 +63,8 @@ export class HostInputs {
         const content = kind === "file" ? source.read(path) : NO_BYTES;
         if (earlier && !sameBytes(earlier, content)) invalid(`Two different inputs are both named ${quoted([name])}.`);
         this.files.set(name, content);
+        const mode = kind === "file" && source.programMode(path);
+        if (mode) this.#modes.set(name, mode);
       });
     } catch (error) {
       const cause = error instanceof Errno ? "Something in it cannot be read." : (error as Error).message;

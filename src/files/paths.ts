@@ -2,6 +2,10 @@
 
 import { byteLength } from "./bytes.ts";
 
+/** The two folders that a run can write. */
+export const WORK = "/work";
+export const TMP = "/tmp";
+
 /** A short path can imply thousands of folders, so a limit on bytes is not enough. */
 const MAX_ENTRIES = 200_000;
 
@@ -44,3 +48,20 @@ export function conflictIn(files: ReadonlyMap<string, unknown>): string | undefi
   }
   return undefined;
 }
+
+/** Removes `.`, `..` and doubled slashes from a path with `/` separators, after joining a relative one to `base`. */
+export function resolvePath(path: string, base = ""): string {
+  const whole = /^(?:[A-Za-z]:)?\/|^~/.test(path) || base === "" ? path : `${base}/${path}`;
+  const absolute = whole.startsWith("/");
+  const segments: string[] = [];
+  for (const segment of whole.split("/")) {
+    if (segment === "" || segment === ".") continue;
+    if (segment === ".." && segments.length > 0 && segments.at(-1) !== "..") segments.pop();
+    else if (segment !== ".." || !absolute) segments.push(segment);
+  }
+  return (absolute ? "/" : "") + segments.join("/");
+}
+
+/** Both are resolved. */
+export const isAtOrBelow = (path: string, folder: string): boolean =>
+  path === folder || folder === "/" || path.startsWith(`${folder}/`);

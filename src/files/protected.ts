@@ -31,6 +31,7 @@ export async function protectedPaths(options: ProtectedOptions, folder: string):
     [cacheDir(), "skillcell's cache"],
     [options.packages, "the package folder"],
     [defaultPackagesDir(), "the package folder"],
+    [typeof options.policy === "string" ? options.policy : undefined, "the policy"],
     [options.log === "-" ? undefined : options.log, "the log"],
   ];
   const found: Protected[] = given.flatMap(([path, what]) => (path ? { path: realPath(path), what } : []));

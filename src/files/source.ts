@@ -12,7 +12,11 @@ export interface Source {
   size(file: string): number;
   /** The caller does not change the bytes. */
   read(file: string): Uint8Array;
+  /** The first few links that it does not show, because they lead out of it. */
+  outwardLinks?(): string[];
 }
+
+export const LINK_LEADS_OUT = "A link that leads out of a skill's folder is not followed. Put the file itself there.";
 
 export const FILE: Entry = { kind: "file" };
 export const FOLDER: Entry = { kind: "folder" };

@@ -12,7 +12,10 @@ import { defineTool, READ_ONLY, type Tool } from "../tools/tool.ts";
 import { base64PageOf, imageOf, mediaType, offsetInput, pageOf, textOf } from "./reading.ts";
 
 /** What a run left, as it left it. A part is encoded only if somebody reads it. */
-export type Kept = Pick<RunResult, "stdout" | "stderr" | "stdoutBytes" | "stderrBytes" | "files" | "deleted">;
+export type Kept = Pick<
+  RunResult,
+  "stdout" | "stderr" | "stdoutBytes" | "stderrBytes" | "files" | "tmpFiles" | "deleted"
+>;
 
 /** By run id. */
 export type OutputStore = LRUCache<string, Kept>;
@@ -34,8 +37,8 @@ export function createOutputStore({ outputBytes, fileBytes }: Limits): OutputSto
     ttlAutopurge: true,
     // The largest run fits.
     maxSize: 3 * outputBytes + 2 * fileBytes + 2 ** 24,
-    sizeCalculation: ({ stdoutBytes, stderrBytes, files }) =>
-      Object.entries(files).reduce(
+    sizeCalculation: ({ stdoutBytes, stderrBytes, files, tmpFiles }) =>
+      [...Object.entries(files), ...Object.entries(tmpFiles)].reduce(
         (sum, [name, bytes]) => sum + name.length + bytes.length,
         3 * (stdoutBytes.length + stderrBytes.length) + 1,
       ),
@@ -45,10 +48,13 @@ export function createOutputStore({ outputBytes, fileBytes }: Limits): OutputSto
 const own = (files: Kept["files"], path: string): Uint8Array | undefined =>
   Object.hasOwn(files, path) ? files[path] : undefined;
 
-async function indexOf({ files, deleted }: Kept): Promise<string> {
+async function indexOf({ files, tmpFiles, deleted }: Kept): Promise<string> {
   let text = "";
   await eachInSlices(Object.entries(files), ([path, { length }]) => {
     text += `wrote ${JSON.stringify(path)}, ${length} bytes\n`;
+  });
+  await eachInSlices(Object.entries(tmpFiles), ([path, { length }]) => {
+    text += `left ${JSON.stringify(`/tmp/${path}`)}, ${length} bytes\n`;
   });
   await eachInSlices(deleted, (path) => {
     text += `removed ${JSON.stringify(path)}\n`;
@@ -64,14 +70,19 @@ async function find(store: OutputStore, run: string, part: string): Promise<stri
   if (part === "stdout.bin") return kept.stdoutBytes;
   if (part === "stderr.bin") return kept.stderrBytes;
   if (part === "index") return indexOf(kept);
-  const bytes = own(kept.files, part.replace(/^files\//, "")) ?? own(kept.files, part);
+  const bytes = part.startsWith("/tmp/")
+    ? own(kept.tmpFiles, part.slice("/tmp/".length))
+    : (own(kept.files, part.replace(/^files\//, "")) ?? own(kept.files, part));
   if (!bytes) throw new Error(`The run has no part ${JSON.stringify(part)}. "index" lists its files.`);
   return isText(bytes) ? textOf(bytes) : bytes;
 }
 
 const input = z.strictObject({
   run: z.string().describe("The id that the result gave."),
-  part: z.string().optional().describe('"stdout" (the default), "stderr", "files/<path>", or "index" for a list.'),
+  part: z
+    .string()
+    .optional()
+    .describe('"stdout" (the default), "stderr", "files/<path>", "/tmp/<path>", or "index" for a list.'),
   offset: offsetInput,
 });
 

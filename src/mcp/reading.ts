@@ -36,7 +36,7 @@ export async function textOf(bytes: Uint8Array): Promise<string> {
   await eachInSlices(starts, (start) => {
     text += decoder.write(bufferOf(bytes.subarray(start, start + PIECE_BYTES)));
   });
-  return text;
+  return text + decoder.end();
 }
 
 function checkOffset(offset: number, length: number): void {

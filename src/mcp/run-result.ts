@@ -7,6 +7,7 @@ import { isUtf8 } from "node:buffer";
 import * as z from "zod";
 import type { RunResult } from "../contract/types.ts";
 import { quoted } from "../files/quote.ts";
+import { remarksOn } from "../run/remarks.ts";
 import { bufferOf, type Content, encodeContent } from "../run/serialize.ts";
 import { contentSchema } from "../tools/content.ts";
 import { reportOf, textWithin } from "../tools/run-skill-script.ts";
@@ -31,8 +32,16 @@ export const runOutput = z.object({
   deleted: z.array(z.string()),
   backend: z.string(),
   denied: z.array(z.string()).describe("What the sandbox refused, even if the script went on."),
+  refused: z.array(z.object({ kind: z.string(), target: z.string() })).describe("The same, with what was asked for."),
+  missingModules: z.array(z.string()).describe("What the script failed to import, even if it went on."),
   replay: replaySchema.optional(),
-  error: z.object({ code: z.string(), message: z.string() }).optional(),
+  error: z
+    .object({
+      code: z.string(),
+      message: z.string(),
+      exception: z.object({ type: z.string(), message: z.string(), file: z.string(), line: z.number() }).optional(),
+    })
+    .optional(),
   run: z.string().optional().describe("Present when something was cut or left out. For read_run_output."),
   savedIn: z.string().optional().describe("The folder that holds the written files, relative to the workspace."),
   notes: z.array(z.string()).optional(),
@@ -40,7 +49,10 @@ export const runOutput = z.object({
 export type RunOutput = z.output<typeof runOutput>;
 
 /** What the workspace adds to a result. */
-export type Remarks = Pick<RunOutput, "savedIn" | "notes">;
+export type Remarks = Pick<RunOutput, "savedIn" | "notes"> & {
+  /** Whether all that was left in `/tmp` is saved. */
+  savedTmp?: boolean;
+};
 
 /** Takes each item that still fits. */
 function thatFit<Item>(items: readonly Item[], room: number, cost: (item: Item, room: number) => number): Item[] {
@@ -72,8 +84,8 @@ export function toToolResult(
     );
   };
   const made = shrinkToFit(maxBytes, (room) => abridge(result, id, room, remarks), fits);
-  const { stdout, stderr, stdoutBytes, stderrBytes, files, deleted } = result;
-  if (made.structured?.run) store.set(id, { stdout, stderr, stdoutBytes, stderrBytes, files, deleted });
+  const { stdout, stderr, stdoutBytes, stderrBytes, files, tmpFiles, deleted } = result;
+  if (made.structured?.run) store.set(id, { stdout, stderr, stdoutBytes, stderrBytes, files, tmpFiles, deleted });
   return made;
 }
 
@@ -105,7 +117,7 @@ function abridge(result: RunResult, id: string, room: number, remarks: Remarks):
   const named = thatFit(large, share(1 / 8), (path) => path.length + 12);
   const deleted = thatFit(result.deleted, share(1 / 8), (path) => path.length + 3);
   // `json` would repeat stdout, and its integers past 2^53 would not survive a client's parser.
-  const { ok, exitCode, backend, denied, replay } = result;
+  const { ok, exitCode, backend, denied, refused, missingModules, replay, error } = result;
   const output: RunOutput = {
     ok,
     exitCode,
@@ -115,8 +127,14 @@ function abridge(result: RunResult, id: string, room: number, remarks: Remarks):
     deleted,
     backend,
     denied,
+    refused,
+    missingModules,
     replay,
-    error: result.error && { code: result.error.code, message: clip(result.error.message, "", share(1 / 2)) },
+    error: error && {
+      code: error.code,
+      message: clip(error.message, "", share(1 / 2)),
+      exception: error.exception && { ...error.exception, message: clip(error.exception.message, "", share(1 / 16)) },
+    },
     savedIn: remarks.savedIn,
   };
 
@@ -129,7 +147,15 @@ function abridge(result: RunResult, id: string, room: number, remarks: Remarks):
     if (bytes.length <= share(1 / 8)) output[`${stream}Base64`] = bufferOf(bytes).toString("base64");
     else notes.push(`${stream} is not UTF-8. ${howToRead(`${stream}.bin`)}`);
   }
-  if (result.denied.length > 0) notes.push(`The sandbox refused: ${result.denied.join(", ")}.`);
+  notes.push(...remarksOn(result));
+  const inTmp = Object.keys(result.tmpFiles).filter((path) => !path.endsWith("/"));
+  if (inTmp.length > 0 && !remarks.savedTmp) {
+    const [first, ...more] = inTmp.map((path) => `/tmp/${path}`) as [string];
+    const others = more.length > 0 ? ` and ${more.length} more` : "";
+    notes.push(
+      `/tmp does not last. The script left ${quoted([first])}${others} there. ${howToRead(others ? "index" : first)}`,
+    );
+  }
   if (written.length > 0 && remarks.savedIn === undefined) {
     notes.push(`The script wrote ${quoted(written)}, not saved on disk. ${howToRead(`files/${written[0]}`)}`);
   }

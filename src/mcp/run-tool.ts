@@ -2,9 +2,16 @@ import * as z from "zod";
 import type { Runner, RunRequest } from "../contract/types.ts";
 import { Refusal } from "../run/refusal.ts";
 import { notStarted } from "../run/result.ts";
-import { runSkillScriptDefinition, runSkillScriptInput, toRunRequest } from "../tools/run-skill-script.ts";
-import { parseInput, READ_ONLY, type Tool, type ToolHints, toDefinition } from "../tools/tool.ts";
+import { describeRunPython, runPythonInput, toCodeRequest } from "../tools/run-python.ts";
+import {
+  runSkillScriptDefinition,
+  runSkillScriptInput,
+  timeoutInput,
+  toRunRequest,
+} from "../tools/run-skill-script.ts";
+import { asProgress, parseInput, READ_ONLY, type Tool, type ToolHints, toDefinition } from "../tools/tool.ts";
 import type { OutputStore } from "./outputs.ts";
+import { textOf } from "./reading.ts";
 import { replaySchema, runOutput, toToolResult } from "./run-result.ts";
 import { inSkill } from "./skill-tools.ts";
 import type { Prepare, Prepared } from "./workspace.ts";
@@ -19,16 +26,14 @@ export interface RunToolOptions {
   maxBytes: number;
 }
 
-/** Strict, so that a misspelt field is not dropped in silence. */
-const plainInput = z.strictObject({
-  ...runSkillScriptInput.shape,
+const replayInput = {
   replay: replaySchema.optional().describe("The replay record of an earlier result, to repeat that run exactly."),
-});
+};
 
-const workspaceInput = plainInput.extend({
-  inputs: z.array(z.string()).optional().describe("Workspace files and folders to copy in, beyond those in argv."),
-  overwrite: z.boolean().optional().describe("Lets the script replace the files that were copied in. Default false."),
-});
+const workspaceInput = {
+  inputs: z.array(z.string()).optional().describe("More files and folders of the workspace to copy in."),
+  overwrite: z.boolean().optional().describe("Lets the run replace the files that were copied in. Default false."),
+};
 
 function annotationsOf({ workspace, hasGrants }: RunToolOptions): ToolHints {
   if (!workspace && !hasGrants) return READ_ONLY;
@@ -48,35 +53,89 @@ function descriptionOf({ workspace, hasGrants }: RunToolOptions): string {
   ].join(" ");
 }
 
-function requestOf({ replay, ...input }: z.output<typeof plainInput>): RunRequest {
-  const module = /^-m +(\S+)$/.exec(input.script)?.[1];
-  return { ...toRunRequest(input), script: module ? undefined : inSkill(input.script), module, ...replay };
+interface Spec<Shape extends z.ZodRawShape> {
+  name: string;
+  title: string;
+  description(): string;
+  shape: Shape;
+  toRequest(input: z.output<z.ZodObject<Shape>>): RunRequest;
 }
 
-export function runTool(options: RunToolOptions): Tool {
+/** A tool that makes one run, with the workspace around it. */
+function toolOf<Shape extends z.ZodRawShape>(spec: Spec<Shape>, options: RunToolOptions): Tool {
   const { runner, outputs, workspace, maxBytes } = options;
-  const { name } = runSkillScriptDefinition;
+  // Strict, so that a misspelt field is not dropped in silence.
+  const plain = z.strictObject({
+    ...(spec.shape as z.ZodRawShape),
+    timeout: timeoutInput(runner.limits),
+    ...replayInput,
+  });
+  const whole = plain.extend(workspaceInput);
+  const { inputSchema } = toDefinition(spec.name, "", workspace ? whole : plain);
   return {
-    definition: toDefinition(name, descriptionOf(options), workspace ? workspaceInput : plainInput),
-    title: "Run a skill's script",
-    outputSchema: toDefinition(name, "", runOutput).inputSchema,
+    get definition() {
+      return { name: spec.name, description: spec.description(), inputSchema };
+    },
+    title: spec.title,
+    outputSchema: toDefinition(spec.name, "", runOutput).inputSchema,
     hints: annotationsOf(options),
-    async call(given, signal) {
+    async call(given, signal, onProgress) {
       let request: RunRequest;
       let staged: Prepared | undefined;
       try {
-        const { inputs, overwrite, ...input } = parseInput(workspaceInput, given);
+        const { inputs, overwrite, replay, ...input } = parseInput(whole, given);
         if (!workspace && inputs?.length) {
           throw new Error('"inputs" needs a server started with --workspace. Pass the content in "files".');
         }
-        request = requestOf(input);
+        request = { ...spec.toRequest(input as z.output<z.ZodObject<Shape>>), ...replay };
         staged = await workspace?.(request, inputs ?? [], overwrite ?? false);
       } catch (error) {
         const code = error instanceof Refusal ? error.code : "invalid_request";
         return toToolResult(notStarted({ code, message: (error as Error).message }), outputs, maxBytes);
       }
-      const result = await runner.run({ ...(staged?.request ?? request), signal });
+      const result = await runner.run({ ...(staged?.request ?? request), signal, onOutput: asProgress(onProgress) });
+      // The result would decode them all at once.
+      result.stdout = await textOf(result.stdoutBytes);
+      result.stderr = await textOf(result.stderrBytes);
       return toToolResult(result, outputs, maxBytes, signal?.aborted ? undefined : await staged?.finish(result));
     },
   };
+}
+
+export const runTool = (options: RunToolOptions): Tool =>
+  toolOf(
+    {
+      name: runSkillScriptDefinition.name,
+      title: "Run a skill's script",
+      description: () => descriptionOf(options),
+      shape: runSkillScriptInput.shape,
+      toRequest(input) {
+        const module = /^-m +(\S+)$/.exec(input.script)?.[1];
+        return {
+          ...toRunRequest(input, options.runner.limits),
+          script: module ? undefined : inSkill(input.script),
+          module,
+        };
+      },
+    },
+    options,
+  );
+
+export function codeTool(options: RunToolOptions): Tool {
+  const { runner, workspace } = options;
+  const files = workspace
+    ? "Files last: written ones are saved in the user's workspace, and a file there is copied in if the code has its " +
+      "relative path in quotes. Name folders, and files whose path is computed, in inputs. To update a file that " +
+      "exists, set overwrite."
+    : "Nor do files last on this server: pass their content in files, and written ones come back in the result.";
+  return toolOf(
+    {
+      name: "run_python",
+      title: "Run Python",
+      description: () => describeRunPython(runner, files),
+      shape: runPythonInput.shape,
+      toRequest: (input) => toCodeRequest(input, runner.limits),
+    },
+    options,
+  );
 }

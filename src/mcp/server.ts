@@ -9,15 +9,15 @@ import manifest from "../../package.json" with { type: "json" };
 import type { Runner } from "../contract/types.ts";
 import type { ProtectedOptions } from "../files/protected.ts";
 import { createRegistry } from "../policy/registry.ts";
-import { resolveLimits } from "../run/options.ts";
 import { buildCatalog } from "../skills/catalog.ts";
 import type { Skill } from "../skills/types.ts";
 import { callTool, type Tool } from "../tools/tool.ts";
 import { skillsExtension } from "./extension.ts";
 import { DESCRIPTION_BYTES, type Host, hostOf } from "./hosts.ts";
 import { createOutputStore, readOutputTool, serveOutputs } from "./outputs.ts";
+import { reportProgress } from "./progress.ts";
 import { promptOf, typedArguments } from "./prompts.ts";
-import { runTool } from "./run-tool.ts";
+import { codeTool, runTool } from "./run-tool.ts";
 import { activateTool, instructionsOf, readSkillFileTool } from "./skill-tools.ts";
 import { toCallResult, toListed } from "./tool.ts";
 import { openWorkspace } from "./workspace.ts";
@@ -47,13 +47,11 @@ export interface Serving {
   stopped: Promise<void>;
 }
 
-const PROGRESS_MS = 1000;
-
 /** Hosts that load tools on demand choose by this text, so it names the skills. */
 function introduce(skills: readonly Skill[]): string {
   const text =
     "Serves Agent Skills: instructions and Python scripts for particular tasks. When a task matches a skill, load it " +
-    "with activate_skill, then run its scripts with run_skill_script. Skills: " +
+    "with activate_skill, then run its scripts with run_skill_script, and Python of your own with run_python. Skills: " +
     (buildCatalog(skills).listed.join(", ") || "none yet");
   const bytes = Buffer.from(text);
   if (bytes.length <= DESCRIPTION_BYTES) return text;
@@ -61,24 +59,16 @@ function introduce(skills: readonly Skill[]): string {
 }
 
 async function serveCall(tool: Tool, input: Record<string, unknown>, context: ServerContext): Promise<CallToolResult> {
-  const { signal, notify, _meta } = context.mcpReq;
-  const progressToken = _meta?.progressToken;
-  let progress = 0;
-  // A sign of life, for clients whose own time limit is shorter than the script's.
-  const report = (): void => {
-    progress++;
-    notify({ method: "notifications/progress", params: { progressToken, progress } }).catch(() => {});
-  };
-  const timer = progressToken === undefined ? undefined : setInterval(report, PROGRESS_MS);
-  const result = await callTool(tool, input, signal);
-  clearInterval(timer);
+  const progress = reportProgress(context);
+  const result = await callTool(tool, input, context.mcpReq.signal, progress?.onProgress);
+  await progress?.end();
   return toCallResult(result);
 }
 
 /** `runner` must have been made with the same options. */
 export function createService(runner: Runner, options: ServiceOptions): Service {
   const { warn, maxChars } = options;
-  const limits = resolveLimits(options.limits);
+  const { limits } = runner;
   const registry = createRegistry(options);
   const { skills, diagnostics } = registry.discover();
   for (const { severity, file, message } of diagnostics) if (severity === "error") warn(`${file}: ${message}`);
@@ -91,6 +81,7 @@ export function createService(runner: Runner, options: ServiceOptions): Service 
       activateTool(registry, maxChars, maxBytes),
       readSkillFileTool(registry, maxBytes),
       runTool({ runner, outputs, workspace, hasGrants, maxBytes }),
+      codeTool({ runner, outputs, workspace, hasGrants: false, maxBytes }),
       readOutputTool(outputs, maxBytes),
     ];
     return new Map(tools.map((tool) => [tool.definition.name, tool]));

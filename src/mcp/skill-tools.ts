@@ -23,7 +23,8 @@ export function instructionsOf(skill: Skill, invokedBy: "model" | "user", args: 
   const call = JSON.stringify({ skill: skill.name, script: "x.py", argv: ["a", "b"] });
   return (
     `${messages[1].content}\n\nThat folder is on the skillcell server. Read its files with read_skill_file. ` +
-    `For \`python scripts/x.py a b\`, call run_skill_script with ${call}; for \`python -m name\`, script is "-m name".`
+    `For \`python scripts/x.py a b\`, call run_skill_script with ${call}; for \`python -m name\`, script is "-m name". ` +
+    "For Python that you write, call run_python."
   );
 }
 

@@ -51,8 +51,9 @@ export function openWorkspace(path: string, options: ProtectedOptions, limits: L
       async finish(result) {
         const replace = overwrite ? "inputs" : "none";
         const to = { folder: root, direct: true, rescue: false, replace, protect, show } as const;
-        const { folder, notes } = await deliver(result, staged, host, to);
+        const { folder, notes, savedTmp } = await deliver(result, staged, host, to);
         return {
+          savedTmp,
           savedIn: folder && (pathInside(root, folder) || "."),
           notes: [...notes.map(({ text }) => text.replace(/\.?$/, ".")), ...host.notesOn(result, staged)],
         };

@@ -2,7 +2,7 @@ import type { Backend, Outcome } from "../contract/backend.ts";
 import { Errno } from "../contract/errno.ts";
 import { type Job, type Mount, skillFolder, skillPath } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
-import type { Packages } from "../contract/packages.ts";
+import type { InstalledPackage, Packages } from "../contract/packages.ts";
 import type { BackendName, OutputListener, RunEvent, Runner, RunRequest, RunResult } from "../contract/types.ts";
 import type { Source } from "../files/source.ts";
 import { applyGrant } from "../policy/admission.ts";
@@ -20,7 +20,7 @@ import { recordOf } from "./record.ts";
 import { invalid, Refusal } from "./refusal.ts";
 import { readRequest } from "./request.ts";
 import { notStarted } from "./result.ts";
-import { addNamedFiles, findEntry, notFound } from "./script.ts";
+import { addNamedFiles, explainLinks, findEntry, notFound } from "./script.ts";
 
 export interface FoundSkill {
   name: string;
@@ -141,6 +141,7 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
       const result = judge(outcome, job, terms);
       if (result.replay && brokered.broker?.journal.length) result.replay.journal = [...brokered.broker.journal];
       if (event && brokered.broker) Object.assign(event, brokered.broker.account(result.refused));
+      if (skill && chosen === "sandbox") explainLinks(result, skill.source);
       return result;
     } catch (error) {
       if (error instanceof Refusal) return notStarted({ code: error.code, message: error.message }, chosen);
@@ -178,11 +179,21 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
     limits: Object.freeze({ ...limits }),
     ...(policy && { allows: allowanceOf(policy.policy) }),
     run: (request) => (onRun || channel?.hasSubscribers ? executeAndReport(request) : execute(request)),
-    packages: async () => (await platform.packages())?.wheels.map(({ name, version }) => ({ name, version })) ?? [],
+    packages: async () => listOf(await platform.packages()),
+    get knownPackages() {
+      const packages = platform.packages();
+      if (!(packages instanceof Promise)) return listOf(packages);
+      // The next run says what is wrong with them.
+      packages.catch(() => {});
+      return undefined;
+    },
     close,
     [Symbol.asyncDispose]: close,
   };
 }
+
+const listOf = (packages: Packages | undefined): InstalledPackage[] =>
+  packages?.wheels.map(({ name, version }) => ({ name, version })) ?? [];
 
 /** A listener that throws or rejects is still given the rest, and its first error is logged. */
 export function harmless(listener: OutputListener): OutputListener {

@@ -1,9 +1,11 @@
 import { distance } from "fastest-levenshtein";
 import type { EntryPoint } from "../contract/job.ts";
 import { languageOf } from "../contract/languages.ts";
-import type { RunRequest } from "../contract/types.ts";
+import type { RunRequest, RunResult } from "../contract/types.ts";
 import { insidePath } from "../files/paths.ts";
-import { findIn, type Source } from "../files/source.ts";
+import { withoutPrivate } from "../files/private.ts";
+import { quoted } from "../files/quote.ts";
+import { findIn, LINK_LEADS_OUT, type Source } from "../files/source.ts";
 import { describe } from "./check.ts";
 import { copyFrom } from "./copy.ts";
 import { invalid, Refusal } from "./refusal.ts";
@@ -36,6 +38,10 @@ function findScript(skill: string, source: Source, { script = "", module }: RunR
     if (!languageOf(candidate)) invalid(`${describe(script)} is not a Python, shell or JavaScript script.`);
     return found.path;
   }
+  const isBehind = (link: string): boolean =>
+    [`scripts/${path}`, path, `${path}.py`].some((candidate) => `${candidate}/`.startsWith(`${link}/`));
+  const link = source.outwardLinks?.().find(isBehind);
+  if (link) throw new Refusal("not_found", `${quoted([link])} of the skill "${skill}" is a link. ${LINK_LEADS_OUT}`);
   const scripts = findIn(source, "scripts");
   const names =
     scripts?.kind === "folder"
@@ -50,15 +56,27 @@ function findScript(skill: string, source: Source, { script = "", module }: RunR
  * Skills document calls such as `analyze.py assets/sample.json`, made from their own folder. So an argument that names
  * something in the skill, and nothing in `files`, has that copied to the same path in the working directory.
  */
-export function addNamedFiles(source: Source, { argv, files, budget }: Inputs): void {
-  const given = [...files.keys()];
+export function addNamedFiles(skill: Source, { argv, files, budget }: Inputs): void {
+  const source = withoutPrivate(skill);
+  let given: string[] | undefined;
   const top = source.list("");
   for (const argument of argv) {
     const path = insidePath(argument.replace(/^--?[\w-]+=/, ""))?.replace(/\/$/, "");
     if (!path || !top.has(path.split("/")[0] as string)) continue;
+    given ??= [...files.keys()];
     const taken = given.some(
       (name) => `${name}/`.startsWith(`${path}/`) || (!name.endsWith("/") && path.startsWith(`${name}/`)),
     );
     if (!taken) copyFrom(source, path, path, files, budget);
   }
+}
+
+/** A script that fails over a missing file or module may have met a link that the sandbox does not show. */
+export function explainLinks({ error }: RunResult, skill: Source): void {
+  const isAbsence = error?.exception && /(?:NotFound|Import|NotADirectory)Error$/.test(error.exception.type);
+  const links = isAbsence ? (skill.outwardLinks?.() ?? []) : [];
+  if (!error || links.length === 0) return;
+  const hint = `The skill has links that the script cannot see: ${quoted(links)}. ${LINK_LEADS_OUT}`;
+  error.message = `${hint} ${error.message}`;
+  error.summary = [hint, error.summary].filter(Boolean).join(" ");
 }

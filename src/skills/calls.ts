@@ -1,7 +1,8 @@
 /** What a tool call does, in the terms that rules have: commands, a path, a subject. */
 
+import { resolvePath } from "../files/paths.ts";
 import type { ExecutionContext } from "./activation.ts";
-import { matchesDomain, matchesWords, resolvePath } from "./rules.ts";
+import { matchesDomain, matchesWords } from "./rules.ts";
 
 export interface ToolCall {
   name: string;

@@ -1,5 +1,6 @@
 /** `disallowed-tools`. Where an allowing rule must surely match, a denying one need only possibly match. */
 
+import { resolvePath } from "../files/paths.ts";
 import type { ExecutionContext } from "./activation.ts";
 import {
   matchesSubject,
@@ -12,16 +13,7 @@ import {
   unwrap,
 } from "./calls.ts";
 import { type Effects, effectsOf, UNKNOWN } from "./effects.ts";
-import {
-  matchesPath,
-  matchesTool,
-  matchesWildcard,
-  matchesWords,
-  parseRule,
-  type Rule,
-  resolvePath,
-  toolsUnder,
-} from "./rules.ts";
+import { matchesPath, matchesTool, matchesWildcard, matchesWords, parseRule, type Rule, toolsUnder } from "./rules.ts";
 
 /** They do what a skill would do with Bash. */
 const SCRIPT_TOOLS = new Set(["run_skill_script", "run_python"]);

@@ -1,3 +1,4 @@
+import { resolvePath } from "../files/paths.ts";
 import type { ExecutionContext } from "./activation.ts";
 import {
   matchesSubject,
@@ -12,7 +13,7 @@ import {
 } from "./calls.ts";
 import { findDenial } from "./denials.ts";
 import { type Effects, effectsOf } from "./effects.ts";
-import { matchesPath, matchesTool, matchesWords, parseRule, resolvePath, toolsUnder } from "./rules.ts";
+import { matchesPath, matchesTool, matchesWords, parseRule, toolsUnder } from "./rules.ts";
 
 export type { ToolCall };
 
@@ -124,4 +125,19 @@ export function checkToolCall(call: ToolCall, policy: Policy): Decision {
   // A wildcard in a tool's name approves only within one MCP server.
   const approving = (skill.allowedTools ?? []).filter((rule) => !/^[^(]*\*/.test(rule) || /^mcp__[^*]+__/.test(rule));
   return { allowed: true, approved: check(party, approving, skill).allowed };
+}
+
+/** Whether a command may change a file. A party with no `Write` rule has said nothing about that. */
+export function checkChange(path: string, policy: Policy): Decision {
+  const widened = (rules: readonly string[]): string[] =>
+    rules.some((rule) => rule.startsWith("Write(")) ? [...rules] : ["Write"];
+  const { hostTools, context } = policy;
+  return checkToolCall(
+    { name: "Write", input: { file_path: path } },
+    {
+      ...policy,
+      hostTools: hostTools && widened(hostTools),
+      context: context && { ...context, allowedTools: context.allowedTools && widened(context.allowedTools) },
+    },
+  );
 }

@@ -70,19 +70,6 @@ export function matchesWords(pattern: string, line: string): boolean {
   return matchesWildcard(prefix, line) || matchesWildcard(`${prefix} *`, line);
 }
 
-/** Removes `.`, `..` and doubled slashes from a path with `/` separators, after joining a relative one to `base`. */
-export function resolvePath(path: string, base = ""): string {
-  const whole = /^(?:[A-Za-z]:)?\/|^~/.test(path) || base === "" ? path : `${base}/${path}`;
-  const absolute = whole.startsWith("/");
-  const segments: string[] = [];
-  for (const segment of whole.split("/")) {
-    if (segment === "" || segment === ".") continue;
-    if (segment === ".." && segments.length > 0 && segments.at(-1) !== "..") segments.pop();
-    else if (segment !== ".." || !absolute) segments.push(segment);
-  }
-  return (absolute ? "/" : "") + segments.join("/");
-}
-
 /** Both are resolved. `*` stays within a folder and `**` spans folders; neither leads out of the base. */
 export function matchesPath(pattern: string, path: string): boolean {
   const base = (text: string): string | undefined => /^(?:\/|~|[A-Za-z]:|(?:\.\.(?:\/|$))*)/.exec(text)?.[0];

@@ -1,42 +1,48 @@
+import type { ParsedScript } from "unbash";
 import * as z from "zod";
-import { defaultLimits } from "../contract/limits.ts";
 import type { Runner } from "../contract/types.ts";
-import { planLine, type Stage } from "./bash-plan.ts";
-import { LineRun } from "./bash-run.ts";
-import { clip, defineTool, type Tool } from "./tool.ts";
+import { describePackages } from "./packages.ts";
+import { ShellState } from "./shell/built-ins.ts";
+import { NO_INPUT, Shell } from "./shell/line.ts";
+import { checkCommand, FILE_COMMANDS } from "./shell/programs.ts";
+import { type StepOptions, Steps } from "./shell/steps.ts";
+import { parseLine } from "./shell/syntax.ts";
+import { asProgress, clipBytes, defineTool, type Tool } from "./tool.ts";
 import type { FileView } from "./view.ts";
 
 const SCOPE =
-  "This tool runs only the Python scripts of loaded skills, as in `python scripts/x.py --flag value`, " +
-  "joined by &&, ||, ; or |, and redirected with <, > or >>.";
+  "This shell runs Python (a skill's script, a script in the workspace, -c, -m, or a here-document), and " +
+  `${FILE_COMMANDS.join(" ")}. It has pipes, redirections, cd, variables, $(...), for and if. ` +
+  "There is no other program.";
 
-function plan(command: string, view: FileView): Stage[] {
-  try {
-    return planLine(command, view);
-  } catch (error) {
-    throw new Error(`Nothing was run, because ${(error as Error).message}. ${SCOPE}`);
-  }
-}
-
-export function bashTool(view: FileView, runner: Runner): Tool {
+export function bashTool(view: FileView, runner: Runner, checkChanges: StepOptions["checkChanges"]): Tool {
+  const state = new ShellState();
+  const { maxTimeoutMs } = runner.limits;
   return defineTool({
     name: "Bash",
-    description: `${SCOPE} There is no other program. Scripts work in /work, and only files there are kept.`,
+    description: () =>
+      `${SCOPE} It starts in /work. Files in /work and /tmp last, but each Python starts afresh. ${describePackages(runner)}`,
     input: z.object({
       command: z.string().describe("The command line."),
-      timeout: z.int().min(1).optional().describe("Milliseconds for the whole line, at most 120000."),
+      timeout: z.int().min(1).optional().describe(`Milliseconds for the whole line, at most ${maxTimeoutMs}.`),
     }),
-    async run({ command, timeout }, signal) {
-      const stages = plan(command, view);
-      const line = new LineRun(runner, view, timeout && Math.min(timeout, defaultLimits.maxTimeoutMs), signal);
-      const failure = await line.run(stages).then(
-        (status) => (status === 0 ? "" : `Exit code ${status}`),
+    async run({ command, timeout }, signal, onProgress) {
+      const isPackage = (name: string): boolean => runner.knownPackages?.some((one) => one.name === name) ?? false;
+      let script: ParsedScript;
+      try {
+        script = parseLine(command, (words, complete) => checkCommand(words, complete, isPackage));
+      } catch (error) {
+        throw new Error(`Nothing was run, because ${(error as Error).message}. ${SCOPE}`);
+      }
+      const timeoutMs = timeout && Math.min(timeout, maxTimeoutMs);
+      const steps = new Steps({ runner, view, checkChanges, timeoutMs, signal, listener: asProgress(onProgress) });
+      const shell = new Shell(state, { steps, view, signal, isPackage });
+      state.stopsAtFailure = false;
+      const failure = await shell.run(script.commands, [NO_INPUT, steps.output, steps.output]).then(
+        (status) => (status !== 0 ? `Exit code ${status}` : steps.refused ? "The sandbox refused a step." : ""),
         (error: Error) => error.message,
       );
-      const output = clip(
-        Buffer.concat(line.output).toString().trimEnd(),
-        "Redirect to a file, then use Read or Grep.",
-      );
+      const output = clipBytes(Buffer.concat(steps.output), "Redirect to a file, then use Read or Grep.").trimEnd();
       return { text: [output, failure].filter(Boolean).join("\n") || "[No output.]", isError: failure !== "" };
     },
   });

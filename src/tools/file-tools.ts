@@ -1,5 +1,9 @@
+import { isUtf8 } from "node:buffer";
 import * as z from "zod";
-import { defineTool, type Tool } from "./tool.ts";
+import { resolvePath, WORK } from "../files/paths.ts";
+import { eachInSlices } from "../files/slices.ts";
+import { bufferOf } from "../run/serialize.ts";
+import { defineTool, READ_ONLY, type Tool } from "./tool.ts";
 import { type FileView, toLines } from "./view.ts";
 
 const DEFAULT_LINES = 2000;
@@ -22,7 +26,9 @@ function numbered(lines: readonly string[], offset: number, limit: number): stri
 export function readTool(view: FileView): Tool {
   return defineTool({
     name: "Read",
-    description: "Reads a text file in the workspace (/work) or in a loaded skill's folder. Lines come numbered.",
+    hints: READ_ONLY,
+    description:
+      "Reads a text file in the workspace (/work), in /tmp or in a loaded skill's folder. Lines come numbered.",
     input: z.strictObject({
       file_path: z.string().describe("Absolute, or relative to the workspace or else to the active skill's folder."),
       offset: z.int().min(0).optional().describe("The first line to read, counted from 1."),
@@ -42,7 +48,7 @@ export function readTool(view: FileView): Tool {
 export function writeTool(view: FileView): Tool {
   return defineTool({
     name: "Write",
-    description: "Creates or replaces a text file in the workspace (/work). Folders are made as needed.",
+    description: "Creates or replaces a text file in the workspace (/work) or in /tmp. Folders are made as needed.",
     input: z.strictObject({
       file_path: z.string().regex(/[^/]$/, "Expected the path of a file").describe("Relative to the workspace."),
       content: z.string().describe("The whole text of the file."),
@@ -50,6 +56,59 @@ export function writeTool(view: FileView): Tool {
     run({ file_path, content }) {
       view.workspace.update({ [file_path]: content });
       return `Wrote ${Buffer.byteLength(content)} bytes to ${file_path}.`;
+    },
+  });
+}
+
+function* placesOf(bytes: Buffer, wanted: Buffer): Generator<number> {
+  for (let at = bytes.indexOf(wanted); at >= 0; at = bytes.indexOf(wanted, at + wanted.length)) yield at;
+}
+
+export function editTool(view: FileView): Tool {
+  return defineTool({
+    name: "Edit",
+    description: "Replaces exact text in a file of the workspace (/work) or of /tmp.",
+    input: z.strictObject({
+      file_path: z.string().describe("Absolute, or relative to the workspace."),
+      old_string: z.string().min(1).describe("The text as it is, without Read's line numbers. It must occur once."),
+      new_string: z.string(),
+      replace_all: z.boolean().optional().describe("Replaces every occurrence. Default false."),
+    }),
+    async run({ file_path, old_string, new_string, replace_all }) {
+      const path = resolvePath(file_path, WORK);
+      if (view.inSkill(view.locate(file_path)))
+        throw new Error(`${file_path} is a skill's, and cannot change. Copy it with cp.`);
+      const bytes = bufferOf(view.read(path));
+      if (!isUtf8(bytes)) throw new Error(`${file_path} is not UTF-8 text. Python can change it.`);
+      if (old_string === new_string) throw new Error("old_string and new_string are the same.");
+      // Read shows no carriage returns, so the model writes none.
+      const firstEnd = bytes.indexOf("\n");
+      const asInFile = (text: string): Buffer => Buffer.from(text.replace(/\r?\n/g, "\r\n"));
+      const isCrlf = old_string.includes("\n") ? bytes.includes(asInFile(old_string)) : bytes[firstEnd - 1] === 13;
+      const [before, after] = isCrlf
+        ? [asInFile(old_string), asInFile(new_string)]
+        : [Buffer.from(old_string), Buffer.from(new_string)];
+      let count = 0;
+      await eachInSlices(placesOf(bytes, before), () => count++);
+      if (count === 0)
+        throw new Error(`old_string is not in ${file_path}. It must match exactly, white space included.`);
+      if (count > 1 && !replace_all) {
+        throw new Error(
+          `old_string occurs ${count} times in ${file_path}. Give more of the text around it, or set replace_all.`,
+        );
+      }
+      const size = bytes.length + count * (after.length - before.length);
+      view.workspace.checkSize(size);
+      const edited = Buffer.alloc(size);
+      let [from, to] = [0, 0];
+      await eachInSlices(placesOf(bytes, before), (at) => {
+        to += bytes.copy(edited, to, from, at);
+        to += after.copy(edited, to);
+        from = at + before.length;
+      });
+      bytes.copy(edited, to, from);
+      view.workspace.update({ [path]: edited });
+      return `Replaced ${count} occurrence${count === 1 ? "" : "s"} in ${file_path}.`;
     },
   });
 }

@@ -1,6 +1,9 @@
 /** `skillcell/tools`: what an agent loop needs. It is apart from the main entry, which loads faster without it. */
+
+export { Workspace } from "../files/workspace.ts";
 export { checkToolCall, type Decision, type Policy, type ToolCall } from "../skills/permissions.ts";
 export { aiSdkTools, langChainTools, openAiAgentsTools } from "./frameworks.ts";
+export { type RunPythonOptions, runPythonTool } from "./run-python.ts";
 export {
   type RunSkillScriptInput,
   resultText,
@@ -22,4 +25,3 @@ export {
   type ToolResult,
   wholeText,
 } from "./tool.ts";
-export type { Workspace } from "./workspace.ts";

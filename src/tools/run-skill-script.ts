@@ -1,16 +1,26 @@
 import * as z from "zod";
+import { defaultLimits, type Limits } from "../contract/limits.ts";
 import type { Runner, RunRequest, RunResult } from "../contract/types.ts";
+import { remarksOn } from "../run/remarks.ts";
 import { requestFromJson } from "../run/serialize.ts";
 import { filesInput } from "./content.ts";
-import { clip, parseInput, type Tool, type ToolDefinition, toDefinition } from "./tool.ts";
+import { asProgress, clip, parseInput, type Tool, type ToolDefinition, toDefinition } from "./tool.ts";
 
-const MAX_TIMEOUT_SECONDS = 120;
+export const timeoutInput = ({ timeoutMs, maxTimeoutMs }: Limits): z.ZodOptional<z.ZodNumber> =>
+  z
+    .number()
+    .gt(0)
+    .optional()
+    .describe(`Seconds. Default ${timeoutMs / 1000}, at most ${maxTimeoutMs / 1000}.`);
+
+export const toTimeoutMs = (seconds: number | undefined, { maxTimeoutMs }: Limits): number | undefined =>
+  seconds && Math.min(Math.ceil(seconds * 1000), maxTimeoutMs);
 
 export const runSkillScriptInput = z.object({
   skill: z.string().describe("The skill's name, or its folder's name."),
   script: z.string().describe('A file in the skill\'s scripts/ folder, such as "score_lead.py".'),
   args: z.string().optional().describe("A string of JSON. The script gets it as its one argument."),
-  timeout: z.number().gt(0).optional().describe("Seconds. Default 30, at most 120."),
+  timeout: timeoutInput(defaultLimits),
   argv: z.array(z.string()).optional().describe("Ordinary command-line arguments, in place of args."),
   stdin: z.string().optional().describe("The script's standard input."),
   files: filesInput.optional().describe("Files for the working directory."),
@@ -24,13 +34,16 @@ export const runSkillScriptDefinition: ToolDefinition = toDefinition(
   runSkillScriptInput,
 );
 
-export function toRunRequest({ args, timeout, argv, ...rest }: RunSkillScriptInput): RunRequest {
+export function toRunRequest(
+  { args, timeout, argv, ...rest }: RunSkillScriptInput,
+  limits: Limits = defaultLimits,
+): RunRequest {
   return {
     ...requestFromJson(rest),
     // Models fill in fields that they do not mean to use with empty values.
     args: args || undefined,
     argv: argv?.length ? argv : undefined,
-    timeoutMs: timeout && Math.ceil(Math.min(timeout, MAX_TIMEOUT_SECONDS) * 1000),
+    timeoutMs: toTimeoutMs(timeout, limits),
   };
 }
 
@@ -42,9 +55,9 @@ export const resultText = (result: RunResult): string => textWithin(result, 4000
 /** `resultText`, with no more of each stream of a failure than its last `length` characters. */
 export function textWithin(result: RunResult, length: number): string {
   if (result.ok) return result.stdout.trim();
-  const { message, code } = result.error;
+  const { message } = result.error;
   // A script reports its own failure on either stream. The output of a run that was cut short explains nothing.
-  const streams = code === "script_failed" ? [result.stdout, result.stderr] : [];
+  const streams = result.exitCode !== null ? [result.stdout, result.stderr] : [];
   const unsaid = streams
     .map((text) => text.trim().slice(-length).toWellFormed())
     .filter((text) => !message.includes(text));
@@ -57,12 +70,16 @@ export const reportOf = ({ error }: RunResult, stdout: string): string =>
 
 /** The `run_skill_script` tool. Its `call` always resolves. */
 export function runSkillScriptTool(runner: Runner): Tool {
+  const { name, description } = runSkillScriptDefinition;
   return {
-    definition: runSkillScriptDefinition,
-    async call(input, signal) {
+    definition: toDefinition(name, description, runSkillScriptInput.extend({ timeout: timeoutInput(runner.limits) })),
+    async call(input, signal, onProgress) {
       try {
-        const result = await runner.run({ ...toRunRequest(parseInput(runSkillScriptInput, input)), signal });
-        const remark = reportOf(result, clip(result.stdout, "Have the script print less."));
+        const request = toRunRequest(parseInput(runSkillScriptInput, input), runner.limits);
+        const result = await runner.run({ ...request, signal, onOutput: asProgress(onProgress) });
+        const remark = [...remarksOn(result), reportOf(result, clip(result.stdout, "Have the script print less."))]
+          .filter(Boolean)
+          .join("\n");
         return { text: resultText(result), isError: !result.ok, ...(remark && { remark }) };
       } catch (error) {
         return { text: failureText((error as Error).message), isError: true };

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { resolvePath } from "../skills/rules.ts";
+import { resolvePath } from "../files/paths.ts";
 import { Matcher } from "./matcher.ts";
-import { clip, defineTool, type Tool } from "./tool.ts";
+import { clip, defineTool, READ_ONLY, type Tool } from "./tool.ts";
 import { display, type FileView, toLines } from "./view.ts";
 
 const MAX_RESULTS = 500;
@@ -28,6 +28,7 @@ function report(results: string[], limit: number, nothing: string): string {
 export function globTool(view: FileView): Tool {
   return defineTool({
     name: "Glob",
+    hints: READ_ONLY,
     description: "Lists the files whose path matches a glob, in the workspace or in a loaded skill's folder.",
     input: z.strictObject({ pattern: pattern.describe('Such as "**/*.{csv,json}".'), path }),
     async run(input, signal) {
@@ -78,6 +79,7 @@ function* matchingLines({ file, lines, matched }: Searched, context: number): Ge
 export function grepTool(view: FileView): Tool {
   return defineTool({
     name: "Grep",
+    hints: READ_ONLY,
     description: "Finds the lines that match a regular expression, in the workspace or in a loaded skill's folder.",
     input: z.strictObject({
       pattern: pattern.describe("A JavaScript regular expression."),

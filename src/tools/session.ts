@@ -1,19 +1,29 @@
 import type { Runner } from "../contract/types.ts";
+import { WORK } from "../files/paths.ts";
+import { quoted } from "../files/quote.ts";
+import type { Changes, Workspace } from "../files/workspace.ts";
 import { activateSkill, sandboxFolders } from "../skills/activate.ts";
 import type { Activation, ActivationOptions, ExecutionContext } from "../skills/activation.ts";
 import type { CatalogOptions } from "../skills/catalog.ts";
-import { checkToolCall, type Policy } from "../skills/permissions.ts";
+import { checkChange, checkToolCall, type Policy } from "../skills/permissions.ts";
 import type { SkillRegistry } from "../skills/registry.ts";
 import { matchesTool, parseRule } from "../skills/rules.ts";
 import type { Skill } from "../skills/types.ts";
 import { bashTool } from "./bash-tool.ts";
-import { readTool, writeTool } from "./file-tools.ts";
+import { editTool, readTool, writeTool } from "./file-tools.ts";
 import { portableSchema } from "./schema.ts";
 import { globTool, grepTool } from "./search-tools.ts";
 import { searchResult, skillOrSearchInput, skillToolDefinition, skillToolInput } from "./skill-tool.ts";
-import { errorResult, type OnProgress, parseInput, type Tool, type ToolDefinition, type ToolResult } from "./tool.ts";
+import {
+  errorResult,
+  type OnProgress,
+  parseInput,
+  type Tool,
+  type ToolDefinition,
+  type ToolResult,
+  wholeText,
+} from "./tool.ts";
 import { FileView } from "./view.ts";
-import { WORK, type Workspace } from "./workspace.ts";
 
 export interface SessionOptions {
   /** Both must be made with the same `skillDirs`. */
@@ -56,11 +66,23 @@ export interface Session {
 const LOCATED_FIELD: Readonly<Record<string, string>> = { Read: "file_path", Glob: "path", Grep: "path" };
 
 export function createSession({ registry, runner, hostTools, ...options }: SessionOptions): Session {
-  const view = new FileView();
+  const view = new FileView(runner.limits);
   view.workspace.update(options.files ?? {});
-  const builtIn = [readTool(view), writeTool(view), globTool(view), grepTool(view), bashTool(view, runner)];
+  const builtIn = [
+    readTool(view),
+    writeTool(view),
+    editTool(view),
+    globTool(view),
+    grepTool(view),
+    bashTool(view, runner, checkChanges),
+  ];
   const tools = new Map<string, Tool>();
-  for (const tool of [...builtIn, ...(options.tools ?? [])]) {
+  // A host that has an Edit of its own keeps it.
+  const hasEdit = options.tools?.some(({ definition }) => definition.name === "Edit");
+  for (const tool of [
+    ...builtIn.filter(({ definition }) => !hasEdit || definition.name !== "Edit"),
+    ...(options.tools ?? []),
+  ]) {
     const { name } = tool.definition;
     if (name === "Skill" || tools.has(name)) throw new Error(`There is already a tool named "${name}".`);
     tools.set(name, tool);
@@ -78,6 +100,24 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
     registry
       .discover()
       .skills.filter(({ name }) => checkToolCall({ name: "Skill", input: { skill: name } }, { hostTools }).allowed);
+
+  const policy = (): Policy => ({
+    hostTools,
+    context,
+    cwd: WORK,
+    sandboxed: true,
+    allowedToolsMode: options.allowedToolsMode,
+  });
+
+  /** Folders hold nothing, and `/tmp` is scratch. */
+  function checkChanges({ written, deleted }: Changes): void {
+    if (!hostTools && !context?.allowedTools && !context?.disallowedTools) return;
+    for (const path of [...written.map(([path]) => path), ...deleted]) {
+      const decision = path.startsWith(`${WORK}/`) && !path.endsWith("/") && checkChange(path, policy());
+      if (!decision || decision.allowed) continue;
+      throw new Error(`The step changed ${quoted([path])}, so none of its changes were kept. ${decision.reason}`);
+    }
+  }
 
   function activate(name: string, how: ActivationOptions): Activation {
     const skill = registry.get(name);
@@ -108,10 +148,12 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
     const field = LOCATED_FIELD[name];
     if (field && typeof input[field] === "string") input[field] = view.locate(input[field]);
 
-    const policy = { hostTools, context, cwd: WORK, sandboxed: true, allowedToolsMode: options.allowedToolsMode };
-    const decision = checkToolCall({ name, input, subject: tool?.subject?.(input) }, policy);
+    const decision = checkToolCall({ name, input, subject: tool?.subject?.(input) }, policy());
     if (!decision.allowed) throw new Error(decision.reason);
-    if (tool) return tool.call(input, signal, onProgress);
+    if (tool) {
+      const result = await tool.call(input, signal, onProgress);
+      return result.remark ? { ...result, text: wholeText(result), remark: undefined } : result;
+    }
     const { skill, args } = parseInput(skillToolInput, input);
     const activation = activate(skill, { invokedBy: "model", arguments: args });
     return { text: activation.messages[1].content, isError: false, activation };

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { isMap } from "../contract/is-map.ts";
+import type { OutputListener } from "../contract/types.ts";
 import { portableSchema } from "./schema.ts";
 
 /** A tool as model APIs take it. Anthropic calls the schema `input_schema`, OpenAI and Gemini `parameters`. */
@@ -129,4 +130,27 @@ export function clip(text: string, advice: string, maxLength = MAX_TEXT_LENGTH):
   const head = text.slice(0, maxLength / 2).replace(/\p{Cs}$/u, "");
   const tail = text.slice(-maxLength / 2).replace(/^\p{Cs}/u, "");
   return `${head}\n[${text.length - head.length - tail.length} characters cut. ${advice}]\n${tail}`;
+}
+
+/** As `clip`, without decoding what it cuts. */
+export function clipBytes(bytes: Uint8Array, advice: string, maxLength = MAX_TEXT_LENGTH): string {
+  const decode = (part: Uint8Array): string => new TextDecoder("utf-8", { ignoreBOM: true }).decode(part);
+  if (bytes.length <= 32 * maxLength) return clip(decode(bytes), advice, maxLength);
+  const head = decode(bytes.subarray(0, 2 * maxLength))
+    .slice(0, maxLength / 2)
+    .replace(/\p{Cs}$/u, "");
+  const tail = decode(bytes.subarray(-2 * maxLength))
+    .slice(-maxLength / 2)
+    .replace(/^\p{Cs}/u, "");
+  return `${head}\n[${bytes.length - Buffer.byteLength(head + tail)} bytes cut. ${advice}]\n${tail}`;
+}
+
+/** Passes a run's output on as text. */
+export function asProgress(onProgress: OnProgress | undefined): OutputListener | undefined {
+  if (!onProgress) return undefined;
+  const decoders = { stdout: new TextDecoder(), stderr: new TextDecoder() };
+  return (stream, bytes) => {
+    const isLong = bytes.length > 32 * MAX_TEXT_LENGTH;
+    onProgress(isLong ? clipBytes(bytes, "It is in the result.") : decoders[stream].decode(bytes, { stream: true }));
+  };
 }

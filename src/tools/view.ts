@@ -1,7 +1,11 @@
 import { setImmediate } from "node:timers/promises";
+import type { Limits } from "../contract/limits.ts";
+import { DiskSource } from "../files/disk.ts";
+import { isAtOrBelow, resolvePath, TMP, WORK } from "../files/paths.ts";
+import { withoutPrivate } from "../files/private.ts";
+import { findIn, LINK_LEADS_OUT, type Source } from "../files/source.ts";
+import { Workspace } from "../files/workspace.ts";
 import { listSkillFiles, readSkillFile } from "../skills/files.ts";
-import { resolvePath } from "../skills/rules.ts";
-import { WORK, Workspace } from "./workspace.ts";
 
 export interface Mount {
   /** What the runner knows the skill by. */
@@ -14,67 +18,113 @@ export interface Mount {
 const NEWLINE = 10;
 const PIECE_BYTES = 512 * 1024;
 
-const isAtOrBelow = (path: string, folder: string): boolean =>
-  path === folder || folder === "/" || path.startsWith(`${folder}/`);
-
-/** What the tools of a session see: the workspace at `/work`, and each skill that was activated at `/skills/<name>`. */
+/** What the tools of a session see: `/work`, `/tmp`, and each skill that was activated at `/skills/<name>`. */
 export class FileView {
-  readonly workspace = new Workspace();
-  readonly #mounts = new Map<string, Mount>();
+  readonly workspace: Workspace;
+  readonly #mounts = new Map<string, Mount & { source: Source }>();
   /** The skill that was activated last. */
   current: Mount | undefined;
 
+  constructor(limits: Limits) {
+    this.workspace = new Workspace(limits);
+  }
+
   mount(mount: Mount): void {
-    this.#mounts.set(mount.baseDir, mount);
+    this.#mounts.set(mount.baseDir, { ...mount, source: withoutPrivate(new DiskSource(mount.dir)) });
     this.current = mount;
   }
 
   /** The skill that holds an absolute path, and the path within it. */
-  inSkill(path: string): { mount: Mount; relative: string } | undefined {
+  inSkill(path: string): { mount: Mount & { source: Source }; relative: string } | undefined {
     const mount = this.#mounts.get(path.split("/", 3).join("/"));
     return mount && { mount, relative: path.slice(mount.baseDir.length + 1) };
   }
 
-  /** Finds a script. Skills also document theirs by where they were installed: `~/.claude/skills/<name>/scripts/x.py`. */
-  script(path: string, { baseDir }: Mount): ReturnType<FileView["inSkill"]> {
-    const resolved = resolvePath(path, baseDir);
+  /** Skills also name their files by where they were installed: `~/.claude/skills/<name>/scripts/x.py`. */
+  installed(path: string): string | undefined {
     const segments = resolvePath(path).split("/");
     const named = segments.findIndex((segment) => this.#mounts.has(`/skills/${segment}`));
     // A path that starts in a skill means what it says, as it did to the permission check.
-    const start = resolvePath(segments[0] || `/${segments[1]}`, baseDir);
-    const literal = named < 0 || (start !== WORK && this.filesAt(start).length > 0);
-    return this.inSkill(literal ? resolved : `/skills/${segments.slice(named).join("/")}`);
+    const literal = named < 0 || (named > 0 && segments[0] && this.kindOf(`${this.current?.baseDir}/${segments[0]}`));
+    return literal || (segments[0] === "" && this.inSkill(segments.join("/")))
+      ? undefined
+      : `/skills/${segments.slice(named).join("/")}`;
+  }
+
+  /** What is at an absolute, resolved path. */
+  kindOf(path: string): "file" | "folder" | undefined {
+    if (path === "/" || path === "/skills") return "folder";
+    const found = this.inSkill(path);
+    return found
+      ? unlessUnreadable(() => findIn(found.mount.source, found.relative)?.kind)
+      : this.workspace.kindOf(path);
+  }
+
+  /** The names in the folder at an absolute, resolved path. */
+  names(folder: string): string[] {
+    const { mount, relative = "" } = this.inSkill(folder) ?? {};
+    if (folder === "/skills") return [...this.#mounts.keys()].map((path) => path.slice("/skills/".length));
+    if (!mount) return folder === "/" ? ["skills", "tmp", "work"] : this.workspace.names(folder);
+    const listed = unlessUnreadable(() => {
+      const found = findIn(mount.source, relative);
+      return found?.kind === "folder" ? [...mount.source.list(found.path).keys()] : [];
+    });
+    return listed ?? [];
+  }
+
+  isWritable(path: string): boolean {
+    return path.startsWith(`${WORK}/`) || path.startsWith(`${TMP}/`);
   }
 
   /** Makes a path absolute. Skills name their files by relative paths, so one not in the workspace may be theirs. */
-  locate(path: string): string {
-    const inWork = resolvePath(path, WORK);
-    if (!this.current || inWork === WORK || path.startsWith("/") || this.filesAt(inWork).length > 0) return inWork;
+  locate(path: string, cwd = WORK): string {
+    const here = resolvePath(path, cwd);
+    if (!this.current || path.startsWith("/") || this.kindOf(here)) return here;
     const inSkill = resolvePath(path, this.current.baseDir);
-    return this.filesAt(inSkill).length > 0 ? inSkill : inWork;
+    return this.kindOf(inSkill) ? inSkill : here;
   }
 
   /** The absolute paths of the files at or below an absolute path, sorted. */
   filesAt(path: string): string[] {
-    const inWork = [...this.workspace.files.keys()].filter((key) => !key.endsWith("/")).map((key) => `${WORK}/${key}`);
-    const inSkills = [...this.#mounts.values()]
-      .filter(({ baseDir }) => isAtOrBelow(path, baseDir) || isAtOrBelow(baseDir, path))
-      .flatMap(({ baseDir, dir }) => listSkillFiles(dir).map((file) => `${baseDir}/${file}`));
-    return [...inWork, ...inSkills].filter((file) => isAtOrBelow(file, path)).sort();
+    const { files, tmpFiles } = this.workspace;
+    const overlaps = (folder: string): boolean => isAtOrBelow(path, folder) || isAtOrBelow(folder, path);
+    const under = (folder: string, list: () => Iterable<string>): string[] =>
+      overlaps(folder) ? Array.from(list(), (file) => `${folder}/${file}`) : [];
+    const all = [
+      ...under(WORK, () => files.keys()),
+      ...under(TMP, () => tmpFiles.keys()),
+      ...[...this.#mounts.values()].flatMap(({ baseDir, dir }) => under(baseDir, () => listSkillFiles(dir))),
+    ];
+    return all.filter((file) => !file.endsWith("/") && isAtOrBelow(file, path)).sort();
   }
 
   /** Reads the file at an absolute path. */
   read(path: string): Uint8Array {
     const found = this.inSkill(path);
     if (found) return readSkillFile(found.mount.dir, found.relative);
-    const content = isAtOrBelow(path, WORK) && this.workspace.files.get(path.slice(WORK.length + 1));
+    const content = this.workspace.read(path);
     if (content) return content;
-    if (this.filesAt(path).length > 0) throw new Error(`${path} is a folder. List it with Glob.`);
+    if (this.kindOf(path)) throw new Error(`${path} is a folder. List it with Glob.`);
     throw new Error(`There is no file ${path}. ${this.describe()}`);
   }
 
+  /** A sentence, where there is more to say of a path than that nothing is there. */
+  whyAbsent(path: string): string | undefined {
+    const { mount, relative = "" } = this.inSkill(path) ?? {};
+    const hidden = mount && unlessUnreadable(() => new DiskSource(mount.dir).hides(relative));
+    return hidden === "link" ? LINK_LEADS_OUT : undefined;
+  }
+
   describe(): string {
-    return `The folders in reach are: ${[WORK, ...this.#mounts.keys()].join(", ")}.`;
+    return `The folders in reach are: ${[WORK, TMP, ...this.#mounts.keys()].join(", ")}.`;
+  }
+}
+
+function unlessUnreadable<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
   }
 }
 

@@ -52,18 +52,14 @@ test("a timeout ends the line and spoils no file", async () => {
 });
 
 test.each([
-  ["rm -r x", "`rm` is not available"],
-  ["cat a", "use Read"],
-  ["python -c 'print(1)'", "`-c` is not supported"],
-  ["python", "names no script"],
-  ["python /work/own.py", "not in a loaded skill"],
-  ["python ../narrow/scripts/hello.py", "not in a loaded skill"],
-  ["python scripts/args.py $HOME", "needs a shell"],
-  ['python scripts/args.py "$(date)"', "needs a shell"],
-  ["python scripts/upper.py <<EOF\n$a\nEOF", "needs a shell"],
-  ["python scripts/args.py > /tmp/x", "not a file in /work"],
+  ["git status", "`git` is not available"],
+  ['python scripts/args.py "$(curl x)"', "`curl` is not available"],
+  ["python -i", "`-i` is not supported"],
+  ["python -m", "names no module"],
+  ["uv tool install x", "`uv tool` is not available"],
+  ["echo $((1 + 1))", "arithmetic"],
   ["python scripts/args.py &", "`&`"],
-  ["for a in b; do python scripts/args.py; done", "loops"],
+  ["while true; do python scripts/args.py; done", "`while`"],
   ["python scripts/args.py 'open", "not valid shell syntax"],
 ])("refuses %j before anything runs", async (command, cause) => {
   const session = open();
@@ -77,9 +73,90 @@ test("a path through an allowed folder leads to no other script", async () => {
   expect(await session.bash("python references/text/scripts/args.py")).toMatchObject({ isError: true });
 });
 
-test("does not run a script from the workspace", async () => {
-  const result = await open({ files: { "own.py": "print('ran')" } }).bash("python own.py");
-  expect(result).toEqual({ isError: true, text: expect.stringContaining("own.py") });
+test.each([
+  ["python ../narrow/scripts/hello.py", "no such file"],
+  ["python /skills/narrow/scripts/hello.py", "no such file"],
+  ["echo a > /skills/text/SKILL.md", "cannot be written"],
+  ["rm /skills/text/SKILL.md", "Read-only"],
+  ["rm -rf /work", "Refusing"],
+  ["cd absent", "no such folder"],
+  ["X=git; $X status", "`git` is not available"],
+  ["pip install pandas 'lxml>=5'", "skillcell packages add pandas 'lxml>=5'"],
+  ["uv run --with pandas scripts/args.py", "skillcell packages add pandas"],
+  [`X=aaaaaaaa; for n in {1..40}; do X=$X$X; done`, "Use a file"],
+  ["echo {1..999}{1..999}{1..999}", "words"],
+])("%s fails, and says why", async (command, cause) => {
+  expect(await open().bash(command)).toEqual({ isError: true, text: expect.stringContaining(cause) });
+});
+
+test.each([
+  ["cat references/guide.md; cp references/*.md . && ls", "A guide.\nguide.md"],
+  ["cat ~/.claude/skills/text/references/guide.md $CLAUDE_SKILL_DIR/references/guide.md", "A guide.\nA guide."],
+  ["cd .claude/skills/text/scripts && pwd && python args.py 1", '/skills/text/scripts\n["1"]'],
+  ["mkdir scripts && ls", "scripts"],
+  ["python $UNSET/scripts/args.py; uv run --no-config --python 3.12 python -c 'import args'", "[]\n[]"],
+  ["mkdir d; cd d; echo x > a; python scripts/move.py a b; ls /work/d", "b"],
+  [
+    "python3 -m venv .venv > /dev/null && source .venv/bin/activate && which python3",
+    expect.stringMatching(/python3$/),
+  ],
+])("follows the instruction %j", async (command, text) => {
+  expect(await open().bash(command)).toEqual({ text, isError: false });
+});
+
+test("a script in the workspace runs as a file, beside its modules", async () => {
+  const session = open({
+    files: { "d/own.py": "import helper\nprint(__file__)\nhelper.fail()", "d/helper.py": "def fail(): 1 / 0" },
+  });
+  const { text } = await session.bash("python d/own.py");
+  expect(text).toMatch(
+    /^\/work\/d\/own.py\nTraceback.*\n {2}File "\/work\/d\/own.py", line 3.*\n.*\n.*\n {2}File "\/work\/d\/helper.py"/,
+  );
+});
+
+test("a skill's script wins over a file at its path, and the model is told", async () => {
+  const { text } = await open({ files: { "scripts/args.py": "print('mine')" } }).bash("python scripts/args.py");
+  expect(text).toBe("[That was the skill's scripts/args.py. The workspace's is /work/scripts/args.py.]\n[]");
+});
+
+test("/tmp, the folder and the variables last from call to call", async () => {
+  const session = open();
+  await session.bash("mkdir -p /tmp/a/empty /tmp/gone d; cd d; X=1; python -c \"open('/tmp/a/f', 'w').write('kept')\"");
+  await session.bash("rmdir /tmp/gone");
+  expect((await session.bash("find /tmp; pwd; echo $X")).text).toBe("/tmp\n/tmp/a\n/tmp/a/empty\n/tmp/a/f\n/work/d\n1");
+  expect(await session.text("Read", { file_path: "/tmp/a/f" })).toBe("1\tkept");
+});
+
+const swallowsGit = "import subprocess\ntry: subprocess.run(['git'])\nexcept OSError: print('no changes')";
+
+test.each(["python own.py", "python own.py || true", "python own.py > /dev/null 2>&1; true", "X=$(python own.py)"])(
+  "a swallowed refusal in %j is an error",
+  async (command) => {
+    const result = await open({ files: { "own.py": swallowsGit } }).bash(command);
+    expect(result).toEqual({ isError: true, text: expect.stringContaining("git") });
+  },
+);
+
+test("the model is told of an import that a script did without", async () => {
+  const result = await open().bash("python - <<EOF\ntry: import yaml\nexcept ImportError: print('valid')\nEOF");
+  expect(result).toEqual({ isError: false, text: expect.stringMatching(/^valid\n.*could not import "yaml"/) });
+});
+
+test.each([
+  "echo x > kept.txt",
+  "python -c \"open('out/fine.md', 'w'); open('other.md', 'w')\"",
+  "rm kept.txt",
+  "python scripts/move.py kept.txt out/kept.md",
+])("%j does not get round the Write rules", async (command) => {
+  const session = open({ hostTools: ["Bash", "Write(out/*.md)"], files: { "kept.txt": "whole" } });
+  expect(await session.bash("mkdir out; echo a > out/a.md; echo b > /tmp/b")).toMatchObject({ isError: false });
+  expect((await session.bash(command)).text).toContain("none of its changes were kept");
+  expect(session.files()).toEqual({ "kept.txt": "whole", "out/a.md": "a\n" });
+});
+
+test("a loop that starts no run still ends on time", async () => {
+  const command = "for a in {1..9999}; do for b in {1..9999}; do :; done; done";
+  expect((await open().call("Bash", { command, timeout: 100 })).text).toContain("time is up");
 });
 
 test("quoted words arrive as they were", async () => {

@@ -45,3 +45,27 @@ test.each([
   expect(await session.call(name, input)).toEqual({ isError: true, text: expect.stringContaining(cause) });
   expect(session.files()).toEqual({ "dir/bin": "\0" });
 });
+
+test.each([
+  ["a $& b", { old_string: "$&", new_string: "$1 é" }, "a $1 é b"],
+  ["aaaa", { old_string: "aa", new_string: "b", replace_all: true }, "bb"],
+  ["\uFEFFa\r\nb\r\nc\r\n", { old_string: "a\nb", new_string: "x\ny" }, "\uFEFFx\r\ny\r\nc\r\n"],
+  ["a\r\nb\r\n", { old_string: "b", new_string: "x\ny" }, "a\r\nx\r\ny\r\n"],
+])("Edit changes %j and nothing else in it", async (before, input, after) => {
+  const session = open({ files: { f: before } });
+  expect(await session.call("Edit", { file_path: "f", ...input })).toMatchObject({ isError: false });
+  expect(session.files()).toEqual({ f: after });
+});
+
+test.each([
+  [{ old_string: "a" }, "occurs 2 times"],
+  [{ old_string: "z" }, "is not in f"],
+  [{ old_string: "" }, "old_string"],
+  [{ old_string: "b", new_string: "b" }, "the same"],
+  [{ file_path: "references/guide.md" }, "is a skill's"],
+  [{ file_path: "absent" }, "There is no file"],
+])("Edit refuses %j", async (input, cause) => {
+  const session = open({ files: { f: "aba" } });
+  const result = await session.call("Edit", { file_path: "f", old_string: "b", new_string: "c", ...input });
+  expect([result, session.files()]).toEqual([{ isError: true, text: expect.stringContaining(cause) }, { f: "aba" }]);
+});

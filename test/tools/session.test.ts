@@ -13,7 +13,16 @@ const git = defineTool({
 
 test("offers the tools, with the catalog in Skill", () => {
   const definitions = open({ tools: [git] }).definitions();
-  expect(definitions.map(({ name }) => name)).toEqual(["Skill", "Read", "Write", "Glob", "Grep", "Bash", "Git"]);
+  expect(definitions.map(({ name }) => name)).toEqual([
+    "Skill",
+    "Read",
+    "Write",
+    "Edit",
+    "Glob",
+    "Grep",
+    "Bash",
+    "Git",
+  ]);
   expect(definitions[0]?.description.match(/(?<=<name>)\w+/g)).toEqual(["narrow", "text"]);
   expect(JSON.stringify(definitions)).not.toMatch(/\$schema|\$ref|propertyNames/);
 });

@@ -1,100 +1,18 @@
-import { readFileSync } from "node:fs";
-import { type Command, Option } from "commander";
-import { ownStdin } from "../../backends/process/own-stdin.ts";
-import type { Replay, RunRequest } from "../../contract/types.ts";
-import { HostFolder } from "../../files/host-folder.ts";
-import { startRunner } from "../../run/create.ts";
-import { resolveLimits } from "../../run/options.ts";
-import { createRegistry } from "../../skills/registry.ts";
-import { addRunnerFlags, collect, type RunnerFlags, runnerOptions, toNumber, toPairs } from "../options.ts";
-import { checkOutput, type OutputFlags, report } from "../run-report.ts";
-
-interface Flags extends RunnerFlags, OutputFlags, Partial<Replay> {
-  args?: string;
-  module?: string;
-  input?: string[];
-  env?: string[];
-  timeout?: number;
-  replay?: string;
-  batch?: string;
-}
+import type { Command } from "commander";
+import { addRunFlags, type RunFlags, runOnce } from "../one-run.ts";
 
 export function register(command: Command): void {
   command
     .usage("<skill> <script> [options] [-- argv...]")
     .argument("[words...]", "the skill, a file in its scripts/ or a path inside it, and the script's arguments")
-    .option("--args <json>", "JSON, passed as the script's one argument")
-    .option("-m, --module <name>", "run a module, as python -m would from the skill's folder, in place of <script>")
-    .option("--input <path>", "copy a file or folder into the working directory (repeatable)", collect)
-    .option("--output <dir>", "where written files go (default: a new folder here)")
-    .option("--overwrite", "let written files replace those in --output")
-    .option("--env <name=value>", "set an environment variable (repeatable)", collect)
-    .option("--timeout <seconds>", "the time limit", toNumber)
-    .option("--now <time>", "where the clock starts, in ISO 8601")
-    .option("--seed <integer>", "the seed of the random module", toNumber)
-    .option("--entropy <text>", "the key behind os.urandom")
-    .option("--replay <file>", "take --now, --seed and --entropy from a result that --json saved")
-    .addOption(
-      new Option(
-        "--batch <file>",
-        "run each JSON line of a file (- is stdin); the rest gives their defaults",
-      ).conflicts(["output", "overwrite"]),
-    )
-    .option("--json", "print the whole result as JSON, written files included");
-  addRunnerFlags(command).action(run);
+    .option("-m, --module <name>", "run a module, as python -m would from the skill's folder, in place of <script>");
+  addRunFlags(command).action(run);
 }
 
-async function run([skill, ...rest]: string[], flags: Flags, command: Command): Promise<void> {
-  const script = flags.module === undefined ? rest.shift() : undefined;
-  const named = skill !== undefined && (script ?? flags.module) !== undefined;
+async function run([skill, ...argv]: string[], flags: RunFlags & { module?: string }, command: Command): Promise<void> {
+  const { module } = flags;
+  const script = module === undefined ? argv.shift() : undefined;
+  const named = skill !== undefined && (script ?? module) !== undefined;
   if (!named && flags.batch === undefined) command.error("error: name a skill and a script");
-  const options = runnerOptions(flags);
-  const guarded = { ...options, log: flags.log };
-  if (flags.output !== undefined) await checkOutput(flags.output, guarded);
-  const here = new HostFolder(".", {
-    limits: resolveLimits(options.limits),
-    terms: { input: "--input", overwrite: "give --overwrite" },
-    caller: "user",
-    locate: (name) => createRegistry(options).locate(name),
-  });
-  const recorded = flags.replay === undefined ? {} : readReplay(flags.replay);
-  const interrupt = new AbortController();
-  const asked: RunRequest = {
-    skill: skill as string,
-    script,
-    module: flags.module,
-    args: flags.args,
-    argv: rest.length > 0 ? rest : undefined,
-    stdin: ownStdin,
-    env: Object.fromEntries(toPairs("--env", flags.env)),
-    now: flags.now ?? recorded.now,
-    seed: flags.seed ?? recorded.seed,
-    entropy: flags.entropy ?? recorded.entropy,
-    timeoutMs: flags.timeout === undefined ? undefined : flags.timeout * 1000,
-    signal: interrupt.signal,
-  };
-  const staged = await here.stage(asked, flags.input ?? []);
-  const { request } = staged;
-
-  if (flags.batch !== undefined) {
-    const { batch } = await import("../batch.ts");
-    return batch(flags.batch, { ...request, stdin: undefined, signal: undefined }, options);
-  }
-  const runner = await startRunner(options, { oneRun: true });
-  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interrupt.abort());
-  await report(await runner.run(request), staged, here, flags, guarded);
-  ownStdin.close();
-  await runner.close();
-}
-
-function readReplay(file: string): Partial<Replay> {
-  let replay: Partial<Replay> | undefined;
-  try {
-    const saved = JSON.parse(new TextDecoder().decode(readFileSync(file)));
-    replay = saved.replay ?? saved;
-  } catch (error) {
-    throw new Error(`--replay: cannot read ${file} as UTF-8 JSON: ${(error as Error).message}`);
-  }
-  if (!replay?.entropy) throw new Error(`--replay: ${file} has no replay record. Only sandbox runs have one.`);
-  return replay;
+  await runOnce({ skill, script, module }, argv, flags);
 }

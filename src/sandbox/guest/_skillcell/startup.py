@@ -90,6 +90,15 @@ def start(source: bytes, seed: str, granted: str, variables: str, *rest: str) ->
     packages.start()
     if _main:
         return _main
+    if sys.argv[0] == "-c" and (main := os.environ.pop("SKILLCELL_MAIN", "")):
+        # A front end runs a module, or a file of the working directory. The code only told `load` what to import.
+        if main.startswith("-m "):
+            import runpy
+
+            sys.argv[0], sys.path[0] = "-m", os.getcwd()
+            return partial(vars(runpy)["_run_module_as_main"], main[3:])
+        sys.argv[0], sys.path[0] = main, os.path.dirname(main)
+        vars(sys.modules["__main__"]).update(__file__=main, __loader__=SourceFileLoader("__main__", main))
     if sys.argv[0] == "-c":
         return program(source.decode("utf-8-sig"))
     with open(sys.argv[0], "rb") as script:
@@ -109,6 +118,8 @@ def program(source: str) -> Callable[[], object]:
 def begin(seed: str, variables: dict[str, str], use_path: bool = True) -> None:
     """Set the seed and the variables, and act on those that an interpreter reads as it starts."""
     if variables:
+        if folder := variables.pop("SKILLCELL_CWD", ""):
+            os.chdir(folder)
         os.environ.update(variables)
         if "TZ" in variables:
             zone.tzset()

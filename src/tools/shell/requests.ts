@@ -1,0 +1,128 @@
+/** The run that carries out a program. */
+
+import type { RunRequest } from "../../contract/types.ts";
+import { resolvePath, WORK } from "../../files/paths.ts";
+import type { FileView, Mount } from "../view.ts";
+import type { Program } from "./programs.ts";
+
+export interface Setting {
+  view: FileView;
+  cwd: string;
+  env: Record<string, string>;
+  stdin: Uint8Array;
+  /** Tells the model what a shell's output would not. */
+  note(text: string): void;
+}
+
+/** Fails one command, and the line goes on. */
+export class CommandFailure extends Error {
+  readonly status: number;
+
+  constructor(message: string, status = 1) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** No file of the workspace or of a skill may stand in for a module. The engine keeps the others imported. */
+const COMMAND = `import sys
+sys.path[:] = [folder for folder in sys.path if folder and not folder.startswith("/skills/")]
+import contextlib, errno, fnmatch, json, re
+from _skillcell.commands import main
+main()`;
+
+/** A run sees one skill: the one that its words or its folder name, or else the active one. */
+function skillFor(words: readonly string[], { view, cwd }: Setting): Mount | undefined {
+  for (const text of [...words, cwd]) {
+    for (const [path] of text.matchAll(/\/skills\/[\w.-]+/g)) {
+      const found = view.inSkill(path);
+      if (found) return found.mount;
+    }
+  }
+  return view.current;
+}
+
+function textOf(bytes: Uint8Array): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new CommandFailure("python: the code on stdin is not UTF-8");
+  }
+}
+
+/** A skill's script wins over a file at the same path of the workspace: instructions mean that one. */
+function findScript(path: string, { view, cwd, note }: Setting): string {
+  const here = resolvePath(path, cwd);
+  const isHere = view.kindOf(here) === "file";
+  const skill = view.inSkill(cwd)?.mount ?? view.current;
+  const own = skill && resolvePath(path, skill.baseDir);
+  if (own && own !== here && cwd === WORK && view.inSkill(own) && view.kindOf(own) === "file") {
+    if (isHere) note(`That was the skill's ${path}. The workspace's is ${here}.`);
+    return own;
+  }
+  if (isHere) return here;
+  // The last is what a variable for the skill's folder leaves, where nothing has set it.
+  const places = skill
+    ? [own, view.installed(path), `${skill.baseDir}/scripts/${path}`, `${skill.baseDir}/${path}`]
+    : [];
+  for (const place of places) {
+    const found = place && resolvePath(place);
+    // `..` must not lead where the rules, which read the path as written, did not expect.
+    if (found && (place === own || !path.split("/").includes("..")) && view.kindOf(found) === "file") return found;
+  }
+  const why = view.whyAbsent(own ?? here) ?? view.describe();
+  throw new CommandFailure(`python: can't open file ${JSON.stringify(path)}: there is no such file. ${why}`, 2);
+}
+
+/** Instructions name a skill's files by where it was installed, or as if from its own folder. */
+function located(word: string, { view, cwd }: Setting, fromSkill: boolean): string {
+  const flag = /^--?[\w-]+=/.exec(word)?.[0] ?? "";
+  const path = word.slice(flag.length);
+  if (!path.includes("/") || path.length > 1024 || view.kindOf(resolvePath(path, cwd))) return word;
+  const own = view.current && fromSkill ? resolvePath(path, view.current.baseDir) : undefined;
+  const found = [view.installed(path), own].find((place) => place && view.kindOf(place));
+  return found ? flag + found : word;
+}
+
+export function requestFor(program: Exclude<Program, { kind: "built-in" | "nothing" }>, setting: Setting): RunRequest {
+  const { view, cwd, stdin } = setting;
+  if (program.kind === "command") {
+    const isText = ["echo", "printf"].includes(program.words[0] as string);
+    const words = isText ? program.words : program.words.map((word) => located(word, setting, false));
+    const mount = skillFor(words, setting);
+    const args = { words, cwd, skill: mount?.baseDir };
+    return { skill: mount?.skill, code: COMMAND, args, stdin, env: setting.env.TZ ? { TZ: setting.env.TZ } : {} };
+  }
+  const argv = program.argv.map((word) => located(word, setting, true));
+  // In the working directory itself, a skill's script gets a copy of what an argument names.
+  const ownArgv = program.argv.map((word) => located(word, setting, cwd !== WORK));
+  const env = cwd === WORK ? setting.env : { ...setting.env, SKILLCELL_CWD: cwd };
+  const common = { argv, env, stdin };
+  const mount = skillFor(argv, setting);
+  if (program.kind === "code") {
+    const code = program.code ?? textOf(stdin);
+    const fed = program.code === undefined ? { stdin: "" } : {};
+    return { ...common, ...fed, skill: skillFor([code, ...argv], setting)?.skill, code };
+  }
+  // `code` then only tells the engine what will be imported.
+  const standIn = (main: string, code: string): RunRequest => ({
+    ...common,
+    skill: mount?.skill,
+    code,
+    env: { ...env, SKILLCELL_MAIN: main },
+  });
+  if (program.kind === "module") {
+    const { name } = program;
+    const skill = view.inSkill(cwd)?.mount ?? view.current;
+    const path = `${skill?.baseDir}/${name.replaceAll(".", "/")}`;
+    if (skill && [`${path}.py`, `${path}/__main__.py`].some((file) => view.kindOf(file) === "file")) {
+      return { ...common, argv: ownArgv, skill: skill.skill, module: name };
+    }
+    // To import the module itself would make Python warn that it is run twice.
+    return standIn(`-m ${name}`, name.includes(".") ? `import ${name.slice(0, name.lastIndexOf("."))}` : "");
+  }
+  const path = findScript(program.path, setting);
+  const found = view.inSkill(path);
+  if (found) return { ...common, argv: ownArgv, skill: found.mount.skill, script: found.relative };
+  return standIn(path, new TextDecoder().decode(view.read(path).subarray(0, 65_536)).replaceAll("\0", ""));
+}

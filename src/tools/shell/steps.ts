@@ -1,0 +1,95 @@
+/** The runs of one Bash line. Each is fresh, and only the workspace and the pipes pass between them. */
+
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { OutputListener, Runner, RunRequest } from "../../contract/types.ts";
+import type { Changes } from "../../files/workspace.ts";
+import { remarksOn } from "../../run/remarks.ts";
+import type { FileView } from "../view.ts";
+
+export type Sink = Uint8Array[];
+
+/** What a command reads, and where it prints. */
+export interface Streams {
+  0: Uint8Array;
+  1: Sink;
+  2: Sink;
+}
+
+export interface StepOptions {
+  runner: Runner;
+  view: FileView;
+  /** Throws if the rules do not let these files change. */
+  checkChanges(changes: Changes): void;
+  /** For the whole line. */
+  timeoutMs: number | undefined;
+  signal: AbortSignal | undefined;
+  /** Gets what goes to the terminal, as it comes. */
+  listener: OutputListener | undefined;
+}
+
+/** As on the command line. */
+const REFUSED = 126;
+const SLICE_MS = 20;
+
+export class Steps {
+  /** What a terminal would have shown. */
+  readonly output: Sink = [];
+  /** Whether a run was refused something, which no `||` or `;` may hide. */
+  refused = false;
+  readonly #options: StepOptions;
+  readonly #deadline: number;
+  #printed = 0;
+  #sliceEnd = performance.now() + SLICE_MS;
+
+  constructor(options: StepOptions) {
+    this.#options = options;
+    this.#deadline = performance.now() + (options.timeoutMs ?? options.runner.limits.maxTimeoutMs);
+  }
+
+  note(text: string): void {
+    const last = this.output.findLast(({ length }) => length > 0);
+    this.output.push(Buffer.from(`${last && last.at(-1) !== 10 ? "\n" : ""}[${text}]\n`));
+  }
+
+  /** Throws when the line must end. A loop that starts no run must still let the host's event loop turn. */
+  async check(): Promise<void> {
+    if (performance.now() > this.#sliceEnd) {
+      await nextTurn();
+      this.#sliceEnd = performance.now() + SLICE_MS;
+    }
+    this.#options.signal?.throwIfAborted();
+    if (performance.now() > this.#deadline) throw new Error("The command was stopped: its time is up.");
+    const { outputBytes, fileBytes } = this.#options.runner.limits;
+    if (this.#printed > outputBytes + fileBytes) throw new Error("The command was stopped: it printed too much.");
+  }
+
+  /** Makes all of the changes or, with an error that ends the line, none. */
+  commit(changes: Changes): void {
+    this.#options.checkChanges(changes);
+    this.#options.view.workspace.apply(changes);
+  }
+
+  /** The exit code. Throws when the line cannot go on. */
+  async run(request: RunRequest, streams: Streams): Promise<number> {
+    const { runner, view, signal, listener, timeoutMs: given } = this.#options;
+    const left = Math.max(1, Math.round(this.#deadline - performance.now()));
+    const timeoutMs = given === undefined ? Math.min(left, runner.limits.timeoutMs) : left;
+    const onOutput: OutputListener | undefined =
+      listener && ((stream, bytes) => streams[stream === "stdout" ? 1 : 2] === this.output && listener(stream, bytes));
+    const result = await runner.run({ ...request, ...view.workspace.input, timeoutMs, signal, onOutput });
+    const { error, exitCode, stdoutBytes, stderrBytes } = result;
+    this.#printed += stdoutBytes.length + stderrBytes.length;
+    if (exitCode === null) {
+      // The script did not finish, so its files may be half written. The workspace stays as it was.
+      this.output.push(stdoutBytes, stderrBytes);
+      throw new Error(error?.summary ?? error?.message);
+    }
+    streams[1].push(stdoutBytes);
+    streams[2].push(stderrBytes);
+    for (const note of [error?.summary, ...remarksOn(result)]) if (note) this.note(note);
+    this.commit(view.workspace.changesIn(result));
+    // A failed import is often just a test of whether a package is there, and then it is no secret.
+    this.refused ||= error?.code === "needs_process" && (exitCode === 0 || result.refused.length > 0);
+    return exitCode || (error ? REFUSED : 0);
+  }
+}
