@@ -18,6 +18,7 @@ const sections: Record<string, () => Promise<{ measure(): Promise<Table[]> }>> =
   mcp: () => import("./interfaces/mcp.ts"),
   browser: () => import("./interfaces/browser.ts"),
   process: () => import("./interfaces/process.ts"),
+  confined: () => import("./interfaces/confined.ts"),
   batch: () => import("./interfaces/batch.ts"),
   queue: () => import("./interfaces/queue.ts"),
 };

@@ -108,11 +108,13 @@ export interface Job extends Omit<Replay, "journal"> {
   skill: string | undefined;
   /** By their absolute paths in the sandbox. */
   mounts: Readonly<Record<string, Mount>>;
-  /** What a sandbox run sees at `/packages`. */
+  /** What a sandbox run sees at `/packages`. A confined run sees the pure wheels there. */
   packages?: Packages;
   /** `sys.argv[1:]`. */
   argv: readonly string[];
   env: Readonly<Record<string, string>>;
+  /** The part of `env` that the host's policy set. */
+  grantedEnv?: Readonly<Record<string, string>>;
   stdin: Uint8Array | AsyncIterable<Uint8Array>;
   files: InputFiles;
   tmpFiles: InputFiles;

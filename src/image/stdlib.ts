@@ -19,6 +19,7 @@ const patches = {
   "ssl.py": "network.ssl",
   "subprocess.py": "processes.subprocess",
   "uuid.py": "processes.uuid",
+  "shutil.py": "processes.shutil",
   "webbrowser.py": "processes.webbrowser",
   "zoneinfo/__init__.py": "data.zoneinfo",
   "zoneinfo/_common.py": "data.zone_packages",

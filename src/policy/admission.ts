@@ -35,6 +35,7 @@ export function applyGrant(
   );
   const placeholders = Object.keys(grant.secrets).map((name) => [name, placeholderOf(name)]);
   job.env = Object.fromEntries([...asked, ...Object.entries(grant.env), ...placeholders]);
+  job.grantedEnv = grant.env;
   job.policyKey = grant.key;
   job.sandboxOnly = placeholders.length > 0 || grant.functions.length > 0;
   if (!granted) return admitted;

@@ -45,7 +45,7 @@ function remediesFor(needs: readonly Refused[], job: Job, backend: BackendName):
   if (entry.kind === "code") return ["Code always runs in the sandbox, so do without."];
   const has = (wanted: Denial): boolean => needs.some(({ kind }) => kind === wanted);
   if (backend !== "sandbox") {
-    const hosts = `It reaches the hosts in the policy's "network" only through the proxy in https_proxy.`;
+    const hosts = `It reaches only the hosts under its "network" in the policy, and only through the proxy in https_proxy.`;
     return [...(has("package") ? [setupRemedy(job)] : []), ...(has("network") ? [hosts] : [])];
   }
   const inPolicy = `with "process": "confined" and its hosts under "network" in the policy`;

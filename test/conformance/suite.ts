@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { RunRequest, RunResult } from "../../src/index.ts";
+import type { BackendName, RunRequest, RunResult } from "../../src/index.ts";
 import basics from "./basics.json" with { type: "json" };
 import { children } from "./cases/children.ts";
 import type { Case } from "./cases/define.ts";
@@ -15,14 +15,10 @@ const cases = [...program, ...fileTree, ...time, ...gaps, ...parity, ...children
 export type RunSkill = (files: Record<string, string>, request: Omit<RunRequest, "skill">) => Promise<RunResult>;
 
 /**
- * What every backend must do. The process backend is held to the cases whose answers are native Python's.
+ * What every backend must do. The process backends are held to the cases whose answers are native Python's.
  * `differences` gives, by a case's name, what a platform must answer instead.
  */
-export function conformance(
-  backend: "sandbox" | "process",
-  run: RunSkill,
-  differences: Record<string, Case["expect"]> = {},
-) {
+export function conformance(backend: BackendName, run: RunSkill, differences: Record<string, Case["expect"]> = {}) {
   const all = [...(basics as unknown as Case[]), ...cases].filter(({ native }) => native || backend === "sandbox");
   for (const { name, skill, request, expect: usual } of all) {
     const expected = differences[name] ?? usual;

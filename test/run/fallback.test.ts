@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { emptyOutcome, type Outcome } from "../../src/contract/backend.ts";
 import type { Job } from "../../src/contract/job.ts";
+import { createRunner } from "../../src/index.ts";
 import { trySandbox } from "../../src/run/fallback.ts";
 import { needConfinement } from "../backends/process/confined/support.ts";
 import { bytes, jobFor } from "../backends/process/support.ts";
@@ -36,6 +37,7 @@ test("output, stdin and files come once, from the confined run", async () => {
 
 test.for([
   ["a swallowed refusal", `try: ${STARTS}except OSError:\n  while True: pass`],
+  ["a search for a program", "import shutil; assert shutil.which('sh')"],
   ["a thread", "import _thread, time; _thread.start_new_thread(time.sleep, (0,))"],
   ["native code", "import ctypes; ctypes.CDLL(None).getpid()"],
 ])("%s falls back", async ([, source = ""]) => {
@@ -117,4 +119,27 @@ test("doctor tries each backend", () => {
     sandbox: { works: true },
     confinement: { works: false, detail: expect.stringContaining("apt install bubblewrap") },
   });
+});
+
+test("the policy confines a skill from the start, and its variables are never dropped", async () => {
+  const skill = writeSkill(root, "listed", { "a.sh": "echo $PYTHONPATH $BASH_ENV", "a.py": "print(1)" });
+  const entry = { process: "confined", env: { PYTHONPATH: "policy" } } as const;
+  const runner = await createRunner({ skillDirs: [skill], policy: { version: 1, skills: { listed: entry } } });
+  onTestFinished(() => runner.close());
+  const env = { PYTHONPATH: "request", BASH_ENV: "request" };
+  expect(await runner.run({ skill: "listed", script: "a.sh", env })).toMatchObject({ stdout: "policy\n" });
+  expect(await runner.run({ skill: "listed", script: "a.py" })).toMatchObject({ ok: true, backend: "confined" });
+});
+
+test("a script with secrets never becomes a process", async () => {
+  const skill = writeSkill(root, "keyed", { "a.sh": "env", "a.py": STARTS });
+  const entry = { network: ["a.example.com"], secrets: { KEY: { value: "hidden", hosts: ["a.example.com"] } } };
+  const policy = { version: 1, skills: { keyed: entry } } as const;
+  const runner = await createRunner({ skillDirs: [skill], policy, fallback: "confined" });
+  onTestFinished(() => runner.close());
+  for (const script of ["a.sh", "a.py"]) {
+    const { backend, error } = await runner.run({ skill: "keyed", script });
+    expect([backend, error?.code]).toEqual(["sandbox", "needs_process"]);
+    expect(error?.message).not.toMatch(/--fallback/);
+  }
 });

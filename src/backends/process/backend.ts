@@ -75,7 +75,7 @@ export function createProcessBackend(options: ProcessBackendOptions): ProcessBac
     async close() {
       await gate.close();
       plain.close();
-      (await confined)?.close();
+      await (await confined)?.close();
     },
   };
   return backend;

@@ -61,7 +61,7 @@ export class CannotStart extends Error {
 
 export interface Places {
   open(job: ProcessJob, script: Script): Promise<Place>;
-  close(): void;
+  close(): Promise<void> | void;
 }
 
 export interface Script {

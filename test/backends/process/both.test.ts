@@ -122,6 +122,10 @@ writeFileSync("out", "\\n"); process.exitCode = 3 })`,
     expect(await run(source)).toMatchObject({ ending: { code: 1 }, ...facts });
   });
 
+  test("a module's missing package is fatal too", async () => {
+    expect(await run("import absent", { module: "scripts.main" })).toMatchObject({ fatalModule: "absent" });
+  });
+
   test("a tree too deep to name is refused, and removed", async () => {
     const dig = (depth: number) =>
       `import os\nprint(os.getcwd())\nfor _ in range(${depth}): os.mkdir("d"); os.chdir("d")`;

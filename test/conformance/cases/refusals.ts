@@ -16,6 +16,11 @@ export const refusals = [
     denied: [],
   }),
   sandboxed("a missing package", "try: import numpy\nexcept ImportError: raise SystemExit('pip install')", needing([])),
+  sandboxed("looking for a program is asking for it", "import shutil\nprint(shutil.which('git'))", {
+    ...needing(["subprocess"]),
+    stdout: "None\n",
+    refused: [{ kind: "subprocess", target: "git" }],
+  }),
   sandboxed("a swallowed refusal fails the run", "import os\nos.system('A=1 true x')", {
     ...needing(["subprocess"]),
     exitCode: 0,

@@ -1,6 +1,7 @@
 /** Everything of the host that a confined run can see. What is not listed here does not exist there. */
 
 import { existsSync, lstatSync, readlinkSync } from "node:fs";
+import { PACKAGES_PATH } from "../../../contract/packages.ts";
 import { entriesOf, isInside, realPath } from "./installs.ts";
 
 /** Read-only. */
@@ -26,8 +27,8 @@ export const HOME = "/run/home";
 export const CONTROL = "/run/skillcell";
 /** Written for each run, in place of the host's. */
 export const ACCOUNTS: Readonly<Record<string, string>> = {
-  passwd: `skill:x:1000:1000:skill:${HOME}:/bin/sh\n`,
-  group: "skill:x:1000:\n",
+  passwd: `root:x:0:0:root:/root:/bin/sh\nskill:x:1000:1000:skill:${HOME}:/bin/sh\n`,
+  group: "root:x:0:\nskill:x:1000:\n",
   hosts: "127.0.0.1 localhost skillcell\n::1 localhost\n",
 };
 
@@ -46,7 +47,7 @@ function systemPaths(): NonNullable<typeof system> {
 }
 
 const isTaken = (path: string): boolean =>
-  [...Object.values(WRITABLE), "/skills", "/packages"].some((folder) => isInside(folder, path));
+  [...Object.values(WRITABLE), "/skills", PACKAGES_PATH].some((folder) => isInside(folder, path));
 
 /** Where a run sees a path of an interpreter: in its own place, which may be compiled in, unless that is taken. */
 export const seenAs = (path: string): string => (isTaken(path) ? `/opt/host${path}` : path);

@@ -5,6 +5,7 @@ import { availableParallelism, constants, homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { type Ending, skillPath } from "../../../contract/job.ts";
 import type { Limits } from "../../../contract/limits.ts";
+import { PACKAGES_PATH } from "../../../contract/packages.ts";
 import { packagePath } from "../../../paths.ts";
 import type { Network } from "../../../policy/guard.ts";
 import type { HostRule } from "../../../policy/hosts.ts";
@@ -16,9 +17,10 @@ import { FD, findBubblewrap, folderBytes, PIPE } from "./bubblewrap.ts";
 import type { Cell, CellOptions } from "./cell.ts";
 import { ACCOUNTS, CONTROL, HOME, mountArguments, type View, WRITABLE } from "./mounts.ts";
 import type { RunProxy } from "./proxy.ts";
-import { type PythonRuntime, Runtimes, VENV, writeVenv } from "./runtime.ts";
+import { type PythonRuntime, Runtimes, VENV, variablesForMoved, writeVenv } from "./runtime.ts";
 import { Spares } from "./spares.ts";
 import { Watcher } from "./watch.ts";
+import { UnpackedWheels } from "./wheels.ts";
 
 export interface ConfinementOptions {
   limits: Limits;
@@ -41,6 +43,7 @@ export function confinedPlaces(
 ): Places {
   const runtimes = new Runtimes(interpreters);
   const spares = new Spares(limits, MAX_SPARES);
+  const wheels = new UnpackedWheels();
   const { node } = runtimes;
   const layouts = new Map<string, string[]>();
 
@@ -65,7 +68,8 @@ export function confinedPlaces(
     findBubblewrap();
     const skill = skillPath(job.skill as string);
     const python = await runtimes.python(script, skill);
-    const packages: { from: string; to: string }[] = [];
+    const unpacked = python && (await wheels.folder(job.packages, python));
+    const packages = unpacked ? [{ from: unpacked, to: PACKAGES_PATH }] : [];
     const hasVenv = python !== undefined && (python.venv !== undefined || packages.length > 0);
     const program = interpreters.program(
       script,
@@ -100,12 +104,7 @@ export function confinedPlaces(
       const reach = (path: string): string => cell.folders.run + path.slice(WRITABLE.run.length);
       for (const folder of [CONTROL, HOME]) mkdirSync(reach(folder));
       for (const [name, text] of Object.entries(ACCOUNTS)) writeFileSync(join(reach(CONTROL), name), text);
-      if (hasVenv)
-        writeVenv(
-          reach(VENV),
-          python,
-          packages.map(({ to }) => to),
-        );
+      if (hasVenv) writeVenv(reach(VENV), python, packages.length > 0);
       return {
         paths: { work: cell.folders.work, tmp: cell.folders.tmp, control: reach(CONTROL) },
         seen: {
@@ -144,7 +143,13 @@ export function confinedPlaces(
     }
   }
 
-  return { open, close: () => spares.close() };
+  return {
+    open,
+    close() {
+      spares.close();
+      return wheels.close();
+    },
+  };
 }
 
 function environment(python: PythonRuntime | undefined, hasVenv: boolean, node: string): Record<string, string> {
@@ -157,6 +162,7 @@ function environment(python: PythonRuntime | undefined, hasVenv: boolean, node: 
   const own = first.filter((folder) => folder && !SYSTEM_PATH.includes(folder));
   return {
     PATH: [...new Set([...own, ...SYSTEM_PATH])].join(":"),
+    ...(python && variablesForMoved(python)),
     USER: "skill",
     NODE_PATH: join(node, "../../lib/node_modules"),
     // It sets memory aside for a thread on each core.

@@ -2,6 +2,7 @@
 
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { PACKAGES_PATH } from "../../../contract/packages.ts";
 import type { Interpreters } from "../interpreters.ts";
 import { CannotStart, type Script } from "../place.ts";
 import { findVenv } from "../venv.ts";
@@ -10,11 +11,12 @@ import { seenAs } from "./mounts.ts";
 
 export const VENV = "/run/venv";
 
-/** Paths are as the run sees them, except `mounts`. */
+/** Paths are as the run sees them, except `mounts` and `onHost`. */
 export interface PythonRuntime {
   /** Real paths of the host. None comes from the skill. */
   mounts: string[];
   base: string;
+  onHost: string;
   /** Such as `python3.12`. */
   release: string;
   venv?: { dir: string; site: string; withSystemPackages: boolean; builtAt: string };
@@ -81,6 +83,7 @@ function releaseOf(base: string, otherwise = "python3"): string {
 const describe = (base: string, release?: string): PythonRuntime => ({
   mounts: foldersOf(base),
   base: seenAs(base),
+  onHost: base,
   release: releaseOf(base, release),
 });
 
@@ -91,18 +94,34 @@ const describeVenv = (builtAt: string, dir: string, release: string): PythonRunt
   builtAt,
 });
 
+/** A Python that is not seen at its own path must be told where the files are whose paths it has compiled in. */
+export function variablesForMoved({ base, onHost }: PythonRuntime): Record<string, string> {
+  if (base === onHost) return {};
+  const [prefix, seen] = [dirname(dirname(onHost)), dirname(dirname(base))];
+  if (!existsSync(join(prefix, "conda-meta"))) return { LD_LIBRARY_PATH: `${seen}/lib` };
+  return {
+    PYTHONTZPATH: `${seen}/share/zoneinfo`,
+    SSL_CERT_FILE: `${seen}/ssl/cacert.pem`,
+    SSL_CERT_DIR: "/etc/ssl/certs",
+  };
+}
+
 /**
  * Makes a venv of the run's own, which joins the interpreter, the real venv's packages and the package folder. A real
  * venv cannot be used as it is: its links lead through folders of the host that are not there.
  */
-export function writeVenv(dir: string, { base, release, venv }: PythonRuntime, packages: readonly string[]): void {
+export function writeVenv(dir: string, { base, release, venv }: PythonRuntime, withPackages: boolean): void {
   const site = join(dir, "lib", release, "site-packages");
   mkdirSync(site, { recursive: true });
   mkdirSync(join(dir, "bin"));
   for (const name of new Set(["python", "python3", release])) symlinkSync(base, join(dir, "bin", name));
   const withSystem = venv?.withSystemPackages ?? true;
   writeFileSync(join(dir, "pyvenv.cfg"), `home = ${dirname(base)}\ninclude-system-site-packages = ${withSystem}\n`);
-  // A bare path is only put on sys.path, so a wheel's own .pth files do not run.
-  const lines = [...(venv ? [`import site; site.addsitedir(${JSON.stringify(venv.site)})`] : []), ...packages];
+  // The wheels come last, so that none parts an installed package from its compiled half. Their .pth files do not run.
+  const lines = [
+    venv ? `import site; site.addsitedir(${JSON.stringify(venv.site)})` : "",
+    withPackages && withSystem ? "import site, sys; site.addsitepackages(None, [sys.base_prefix])" : "",
+    withPackages ? PACKAGES_PATH : "",
+  ];
   writeFileSync(join(site, "skillcell.pth"), `${lines.join("\n")}\n`);
 }

@@ -47,13 +47,22 @@ def is_relative_import_in_script(error: BaseException) -> bool:
     return importing and not trace.tb_frame.f_globals.get("__package__")
 
 
+def is_needed(error: ModuleNotFoundError) -> bool:
+    """A whole package, and not one that the stdlib tried and did without, such as tzdata."""
+    catcher = error.__traceback__.tb_frame.f_globals.get("__name__", "") if error.__traceback__ else ""
+    in_stdlib = catcher != "runpy" and catcher.partition(".")[0] in sys.stdlib_module_names
+    return not in_stdlib and (error.name or "").partition(".")[0] not in sys.modules
+
+
 def report(error: BaseException, root: str, is_own: "Callable[[str], bool]", note: "Callable[..., None]") -> None:
     note("exception", *describe(error, is_own))
     for link in chain(error):
         if isinstance(link, MemoryError):
             note("starved")
-        elif isinstance(link, ModuleNotFoundError) and link.name and link.name.partition(".")[0] not in sys.modules:
+        elif isinstance(link, ModuleNotFoundError) and link.name and is_needed(link):
             in_skill = os.path.isdir(f"{root}/{link.name}") or os.path.isfile(f"{root}/{link.name}.py")
             note("wants_package" if in_skill else "fatal", link.name)
+            if not in_skill and link.name not in sys.stdlib_module_names:
+                note("missing", link.name)
         elif is_relative_import_in_script(link):
             note("wants_package")

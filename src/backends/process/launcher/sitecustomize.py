@@ -51,7 +51,8 @@ class LastFinder:
         frame = sys._getframe(1)
         while frame.f_back and frame.f_globals.get("__name__", "").startswith(("importlib", "_frozen_importlib")):
             frame = frame.f_back
-        if path is None and is_own(frame.f_code.co_filename):
+        wanted = path is None and name not in sys.stdlib_module_names and is_own(frame.f_code.co_filename)
+        if wanted and not os.path.isdir(f"{root}/{name}") and not os.path.isfile(f"{root}/{name}.py"):
             note("missing", name)
 
 

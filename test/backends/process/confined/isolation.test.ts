@@ -50,7 +50,9 @@ print(*[attempt(lambda: open(path)) for path in sys.argv[1:]], os.listdir("/skil
 });
 
 test("only the run's own folders are writable mounts", async () => {
-  const source = `print(sorted(line.split()[1] for line in open("/proc/mounts") if line.split()[3].startswith("rw") and not (line.split()[1] != "/dev/pts" and os.stat(line.split()[1]).st_uid != os.getuid())))
+  // An ordinary user may write to /dev/null, but does not own it.
+  const source = `is_hosts_device = lambda path: not os.path.isdir(path) and os.stat(path).st_uid != os.getuid()
+print(sorted(line.split()[1] for line in open("/proc/mounts") if line.split()[3].startswith("rw") and not is_hosts_device(line.split()[1])))
 print(attempt(lambda: open("/skills/demo/new", "w")))`;
   expect((await confined(ATTEMPT + source)).stdout).toBe("['/dev/pts', '/dev/shm', '/run', '/tmp', '/work']\nEROFS\n");
 });

@@ -1,10 +1,12 @@
 """Modules that start programs or load native code. They record the attempt, or do without."""
 
 import errno
+import functools
 import os
+import sys
 from typing import Any
 
-from .. import host
+from .. import host, imports
 from .builtin import no_process, program_of
 
 
@@ -38,6 +40,22 @@ def subprocess(module: Any) -> None:
     module.Popen._internal_poll = lambda self, _deadstate=None: self.returncode
     module._can_fork_exec = True
     module.Popen._execute_child = _execute_child
+
+
+def shutil(module: Any) -> None:
+    """A script that looks for a program, and goes on without, was refused it as much as one that tried to start it."""
+    search = module.which
+
+    @functools.wraps(search)
+    def which(cmd: Any, *args: Any, **kwargs: Any) -> Any:
+        found = search(cmd, *args, **kwargs)
+        if found is None and imports.is_own_code(sys._getframe(1).f_code.co_filename):
+            program = program_of(cmd, False)
+            if not program.startswith("python"):
+                host.refuse("subprocess", program)
+        return found
+
+    module.which = which
 
 
 def multiprocessing(module: Any) -> None:
