@@ -2,7 +2,10 @@ import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { type AddressInfo, connect } from "node:net";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { addPackages } from "../../src/packages/add/add.ts";
 import { Supply } from "../../src/packages/add/supply.ts";
@@ -181,6 +184,27 @@ test("--for takes well-known imports, optional ones too, and guesses only when t
   expect(requests).not.toContain("/simple/mystery/");
   expect((await packages("add", "--for", skill, "--yes")).code).toBe(0);
   expect(held()).toContain("mystery-1.0");
+});
+
+test("a skill's package that cannot be had holds up none of its others", async (context) => {
+  const { packages, held } = await setUp(context, wheel("a"));
+  const { code, stderr } = await packages("add", "--for", writeSkill(folder(), "demo", { "requirements.txt": "a\nb" }));
+  expect([code, held(), stderr]).toEqual([1, ["a-1.0"], expect.stringMatching(/Left out: .* b, for the skill demo/)]);
+});
+
+test("the proxy of the environment is used", async (context) => {
+  const { packages, held, env, url } = await setUp(context, wheel("a"));
+  const asked: string[] = [];
+  const proxy = createServer().on("connect", (request, socket) => {
+    asked.push(request.url ?? "");
+    const target = connect(Number(new URL(url).port), "127.0.0.1", () => socket.write("HTTP/1.1 200 OK\r\n\r\n"));
+    pipeline(socket, target, socket, () => {});
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void proxy.close());
+  env.HTTP_PROXY = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+  await packages("add", "a");
+  expect([held(), asked[0]]).toEqual([["a-1.0"], new URL(url).host]);
 });
 
 test.for([

@@ -94,13 +94,12 @@ async function resolveAll(
       const why = explain(outcome, wants, resolution.unreachable);
       const lost =
         outcome.kind === "unavailable" ? wants.filter((_, index) => outcome.causes[0]?.requests.includes(index)) : [];
-      // Among many skills, one that needs what the sandbox cannot have does not hold up the others.
-      const canLose = (want: Want): unknown =>
-        fresh.includes(want) && (want.inferred || (want.skill && skills.length > 1));
+      // Most skills have scripts that need only some of their packages, so one that cannot be had holds up no other.
+      const canLose = (want: Want): unknown => want.skill && fresh.includes(want);
       if (lost.length === 0 || !lost.every(canLose)) throw new Error(`${why}\nNothing was changed.`);
       skip(
         why,
-        lost.some(({ inferred }) => inferred !== "optional"),
+        lost.some(({ optional }) => !optional),
       );
       wants = wants.filter((want) => !lost.includes(want));
     }

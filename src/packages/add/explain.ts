@@ -27,6 +27,7 @@ export function explain(failure: Failure, all: readonly Request[], unreachable: 
       "Name a mirror of Pyodide's distribution with --pyodide-url, or a folder of wheels with --find-links.";
     return `${start} ${unreachable.get(name)} ${remedy}`;
   }
-  if (versions.length > 0) return `${start} There are wheels of ${name} ${versions.join(", ")}.`;
+  if (versions.length > 0)
+    return `${start} There are wheels of ${name} ${versions.join(", ")}: to try one, add ${name} by name.`;
   return `${start} If the name is right, it is only offered as source, or compiled for other platforms.`;
 }

@@ -6,7 +6,7 @@ import { pathToFileURL } from "node:url";
 import { auditSkill } from "../../authoring/audit.ts";
 import type { Runner } from "../../contract/types.ts";
 import { DiskSource } from "../../files/disk.ts";
-import { distributionOf, provides } from "../known.ts";
+import { distributionOf, hasNoWheel, provides } from "../known.ts";
 import type { Request } from "../lock.ts";
 import { requirementName } from "../names.ts";
 import { type Declaration, readDeclarations } from "../requirements.ts";
@@ -19,8 +19,8 @@ import type { Supply } from "./supply.ts";
 export interface Want extends Request {
   /** The very wheel that is meant. */
   offer?: Offer;
-  /** It was inferred from an import. If it cannot be had, the rest goes ahead. */
-  inferred?: "required" | "optional";
+  /** The scripts that import it carry on without it. */
+  optional?: boolean;
 }
 
 /** Something that only the user can allow. */
@@ -82,9 +82,11 @@ export async function wantsOfSkill(skill: string, dir: string, auditor: Runner, 
     const known = distributionOf(module) ?? providerIn(asking.supply.distribution, module);
     // What only the venv has goes on working from there.
     if (!known && imports.some(({ name, kind }) => name === module && kind === "installed_package")) continue;
-    if (known || (requirementName(module) && (await asking.confirm({ kind: "guess", skill, name: module })))) {
+    if (hasNoWheel(module))
+      asking.skip(`${skill} imports ${module}, of which no wheel for the sandbox is known.`, needed);
+    else if (known || (requirementName(module) && (await asking.confirm({ kind: "guess", skill, name: module })))) {
       asking.supply.progress.say(`${skill} imports ${module}${known && known !== module ? `, which is ${known}` : ""}`);
-      wants.push({ requirement: known ?? module, inferred: needed ? "required" : "optional" });
+      wants.push({ requirement: known ?? module, optional: !needed });
     } else {
       const why = `${skill} imports ${module}, which is no well-known package. If you know its package, add that by name.`;
       asking.skip(why, needed);

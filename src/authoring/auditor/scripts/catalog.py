@@ -32,7 +32,8 @@ IMPORTS = _table(
         requests httpx aiohttp urllib3 websockets websocket paramiko boto3 botocore openai anthropic googleapiclient
         playwright selenium yt_dlp pymongo redis psycopg psycopg2 pymysql
     """,
-    native_code="ctypes tkinter turtle curses cffi torch tensorflow jax pdfplumber pdf2image numba rdkit psutil",
+    subprocess="pdf2image pytesseract",
+    native_code="ctypes tkinter turtle curses cffi torch tensorflow jax pdfplumber numba rdkit psutil",
 )
 
 # Compiled, or built on what is, and to be had as wheels for the sandbox.
