@@ -5,6 +5,7 @@ import { BadWheel, PACKAGES_PATH } from "../../contract/packages.ts";
 import type { Source } from "../../files/source.ts";
 import type { WheelSource } from "../../files/wheels.ts";
 import type { InputTree } from "../kernel/fs/inputs.ts";
+import { STDLIB_PATH, type Stdlib } from "../kernel/fs/stdlib.ts";
 import { type Kernel, type KernelOptions, UNWIND } from "../kernel/kernel.ts";
 import type { Build, Machine } from "../machine/machine.ts";
 import type { Patch } from "../machine/memory.ts";
