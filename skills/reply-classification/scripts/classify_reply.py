@@ -4,7 +4,8 @@ import json
 import re
 import sys
 
-from cues import AUTO_REPLY, CUES, DOUBT, DOUBTFUL, NEGATION, NOT_A_REQUEST, OBJECTIONS
+from cues import AUTO_REPLY, CUES, DOUBT, NEGATED_CUE, NEGATION, NEXT_STEP, NOT_A_REQUEST, OBJECTIONS, YES
+from doubt import doubt
 
 WEIGHTS = {"objection": 1.5, "interested": 1.25, "question": 1.0}
 STRATEGIES = {
@@ -77,7 +78,7 @@ def unwrap(body: str) -> str:
     """Rejoin the lines that a mail program wrapped, and spell out contractions."""
     body = "".join(line + (" " if len(line) > 55 else "\n") for line in body.split("\n"))
     body = re.sub(r"\b(?:can'?t|cannot)\b", "can not", re.sub(r"https?://\S+", "link", body))
-    return re.sub(r"\b(do|does|did|is|are|was|were|wo|would|could|should|have|has)n'?t\b", r"\1 not", body)
+    return re.sub(r"\b(do|does|did|is|are|was|were|wo|would|could|should|have|has|need)n'?t\b", r"\1 not", body)
 
 
 def find(pattern: str, body: str) -> list[re.Match[str]]:
@@ -95,6 +96,21 @@ def points(cues: list[tuple[str, int]], contrast: int, most: int) -> float:
     return sum(sorted({phrase: 1 if at >= contrast else 1 / 3 for phrase, at in cues}.values())[-most:])
 
 
+def subject_request(subject: str, pattern: str) -> tuple[str, bool]:
+    """The part of a subject that the sender wrote, and whether the rest could be a request to stop.
+
+    After "Re:" or "Automatic reply:" it is our own text, which may well say "stop", unless they changed or added to it.
+    """
+    if find(AUTO_REPLY, subject) and not subject.startswith("re"):
+        return "", False
+    prefix = re.match(r"(?:(?:\[\w+\] ?)?(?:re|aw|fwd?) ?: ?)+", subject)
+    if not prefix:
+        return subject, False
+    parts = [part.strip() for part in re.split(r" - |[:|()\[\]\u2013\u2014]", subject[prefix.end() :])]
+    personal = r"\b(?:me|us|my|please|pls)\b|^(?:unsub\w*|remove|stop|opt.?out)\W*$"
+    return "\n".join(part for part in parts if re.search(personal, part)), bool(find(pattern, "\n".join(parts)))
+
+
 def classify_reply(data: object) -> dict:
     data = record(data, "input", "text", "subject", "phrases", "weights")
     body, subject = data.get("text"), data.get("subject", "")
@@ -109,13 +125,12 @@ def classify_reply(data: object) -> dict:
         ]
         cues[intent] = "|".join([CUES[intent], *filter(None, extra)])
 
-    # After "Re:" the subject is our own text, unless the sender replaced it with the bare request.
-    subject = own_words(subject)
-    if re.match(r"(?:re|aw|fwd?) ?:(?! ?(?:unsubscribe|remove|stop)\W*$)", subject):
-        subject = ""
+    subject = unwrap(own_words(subject)).strip()
+    headline, odd_subject = subject_request(subject, cues["unsubscribe"])
+    subject = "" if re.match(r"(?:re|aw|fwd?) ?:", subject) else subject
     own = own_words(str(body))
-    message = unwrap(SIGNATURE.split(own, maxsplit=1)[0])
-    headline = "" if find(AUTO_REPLY, subject) else re.sub(r"^\w+ ?: ?", "", subject)
+    above = SIGNATURE.split(own, maxsplit=1)[0]
+    message = unwrap(above)
     requests = re.sub(NOT_A_REQUEST, " ~ ", f"{headline}\n{unwrap(own)}", flags=re.M)
 
     objections = [
@@ -131,7 +146,8 @@ def classify_reply(data: object) -> dict:
         "interested": [],
         "question": [(cue[0], cue.start()) for cue in (*find(cues["question"], message), *re.finditer(r"\?", message))],
     }
-    for cue in find(cues["interested"], message):
+    interest = find(cues["interested"], message)
+    for cue in interest:
         intent, phrase = ("objection", f"not {cue[0]}") if negated(cue) else ("interested", cue[0])
         found[intent].append((phrase, cue.start()))
     hits = {intent: list(dict(phrases)) for intent, phrases in found.items() if phrases}
@@ -145,15 +161,27 @@ def classify_reply(data: object) -> dict:
         intent = "auto_reply"
     else:
         intent = max(scores, key=scores.__getitem__) if any(scores.values()) else "unclear"
-    if intent == "unsubscribe":
-        review = "interested" in hits or "question" in hits
+    if intent == "unclear":
+        reason = "No known phrase matched."
+    elif len(hits.keys() - {"question"}) > 1 or (intent == "unsubscribe" and "question" in hits):
+        reason = "The cues conflict."
+    elif intent == "unsubscribe":
+        reason = None
+    elif odd_subject:
+        reason = "The subject may be a request to stop."
     else:
-        review = intent == "unclear" or len(hits.keys() - {"question"}) > 1 or bool(find(DOUBTFUL, message))
+        starts = {cue.start() for cue in interest}
+        eager = intent in ("interested", "question") and any(re.match(NEXT_STEP, cue[0]) for cue in interest)
+        # A bare "yes" vouches for nothing that follows it.
+        known = [cue for cue in interest if not re.match(YES, cue[0])] + [cue for _, cue in objections]
+        known += [cue for cue in re.finditer(NEGATED_CUE, message) if cue.end() in starts]
+        reason = doubt(message, own[len(above) :], known + find(AUTO_REPLY, message), "eager" if eager else intent)
     kind = (objections[0][0] if objections else "need") if intent == "objection" else None
     return {
         "intent": intent,
         "objection": kind,
-        "needsReview": review,
+        "needsReview": reason is not None,
+        "reviewReason": reason,
         "cues": hits,
         "strategy": OBJECTION_STRATEGIES[kind] if kind else STRATEGIES[intent],
     }

@@ -16,17 +16,59 @@ ME = r"(?:me|us|(?:my|our|this) (?:\w+ )?(?:e-?mail|address|name|details|info\w*
 CONTACT = r"(?:e-?mail|mail|contact|messag|spamm?|writ|bother|call|text|harass|pester|reach|solicit)(?:e|ed|ing)?"
 MAIL = r"(?:e-?mails?|mail(?:ing)?s?|messages?|contact|communications?|newsletters?|outreach|follow[- ]?ups?|spam)"
 LIST = r"(?:lists?|database|records|distribution|crm|sequence|mailings?|newsletter)"
-MEETING = r"(?:call|demo|meeting|time|times|slot|chat|trial|pilot|conversation|walkthrough)"
+MEETING = r"(?:call|demo|meeting|time|times|slot|chat|trial|pilot|conversation|walkthrough|intro|minutes)"
+WHEN = r"(?:(?:mon|tues|wednes|thurs|fri)days?|tomorrow|week|mornings?|afternoons?|\d+(?::\d\d)? ?[ap]m)"
 LATER = r"next (?:quarter|year)|(?:in|after|until) (?:the |a )?(?:q\d|\w+ months|new year|spring|summer|fall|autumn)"
 
 NEGATION = r"(?<!why )not(?! (?:only|wait|hurt|mind|sure if you))|no(?! (?:problem|worries|doubt))|never|hardly|zero"
+NEGATED_CUE = r"\b(?:not|no longer) (?:(?:really|very|currently|that) )?"
 # These negate the rest of their clause, however long.
 DOUBT = r"not (?:think|believe|feel|see|say)|doubt (?:that|we|i|it|this)|unlikely"
+
+# Interest comes in three strengths: asking for a next step, liking the offer, and a bare yes.
+NEXT_STEP = either(
+    r"interested|keen|(?:tell|show) (?:me|us) (?:more|how)|(?:talk|speak|chat) (?:to you )?(?:soon|then)",
+    r"let'?s (?:talk|chat|meet|speak|do|set|schedule|book|connect|go|try|get|find|discuss|move|proceed|have|give|start"
+    r"|catch up|sync|jump|hop|plan|aim|pencil|lock|explore|run|kick)",
+    r"(?:love|like|happy|glad|want|open|willing|wait|eager|ready|interested|be (?:good|great|nice)) to (?:\w+ )?"
+    r"(?:talk|chat|meet|speak|see|learn|hear|try|test|discuss|connect|explore|start|buy|order|book|attend|join|proceed"
+    r"|evaluate|purchase|sign|(?:know|find out) more|(?:take|have) a (?:\w+ )?look|go ahead|move)(?:ing)?",
+    r"(?:schedule|book|set up|arrange|organi[sz]e|coordinate|hop on|jump on|open to|up for|love|like|do an?|find|mind"
+    rf"|worth|grab|pick|suggest|propose|welcome|appreciate an?|start|(?:can|could) (?:we|i) (?:get|have|see)) "
+    rf"{gap(3)}{MEETING}",
+    rf"{MEETING} (?:would be|sounds|is) (?:\w+ )?(?:good|great|helpful|useful|fine|perfect|welcome)",
+    r"sign (?:me|us) up|count (?:me|us) in|(?:i'm|we're) (?:in|game|down)(?=[.!,])|go ahead|move forward|get started",
+    r"(?:works|is good|is fine) for (?:me|us)|(?:that|either) works|booked|accepted (?:the|your) invit\w+",
+    r"(?:can|could|shall|should) we (?:talk|chat|meet|speak|connect|discuss|start)|where do (?:i|we) sign|next steps?",
+    rf"{WHEN} {gap(3)}(?:(?:would )?works?|is (?:good|fine|best|great|open)|are best|suits)",
+    rf"(?:(?:can|could) you do|how about|what about|see you|time|free|available) {gap(2)}{WHEN}|see you (?:then|there)",
+    rf"(?:(?:re)?send|shoot|share|forward|e-?mail me|put together) {gap(4)}(?:invite|invitation|contract|proposal|quote"
+    r"|pricing|deck|details|info\w*|times|availability|one-pager|overview|brochure|case stud\w+|agreement|paperwork)",
+    r"send (?:it|them|that) (?:over|through|along|across)|when can (?:we|you) (?:start|talk|meet)",
+    r"(?:call|ring|phone) (?:me|my)|give me a (?:call|ring)|(?:my|the) (?:calend\w+|diary)",
+    r"(?:i'm|i am|are you|you're|you are|we're|we are) (?:free|available|around)",
+)
+PRAISE = either(
+    r"interesting|intrigu\w+|of interest|(?:good|great|perfect) (?:timing|fit)|timely|excited|impress\w+",
+    r"(?:sounds?|looks?|seems?|would be) (?:\w+ )?(?:good|great|promising|useful|helpful|perfect|relevant|like a plan)",
+    r"(?:what|something) (?:we|i)(?:'ve| have|'re| are)? (?:need|(?:been )?looking for)|looking forward",
+    r"(?:love|like) (?:it|this|that|the idea|what i see)(?=[.!,]|$)|(?:caught|have|got) my (?:eye|attention|interest)",
+    r"(?:been|are|we're) looking for (?:exactly |something like )?this|(?:check|try) (?:it out|out the)",
+)
+YES = r"^(?:yes|yeah|yep|sure(?: thing)?|absolutely|definitely|of course|please do)(?! not)"
 
 CUES = {
     "unsubscribe": either(
         r"un-?sub(?!st|m)\w*|unsuscribe|opt(?:ing|ed)?[- ]?(?:me |us )?out|cease and desist|leave (?:me|us) alone",
-        r"unsolicited",
+        r"unsolicited|uns[ubs]{2,3}c?r?ibe|abmelden|austragen|keine weiteren|désinscri\w+|désabonn\w+|de baja",
+        rf"(?:be|make|is) (?:this |it |that )?(?:your|the|our) (?:last|final) (?:{MAIL}|one){END}",
+        rf"(?:turn|switch|shut) (?:off (?:these|your|those) {gap(1)}{MAIL}|(?:these|your|those)(?: {MAIL})? off)",
+        rf"get (?:me |us )?off (?:of )?(?:this|these|here){END}|get off (?:of )?(?:this|these)(?=\?)",
+        rf"(?:rather|prefer|appreciate it if) you (?:did |would )?not {gap(1)}(?:{CONTACT}|send)",
+        r"(?<!i )(?<!we )(?:do not|no need to|need not|please not) (?:keep )?"
+        rf"(?:(?:reach|check|circle|get)(?:ing)? (?:back|in)|ask again|send(?:ing)? (?:me |us )?(?:these|those))",
+        rf"no interest in (?:receiving|hearing from|your {MAIL})|not hearing from you|close (?:my|our) file",
+        rf"never (?:signed up|subscribed|opted in)|object to {gap(6)}marketing|{START}(?:go away|get lost){END}",
         rf"(?:remove|removed|delete|erase|exclude|purge|suppress|blacklist) {ME}|be (?:removed|deleted|taken off)",
         rf"(?:take|taken|drop|strike|cross|scratch) {ME} (?:\w+ )?(?:off|from|out of)",
         rf"(?:off|remov\w+ {gap(3)}from) (?:of )?(?:your|this|the|all|any) {gap(2)}{LIST}",
@@ -35,32 +77,17 @@ CUES = {
         rf"(?<!i )(?<!we )(?:(?:do|did|would) not|not to|you not|never) (?:ever )?{CONTACT}(?: out)?(?: to)?"
         rf"(?: me| us| this| again| any\w*|{END})",
         rf"(?:do not|not to) send (?:me |us )?(?:any\w*|more|further|these|this|another|{MAIL})",
-        rf"(?:no (?:more|further)|enough (?:with|of)) {gap(1)}{MAIL}|(?:no need to|do not) follow[- ]up",
+        rf"(?:no (?:more|further|future)|enough (?:with|of)) {gap(1)}{MAIL}|(?:no need to|do not) follow[- ]up",
         rf"(?<!did )(?:not|no longer) (?:want|wish|like|consent|interested in) {gap(4)}"
         rf"(?:receiv\w+|contacted|emailed|{MAIL})",
         rf"cancel {gap(2)}(?:subscription to|{MAIL})|(?:leave (?:me|us)|be left) (?:out of|off)|no longer wish to",
         r"(?:rather|prefer) not (?:to )?(?:receive|get|hear|be contacted)|not (?:want|wish) to hear from",
         rf"do[- ]not[- ](?:contact|e-?mail) list|(?:report|mark|flag)\w* (?!as ){gap(3)}spam|(?:this is|stop the) spam",
         r"right to (?:erasure|be forgotten)|withdraw (?:my )?consent|lose my (?:e-?mail|address|number)",
-        rf"(?:{START}|please |pls |just )(?:stop|remove)(?: it| now| this| please)*{END}",
+        rf"(?:{START}|please |pls |just )(?:stop|remove|desist|discontinue)(?: it| now| this| all| please)*{END}",
+        r"\A\W*(?:end|cancel|quit|stopall|no more)\W*\Z",
     ),
-    "interested": either(
-        r"interested|interesting|intrigu\w+|keen|of interest|(?:good|great|perfect) (?:timing|fit)|timely|excited",
-        r"(?:sounds?|looks?|seems?) (?:\w+ )?(?:good|great|promising|useful|perfect|like a plan)|tell me more",
-        r"let'?s (?:talk|chat|meet|do|set|schedule|book|connect|go|try|get|find|discuss|move|proceed|have|give)",
-        r"(?:love|like|happy|glad|want|open|willing|wait) to (?:\w+ )?"
-        r"(?:talk|chat|meet|see|learn|hear|try|discuss|connect|explore|start|buy|sign up|know more)(?:ing)?",
-        rf"(?:schedule|book|set up|arrange|hop on|jump on|open to|up for|love|like|do an?|find|mind|worth) "
-        rf"{gap(3)}{MEETING}",
-        r"sign (?:me|us) up|count (?:me|us) in|(?:i'm|we're) in(?=[.!])|go ahead|move forward|get started",
-        r"works for (?:me|us)|like to proceed|booked|(?:can|could|shall) we (?:talk|chat|meet|speak)",
-        rf"(?:\w+day|tomorrow|week|morning|afternoon|\d+ ?[ap]m) {gap(3)}(?:(?:would )?works?|is good|is fine|suits)",
-        rf"(?:send|shoot|share) {gap(4)}"
-        r"(?:invite|contract|proposal|quote|pricing|deck|details|info\w*|times|availability)",
-        r"(?:call|ring) me|give me a (?:call|ring)|my calend\w+|(?:i'm|i am|are you) (?:free|available)",
-        r"(?:what|something) (?:we|i)(?:'ve| have)? (?:need|been looking for)",
-        r"^(?:yes|yeah|yep|sure|absolutely)(?! not)",
-    ),
+    "interested": either(NEXT_STEP, PRAISE, YES),
     "question": either(
         rf"{START}(?:what|who|where|which|how|why(?! not))(?:'s)? \w+",
         rf"{START}(?:does|do|is|are|can|could|will|would) (?:you|it|this|there|your|we|i)",
@@ -104,20 +131,22 @@ OBJECTIONS = {
     ),
 }
 
-# Words about unsubscribing that ask for no such thing. Narrow on purpose: a missed request costs more than a false one.
-NOT_A_REQUEST = either(
-    r"(?<!you )\b(?:do not|no need to|not (?:want|mean|asking|trying) (?:you )?to) "
-    rf"(?:unsubscribe|remove|take|stop|opt)(?: {ME})?(?: off| from| out)?",
+# What a company's mail system adds to each message.
+FOOTER = either(
     rf"{START}to (?:unsubscribe|opt[- ]out|stop receiving)\b[^.!?\n]{{0,60}}\b(?:click|reply|visit)\b[^.!?\n]*",
     r"\b(?:click|tap) here to (?:unsubscribe|opt[- ]out)|\bunsubscribe (?:here|\|)|\| unsubscribe",
     rf"{START}if you {gap(2)}(?:no longer|not) (?:wish|want|like) to (?:receive|hear)[^.!?\n]*",
-    rf"\b(?:handles?|supports?|manages?|tracks?|adds?|includes?) {gap(2)}(?:unsubscribe|opt[- ]?out)s?",
     r"\bif you [^.!?]{0,80}(?:in error|by mistake|intended recipient)[^.!?]*",
+)
+# Words about unsubscribing that ask for no such thing. Narrow on purpose: a missed request costs more than a false one.
+NOT_A_REQUEST = either(
+    FOOTER,
+    r"(?<!you )\b(?:do not|no need to|not (?:want|mean|asking|trying) (?:you )?to) "
+    rf"(?:unsubscribe|remove|take|stop|opt)(?: {ME})?(?: off| from| out)?",
+    rf"\b(?:handles?|supports?|manages?|tracks?|adds?|includes?) {gap(2)}(?:unsubscribe|opt[- ]?out)s?",
     r"\b(?:delete|erase) this e-?mail(?! address)",
     r"\b(?:unsubscribe|opt[- ]?out) (?:rates?|handling|management)",
 )
-# Words that may be a request to stop in a form that no cue knows.
-DOUBTFUL = rf"remov\w+|delet\w+|stop|{LIST}|spam\w*|gdpr|consent|privacy|permission|block\w*|any ?more|again|further"
 
 AUTO_REPLY = either(
     r"(?<!was )(?<!been )out of (?:the )?office|ooo|auto(?:matic|mated)?[- ]?(?:reply|response|message|generated)",
