@@ -6,6 +6,8 @@ import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
+from shift import since_last_shift
+
 
 class Ad(NamedTuple):
     """An ad whose revenue in a period is `scale * spend ** elasticity`."""
@@ -16,6 +18,8 @@ class Ad(NamedTuple):
     scale: float
     elasticity: float
     fitted: bool
+    periods: int
+    losing: bool
 
     def revenue(self, spend: float) -> float:
         return self.scale * spend**self.elasticity
@@ -28,7 +32,7 @@ class Ad(NamedTuple):
         if not self.current:
             return 0
         factor = min(self.marginal() / marginal, 100) ** (1 / (1 - self.elasticity))
-        return self.current * min(max(factor, 1 - max_change), 1 + max_change)
+        return self.current * min(max(factor, 1 - max_change), 1 if self.losing else 1 + max_change)
 
 
 def record(value: object, name: str, *keys: str) -> dict:
@@ -67,7 +71,7 @@ def bisect(enough: Callable[[float], bool], low: float, high: float) -> float:
     return high
 
 
-def read_ad(ad: object, name: str, assumed: float) -> Ad:
+def read_ad(ad: object, name: str, assumed: float, break_even: float) -> Ad:
     ad = record(ad, name, "name", "history")
     history = []
     for at, period in items(ad.get("history"), f"{name}.history"):
@@ -75,7 +79,7 @@ def read_ad(ad: object, name: str, assumed: float) -> Ad:
         history.append((number(period.get("spend"), f"{at}.spend"), number(period.get("revenue"), f"{at}.revenue")))
     if not history:
         raise ValueError(f"{name}.history must have at least one period")
-    paid = [(spend, revenue) for spend, revenue in history if spend]
+    paid = since_last_shift([(spend, revenue) for spend, revenue in history if spend])
     spends, earned = [spend for spend, _ in paid], math.fsum(revenue for _, revenue in paid)
 
     elasticity = assumed
@@ -85,8 +89,11 @@ def read_ad(ad: object, name: str, assumed: float) -> Ad:
         offsets = [(spend, math.log(spend) - centre) for spend in spends]
         elasticity = bisect(lambda power: sum(spend**power * offset for spend, offset in offsets) >= 0, 0.05, 0.95)
     scale = earned / math.fsum(spend**elasticity for spend in spends) if paid else 0
-    roas = round(math.fsum(revenue for _, revenue in history) / math.fsum(spends), 3) if paid else None
-    return Ad(text(ad.get("name"), f"{name}.name"), roas, history[-1][0], scale, elasticity, fitted)
+    spent = math.fsum(spend for spend, _ in history)
+    roas = round(math.fsum(revenue for _, revenue in history) / spent, 3) if paid else None
+    current, latest = history[-1]
+    losing = latest < break_even * current  # One bad period may be chance or a collapse: it earns no more money yet.
+    return Ad(text(ad.get("name"), f"{name}.name"), roas, current, scale, elasticity, fitted, len(paid), losing)
 
 
 def optimize_ads(data: object) -> dict:
@@ -94,7 +101,7 @@ def optimize_ads(data: object) -> dict:
     max_change = number(data.get("maxChange", 0.3), "maxChange", 0, 1)
     break_even = number(data.get("breakEvenRoas", 1), "breakEvenRoas", 0, 1000)
     assumed = number(data.get("assumedElasticity", 0.7), "assumedElasticity", 0.05, 0.95)
-    ads = [read_ad(ad, name, assumed) for name, ad in items(data.get("ads"), "ads")]
+    ads = [read_ad(ad, name, assumed, break_even) for name, ad in items(data.get("ads"), "ads")]
     if len({ad.name for ad in ads}) < len(ads):
         raise ValueError("ads must each have a different name")
     current = math.fsum(ad.current for ad in ads)
@@ -117,6 +124,7 @@ def optimize_ads(data: object) -> dict:
                 "roas": ad.roas,
                 "elasticity": round(ad.elasticity, 3),
                 "fitted": ad.fitted,
+                "periodsUsed": ad.periods,
                 "marginalRoas": round(ad.marginal(), 3) if ad.current else None,
                 "saturated": ad.current > 0 and round(ad.marginal(), 3) < break_even,
                 "currentSpend": ad.current,

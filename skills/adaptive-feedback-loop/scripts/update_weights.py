@@ -74,10 +74,21 @@ def check_spellings(names: Iterable[str]) -> None:
         need(seen.setdefault(key, name) == name, "strategy", f'spelled one way, not "{seen[key]}" and "{name}"')
 
 
-def posterior(outcomes: list[dict[str, Any]], half_life: float, now: float) -> tuple[float, float]:
+def tally(outcomes: list[dict[str, Any]], half_life: float, now: float) -> tuple[float, float]:
+    """Wins and trials, discounted by age."""
     weights = [0.5 ** (max(now - seconds(outcome["at"], "at"), 0) / DAY / half_life) for outcome in outcomes]
     wins = fsum(weight * outcome["reward"] for weight, outcome in zip(weights, outcomes, strict=True))
-    return 1 + wins, 1 + fsum(weights) - wins
+    return wins, fsum(weights)
+
+
+def posteriors(tallies: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    """Beta shapes, from a prior that expects a strategy to do as well as the best so far, and at most 50%.
+
+    Where wins are rare, a uniform prior would rate any untried strategy far above all that were tried.
+    """
+    pooled = (1 + fsum(wins for wins, _ in tallies)) / (2 + fsum(trials for _, trials in tallies))
+    expected = min(0.5, max([pooled, *(wins / (trials + 1) for wins, trials in tallies)]))
+    return [(1 + wins, 1 / expected - 1 + trials - wins) for wins, trials in tallies]
 
 
 def update(request: Any) -> dict[str, Any]:
@@ -112,7 +123,7 @@ def update(request: Any) -> dict[str, Any]:
     check_spellings(groups)
     for outcome in history:
         groups[outcome["strategy"]].append(outcome)
-    shapes = [posterior(outcomes, half_life, now) for outcomes in groups.values()]
+    shapes = posteriors([tally(outcomes, half_life, now) for outcomes in groups.values()])
     rows = [
         {
             "strategy": name,

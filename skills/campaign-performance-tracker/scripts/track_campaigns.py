@@ -16,6 +16,7 @@ BENCHMARKS = {
     "conversions": 0.003,
 }
 CEILINGS = ("bounces", "unsubscribes")
+NEAR = 0.2  # A rate that misses its benchmark by no more than this share of it is no cause for doubt.
 FED_BY = {"clicks": ["opens"], "replies": ["opens"], "conversions": ["clicks", "replies", "opens"]}
 CAUSES = {
     "bounces": "The list is stale or unverified. Clean it before the next send.",
@@ -95,12 +96,22 @@ def summarize(rows: list[dict], z: float) -> dict:
         round(math.fsum(row.get(key, 0) for row in rows), 2) if any(key in row for row in rows) else None
         for key in ("cost", "revenue")
     )
-    roi = round(revenue / cost - 1, 4) + 0 if cost and revenue is not None else None
-    return {"sent": sum(row["sent"] for row in rows), "stages": stages, "cost": cost, "revenue": revenue, "roi": roi}
+    # Revenue whose cost is unknown is no return on the costs that are known, and the reverse is no loss.
+    priced = [row for row in rows if "cost" in row and "revenue" in row]
+    spent, earned = (math.fsum(row[key] for row in priced) for key in ("cost", "revenue"))
+    return {
+        "sent": sum(row["sent"] for row in rows),
+        "stages": stages,
+        "cost": cost,
+        "revenue": revenue,
+        "roi": round(earned / spent - 1, 4) + 0 if spent else None,
+        "rowsLeftOutOfRoi": sum(("cost" in row) != ("revenue" in row) for row in rows),
+    }
 
 
-def diagnose(summary: dict, benchmarks: dict[str, float]) -> list[dict]:
-    stages, problems = summary["stages"], []
+def diagnose(summary: dict, benchmarks: dict[str, float]) -> tuple[list[dict], list[str]]:
+    """The problems, and the stages that miss their benchmark on too few recipients to be sure."""
+    stages, problems, undecided = summary["stages"], [], []
     for stage, result in stages.items():
         # A stage is not blamed for the readers that the stage before it lost.
         feeds = [
@@ -112,9 +123,11 @@ def diagnose(summary: dict, benchmarks: dict[str, float]) -> list[dict]:
             problems.append(
                 {"stage": stage, "value": result["rate"], "benchmark": round(benchmark, 6), "why": CAUSES[stage]}
             )
+        elif (result["rate"] - benchmark) * (1 if stage in CEILINGS else -1) > NEAR * benchmark:
+            undecided.append(stage)
     if summary["roi"] is not None and summary["roi"] < 0:
         problems.append({"stage": "roi", "value": summary["roi"], "benchmark": 0, "why": CAUSES["roi"]})
-    return problems
+    return problems, undecided
 
 
 def track_campaigns(data: object) -> dict:
@@ -134,9 +147,10 @@ def track_campaigns(data: object) -> dict:
         raise ValueError(f"rankBy must be one of {', '.join(goals)}")
     for campaign in campaigns:
         small = campaign["sent"] < min_sent
-        problems = [] if small else diagnose(campaign, benchmarks)
-        status = "failing" if problems else "insufficient_data" if small or not campaign["stages"] else "healthy"
-        campaign |= {"status": status, "problems": problems}
+        problems, undecided = ([], []) if small else diagnose(campaign, benchmarks)
+        unknown = small or undecided or not campaign["stages"]
+        status = "failing" if problems else "insufficient_data" if unknown else "healthy"
+        campaign |= {"status": status, "problems": problems, "undecided": undecided}
 
     def order(campaign: dict) -> tuple:
         stage = campaign["stages"].get(rank_by)

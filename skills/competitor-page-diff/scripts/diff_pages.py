@@ -6,9 +6,10 @@ import sys
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 
-from page import PRICE, Block, blocks
+from page import AMOUNT, PRICE, SCALE, Block, blocks
 
 CATEGORIES = {"price": "pricing", "item": "features"}
+EXPONENTS = {"": 0, "k": 3, "t": 3, "m": 6, "b": 9}
 
 
 def record(value: object, name: str, *keys: str) -> dict:
@@ -33,11 +34,23 @@ def items(value: object, name: str) -> list[tuple[str, object]]:
     return [(f"{name}[{index}]", item) for index, item in enumerate(value)]
 
 
-def amount(price: str) -> float:
-    """Reads 1,299.50 and 1.299,50 alike: a last separator is the decimal one unless it sets off thousands."""
-    digits = re.sub(r"[^\d.,]", "", price)
-    whole, fraction = re.findall(r"^(.*?)(?:[.,](\d{1,2}|\d{4,}|(?<=^0[.,])\d{3}))?$", digits)[0]
-    return float(f"{re.sub(r'[.,]', '', whole)}.{fraction}")
+def amount(price: re.Match[str]) -> float | None:
+    """Reads 1,299.50, 1.299,50 and 10k. None for $1.250, which may be 1.25 or 1250, and for the 10 of $10-12k."""
+    digits, scale = re.findall(rf"({AMOUNT})({SCALE})?", price[0])[0]
+    digits, thousands = digits.replace(" ", ""), "." if price[0][0].isdigit() else ","
+    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits) and thousands not in digits:
+        return None
+    if not scale and re.match(rf" ?(?:-|\u2013|to) ?{AMOUNT}{SCALE}", price.string[price.end() :]):
+        return None
+    # A last separator is the decimal one, unless it sets off thousands.
+    last = re.search(r"([.,])(\d+)$", digits)
+    if last and (
+        len(last[2]) != 3 or digits[0] == "0" or (digits.count(last[1]) == 1 and not digits[: last.start()].isdigit())
+    ):
+        whole, fraction = digits[: last.start()], last[2]
+    else:
+        whole, fraction = digits, ""
+    return float(f"{re.sub(r'[.,]', '', whole)}.{fraction}e{EXPONENTS[scale.strip().lower()[:1]]}")
 
 
 def fold(line: str) -> str:
@@ -45,16 +58,23 @@ def fold(line: str) -> str:
 
 
 def template(block: Block) -> str:
-    return re.sub(r"\d+(?:[.,]\d+)*", "#", fold(block.text))
+    return fold(re.sub(rf"\d+(?:[.,]\d+| \d{{3}}\b)*{SCALE}?", "#", block.text))
+
+
+def row_name(block: Block) -> str:
+    """A feature without its ticks and crosses."""
+    return fold(re.sub(r"[✓✗]|\[icon \w+\]", "", block.text))
 
 
 def price_changes(old: Block, new: Block) -> list[dict]:
     """Only lines that differ in nothing but numbers compare: $29 a month to $290 a year is no rise of 900%."""
     if template(old) != template(new):
         return []
-    pairs = zip(map(amount, PRICE.findall(old.text)), map(amount, PRICE.findall(new.text)), strict=False)
+    pairs = zip(map(amount, PRICE.finditer(old.text)), map(amount, PRICE.finditer(new.text)), strict=False)
     return [
-        {"before": a, "after": b, "percent": round(100 * (b / a - 1), 1) + 0 if a else None} for a, b in pairs if a != b
+        {"before": a, "after": b, "percent": round(100 * (b / a - 1), 1) + 0 if a else None}
+        for a, b in pairs
+        if a is not None and b is not None and a != b
     ]
 
 
@@ -87,6 +107,7 @@ def diff_pages(data: object) -> dict:
             if block.kind != "price" or place(block) is not None
             else id(block)
         ),
+        lambda block: (place(block), row_name(block)) if block.kind == "item" and row_name(block) else id(block),
         lambda block: (
             (fold(block.section), block.kind)
             if block.kind in ("price", "text", "title", "description", "h1")

@@ -13,8 +13,11 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
+from matching import Safeguard, matches
+
 DAY = 86_400
 GAP = re.compile(r"[\s,]*")
+HARM = {"keep": 0, "undated": 0, "archive": 1, "delete": 2}
 Rule = dict[str, Any]
 
 
@@ -40,19 +43,20 @@ def seconds(value: Any, name: str) -> float:
 
 
 def read_rule(value: Any, name: str) -> Rule:
-    defaults = {"file": None, "action": "archive", "ttlDays": None, "field": "createdAt", "where": {}}
+    defaults = {"file": None, "action": "archive", "ttlDays": None, "field": "createdAt", "where": {}, "exact": False}
     rule: Rule = defaults | fields(value, name, " ".join(defaults))
     inside = isinstance(rule["file"], str) and Path.cwd().resolve() in Path(rule["file"]).resolve().parents
     need(inside, f"{name}.file", "a path inside the working directory")
     need(rule["action"] in ("archive", "delete", "keep"), f"{name}.action", "archive, delete or keep")
     need(isinstance(rule["field"], str), f"{name}.field", "text")
     need(isinstance(rule["where"], dict), f"{name}.where", "an object")
+    need(isinstance(rule["exact"], bool), f"{name}.exact", "true or false")
     ttl = rule["ttlDays"]
     if rule["action"] == "keep":
         need(ttl is None, f"{name}.ttlDays", "left out when the action is keep")
     else:
         need(type(ttl) in (int, float) and 0 <= ttl <= 100_000, f"{name}.ttlDays", "a number from 0 to 100000")
-    return rule
+    return rule | {"name": name}
 
 
 def records(text: str, is_array: bool) -> Iterator[tuple[dict[str, Any], str]]:
@@ -69,21 +73,33 @@ def records(text: str, is_array: bool) -> Iterator[tuple[dict[str, Any], str]]:
         yield record, text[gap.end() : start]
 
 
-def same(left: Any, right: Any) -> bool:
-    return left == right and isinstance(left, bool) == isinstance(right, bool)  # Python has True == 1.
+def verdict(record: dict[str, Any], rule: Rule, now: float) -> str:
+    if rule["action"] == "keep":
+        return "keep"
+    try:
+        age = now - seconds(record.get(rule["field"]), rule["field"])
+    except ValueError:
+        return "undated"
+    return rule["action"] if age >= rule["ttlDays"] * DAY else "keep"
 
 
-def fate(record: dict[str, Any], rules: list[Rule], now: float) -> str:
-    for rule in rules:
-        if all(key in record and same(record[key], value) for key, value in rule["where"].items()):
-            if rule["action"] == "keep":
-                return "keep"
-            try:
-                age = now - seconds(record.get(rule["field"]), rule["field"])
-            except ValueError:
-                return "undated"
-            return rule["action"] if age >= rule["ttlDays"] * DAY else "keep"
-    return "keep"
+def fate(record: dict[str, Any], guards: list[Safeguard], now: float) -> str:
+    """What the first matching rule says, unless a rule that would have spared the record looks mistaken."""
+    index = next((index for index, guard in enumerate(guards) if matches(record, guard.rule["where"])), None)
+    if index is None:
+        return "keep"
+    rule = guards[index].rule
+    action = verdict(record, rule, now)
+    for guard in guards[:index] if HARM[action] else []:
+        if (doubt := guard.doubt(record)) and HARM[verdict(record, guard.rule, now)] < HARM[action]:
+            raise ValueError(
+                f"{guard.rule['name']}.where {doubt}, and {rule['name']} would {action} records that it may be meant "
+                'to spare. Correct it, or add "exact": true to it if it is right'
+            )
+    for later in (guard.rule for guard in guards[index + 1 :] if HARM[action]):
+        if later["action"] == "keep" and matches(later["where"], rule["where"]) and matches(record, later["where"]):
+            raise ValueError(f"{later['name']} can never keep a record, since {rule['name']} decides first. Move it up")
+    return action
 
 
 def plan(path: Path, rules: list[Rule], now: float) -> tuple[dict[str, Any], list[tuple[Path, str]]]:
@@ -91,9 +107,11 @@ def plan(path: Path, rules: list[Rule], now: float) -> tuple[dict[str, Any], lis
     try:
         text = path.read_text("utf-8-sig")
         is_array = text.lstrip().startswith("[")
-        fates = [(fate(record, rules, now), raw) for record, raw in records(text, is_array)]
+        found = list(records(text, is_array))
     except ValueError as error:
         raise ValueError(f"{path.as_posix()} is not UTF-8 JSON records: {error}") from None
+    guards = [Safeguard(rule, [record for record, _ in found]) for rule in rules]
+    fates = [(fate(record, guards, now), raw) for record, raw in found]
     kept = [raw for action, raw in fates if action in ("keep", "undated")]
     old = [" ".join(line.strip() for line in raw.split("\n")) + "\n" for action, raw in fates if action == "archive"]
     writes, archive = [], None

@@ -3,7 +3,7 @@
 import json
 import math
 import sys
-from itertools import combinations
+from itertools import combinations, product
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -90,12 +90,29 @@ def pair_p_value(a: Variant, b: Variant) -> float:
     return fisher(a, b) if p_value is None else p_value
 
 
-def sample_size(a: float, b: float, z: float, power: float) -> int | None:
+def exact_power(a: float, b: float, size: int, alpha: float) -> float:
+    """The chance of a significant result, summed over the outcomes. Few conversions are expected, so they are few."""
+
+    def outcomes(rate: float) -> list[tuple[Variant, float]]:
+        chances = ((k, math.comb(size, k) * rate**k * (1 - rate) ** (size - k)) for k in range(min(size, 30) + 1))
+        return [(Variant("", size, k), chance) for k, chance in chances if chance > 1e-6]
+
+    return math.fsum(p * q for (x, p), (y, q) in product(outcomes(a), outcomes(b)) if pair_p_value(x, y) < alpha)
+
+
+def sample_size(a: float, b: float, alpha: float, power: float) -> int | None:
     """Sends per variant that would detect the difference between two rates."""
     if a == b:
         return None
     null, alternative = math.sqrt((a + b) * (1 - (a + b) / 2)), math.sqrt(a * (1 - a) + b * (1 - b))
-    return math.ceil(float(f"{((z * null + NormalDist().inv_cdf(power) * alternative) / (a - b)) ** 2:.10g}"))
+    spread = NormalDist().inv_cdf(1 - alpha / 2) * null + NormalDist().inv_cdf(power) * alternative
+    size = math.ceil(float(f"{(spread / (a - b)) ** 2:.10g}"))
+    if a + b > 1:  # Count the rarer outcome.
+        a, b = 1 - a, 1 - b
+    # With small counts the verdict often falls to the exact test, which needs more than the approximation says.
+    while size * (a + b) / 2 < 8 and exact_power(a, b, size, alpha) < power:
+        size += 1 + size // 50
+    return size
 
 
 def ab_test(data: object) -> dict:
@@ -119,6 +136,7 @@ def ab_test(data: object) -> dict:
         test, p_value = "fisher-exact" if len(pairs) == 1 else "pairwise-bonferroni", min(1, min(pairs) * len(pairs))
     leader, *others = sorted(variants, key=lambda v: -v.rate)
     wins = p_value < alpha and all(pair_p_value(leader, other) < alpha for other in others)
+    needed = None if wins else sample_size(leader.rate, others[0].rate, alpha, power)
     z, control = NormalDist().inv_cdf(1 - alpha / 2), variants[0].rate
     return {
         "test": test,
@@ -127,7 +145,7 @@ def ab_test(data: object) -> dict:
         "pValue": float(f"{round(p_value, 15):.6g}"),
         "significant": p_value < alpha,
         "winner": leader.name if wins else None,
-        "sentNeededPerVariant": None if wins else sample_size(leader.rate, others[0].rate, z, power),
+        "sentNeededPerVariant": needed and max(needed, min(v.sent for v in variants) + 1),
         "variants": [
             {
                 "name": v.name,

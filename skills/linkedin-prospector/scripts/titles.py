@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import cache
 
 LEVELS = ["individual", "senior", "manager", "director", "vp", "executive"]
 ABBREVIATIONS = {
-    "vice president|svp|evp|avp": "vp",
+    "vice pres(?:ident)?|[seargc]vp": "vp",
     "chief executive officer": "ceo",
     "chief techn(?:ology|ical) officer": "cto",
     "chief financial officer": "cfo",
@@ -16,20 +17,38 @@ ABBREVIATIONS = {
     "chief product officer": "cpo",
     "chief information officer": "cio",
     "chief information security officer": "ciso",
+    "chief human resources? officer|chief hr officer": "chro",
     "human resources": "hr",
     "cofounder": "founder",
-    "sr": "senior",
+    "sr|snr": "senior",
+    "dir": "director",
+    "mgr|mngr": "manager",
+    "gm": "general manager",
+    "pres": "president",
+    "supv|supvr": "supervisor",
+    "asst": "assistant",
+    "exec": "executive",
+    "mng|mging": "managing",
 }
 SPELLED_OUT = re.compile(r"\b(?:" + "|".join(f"({long})" for long in ABBREVIATIONS) + r")\b")
+CHIEF = r"c(?:[acdefgilmoprstx]|is|hr|ai|da)o"
 # Phrases that name a rank which their holder does not have.
 NOT_A_RANK = re.compile(
     r"\b(?:(?:assistant|advisor|ea|pa|staff) to|office of|former|formerly|ex|retired|aspiring)\b.*"
-    r"|\b(?:product|process|service) owner\b|\b(?:ceo|cto|cfo|founder)s?(?: s)? (?:office|associate)\b"
+    r"|\b(?:product|process|service) owner\b"
+    rf"|\b(?:{CHIEF}|founder|president|owner|director|vp)s?(?: s)? (?:office|associate|club|circle|award|list|council"
+    r"|advisory|services?|solutions|practice|program\w*|agenda|relations|support|coach|specialist|analyst|representative"
+    r"|search|communications?(?= \w))\b|\b(?:cro|cdo|clo|cmo|cso) (?=manager|lead)|\b(?:reporting|reports|partner) to\b.*"
     r"|\blead gen\w*|\bhead office\b|\bstaff (?:accountant|nurse|writer)\b"
+)
+# In "Executive Assistant, CEO" or "CFO Intern", the rank is that of the person who is helped.
+HELPER = re.compile(
+    r"\b(?:assistant|intern|internship|trainee|apprentice|secretary|ea|pa|aide|chief of staff)(?:$| (?:to|for|at|in|of)\b)"
 )
 RANKS = {
     "executive": re.compile(
-        r"\b(?:c[etfomrpi]o|ciso|chief .*officer|founder|owner|president|managing (?:director|partner))\b|^partner$"
+        rf"\b(?:{CHIEF}|chief .*officer|chief executive|founder|owner|president|chair(?:man|woman|person)"
+        r"|(?:managing|founding|general) partner|managing director)\b|^partner$"
     ),
     "vp": re.compile(r"\bvp\b"),
     "director": re.compile(r"\b(?:director|head|chief)\b"),
@@ -40,6 +59,7 @@ RANKS = {
 
 def plain(text: str) -> str:
     letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
+    letters = re.sub(r"\b(?:[a-z]\.){1,3}[a-z]\b", lambda dotted: dotted[0].replace(".", ""), letters)  # V.P.
     return " ".join(re.findall(r"[\w+#]+", letters))
 
 
@@ -52,7 +72,22 @@ def words(text: str) -> frozenset[str]:
     return frozenset(f"{plain(text)} {abbreviated(text)}".split())
 
 
+def own_ranks(role: str) -> Iterator[str]:
+    """The parts of one role that describe its holder."""
+    for part in map(abbreviated, re.split(r"[,/(:\u2013\u2014]| - ", role.replace("&", " and "))):
+        if helper := HELPER.search(part):
+            # "VP and Secretary" holds a rank of its own; "CEO Assistant" does not.
+            yield re.sub(
+                rf"\b(?:{CHIEF}|founder|president|owner|director|vp|manager)s?(?: s)? (?!and )",
+                "",
+                part[: helper.start()],
+            )
+            yield "chief" if "chief of staff" in helper[0] else ""
+            return
+        yield NOT_A_RANK.sub("", part).strip()
+
+
 @cache
 def seniority(position: str) -> str:
-    held = [NOT_A_RANK.sub("", abbreviated(role)).strip() for role in re.split(r"[|,;/(]| - ", position)]
+    held = [part for role in re.split(r"[|;]", position) for part in own_ranks(role)]
     return next((level for level, pattern in RANKS.items() if any(map(pattern.search, held))), "individual")

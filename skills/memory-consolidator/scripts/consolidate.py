@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import time
 from collections import defaultdict
@@ -10,11 +11,15 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from similar import duplicates
+from similar import duplicates, restatements
 
 DAY = 86_400
 TIERS = ["archive", "short", "long"]
 LIMITS = {"promoteUses": 3, "promoteAgeDays": 7, "demoteIdleDays": 30, "longIdleDays": 180}
+# Keys that say whom or what a memory is about. "Prefers email" is another fact for another user.
+SCOPE = re.compile(
+    r"(?:user|owner|subject|person|customer|account|tenant|agent|project|entity|scope|namespace)_?(?:id)?", re.I
+)
 Memory = dict[str, Any]
 
 
@@ -63,6 +68,10 @@ def last_use(group: list[Memory]) -> str:
     return max(stamps, key=lambda stamp: seconds(stamp, "lastUsedAt"))
 
 
+def scope(memory: Memory) -> str:
+    return repr(sorted((key, value) for key, value in memory.items() if SCOPE.fullmatch(key)))
+
+
 def merge(survivor: Memory, absorbed: list[Memory]) -> Memory:
     group = [survivor, *absorbed]
     stored = [{key: value for key, value in memory.items() if key != "merged"} for memory in absorbed]
@@ -106,10 +115,18 @@ def consolidate(request: Any) -> dict[str, Any]:
 
     newest = sorted(memories, key=lambda memory: (-created(memory), memory["id"]))
     absorbed, merges, moves, result = defaultdict(list), {}, [], []
-    for index, into, similarity in duplicates([memory["text"] for memory in newest], threshold):
+    texts, asked = [memory["text"] for memory in newest], "threshold" in request
+    for index, into, similarity in (
+        duplicates(texts, threshold) if asked else restatements(texts, list(map(scope, newest)))
+    ):
         memory, survivor = newest[index], newest[into]["id"]
         absorbed[survivor].append(memory)
         merges[memory["id"]] = {"id": memory["id"], "into": survivor, "similarity": round(similarity, 4)}
+    rest = [] if asked else [memory for memory in newest if memory["id"] not in merges]
+    similar = [
+        {"id": rest[index]["id"], "to": rest[other]["id"], "similarity": round(similarity, 4)}
+        for index, other, similarity in duplicates([memory["text"] for memory in rest], threshold)
+    ]
     for original in memories:
         if original["id"] not in merges:
             memory = merge(original, absorbed[original["id"]]) if original["id"] in absorbed else original
@@ -126,7 +143,7 @@ def consolidate(request: Any) -> dict[str, Any]:
         draft.write_bytes(f"[\n{lines}\n]\n".encode(errors="backslashreplace"))
         draft.replace(path)
     counts = {"before": len(memories), "after": len(result)}
-    return {"dry_run": dry_run, **counts, "merges": list(merges.values()), "moves": moves}
+    return {"dry_run": dry_run, **counts, "merges": list(merges.values()), "similar": similar, "moves": moves}
 
 
 if __name__ == "__main__":

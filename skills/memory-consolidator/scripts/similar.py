@@ -9,10 +9,29 @@ from math import ceil
 
 WORD = re.compile(r"(?:-(?=\d))?[\w+#$€£%<>]+(?:['.]\w+)*")
 GUARDED = re.compile(r"\d|n't$|^(?:no|not|never|none|nor|neither|nothing|nobody|cannot|without|avoids?|stopped)$")
+# Only these may differ between two wordings of one fact. Any other word, or sign, may be the fact itself.
+FILLER = {"the", "a", "an", "that", "is", "are", "also", "just", "really", "please"}
+TOKEN = re.compile(r"\w+(?:['.,:]\w+)*|!(?==)|[^\w\s.,;:!'\"()\u201c\u201d]")
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
 
 
 def words(text: str) -> list[str]:
-    return WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'"))
+    return WORD.findall(folded(text))
+
+
+def restatements(texts: list[str], scopes: list[str]) -> Iterator[tuple[int, int, float]]:
+    """As `duplicates`, for texts of one scope that differ only in letter case, punctuation and filler words."""
+    first: dict[tuple[str, ...], int] = {}
+    for index, (text, scope) in enumerate(zip(texts, scopes, strict=True)):
+        # A capital A inside a sentence is a name, as in "vitamin A".
+        tokens = TOKEN.findall(folded(re.sub(r"(?<=\w )A\b", "a_", text) if not text.isupper() else text))
+        fact = [token for token in tokens if token not in FILLER]
+        if fact and (into := first.setdefault((scope, *fact), index)) != index:
+            own, other = set(words(text)), set(words(texts[into]))
+            yield index, into, len(own & other) / len(own | other) if own else 1
 
 
 def duplicates(texts: list[str], threshold: float) -> Iterator[tuple[int, int, float]]:

@@ -4,7 +4,7 @@ import json
 import re
 import sys
 
-from cues import AUTO_REPLY, CUES, DOUBT, NEGATED_CUE, NEGATION, NEXT_STEP, NOT_A_REQUEST, OBJECTIONS, YES
+from cues import AUTO_REPLY, CUES, DOUBT, ENGAGEMENT, NEGATION, NOT_A_REQUEST, OBJECTIONS, find
 from doubt import doubt
 
 WEIGHTS = {"objection": 1.5, "interested": 1.25, "question": 1.0}
@@ -81,10 +81,6 @@ def unwrap(body: str) -> str:
     return re.sub(r"\b(do|does|did|is|are|was|were|wo|would|could|should|have|has|need)n'?t\b", r"\1 not", body)
 
 
-def find(pattern: str, body: str) -> list[re.Match[str]]:
-    return list(re.finditer(rf"\b(?:{pattern})(?!\w)", body, re.M))
-
-
 def negated(cue: re.Match[str]) -> bool:
     before = cue.string[max(0, cue.start() - 120) : cue.start()]
     clause = re.split(r"[.,;:!?\n\u2013\u2014]| - |\b(?:but|so|and)\b", before)[-1]
@@ -147,6 +143,10 @@ def classify_reply(data: object) -> dict:
         "question": [(cue[0], cue.start()) for cue in (*find(cues["question"], message), *re.finditer(r"\?", message))],
     }
     interest = find(cues["interested"], message)
+    if not (interest or objections or found["auto_reply"]):
+        # "Is there a demo?" is still a question, but "Could you show me on Friday?" is more.
+        words = [cue for cue in find(ENGAGEMENT, message) if not negated(cue)]
+        interest = words if len(words) > bool(found["question"]) else []
     for cue in interest:
         intent, phrase = ("objection", f"not {cue[0]}") if negated(cue) else ("interested", cue[0])
         found[intent].append((phrase, cue.start()))
@@ -170,12 +170,7 @@ def classify_reply(data: object) -> dict:
     elif odd_subject:
         reason = "The subject may be a request to stop."
     else:
-        starts = {cue.start() for cue in interest}
-        eager = intent in ("interested", "question") and any(re.match(NEXT_STEP, cue[0]) for cue in interest)
-        # A bare "yes" vouches for nothing that follows it.
-        known = [cue for cue in interest if not re.match(YES, cue[0])] + [cue for _, cue in objections]
-        known += [cue for cue in re.finditer(NEGATED_CUE, message) if cue.end() in starts]
-        reason = doubt(message, own[len(above) :], known + find(AUTO_REPLY, message), "eager" if eager else intent)
+        reason = doubt(message, own[len(above) :], intent, interest, [cue for _, cue in objections])
     kind = (objections[0][0] if objections else "need") if intent == "objection" else None
     return {
         "intent": intent,

@@ -1,5 +1,11 @@
 """Cue phrases, as regular expressions over lower-case English in which "don't" has become "do not"."""
 
+import re
+
+
+def find(pattern: str, body: str) -> list[re.Match[str]]:
+    return list(re.finditer(rf"\b(?:{pattern})(?!\w)", body, re.M))
+
 
 def either(*patterns: str) -> str:
     return "|".join(patterns)
@@ -21,7 +27,6 @@ WHEN = r"(?:(?:mon|tues|wednes|thurs|fri)days?|tomorrow|week|mornings?|afternoon
 LATER = r"next (?:quarter|year)|(?:in|after|until) (?:the |a )?(?:q\d|\w+ months|new year|spring|summer|fall|autumn)"
 
 NEGATION = r"(?<!why )not(?! (?:only|wait|hurt|mind|sure if you))|no(?! (?:problem|worries|doubt))|never|hardly|zero"
-NEGATED_CUE = r"\b(?:not|no longer) (?:(?:really|very|currently|that) )?"
 # These negate the rest of their clause, however long.
 DOUBT = r"not (?:think|believe|feel|see|say)|doubt (?:that|we|i|it|this)|unlikely"
 
@@ -55,7 +60,21 @@ PRAISE = either(
     r"(?:love|like) (?:it|this|that|the idea|what i see)(?=[.!,]|$)|(?:caught|have|got) my (?:eye|attention|interest)",
     r"(?:been|are|we're) looking for (?:exactly |something like )?this|(?:check|try) (?:it out|out the)",
 )
-YES = r"^(?:yes|yeah|yep|sure(?: thing)?|absolutely|definitely|of course|please do)(?! not)"
+YES = (
+    r"^(?:(?:hi|hello|hey|oh|thanks),? )?"
+    r"(?:yes|yeah|yep|yup|sure(?: thing)?|absolutely|definitely|certainly|gladly|of course|please do|ok(?:ay)?)(?! not)"
+)
+# Single words of meeting, buying and goodwill. They count only in a reply in which no phrase above or objection does.
+ENGAGEMENT = either(
+    rf"(?:a|an|the|our|that) {gap(2)}(?:call|chat|conversation|discussion|look|tour|visit|session|try|go|coffee)",
+    r"demo\w*|presentation|meet(?:ing)?|appointment|walk-?through|(?:walk|take|talk|run) (?:me|us) through|show (?:me|us)",
+    r"zoom|slot|book|(?:re)?schedule|invit(?:e|ation)|speak|talk|discuss|catch(?:ing)? up|come (?:in|by|over)|connect",
+    r"quot(?:e|ation)|proposal|estimate|sample|purchase|buy|order|pilot|proceed|sign(?:ed|ing)? up|set (?:me|us|it) up",
+    r"(?:more|further) (?:info\w*|details?)|(?:learn|hear|know) more|curious|listening|all ears|sold|on board|up for",
+    r"open to|love|glad|delighted|eager|welcome|enjoy|appeal\w*|(?:could|can) (?:\w+ )?use|need (?:this|that|help)",
+    r"(?:mon|tues|wednes|thurs|fri)day|tomorrow|(?:this|next) week|\d+(?::\d\d)? ?[ap]m|noon",
+    r"perfect|brilliant|excellent|awesome|fantastic|wonderful|exciting|promising|useful|helpful|valuable",
+)
 
 CUES = {
     "unsubscribe": either(
@@ -66,7 +85,7 @@ CUES = {
         rf"get (?:me |us )?off (?:of )?(?:this|these|here){END}|get off (?:of )?(?:this|these)(?=\?)",
         rf"(?:rather|prefer|appreciate it if) you (?:did |would )?not {gap(1)}(?:{CONTACT}|send)",
         r"(?<!i )(?<!we )(?:do not|no need to|need not|please not) (?:keep )?"
-        rf"(?:(?:reach|check|circle|get)(?:ing)? (?:back|in)|ask again|send(?:ing)? (?:me |us )?(?:these|those))",
+        r"(?:(?:reach|check|circle|get)(?:ing)? (?:back|in)|ask again|send(?:ing)? (?:me |us )?(?:these|those))",
         rf"no interest in (?:receiving|hearing from|your {MAIL})|not hearing from you|close (?:my|our) file",
         rf"never (?:signed up|subscribed|opted in)|object to {gap(6)}marketing|{START}(?:go away|get lost){END}",
         rf"(?:remove|removed|delete|erase|exclude|purge|suppress|blacklist) {ME}|be (?:removed|deleted|taken off)",

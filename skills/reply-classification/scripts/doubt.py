@@ -6,7 +6,7 @@ sentences is accounted for.
 
 import re
 
-from cues import FOOTER
+from cues import AUTO_REPLY, ENGAGEMENT, FOOTER, NEXT_STEP, YES, find
 
 
 def words(text: str) -> frozenset[str]:
@@ -39,7 +39,7 @@ OFFER = words("""
     migrate migration minimum mobile mode monthly offer offline onboarding pay payment pilot plan platform plugin price
     pricing product proposal quote reference refund report roadmap scale seat security setting setup sla slot software
     solution sso start step storage study support sync team template tier tool training trial upgrade uptime user
-    version video walkthrough webinar work monday tuesday wednesday thursday friday tomorrow minute
+    video walkthrough webinar work minute
 """)
 TIMES = words("""
     afternoon am april august autumn day december early evening fall february friday january july june late later lunch
@@ -63,11 +63,13 @@ REQUESTS = words("you your me please pls kindly rather prefer want wish should m
 # Phrases whose words would otherwise raise a doubt.
 COURTESY = re.compile(
     r"^(?:hi|hello|hey|dear)(?: \w+)?(?:[,!]|$)|\bno (?:problem|worries|doubt|rush)(?: at all)?|\bwhy not\b"
-    r"|\b(?:can not|could not) wait|\bwould not mind|\b(?:i am|i.m|be|was) away\b|\bif not\b|\blast (?:week|month|year|quarter|night|\w+day)\b"
-    r"|\b(?:thanks?(?: you)?(?: again| so much)? for|appreciate|got|read|saw|(?:sorry )?(?:i )?missed) (?:the |your )?(?:\w+ )?"
-    r"(?:e-?mails?|notes?|messages?|nudge|reaching out|following up|follow[- ]up|getting in touch|thinking of (?:me|us))"
+    r"|\b(?:can not|could not) wait|\bwould not mind|\b(?:i am|i.m|be|was) away\b|\bif not\b"
+    r"|\blast (?:week|month|year|quarter|night|\w+day)\b"
+    r"|\b(?:thanks?(?: you)?(?: again| so much)? for|appreciate|got|read|saw|missed) (?:the |your )?(?:\w+ )?"
+    r"(?:e-?mails?|notes?|messages?|reminder|reaching out|following up|follow.up|getting in touch|thinking of \w+)"
     r"|(?:^|(?<=[.!] ))your (?:last )?(?:e-?mail|note|message) (?=was|came|caught)|\bthanks again\b"
-    r"|\b(?:sorry|apologies) for the (?:\w+ )?(?:delay|reply|response)|\b(?:e-?mail|message|drop) (?:me|us) (?=the|an? )"
+    r"|\b(?:sorry|apologies) for the (?:\w+ )?(?:delay|reply|response)"
+    r"|\b(?:e-?mail|message|drop) (?:me|us) (?=the|an? )"
     r"|\b(?:either|any|one|both|all) of (?:these|those)|\bforward to hearing(?: from you)?|\blet me know\b",
     re.M,
 )
@@ -83,6 +85,7 @@ LESS_MAIL = re.compile(
     re.M,
 )
 PROHIBITION = re.compile(r"\b(?:do not|no longer|never) (?!have|hesitate|reply|respond|be )\w+|\bvendors?\b")
+TURN = re.compile(r"\b(?:but|still,|however|that said)(?!.*~)")
 FOOTNOTE = re.compile(r"^(?:p\.? ?s\b|also\b|and\b|please (?!consider|notify|note)).*", re.M)
 ABOUT_THE_OFFER = re.compile(r"\b(?:does|can|will) (?:it|this) \w+|\bhow (?:much|does)\b|\bdo you (?:have|provide)\b")
 WORD = re.compile(r"[^\W\d_][\w']*|[\u2600-\u27bf\U0001f300-\U0001faff]")
@@ -98,7 +101,8 @@ def among(word: str, known: frozenset[str]) -> bool:
 
 
 def about_the_offer(text: str) -> bool:
-    return bool(ABOUT_THE_OFFER.search(text)) or any(among(word, OFFER) for word in WORD.findall(text))
+    named = any(among(word, OFFER) for word in WORD.findall(text))
+    return named or bool(ABOUT_THE_OFFER.search(text) or find(ENGAGEMENT, text))
 
 
 def accounted_for(sentence: str, intent: str) -> bool:
@@ -119,11 +123,8 @@ def telling(text: str, risky: frozenset[str], phrases: re.Pattern[str]) -> str |
     return f'"{found}" may be part of a request to stop.' if found else None
 
 
-def doubt(message: str, signature: str, cues: list[re.Match[str]], intent: str) -> str | None:
-    """Why a person should read this reply, which is not a known request to stop. `cues` were found in `message`.
-
-    `intent` is "eager" for a reply that asks for a next step.
-    """
+def unexplained(message: str, cues: list[re.Match[str]]) -> str:
+    """The message without its courtesies, and with `~` over its cues."""
     letters = list(message)
     for match in COURTESY.finditer(message):
         letters[match.start() : match.end()] = " " * len(match[0])
@@ -131,21 +132,31 @@ def doubt(message: str, signature: str, cues: list[re.Match[str]], intent: str) 
         letters[match.start() : match.end()] = WORD.sub(
             lambda word: word[0] if among(word[0], TELLING) else "~" * len(word[0]), match[0]
         )
-    rest = "\n".join(["".join(letters), *FOOTNOTE.findall(signature)]).replace("e-mail", "email")
-    rest = re.sub(FOOTER, " ", rest, flags=re.M)
+    return re.sub(r"\b(?:not|no longer) (?:(?:really|very|currently|that) )?(?=~)", "", "".join(letters))
 
-    if intent == "eager":
-        if reason := telling(rest, ENDING - AWAY, LESS_MAIL):
-            return reason
-        # Asking for a next step vouches for the reply, up to a turn that takes it back.
-        rest = "".join(re.split(r"\b(?:but|still,|however|that said)(?!.*~)", rest, maxsplit=1)[1:])
+
+def doubt(
+    message: str, signature: str, intent: str, interest: list[re.Match[str]], objections: list[re.Match[str]]
+) -> str | None:
+    """Why a person should read this reply, which is not a known request to stop. The cues were found in `message`."""
+    interest = [cue for cue in interest if not re.match(YES, cue[0])]  # A bare "yes" vouches for nothing after it.
+    rest = "\n".join(
+        [unexplained(message, interest + objections + find(AUTO_REPLY, message)), *FOOTNOTE.findall(signature)]
+    )
+    rest = re.sub(FOOTER, " ", rest, flags=re.M).replace("e-mail", "email")
     if intent == "auto_reply":
         return telling(rest, ENDING - AWAY, PROHIBITION)
-    if reason := telling(rest, ENDING | MAIL | NEGATIONS, LESS_MAIL):
+
+    # Interest vouches for the reply, up to a turn that takes it back. Asking for a next step also excuses talk of mail.
+    warm = bool(interest) and intent != "objection"
+    after_turn = "".join(TURN.split(rest, maxsplit=1)[1:])
+    eager = warm and any(re.match(NEXT_STEP, cue[0]) for cue in interest)
+    risky = ENDING | MAIL | NEGATIONS
+    if reason := telling(rest, ENDING - AWAY if eager else risky, LESS_MAIL) or telling(after_turn, risky, LESS_MAIL):
         return reason
     above = SIGN_OFF.split(f"{rest}\n")[0]  # Below a sign-off stand a name and a title, unless the reply does.
-    body = above if "~" in above or "?" in above else rest
-    if (intent == "question" or (intent == "objection" and "?" in body)) and not about_the_offer(body):
+    body = after_turn if warm else above if "~" in above or "?" in above else rest
+    if not warm and (intent == "question" or (intent == "objection" and "?" in body)) and not about_the_offer(body):
         return "The question is not about the offer, and may be a request to stop."
     for sentence in re.split(r"[.!?;:]+(?!\w)|\n| - |[\u2013\u2014]|\bbut\b|, (?=so|now|just|please|and)", body):
         if not accounted_for(sentence, intent):

@@ -96,6 +96,13 @@ def density(day: int, hour: int, opens: dict[tuple[int, int], float]) -> float:
     )
 
 
+def nearest_allowed(day: int, hour: int, earliest: int, latest: int) -> tuple[int, int]:
+    if earliest <= hour <= latest:
+        return day, hour
+    back, forward = (hour - latest) % 24, (earliest - hour) % 24
+    return divmod((day * 24 + hour + (-back if back <= forward else forward)) % 168, 24)
+
+
 def next_time(day: int, hour: int, now: datetime) -> datetime:
     """Times are compared in UTC, because Python compares two times of one zone by their wall clocks."""
     date = now.date() + timedelta((day - now.weekday()) % 7)
@@ -121,14 +128,15 @@ def optimize_send_time(data: object) -> dict:
     prior_opens = number(data.get("priorOpens", 5), "priorOpens", 0.001)
 
     opens = {slot: share * prior_opens for slot, share in prior(data).items()}
-    used, evidence = 0, 0.0
+    used, outside, evidence = 0, 0, 0.0
     for name, value in items(data.get("opens", []), "opens"):
         opened = local_time(value, name, zone)
         if ":" not in str(value):
             raise ValueError(f"{name} must have a time of day, got {json.dumps(value)}")
         age = (now.timestamp() - opened.timestamp()) / 86400
         if age >= 0:
-            slot, weight = (opened.weekday(), opened.hour), 0.5 ** (age / half_life)
+            slot, weight = nearest_allowed(opened.weekday(), opened.hour, earliest, latest), 0.5 ** (age / half_life)
+            outside += slot[1] != opened.hour
             opens[slot] = opens.get(slot, 0) + weight
             used, evidence = used + 1, evidence + weight
 
@@ -149,6 +157,7 @@ def optimize_send_time(data: object) -> dict:
         "best": best,
         "alternatives": alternatives,
         "opensUsed": used,
+        "opensOutsideHours": outside,
         "historyWeight": round(evidence / (evidence + prior_opens), 3),
     }
 

@@ -9,6 +9,7 @@ from statistics import median
 
 THRESHOLDS = {"alpha": 0.05, "slowdown": 0.25, "nearPeak": 0.8, "dead": 0.2, "breakout": 2}
 MIN_POINTS = 6
+STEP = 1.25
 
 
 def record(value: object, name: str, *keys: str) -> dict:
@@ -61,6 +62,18 @@ def mann_kendall(values: list[float]) -> tuple[int, float]:
     return balance, math.erfc((abs(balance) - 1) / math.sqrt((whole - sum(ties)) / 9)) if balance else 1
 
 
+def steps_up(values: list[float], factor: float, held: int) -> bool:
+    """Whether the last `held` values or more all exceed `factor` times each of the three or more before them.
+
+    A rank test over a short window cannot see a step, however high.
+    """
+    return any(min(values[at:]) > factor * max(values[:at]) for at in range(3, len(values) - held + 1))
+
+
+def steps_down(values: list[float], factor: float) -> bool:
+    return any(max(values[at:]) < factor * min(values[:at]) for at in range(3, len(values) - 1))
+
+
 def assess(values: list[float], window: int, limits: dict[str, float]) -> dict:
     if len(values) < MIN_POINTS:
         return {"status": "insufficient_data", **dict.fromkeys(["momentum", "slope", "pValue", "shareOfPeak"])}
@@ -72,18 +85,21 @@ def assess(values: list[float], window: int, limits: dict[str, float]) -> dict:
     smooth = [sorted(values[i : i + 3])[1] for i in range(len(values) - 2)]
     share = smooth[-1] / max(smooth) if any(smooth) else 0
     moving = p_value < limits["alpha"]
-    breaking_out = recent[-1] > recent[-2] > limits["breakout"] * max(recent[:-2])
+    breaking_out = min(recent[-2:]) > limits["breakout"] * max(recent[:-2])
 
     if breaking_out or (moving and balance > 0 and sen_slope(recent[-half:]) > limits["slowdown"] * slope):
         status = "emerging"
+    elif steps_up(recent, limits["breakout"], 3) and smooth[-1] >= limits["nearPeak"] * max(smooth[-half:]):
+        status = "peaking" if share >= limits["nearPeak"] else "emerging"
     elif share <= limits["dead"]:
         status = "dead"
-    elif moving and balance < 0:
+    elif (moving and balance < 0) or steps_down(recent, limits["nearPeak"]):
         status = "declining"
     elif share < limits["nearPeak"]:
         status = "declining" if all(a > b for a, b in pairwise(recent[-max(half, 4) :])) else "stable"
     else:
-        status = "peaking" if moving or (earlier_balance > 0 and earlier_p < limits["alpha"]) else "stable"
+        rose = moving or (earlier_balance > 0 and earlier_p < limits["alpha"])
+        status = "peaking" if rose or steps_up(values[-window - half :], STEP, 3) else "stable"
     mean = math.fsum(recent) / len(recent)
     return {
         "status": status,
