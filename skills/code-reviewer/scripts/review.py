@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from bugs import check_bugs
+from names import Names
 from rules import RULES, check
 
 SEVERITIES = ["high", "medium", "low"]
@@ -27,8 +29,12 @@ def sources(path: Path) -> Iterator[Path]:
 
 def review(file: str, max_complexity: int) -> list[dict[str, Any]]:
     try:
-        tree = ast.parse(Path(file).read_bytes())
-        broken = [(getattr(node, "lineno", 1), rule) for node in ast.walk(tree) for rule in check(node, max_complexity)]
+        names = Names(ast.parse(Path(file).read_bytes()))
+        found = list(names.check())
+        for node, _ in names.nodes:
+            found += [(node, rule) for rule in check(node, max_complexity)]
+            found += check_bugs(node)
+        broken = [(getattr(node, "lineno", 1), rule) for node, rule in found]
     except (SyntaxError, ValueError) as error:
         broken = [(getattr(error, "lineno", None) or 1, "syntax-error")]
     return [

@@ -10,6 +10,21 @@ from urllib.parse import urldefrag, urljoin
 
 INLINE = {"a", "abbr", "b", "code", "em", "i", "mark", "small", "span", "strong", "sub", "sup", "u"}
 CAPTURED = {"a", "title", "script", "style", "template", "h1", "h2", "h3", "h4"}
+VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
+HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+TESTIMONIAL = re.compile(r"testimonial|quote|review|case-?study", re.I)
+
+
+def sentences(chunks: list[str]) -> list[str]:
+    parts = re.split(r"\n|(?<=[.!?]) ", "".join(chunks))
+    return [sentence for part in parts if (sentence := " ".join(part.split()))]
+
+
+def aside(tag: str, values: dict[str, str | None]) -> str | None:
+    """Why an element's text is not the page's own statement, if it is not."""
+    if tag in ("nav", "footer", "select") or "hidden" in values or HIDDEN.search(values.get("style") or ""):
+        return "unread"
+    return "quoted" if tag in ("blockquote", "q") or TESTIMONIAL.search(values.get("class") or "") else None
 
 
 def objects(value: Any) -> Iterator[dict[str, Any]]:
@@ -31,10 +46,14 @@ class Page(HTMLParser):
         self.data: list[dict[str, Any]] = []
         self.chunks: list[str] = []
         self.opened: dict[str, tuple[int, dict[str, str | None]]] = {}
+        self.asides: list[tuple[str, str | None, int]] = []  # From the outermost aside inwards: tag, kind, first chunk.
+        self.quoted: set[str] = set()
+        self.labels: list[str] = []  # Of the links outside asides.
         self.feed(html)
         self.close()
-        parts = re.split(r"\n|(?<=[.!?]) ", "".join(self.chunks))
-        self.sentences = [sentence for part in parts if (sentence := " ".join(part.split()))]
+        self.sentences = sentences(self.chunks)
+        for speech in re.findall('["\u201c][^"\u201c\u201d\n]{25,}["\u201d]', "".join(self.chunks)):
+            self.quoted.update(sentences([speech]))
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         values = dict(attrs)
@@ -42,6 +61,9 @@ class Page(HTMLParser):
             self.meta[(values.get("name") or values.get("property") or "").lower()] = values.get("content") or ""
         if tag not in INLINE:
             self.chunks.append("\n")
+        kind = aside(tag, values)
+        if tag not in VOID and (kind or (self.asides and tag == self.asides[-1][0])):
+            self.asides.append((tag, kind, len(self.chunks)))
         if tag in CAPTURED:
             self.opened[tag] = (len(self.chunks), values)
 
@@ -58,13 +80,20 @@ class Page(HTMLParser):
                     self.links.append(
                         (urldefrag(urljoin(self.url, (values.get("href") or "").strip())).url, first_line)
                     )
+                    self.labels += [] if self.asides else [first_line]
                 elif tag == "title":
                     self.title = self.title or text
                 elif tag.startswith("h"):
-                    self.headings.append(first_line)
+                    self.headings += [] if self.asides else [first_line]
                 else:
                     del self.chunks[start:]
                     if values.get("type") == "application/ld+json":
                         self.data += objects(json.loads(text))
+        if self.asides and tag == self.asides[-1][0]:
+            _, kind, start = self.asides.pop()
+            if kind == "quoted":
+                self.quoted.update(sentences(self.chunks[start:]))
+            elif kind:
+                del self.chunks[start:]
         if tag not in INLINE:
             self.chunks.append("\n")

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
-from evidence import CAREERS, SIGNALS, is_careers, pain_signals, roles, team_size
+from evidence import SIGNALS, pain_signals, roles, team_size
 from page import Page
 from site_reader import Site, UnreadableError, on_site
+from voice import CAREERS, is_careers
 
 COMPANY = re.compile(r"\b(?:about|team|company|people|story|engineering)\b", re.I)
 NOT_A_PAGE = re.compile(r"\.(?:pdf|zip|png|jpe?g|gif|svg|webp|mp4|css|js|xml)$|\b(?:log|sign)-?(?:in|out|up)\b", re.I)
@@ -84,6 +85,7 @@ def research(request: Any) -> dict[str, Any]:
     fetch, starts = saved(home, given) if given else (Site(home, timeout, allow_private).get, [home])
     pages, skipped = crawl(starts, fetch, limit)
     first = pages[0]
+    pains, mentions = pain_signals(pages, SIGNALS | signals)
     return {
         "name": first.meta.get("og:site_name") or first.title or None,
         "description": first.meta.get("description") or first.meta.get("og:description") or None,
@@ -92,7 +94,8 @@ def research(request: Any) -> dict[str, Any]:
         "jobBoards": sorted({link for page in pages for link, _ in page.links if JOB_BOARD.match(link)})[:20],
         "roles": roles(pages),
         "teamSize": team_size(pages),
-        "painSignals": pain_signals(pages, SIGNALS | signals),
+        "painSignals": pains,
+        "otherMentions": mentions,
         "skipped": skipped,
     }
 

@@ -47,7 +47,7 @@ NEXT_STEP = either(
     r"(?:can|could|shall|should) we (?:talk|chat|meet|speak|connect|discuss|start)|where do (?:i|we) sign|next steps?",
     rf"{WHEN} {gap(3)}(?:(?:would )?works?|is (?:good|fine|best|great|open)|are best|suits)",
     rf"(?:(?:can|could) you do|how about|what about|see you|time|free|available) {gap(2)}{WHEN}|see you (?:then|there)",
-    rf"(?:(?:re)?send|shoot|share|forward|e-?mail me|put together) {gap(4)}(?:invite|invitation|contract|proposal|quote"
+    rf"(?:(?:re)?send|get|receive|shoot|share|forward|e-?mail me|put together) {gap(4)}(?:invite|invitation|contract|proposal|quote"
     r"|pricing|deck|details|info\w*|times|availability|one-pager|overview|brochure|case stud\w+|agreement|paperwork)",
     r"send (?:it|them|that) (?:over|through|along|across)|when can (?:we|you) (?:start|talk|meet)",
     r"(?:call|ring|phone) (?:me|my)|give me a (?:call|ring)|(?:my|the) (?:calend\w+|diary)",
@@ -57,7 +57,8 @@ PRAISE = either(
     r"interesting|intrigu\w+|of interest|(?:good|great|perfect) (?:timing|fit)|timely|excited|impress\w+",
     r"(?:sounds?|looks?|seems?|would be) (?:\w+ )?(?:good|great|promising|useful|helpful|perfect|relevant|like a plan)",
     r"(?:what|something) (?:we|i)(?:'ve| have|'re| are)? (?:need|(?:been )?looking for)|looking forward",
-    r"(?:love|like) (?:it|this|that|the idea|what i see)(?=[.!,]|$)|(?:caught|have|got) my (?:eye|attention|interest)",
+    r"(?:love|like) (?:(?:it|this|that|to)(?=[.!,]|$)|the (?:idea|sound|look|approach|concept)|what (?:i|you)\S* \w+)",
+    r"(?:caught|have|got) my (?:eye|attention|interest)",
     r"(?:been|are|we're) looking for (?:exactly |something like )?this|(?:check|try) (?:it out|out the)",
 )
 YES = (
@@ -73,6 +74,10 @@ ENGAGEMENT = either(
     r"(?:more|further) (?:info\w*|details?)|(?:learn|hear|know) more|curious|listening|all ears|sold|on board|up for",
     r"open to|love|glad|delighted|eager|welcome|enjoy|appeal\w*|(?:could|can) (?:\w+ )?use|need (?:this|that|help)",
     r"(?:mon|tues|wednes|thurs|fri)day|tomorrow|(?:this|next) week|\d+(?::\d\d)? ?[ap]m|noon",
+    r"(?:i|we)(?:'d|'ll| would| will| do)? (?:\w+ly |still |also )?(?:like|want|take|need|have a|be there)|let'?s \w+",
+    r"(?:happy|pleased|ready|willing|prepared|hoping|keen) to|fine (?:by|with) (?:me|us)|suits?|\d+:\d\d|o'clock",
+    r"(?:good|great|nice|neat|cool|lovely|terrific|super)(?! (?:luck|morning|afternoon|evening|day|bye|riddance))",
+    r"try|test|explore|evaluat\w+|join|attend|access|onboard\w*|kick.?off|benefit|go for it|bring it on|fire away",
     r"perfect|brilliant|excellent|awesome|fantastic|wonderful|exciting|promising|useful|helpful|valuable",
 )
 
@@ -135,7 +140,7 @@ OBJECTIONS = {
         r"not (?:right now|now|yet|at th\w+ (?:time|moment)|ready|a priority)",
         r"(?:bad|wrong|not (?:a|the) \w+) tim(?:e|ing)",
         rf"(?:maybe|perhaps|try|back|again|revisit|ping|reach out|touch base) {gap(2)}(?:later(?! today)|{LATER})",
-        r"too (?:busy|early|soon)|swamped|on hold|(?:no|not have(?: the)?) (?:bandwidth|time)",
+        r"too (?:busy|early|soon)(?![^.!?]{0,40}\?)|swamped|on hold|(?:no|not have(?: the)?) (?:bandwidth|time)",
         r"timing is (?:not|off|bad|wrong)",
     ),
     "competitor": either(

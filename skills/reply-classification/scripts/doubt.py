@@ -6,7 +6,7 @@ sentences is accounted for.
 
 import re
 
-from cues import AUTO_REPLY, ENGAGEMENT, FOOTER, NEXT_STEP, YES, find
+from cues import AUTO_REPLY, ENGAGEMENT, FOOTER, NEXT_STEP, find
 
 
 def words(text: str) -> frozenset[str]:
@@ -22,11 +22,12 @@ ENDING = words("""
 """)
 # Harmless in an absence notice, but in a person's reply they turn the talk to our mail.
 MAIL = words("""
+    break disappear end halt kill quiet rest silent unlist withdraw
     address again campaign communication contact correspondence database drip elsewhere email ever fewer future hearing
     last leave less list mail message newsletter note outreach pitch receive record reminder sending sequence someone
     subscription these those write
 """)
-AWAY = words("away inbox legal")
+AWAY = words("away inbox legal final drop")
 NEGATIONS = words("no not never none nothing neither nor without")
 TELLING = (ENDING | MAIL | {"never"}) - {"again", "someone"}
 # What a buyer talks about.
@@ -63,7 +64,7 @@ REQUESTS = words("you your me please pls kindly rather prefer want wish should m
 # Phrases whose words would otherwise raise a doubt.
 COURTESY = re.compile(
     r"^(?:hi|hello|hey|dear)(?: \w+)?(?:[,!]|$)|\bno (?:problem|worries|doubt|rush)(?: at all)?|\bwhy not\b"
-    r"|\b(?:can not|could not) wait|\bwould not mind|\b(?:i am|i.m|be|was) away\b|\bif not\b"
+    r"|\b(?:can not|could not) wait|\bwould not mind|\b(?:i am|i.m|be|was|right|straight) away\b|\bif not\b"
     r"|\blast (?:week|month|year|quarter|night|\w+day)\b"
     r"|\b(?:thanks?(?: you)?(?: again| so much)? for|appreciate|got|read|saw|missed) (?:the |your )?(?:\w+ )?"
     r"(?:e-?mails?|notes?|messages?|reminder|reaching out|following up|follow.up|getting in touch|thinking of \w+)"
@@ -81,11 +82,14 @@ LESS_MAIL = re.compile(
     r"\b(?:no|not|less|fewer|last|leave|off|too many|too much) (?:[\w'~]+ ){0,3}"
     r"(?:e?mail|messag|contact|writ|send|hear|newsletter|list|sequence|campaign|remind|follow)\w*"
     r"|\b(?:your|the) (?:\w+ )?(?:newsletter|sequence|mailing list)|\bnever\b|\b(?:me|us) (?:off|out)\b|\bgo away"
+    r"|(?:~|'m|'re|\bit|\bthem|\bthis|\bback|\bbuzz|\blay) (?:off|out)\b(?! (?:of|more|how|to|on|with|at)\b)"
     r"|(?:^|[.!,] |please )do not (?!hesitate|worry)\w+",
     re.M,
 )
 PROHIBITION = re.compile(r"\b(?:do not|no longer|never) (?!have|hesitate|reply|respond|be )\w+|\bvendors?\b")
-TURN = re.compile(r"\b(?:but|still,|however|that said)(?!.*~)")
+TURN = re.compile(
+    r"\b(?:but|still(?=,)|however|that said|if you|you to|you(?: can| could| should|'ll| will)|to be)\b(?!.*~)"
+)
 FOOTNOTE = re.compile(r"^(?:p\.? ?s\b|also\b|and\b|please (?!consider|notify|note)).*", re.M)
 ABOUT_THE_OFFER = re.compile(r"\b(?:does|can|will) (?:it|this) \w+|\bhow (?:much|does)\b|\bdo you (?:have|provide)\b")
 WORD = re.compile(r"[^\W\d_][\w']*|[\u2600-\u27bf\U0001f300-\U0001faff]")
@@ -139,7 +143,6 @@ def doubt(
     message: str, signature: str, intent: str, interest: list[re.Match[str]], objections: list[re.Match[str]]
 ) -> str | None:
     """Why a person should read this reply, which is not a known request to stop. The cues were found in `message`."""
-    interest = [cue for cue in interest if not re.match(YES, cue[0])]  # A bare "yes" vouches for nothing after it.
     rest = "\n".join(
         [unexplained(message, interest + objections + find(AUTO_REPLY, message)), *FOOTNOTE.findall(signature)]
     )

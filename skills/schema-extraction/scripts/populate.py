@@ -8,15 +8,15 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from amounts import read_amounts
 from schema import Invoice
 
 DATE_FORMATS = ["%Y-%m-%d", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y"]
-SYMBOLS = {"€": "EUR", "£": "GBP", "$": None}  # Many currencies are written $.
-CURRENCY = re.compile(r"\b(?:USD|EUR|GBP|CAD|AUD|CHF|JPY|INR|SEK|NOK|DKK|PLN)\b|[€£$]")
 
 
 def as_identifier(text: str) -> str | None:
-    return text if re.fullmatch(r"[\w/.-]+", text) else None
+    """It has a digit, unlike the next heading in "Invoice No. Date"."""
+    return text.rstrip(".") if re.fullmatch(r"[\w/.-]+", text) and re.search(r"\d", text) else None
 
 
 def as_date(text: str) -> str | None:
@@ -26,41 +26,24 @@ def as_date(text: str) -> str | None:
     return None
 
 
-def as_amount(text: str) -> str | None:
-    """Reads 1250, 1,250.00 and 1.250,00, but not 1.250, which is two different numbers."""
-    text = CURRENCY.sub("", text).strip()
-    for group, point in (",.", ".,"):
-        if re.fullmatch(rf"-?(?:\d+(?:[{point}]\d\d)?|\d{{1,3}}(?:[{group} ]\d{{3}})+[{point}]\d\d)", text):
-            return text.replace(group, "").replace(" ", "").replace(point, ".")
-    return None
-
-
-def as_currency(text: str) -> str | None:
-    codes = {SYMBOLS.get(mark, mark) for mark in CURRENCY.findall(text)} - {None}
-    return codes.pop() if len(codes) == 1 else None
-
-
-TOTAL = r"(?:grand |invoice )?total"
 LABELS = {
     "invoiceNumber": (r"invoice (?:number|no\.?|#)", as_identifier),
     "issueDate": (r"invoice date|issue date|date of issue|date", as_date),
     "dueDate": (r"due date|date due|payment due", as_date),
-    "currency": (TOTAL, as_currency),
-    "subtotal": (r"sub-?total", as_amount),
-    "tax": (r"(?:sales )?(?:tax|vat|gst)(?: \(?[\d.,]+ ?%\)?)?", as_amount),
-    "total": (TOTAL, as_amount),
 }
 
 
 def populate(text: str) -> dict[str, object]:
-    lines, data = [" ".join(line.split()) for line in text.splitlines()], {}
+    lines, data = [" ".join(line.replace("\u2212", "-").split()) for line in text.splitlines()], {}
     for name, (label, read) in LABELS.items():
         matches = filter(None, map(re.compile(rf"(?:{label})(?: ?: ?| |(?<=#))(.+)", re.I).fullmatch, lines))
-        # "Total weight 40 kg" has another label. "Total: see below" has this one, and makes the field doubtful.
-        values = [value for match in matches if (value := read(match[1])) or ":" in match[0][: match.start(1)]]
-        # A repeated total is the same total, but two equal tax lines may be two taxes.
-        if len(values if name == "tax" else set(values)) == 1 and values[0]:
-            data[name] = values[0]
+        # "Date of delivery" has another label. "Date: see below" has this one, and makes the field doubtful.
+        values = {value for match in matches if (value := read(match[1])) or ":" in match[0][: match.start(1)]}
+        if len(values) == 1 and (value := values.pop()):
+            data[name] = value
+    if data.get("dueDate", "9") < data.get("issueDate", ""):
+        del data["dueDate"], data["issueDate"]
+    data |= read_amounts(lines)
     pending = [field.alias for field in Invoice.model_fields.values() if field.alias not in data]
     return {"data": data, "pending_llm_fields": pending}
 
