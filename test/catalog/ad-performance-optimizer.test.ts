@@ -85,3 +85,17 @@ test("every cent of the budget is accounted for, within maxChange", () =>
         expect(Math.abs(ad.recommendedSpend - ad.currentSpend)).toBeLessThan(0.3 * ad.currentSpend + 0.011);
     },
   ));
+
+const steady = (name, ...revenues) => ({ name, history: revenues.map((revenue) => ({ spend: 200, revenue })) });
+
+test.each([
+  ["a collapse", [1600, 1500, 1650, 1550, 60, 30, 20], 140],
+  ["a slow decay", [1600, 1400, 1100, 800, 500, 250, 100], 140],
+  ["a fall that still pays", [1600, 1500, 1650, 1550, 300, 310], 140],
+  ["one bad period", [1600, 1500, 1650, 1550, 1600, 20], 200],
+  ["a recovery", [100, 90, 110, 95, 1500, 1600], 260],
+  ["noise", [1600, 900, 2100, 1200, 1900, 1000, 1100], 260],
+])("after %s, an ad's spend follows what it earns now", async (_, revenues, spend) => {
+  const { ads } = await call({ ads: [steady("a", ...revenues), steady("b", 500, 520, 490, 510)] });
+  expect(ads[0].recommendedSpend).toBe(spend);
+});

@@ -10,7 +10,10 @@ const outcomes = (strategy: string, wins: number, losses: number, age = 0) =>
 const QUADRATURE = `
 import json, math, sys
 from scipy import integrate, stats
-arms = [stats.beta(1 + wins, 1 + losses) for wins, losses in json.loads(sys.argv[1])]
+counts = json.loads(sys.argv[1])
+pooled = (1 + sum(wins for wins, _ in counts)) / (2 + sum(map(sum, counts)))
+prior = min(0.5, max(pooled, *(wins / (wins + losses + 1) for wins, losses in counts)))
+arms = [stats.beta(1 + wins, 1 / prior - 1 + losses) for wins, losses in counts]
 def best(arm):
     density = lambda x: arm.pdf(x) * math.prod(other.cdf(x) for other in arms if other is not arm)
     return integrate.quad(density, arm.ppf(1e-9), arm.isf(1e-9), points=[a.mean() for a in arms])[0]
@@ -74,3 +77,13 @@ test.each([
   [{ strategies: ["question", "Question"] }, "spelled one way"],
   [{ file: "other.json" }, "unknown key name"],
 ])("refuses %j", async (input, cause) => expectRefusal(await update(input, { "other.json": '{"name": 1}' }), cause));
+
+test.each([
+  [4, 96],
+  [1, 49],
+  [10, 990],
+  [30, 70],
+])("an untried strategy starts about level with one of %d wins and %d losses", async (wins, losses) => {
+  const { json } = await update({ strategies: ["new"], outcomes: outcomes("old", wins, losses) });
+  for (const { weight } of json.strategies) expect(Math.abs(weight - 0.5)).toBeLessThan(0.15);
+});

@@ -51,3 +51,18 @@ test("totals add up, in any order", () =>
     expect(result.totals.sent).toBe(sum(campaigns.map(({ sent }) => sent)));
     expect(await call({ campaigns: campaigns.toReversed() })).toEqual(result);
   }));
+
+test.each([
+  [{ sent: 150, opens: 45, clicks: 0 }, "insufficient_data", ["clicks"]],
+  [{ sent: 120, opens: 40, bounces: 6 }, "insufficient_data", ["bounces"]],
+  [{ sent: 150, opens: 45, clicks: 3 }, "healthy", []],
+  [{ sent: 10_000, opens: 1990 }, "healthy", []],
+])("%j is %s", async (counts, status, undecided) => {
+  expect((await call({ campaigns: [{ name: "a", ...counts }] })).campaigns).toMatchObject([{ status, undecided }]);
+});
+
+test("a return counts only the rows whose cost and revenue are both known", async () => {
+  const money = [{ cost: 100, revenue: 300 }, { revenue: 5000 }, { cost: 900 }];
+  const { totals, campaigns } = await call({ campaigns: money.map((row) => ({ name: "a", sent: 1000, ...row })) });
+  for (const sums of [totals, campaigns[0]]) expect(sums).toMatchObject({ roi: 2, rowsLeftOutOfRoi: 2, cost: 1000 });
+});

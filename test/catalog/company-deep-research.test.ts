@@ -111,3 +111,47 @@ test("a negated phrase is no signal, and the caller can replace the phrases", as
   const { painSignals } = await read(html, { signals: { scaling: [], onCall: ["on-call"] } });
   expect(painSignals).toMatchObject([{ signal: "onCall", mentions: 1 }]);
 });
+
+const at = async (path: string, html: string) => read("", { pages: { [path]: html } });
+
+test.each([
+  ["/", "Stop wasting hours on manual work and spreadsheets."],
+  ["/", "We help finance teams get out of spreadsheets."],
+  ["/", "Our platform replaces legacy systems."],
+  ["/", "Is your team drowning in technical debt?"],
+  ["/", "We are SOC 2 certified and HIPAA compliant."],
+  ["/", "<blockquote><p>We were buried in spreadsheets.</p></blockquote>"],
+  ["/", "<p>“We did everything manually before this came along.”</p>"],
+  ["/", "<p hidden>Our billing is manual.</p><footer>We run audits.</footer>"],
+  ["/about", "We are proud of our legacy of craftsmanship."],
+  ["/about", "We used to do it all manually."],
+  ["/about", "We are known for fast response times."],
+  ["/about", "We ship each unit with a user manual."],
+  ["/blog/debt", "We all have technical debt."],
+  ["/careers", "You will help our customers escape legacy systems."],
+])("on %s, %j shows no pain of the company's own", async (path, html) => {
+  expect((await at(path, html)).painSignals).toEqual([]);
+});
+
+test.each([
+  ["/about", "We are growing fast.", "scaling"],
+  ["/careers", "<li>Pay down technical debt in the billing service</li>", "legacySystems"],
+  ["/jobs/12", "You'll lead our first SOC 2 audit.", "compliance"],
+  ["/careers", "Today our month-end close runs on spreadsheets.", "manualWork"],
+])("on %s, %j does", async (path, html, signal) => {
+  expect(await at(path, html)).toMatchObject({ painSignals: [{ signal }], otherMentions: [] });
+});
+
+test("what is said of others is no signal, size or role", async () => {
+  expect((await read("We help you replace spreadsheets.")).otherMentions).toMatchObject([{ signal: "manualWork" }]);
+  for (const [path, html] of [
+    ["/", "We have 9,000 people using it. Our support team of 4 is here."],
+    ["/", '<div class="testimonial"><div>We are a team of 12.</div></div>'],
+    ["/customers/one", "<li>500 employees</li>"],
+    ["/blog/jobs-to-be-done", "<h2>Product Manager</h2>"],
+    ["/careers", '<nav><a href="/x">Developer Hub</a></nav><h2>Life as an engineer</h2>'],
+    ["/careers", "<p>We have no open positions.</p><h3>Account Manager</h3>"],
+  ] as const) {
+    expect(await at(path, html), html).toMatchObject({ teamSize: null, roles: [] });
+  }
+});

@@ -14,6 +14,12 @@ test.each([
   ["$0.002 a call", "$0.003 a call", [{ before: 0.002, after: 0.003, percent: 50 }]],
   ["<sup>$</sup>19<sup>50</sup>", "<s>$19.50</s> $9.75", [{ before: 19.5, after: 9.75, percent: -50 }]],
   ["USD 0", "USD 5", [{ before: 0, after: 5, percent: null }]],
+  ["From $10k a year", "From $12k a year", [{ before: 10_000, after: 12_000, percent: 20 }]],
+  ["$900K", "$1.8 million", [{ before: 900_000, after: 1_800_000, percent: 100 }]],
+  ["1.250 €", "1.500,50 €", [{ before: 1250, after: 1500.5, percent: 20 }]],
+  ["$1,000.125", "$1,000,000", [{ before: 1000.125, after: 1_000_000, percent: 99_887.5 }]],
+  ["$1.250 per GB", "$1.50 per GB", []],
+  ["$10-15k", "$12-15k", []],
   ["$29/month", "$290/year", []],
   ["$29", "€39", []],
   ["$99", "Contact sales", []],
@@ -75,3 +81,33 @@ test("feature changes are the set differences, in any order", () =>
     expect(features.flatMap((change) => change.before ?? [])).toEqual(before.filter((name) => !after.includes(name)));
     expect(features.flatMap((change) => change.after ?? [])).toEqual(after.filter((name) => !before.includes(name)));
   }));
+
+test.each([
+  ['<i class="fa fa-times"></i>', '<i class="fa fa-check"></i>'],
+  ['<span class="bi bi-x-lg"></span>', '<span class="bi bi-check2"></span>'],
+  ['<img src="/i/cross.svg" alt="">', '<img src="/i/tick.svg" alt="">'],
+  ['<svg><use href="#icon-close"/></svg>', '<svg><use href="#icon-check"/></svg>'],
+  ['<svg><path d="M6 18L18 6"/></svg>', '<svg><path d="M5 13l4 4L19 7"/></svg>'],
+  ["", '<i class="icon-check"></i>'],
+])("%s becoming %s is a change of that feature alone", async (before, after) => {
+  const table = (mark) => `<table><tr><td>SSO<td>${mark}<tr><td>Exports<td>${after}</table>`;
+  const list = (mark) => `<ul><li>${mark} SSO</li><li>${after} Exports</li></ul>`;
+  for (const page of [table, list]) {
+    expect((await diff(page(before), page(after))).features).toMatchObject([
+      { change: "changed", after: expect.stringContaining("SSO") },
+    ]);
+  }
+});
+
+test.each([
+  ["<p hidden>$19/month</p>", false],
+  ["<p hidden>$19/month", false],
+  ['<div style="color: red; DISPLAY: none"><div>$19</div>Thanks!</div>', false],
+  ['<ul><li class="d-none">SSO</ul><input hidden><img hidden>', false],
+  ['<span class="line-through">$49</span>', false],
+  ['<p class="hidden md:block">$19/month</p>', true],
+  ['<p aria-hidden="true">$19/month</p>', true],
+])("adding %s is a visible change: %s", async (added, changed) => {
+  const page = (extra) => `<h2>Pro</h2><p>$29/month</p>${extra}<p>Cancel any time</p>`;
+  expect((await diff(page(""), page(added))).changed).toBe(changed);
+});

@@ -68,3 +68,30 @@ test.each([
 ])("changes nothing on %j", async (input, cause) =>
   expectRefusal(await prune(input, { log: old, broken: `${old}{"a` }), cause),
 );
+
+const kept = { pinned: true, level: "error", tags: ["legal"], meta: { hold: true }, createdAt: daysAgo(99) };
+const store = { log: `${JSON.stringify(kept)}\n${old}` };
+const sweep = { ...rules[0], action: "delete" };
+const keep = (where: object, more = {}) => ({ file: "log", action: "keep", where, ...more });
+
+test.each([
+  [[keep({ pined: true }), sweep], '"pined", which no record has'],
+  [[keep({ pined: true }), ...rules], "would archive"],
+  [[keep({ "meta.hold": true }), sweep], "meta.hold"],
+  [[keep({ level: "eror" }), sweep], 'some have "error"'],
+  [[keep({ level: "ERROR" }), sweep], 'some have "error"'],
+  [[keep({ pinned: "true" }), sweep], 'does not match {"pinned": true}'],
+  [[keep({ level: ["error", "fatal"] }), sweep], "does not match"],
+  [[keep({ tags: "legal" }), sweep], "does not match"],
+  [[{ ...sweep, where: { levle: "error" }, ttlDays: 365 }, sweep], "levle"],
+  [[sweep, keep({ pinned: true })], "Move it up"],
+])("a slip in %j costs no record", async (rules, cause) => expectRefusal(await prune({ rules }, store), cause));
+
+test.each([
+  [keep({ level: "fatal" }), 2],
+  [keep({ pinned: false }), 2],
+  [keep({ starred: true }, { exact: true }), 2],
+  [keep({ pinned: true }), 1],
+])("%j is taken as written", async (rule, deleted) => {
+  expect((await prune({ rules: [rule, sweep] }, store)).json.files).toMatchObject([{ deleted }]);
+});

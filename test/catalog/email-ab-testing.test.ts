@@ -88,3 +88,12 @@ test("the order of the variants changes no verdict", () =>
       winner,
     });
   }));
+
+test("the size needed is one at which the exact test can find the gap", async () => {
+  expect(await call(input([3, 3], [0, 3]))).toMatchObject({ winner: null, sentNeededPerVariant: 4 });
+  expect((await call(input([4, 4], [0, 4]))).winner).toBe("A");
+  await holds(small, small, async (a, b) => {
+    const { sentNeededPerVariant: size } = await call(input(a, b));
+    if (size !== null) expect(size).toBeGreaterThan(Math.max(3, Math.min(a[1], b[1])));
+  });
+});

@@ -81,3 +81,24 @@ test("refuses bad input and leaves the file alone", async () => {
   expectRefusal(await consolidate(twins, { threshold: "0.8" }), "threshold");
   expectRefusal(await consolidate(twins, { dryRun: true }), "dryRun");
 });
+
+const long = "The user said during the onboarding call last spring that";
+
+test.each([
+  ["their child is allergic to peanuts", "their child is allergic to shellfish"],
+  ["their child is allergic to peanuts", "their child is allergic to peanuts and shellfish"],
+  ["nightly backups are enabled", "nightly backups are disabled"],
+  ["their manager is vegan", "their manager was vegan"],
+  ["they take vitamin A daily", "they take vitamin daily"],
+  ["their blood is O+", "their blood is O-"],
+  ["the new design is 👍", "the new design is 👎"],
+])("by default %j and %j are two facts", async (...facts) => {
+  const { json } = await consolidate(aged(facts.map((fact) => `${long} ${fact}`)));
+  expect(json).toMatchObject({ after: 2, merges: [], similar: [{ id: "m1", to: "m0" }] });
+});
+
+test("by default a restatement merges, unless it is about someone else", async () => {
+  const memories = aged(["User prefers short answers", "The user prefers SHORT answers."]);
+  expect((await consolidate(memories)).json.merges).toMatchObject([{ id: "m1", into: "m0" }]);
+  expect((await consolidate(memories.map((memory) => ({ ...memory, userId: memory.id })))).json.merges).toEqual([]);
+});

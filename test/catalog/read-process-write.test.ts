@@ -46,7 +46,34 @@ test.each([
   ["a.jsonl", '{"a": 1}\n{', "line 2"],
   ["a.json", '[{"a": 1, "a": 2}]', "repeats"],
   ["a.json", '[{"a": NaN}]', "not JSON compliant"],
+  ["a.tsv", 'a\tb\n1\t"x\n2\t27"\n', "--quotes"],
   ["a.xml", "", "extension"],
 ])("refuses %s holding %j", async (name, content, cause) =>
   expectRefusal(await convert([name, "b.json"], { [name]: content }), cause),
 );
+
+test.each(["b.csv", "b.tsv"])("no text in %s runs as a formula", async (target) => {
+  const formulas = ["=SUM(A1:A9)", "+1 for this", "-see above", "@sales", " =1+1", "-1+2", "＝1"];
+  const plain = ["-12.5", "-5%", "-", "a=b"];
+  const files = { "a.json": JSON.stringify([...formulas, ...plain, -3].map((cell) => ({ "=head": cell }))) };
+  const result = await convert(["a.json", target], files);
+  const escaped = ["=head", ...formulas].map((cell) => `'${cell}`);
+  expect(result.files[target]?.split("\r\n")).toEqual([...escaped, ...plain, "-3", ""]);
+  expect(result.json.escapedFormulas).toBe(escaped.length);
+  expect((await convert(["a.json", target, "--keep-formulas"], files)).files[target]).not.toContain("'");
+});
+
+test("a number keeps its spelling", async () => {
+  const { files } = await convert(["a.json", "b.csv"], { "a.json": '[{"a": 0.0000001, "b": 1e5, "c": -0}]' });
+  expect(files["b.csv"]).toBe("a,b,c\r\n0.0000001,1e5,-0\r\n");
+});
+
+test.each([
+  ['Desk\t"Best" seller\nMonitor\t27" screen', [], ['"Best" seller', '27" screen']],
+  ['Desk\t"Best"\nMonitor\t27" screen', [], ['"Best"', '27" screen']],
+  ['Desk\t"""Best"" seller"\nMonitor\t"two\nlines"', [], ['"Best" seller', "two\nlines"]],
+  ['Desk\t"Best\nMonitor\t27"', ["--quotes", "text"], ['"Best', '27"']],
+])("reads the quotes of the TSV %j", async (rows, flags, notes) => {
+  const { files } = await convert(["a.tsv", "b.json", ...flags], { "a.tsv": `item\tnote\n${rows}\n` });
+  expect(JSON.parse(files["b.json"] ?? "").map(({ note }: { note: string }) => note)).toEqual(notes);
+});

@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { holds, useSkill } from "./analytics-support.ts";
+import { python, skillsDir } from "./harness.ts";
 
 const { call } = useSkill("reply-classification");
 
@@ -90,6 +92,9 @@ test.each([
 test.each([
   ["Unsubscribe", "unsubscribe"],
   ["RE: unsubscribe", "unsubscribe"],
+  ["Re: Please unsubscribe me", "unsubscribe"],
+  ["RE: Re: Quick question - STOP", "unsubscribe"],
+  ["Re: Quick question (take me off your list)", "unsubscribe"],
   ["Re: Stop sending cold emails by hand", "unclear"],
   ["Re: Out of office coverage made easy", "unclear"],
   ["Automatic reply: Stop sending cold emails by hand", "auto_reply"],
@@ -101,4 +106,29 @@ test("a possible request in unknown words asks for review, and the caller can ad
   const text = "No thanks. Kindly purge whatever records you keep.";
   expect(await call({ text })).toMatchObject({ intent: "objection", needsReview: true });
   expect((await call({ text, phrases: { unsubscribe: ["Purge whatever"] } })).intent).toBe("unsubscribe");
+});
+
+test.each([
+  [{ text: "No thanks.", subject: "Re: No more emails" }, true],
+  [{ text: "Sounds good, can you send me the pricing?", subject: "Re: Stop losing leads to slow follow-up" }, false],
+  [{ text: "Is there a way to turn dark mode off?" }, false],
+  [{ text: "Your last email was really interesting. Let's set up a call." }, false],
+  [{ text: "Not interested, thanks." }, false],
+])("%j needs review: %s", async (reply, needsReview) => {
+  expect(await call(reply)).toMatchObject({ needsReview, reviewReason: needsReview ? expect.any(String) : null });
+});
+
+const CLASSIFY_ALL = `
+import json, sys
+from classify_reply import classify_reply
+replies = json.load(open(sys.argv[1]))[sys.argv[2]]
+print(json.dumps({kind: [{"text": t, **classify_reply({"text": t})} for t in replies[kind]] for kind in replies}))`;
+
+test.for(["tuning", "heldOut"])("%s: no request to stop passes, and most interest does", async (set, context) => {
+  const argv = ["-c", CLASSIFY_ALL, join(import.meta.dirname, "replies.json"), set];
+  const { stdout } = await python(context, argv, { cwd: join(skillsDir, "reply-classification/scripts") });
+  const { stop, interested } = JSON.parse(stdout);
+  expect(stop.filter(({ intent, needsReview }) => intent !== "unsubscribe" && !needsReview)).toEqual([]);
+  expect(interested.filter(({ intent }) => intent === "unsubscribe")).toEqual([]);
+  expect(interested.filter(({ needsReview }) => needsReview).length / interested.length).toBeLessThanOrEqual(0.15);
 });

@@ -52,3 +52,13 @@ test("every slot is in the coming week, within the allowed hours, and agrees wit
       expect((Date.parse(sendAt) - Date.parse(now)) / 3_600_000).toSatisfy((hours) => hours >= 0 && hours <= 169);
     }
   }));
+
+test.each([
+  ["23", 21],
+  ["01", 21],
+  ["05", 6],
+])("a habit of opening at %s:10 gives the nearest allowed hour, %d", async (hour, nearest) => {
+  const opens = [10, 11, 12, 17, 18, 19, 24, 25, 26].map((day) => `2026-02-${day}T${hour}:10:00`);
+  const result = await call({ timezone: "Europe/London", now: "2026-03-02T08:00:00Z", opens });
+  expect(result).toMatchObject({ best: { hour: nearest }, opensOutsideHours: 9 });
+});

@@ -2,6 +2,7 @@
 
 import ipaddress
 import socket
+import sys
 import time
 from contextlib import suppress
 from http.client import HTTPException
@@ -35,6 +36,14 @@ def on_site(url: str, home: str) -> bool:
         same_host = f".{parts.hostname}".endswith(f".{domain}")
         return parts.scheme in ("http", "https") and same_host and parts.port in (None, start.port)
     return False
+
+
+def is_private(host: str) -> bool:
+    with suppress(ValueError):
+        return not ipaddress.ip_address(host).is_global
+    if sys.platform == "emscripten":  # The sandbox looks up no names. Its host does, and checks the address it dials.
+        return f".{host}".endswith(".localhost")
+    return not all(ipaddress.ip_address(address[4][0]).is_global for address in socket.getaddrinfo(host, None))
 
 
 class Site:
@@ -83,10 +92,8 @@ class Site:
 
     def download(self, url: str, page: bool) -> str:
         parts = urlsplit(url)
-        if not self.allow_private:
-            addresses = socket.getaddrinfo(parts.hostname, None)
-            if not all(ipaddress.ip_address(address[4][0]).is_global for address in addresses):
-                raise UnreadableError('its address is private; "allowPrivate": true permits that')
+        if not self.allow_private and is_private(parts.hostname or ""):
+            raise UnreadableError('its address is private; "allowPrivate": true permits that')
         safe = "%/:?=&@+,;"
         target = parts._replace(path=quote(parts.path, safe), query=quote(parts.query, safe)).geturl()
         with self.opener.open(Request(target, headers={"User-Agent": AGENT}), timeout=self.time_left()) as response:

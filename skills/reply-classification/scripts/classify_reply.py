@@ -4,7 +4,7 @@ import json
 import re
 import sys
 
-from cues import AUTO_REPLY, CUES, DOUBT, ENGAGEMENT, NEGATION, NOT_A_REQUEST, OBJECTIONS, YES, find
+from cues import AUTO_REPLY, CUES, DOUBT, ENGAGEMENT, NEGATION, NOT_A_REQUEST, OBJECTIONS, find
 from doubt import doubt
 
 WEIGHTS = {"objection": 1.5, "interested": 1.25, "question": 1.0}
@@ -143,7 +143,7 @@ def classify_reply(data: object) -> dict:
         "question": [(cue[0], cue.start()) for cue in (*find(cues["question"], message), *re.finditer(r"\?", message))],
     }
     interest = find(cues["interested"], message)
-    if all(re.match(YES, cue[0]) for cue in interest) and not (objections or found["auto_reply"]):
+    if all(cue.lastgroup == "yes" for cue in interest) and not (objections or found["auto_reply"]):
         # "Is there a demo?" is still a question, but "Could you show me on Friday?" is more.
         words = [cue for cue in find(ENGAGEMENT, message) if not negated(cue)]
         interest += words if interest or len(words) > bool(found["question"]) else []

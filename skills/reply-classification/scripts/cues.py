@@ -111,7 +111,7 @@ CUES = {
         rf"(?:{START}|please |pls |just )(?:stop|remove|desist|discontinue)(?: it| now| this| all| please)*{END}",
         r"\A\W*(?:end|cancel|quit|stopall|no more)\W*\Z",
     ),
-    "interested": either(NEXT_STEP, PRAISE, YES),
+    "interested": either(f"(?P<step>{NEXT_STEP})", PRAISE, f"(?P<yes>{YES})"),
     "question": either(
         rf"{START}(?:what|who|where|which|how|why(?! not))(?:'s)? \w+",
         rf"{START}(?:does|do|is|are|can|could|will|would) (?:you|it|this|there|your|we|i)",

@@ -6,7 +6,7 @@ sentences is accounted for.
 
 import re
 
-from cues import AUTO_REPLY, ENGAGEMENT, FOOTER, NEXT_STEP, find
+from cues import AUTO_REPLY, ENGAGEMENT, FOOTER, find
 
 
 def words(text: str) -> frozenset[str]:
@@ -153,7 +153,7 @@ def doubt(
     # Interest vouches for the reply, up to a turn that takes it back. Asking for a next step also excuses talk of mail.
     warm = bool(interest) and intent != "objection"
     after_turn = "".join(TURN.split(rest, maxsplit=1)[1:])
-    eager = warm and any(re.match(NEXT_STEP, cue[0]) for cue in interest)
+    eager = warm and any(cue.lastgroup == "step" for cue in interest)
     risky = ENDING | MAIL | NEGATIONS
     if reason := telling(rest, ENDING - AWAY if eager else risky, LESS_MAIL) or telling(after_turn, risky, LESS_MAIL):
         return reason

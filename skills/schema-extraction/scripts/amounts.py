@@ -105,7 +105,7 @@ def lone_total(found: list[Line], lines: list[str]) -> dict[str, Decimal | None]
         items = sum(line.value for line in found if line.kind in ("other", "charge") and MONEY.search(line.written))
         if items == net or (tax.rate and abs(net * tax.rate / 100 - tax.value) <= Decimal("0.01")):
             return {"tax": tax.value, "total": total.value}
-        if tax.rate or items == total.value and tax.kind != "included":  # The total may well be before tax.
+        if tax.rate or (items == total.value and tax.kind != "included"):  # The total may well be before tax.
             return {}
     return {"total": total.value}
 

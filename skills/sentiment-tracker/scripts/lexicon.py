@@ -1,72 +1,94 @@
-"""Label English text about a product as positive, neutral or negative, from word scores and negation."""
+"""Label English text as positive, neutral or negative, from word scores, negation and contrast."""
 
 import re
+from collections.abc import Iterator
+from functools import cache
 
-WORDS = {
-    2: """
-        adore amazing astounding awesome best brilliant delighted delightful excellent exceptional fabulous
-        fantastic flawless gamechanger gorgeous incredible lifesaver love loved loves loving magnificent marvelous
-        outstanding perfect perfectly phenomenal spectacular stellar stunning superb terrific thrilled wonderful ❤ 🎉
-        🔥 😍
-    """,
-    1: """
-        accurate affordable appreciate appreciated bargain beautiful beautifully benefit better charm clean
-        comfortable congrats congratulations convenient cool crisp decent dependable durable easier easiest easily
-        easy effective efficient effortless elegant enjoy enjoyed enjoying excited exciting fast faster fastest
-        favorite favourite fine fixed flexible friendly fun generous glad good grateful great handy happier happy
-        helped helpful helps ideal impressed impressive improved improvement improves inexpensive innovative
-        intuitive kudos liked lovely lucky neat nice nicely painless pleasant pleased pleasure polished powerful
-        praise productive proud quick quickly reasonable recommend recommended reliable resolved responsive robust
-        satisfied satisfying saved saves seamless secure sharp simple sleek slick smart smooth smoothly snappy solid
-        solved stable straightforward strong sturdy success successful superior sweet thank thankful thanks
-        thoughtful trustworthy useful valuable versatile win winner worth wow yay 👍 😊 🙌
-    """,
-    -1: """
-        annoyance annoyed annoying annoys awkward bad badly beware bloated boring breaks broke broken bug buggy bugs
-        cancel canceled canceling cancelled cancelling cheated clunky complain complaint complaints complicated
-        confused confusing crappy crash crashed crashes crashing cumbersome damaged defect defective died difficult
-        difficulty disappoint disappointed disappointing disappointment dislike dissatisfied downside downtime
-        drawback dumb error errors expensive fail failed failing fails failure failures fault faulty flaky flaw
-        flawed flaws flimsy freeze freezes froze frozen frustrated frustrating frustration glitch glitches glitchy
-        hangs hassle headache hurt hurts ignored impossible inaccurate incompatible incompetent inconsistent
-        inconvenient inferior insecure irritating issue issues lacking lacks lag laggy lame loses losing lost mad
-        mediocre meh mess misleading missing mistake noisy outage outdated overcharged overpriced pain painful
-        pointless poor poorly problem problems refund regret rude sad sadly shame slow slower slowly sluggish
-        struggle struggling stuck tedious tired trouble ugh ugly unable unclear uncomfortable unfortunately unhappy
-        unhelpful unintuitive unpleasant unreliable unresponsive unstable upset weak worried worse wrong 👎 😞
-    """,
-    -2: """
-        abysmal angry appalling atrocious avoid awful crap disaster disgusted disgusting dreadful fraud furious
-        garbage hate hated hates horrendous horrible horribly horrid infuriating junk liars lousy miserable
-        nightmare pathetic ridiculous ripoff rubbish scam stupid suck sucked sucks terrible trash unacceptable
-        unusable useless waste wasted worst worthless 😡
-    """,
+from words import EMOJI, PHRASES, WORDS
+
+LEXICON: dict[str, float] = {
+    **{word: score for table in (WORDS, PHRASES) for score, words in table.items() for word in words.split()},
+    **{sign: score for score, signs in EMOJI.items() for sign in signs},
 }
-LEXICON: dict[str, float] = {word: score for score, words in WORDS.items() for word in words.split()}
+PHRASE_STARTS = {phrase.partition("_")[0] for phrase in LEXICON if "_" in phrase}
 NEGATIONS = {"not", "no", "never", "without", "hardly", "barely", "nothing", "zero", "neither", "nor", "stopped"}
+NEGATIONS |= {"none", "nobody", "rarely", "scarcely", "seldom", "less", "least", "lacks", "lacking", "fails"}
 # These say little by themselves, but "does not work" and "no help" are complaints.
-GOOD_UNLESS_NEGATED = {"work", "works", "working", "like", "help", "load", "loading", "response", "reply", "trust"}
-# Idioms in which "not" negates nothing.
-IDIOMS = (
-    r"\bnot (?:only|just|wait|believe)\b|\bno doubt\b|\bnothing but\b|\bnot be(?= (?:happier|better|easier|worse|more))"
+GOOD_UNLESS_NEGATED = {"work", "like", "help", "load", "response", "reply", "trust", "buy", "fit", "care", "bother"}
+GOOD_UNLESS_NEGATED |= {"well", "enough", "again", "back", "connect", "charge", "sense", "open", "support", "right"}
+CONTRASTS = {"but", "however", "yet"}
+CONCESSIONS = {"although", "though", "despite", "while"}
+BREAKS = {".", ",", ";", ":", "!", "?", "\u2014", "and", "because", "so"}
+# "Not" negates nothing in the first of these. In the second, other words do its job.
+IDIOMS = re.compile(
+    r"\bnot (?:only|just|believe|stop|help but)\b|\bnothing (?:but|short of)\b|\bnever fails? to\b"
+    r"|\bnot(?= (?:waste|throw away) (?:your|any))|\b(?:not|never) be(?:en)?(?= (?:happier|better|easier|worse|more|so))"
     r"|\bnot(?= (?:recommend|thank|praise|love) (?:\w+ ){0,3}(?:enough|more)\b)"
 )
+DENIALS = re.compile(
+    r"\b(?:far from|anything but|nowhere near|by no means|instead of|wish (?:it|this|they) (?:was|were))\b"
+)
+DOUBTS = re.compile(
+    r"\bnot (?:really |honestly )?(?:think|say|call|find|feel|consider|sure|seem)\b|\bdoubt (?=it|th)|\bnone of\b"
+)
+RATING = re.compile(r"(?<![\w/.])(?<!on )(?<!by )(10|\d(?:\.\d)?)(?:/| out of )(10|5)(?= stars| would|[.,!]|\s*$)")
+SMILE = re.compile(r"(?<![\w:/])(?:[:;=][-']?[)\]dp]+|\(:|<3+|\^_*\^|xd)(?!\w)|(?<=[a-z]):-?\)")
+FROWN = re.compile(r"(?<![\w:/])(?:[:=][-']?[(\[/\\]+|\):|</3|-_+-)(?!\w)|(?<=[a-z]):-?\(")
+SUFFIXES = {"s": "", "es": "", "ies": "y", "ed": "", "ied": "y", "ing": "", "ly": "", "ily": "y", "ally": ""}
+SUFFIXES |= {"ness": "", "iness": "y", "est": "", "iest": "y", "ier": "y", "bly": "ble"}
+
+
+@cache
+def forms(word: str) -> list[str]:
+    """The word, then what it may be a form of: "loooved" gives "loved" and "love"."""
+    found = list(dict.fromkeys([word, re.sub(r"(.)\1\1+", r"\1\1", word), re.sub(r"(.)\1\1+", r"\1", word)]))
+    if re.fullmatch(r"a?(?:ha){2,}h?|(?:lo)+l+", word):
+        return [word, "haha"]
+    for spelling in found[:]:
+        for suffix, ending in SUFFIXES.items():
+            if spelling.endswith(suffix) and len(stem := spelling.removesuffix(suffix) + ending) >= 3:
+                found += [f"{stem}e"] * (suffix in ("ed", "ing", "est")) + [stem] + [stem[:-1]] * (stem[-1] == stem[-2])
+    return found
+
+
+def verdict(share: float) -> str:
+    return "great" if 0.7 <= share <= 1 else "bad" if share <= 0.4 else ""
+
+
+def tokens(text: str) -> Iterator[str]:
+    text = re.sub(r"https?://\S+|@\w+", " ", text.lower().replace("\u2019", "'"))
+    text = re.sub(r"\bcan(?:'?t|not| not| hardly) wait", "cant wait", FROWN.sub(" 🙁 ", SMILE.sub(" 🙂 ", text)))
+    text = re.sub(
+        r"n't\b|\b(?:cannot|cant(?! wait)|(?:do|does|did|is|was|are|ai|wo|would|could|have)nt)\b", " not", text
+    )
+    text = RATING.sub(lambda rating: verdict(float(rating[1]) / int(rating[2])), text)
+    text = DOUBTS.sub(" not_at_all ", DENIALS.sub(" not ", IDIOMS.sub(" ", text)))
+    found, at = re.findall(r"\w+|[^\w\s'-]", text), 0
+    while at < len(found):
+        sizes = (4, 3, 2) if found[at] in PHRASE_STARTS else ()
+        size = next((size for size in sizes if "_".join(found[at : at + size]) in LEXICON), 1)
+        yield "_".join(found[at : at + size])
+        at += size
 
 
 def label(text: str, lexicon: dict[str, float]) -> str:
-    text = re.sub(r"https?://\S+", " ", text.lower().replace("\u2019", "'"))
-    text = re.sub(r"n't\b|\b(?:cannot|(?:do|does|did|is|was|are|ca|wo|would|could)nt)\b", " not", text)
-    text = re.sub(IDIOMS, " ", text)
-    total, scope = 0.0, 0
-    for token in re.findall(r"\w+|[^\w\s'-]", text):
-        if token in ("but", "however"):  # What follows the contrast is the verdict.
-            total, scope = total / 3, 0
+    total, scope, weight = 0.0, 0, 1.0
+    for token in tokens(text):
+        score = next((lexicon[form] for form in forms(token) if form in lexicon), None)
+        if token in CONTRASTS:  # What follows the contrast is the verdict.
+            total, scope, weight = total / 3, 0, 1
+        elif token in CONCESSIONS:
+            scope, weight = 0, 0.5
+        elif token in BREAKS:
+            scope, weight = 0, weight if token == "and" else 1
+        elif token == "not_at_all":  # "I do not think" reaches to the end of its clause.
+            scope = 12
         elif token in NEGATIONS:
-            scope = 4
-        elif token in lexicon or (scope and token in GOOD_UNLESS_NEGATED):
-            score = lexicon.get(token, 1)
-            total += score if not scope else -1 if score > 0 else 0.5 if score else 0
-            scope = max(scope - 1, 0)
+            total, scope = total + (score or 0) / 2, 4
+        elif scope and token.isascii() and (score or not GOOD_UNLESS_NEGATED.isdisjoint(forms(token))):
+            total += weight * (0.5 if score and score < 0 and token != "bother" else -1.25)
+            scope = max(scope - 1, 2)  # "No crash or problem".
         else:
-            scope = 0 if token in (".", ",", ";", ":", "!", "?", "\u2014", "and") else max(scope - 1, 0)
+            total += weight * (score or 0) * (1.1 if score and score < 0 else 1)
+            scope = max(scope - 1, 0)
     return "positive" if total > 0 else "negative" if total < 0 else "neutral"
