@@ -21,7 +21,7 @@ test.each([
   ["swallowed-error", "try: f()\nexcept Exception: pass", "try: f()\nexcept KeyError: pass"],
   ["is-literal", "x is 1", "x is True"],
   ["assert-tuple", "assert (x, 'why')", "assert x, 'why'"],
-  ["equals-none", "None != x", "x == 0"],
+  ["equals-none", "None != x", "y = x == 0"],
   ["unsafe-load", "yaml.load(x)", "yaml.load(x, Loader=SafeLoader)"],
   ["unassigned-local", "n = 0\ndef f(): n += 1", "n = 0\ndef f():\n global n\n n += 1"],
   ["unassigned-local", "def f():\n n = n + 1", "def f():\n for x in y:\n  if x: g(n)\n  n = x"],

@@ -38,7 +38,7 @@ test("keeps the spelling of what stays, and keeps a record whose time is unreada
 test("true does not match 1, and two spellings of a path are one file", async () => {
   const log = [true, 1].map((flag) => JSON.stringify({ flag, createdAt: daysAgo(99) })).join("\n");
   const both = [
-    { file: "./log", where: { flag: true }, action: "keep" },
+    { file: "./log", where: { flag: true }, action: "keep", exact: true },
     { ...rules[0], action: "delete" },
   ];
   const { json, files } = await prune({ now, rules: both }, { log });

@@ -36,6 +36,8 @@ test.each([
   ["V.P. of Sales", "vp"],
   ["Dir. of Engineering", "director"],
   ["Engineering Mgr", "manager"],
+  ["VP Sales at EA", "vp"],
+  ["Head of Product Google Assistant", "director"],
   ["CHRO", "executive"],
   ["C.E.O.", "executive"],
 ])("reads %s as %s", async (title, level) => {

@@ -5,6 +5,7 @@ import builtins
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -103,18 +104,15 @@ class Names:
             if isinstance(node.ctx, ast.Load) or isinstance(parent, ast.AugAssign):
                 if len(bindings) < 20 and not any(self.may_precede(binding, node) for binding in bindings):
                     yield node, "unassigned-local"
-            elif isinstance(parent, ast.Assign) and name not in scope.read and name[0] != "_":
-                if node is bindings[-1] and "locals" not in scope.read:
-                    yield node, "unused-variable"
+            elif isinstance(parent, ast.Assign) and name[0] != "_" and scope.read.isdisjoint((name, "locals")):
+                yield node, "unused-variable"
 
     def may_be_bound(self, node: ast.Name, scope: Scope) -> bool:
         """By a star import, or in a class whose names annotations and first iterables see, or it is a probe."""
         while scope.parent and not isinstance(scope.node, ast.ClassDef):
             scope = scope.parent
         chain = [node, *self.above(node)]
-        in_body = any(
-            isinstance(up, FUNCTIONS) and child in up.body for child, up in zip(chain, chain[1:], strict=False)
-        )
+        in_body = any(isinstance(up, FUNCTIONS) and child in up.body for child, up in pairwise(chain))
         handlers = [handler.type for up in chain if isinstance(up, ast.Try) for handler in up.handlers if handler.type]
         probed = any("NameError" in ast.unparse(handler) for handler in handlers)
         return self.is_open or probed or (node.id in scope.bound and not in_body)

@@ -17,9 +17,11 @@ SIGNALS = {
 }
 # The same words in another sense, or as a boast.
 OTHER_SENSE = re.compile(
-    r"\b(?:user|owner.s|instruction|product|service|training|employee|the|our|a) manual(?= ?[.,;]| (?:is|for|to|and|has)\b|$)"
+    r"\b(?:user|owner.s|instruction|product|service|training|employee|the|our|a) manual(?= ?[.,;]| (?:is"
+    r"|for|to|and|has)\b|$)"
     r"|\bmanual (?:transmission|gearbox|handling|therapy|labou?r|dexterity)|\brepetitive strain"
-    r"|\blegacy(?= ?[.,;!]| (?:of|is|as|in|lives|that|and|continues|for|began)\b|$)|\b(?:family|proud|lasting|rich) legacy"
+    r"|\blegacy(?= ?[.,;!]| (?:of|is|as|in|lives|that|and|continues|for|began)\b|$)|\b(?:family|proud"
+    r"|lasting|rich) legacy"
     r"|\b(?:fast|quick|rapid|great|best|excellent|leading|low)\w* (?:\w+ )?(?:response times|data quality)"
     r"|\bfast-growing (?:companies|startups|teams|brands|businesses|market|industry)|\bauto-?scaling|\bmigrating birds",
     re.I,
@@ -30,7 +32,8 @@ ROLE = re.compile(
     re.I,
 )
 NOT_A_TITLE = re.compile(
-    r"[.!?]$|\b(?:we|our|you|your|meet|how|why|docs|blog|portal|tools|life|day|story|stories|guide|program|programme|benefits|says|from|with|to|the|an?)\b",
+    r"[.!?]$|\b(?:we|our|you|your|meet|how|why|docs|blog|portal|tools|life|day|story|stories|guide"
+    r"|program|programme|benefits|says|from|with|to|the|an?)\b",
     re.I,
 )
 NO_OPENINGS = re.compile(
@@ -43,11 +46,16 @@ COUNT = r"(?P<over>over |more than )?(?<![\d.,])(?P<min>\d{1,3}(?:,\d{3})+|\d{1,
 RANGE = COUNT + r"(?: ?(?:-|\u2013|to) ?(?P<max>\d{1,3}(?:,\d{3})+|\d{1,7}))?(?P<plus>\+)?"
 STAFF = r" (?:full-time )?(?:employees|people|staff|colleagues|team members)\b"
 ABOUT = r"(?:about |around |nearly |now )?"
-WHOLE = r"(?:remote|distributed|global|small|growing|tight-knit|close-knit|passionate|diverse|friendly|lean|international|whole|talented|dedicated)"
+WHOLE = (
+    r"(?:remote|distributed|global|small|growing|tight-knit|close-knit|passionate|diverse|friendly|lean"
+    r"|international|whole|talented|dedicated)"
+)
 # "We have 9,000 people using it" counts users, and "our 4-person sales team" one department.
 NOT_THE_STAFF = re.compile(
-    r" (?:people |employees )?(?:(?!work|spann?|liv|build)\w+ing|who|that|on (?:our|the|call)|signed|enrolled|trained|use|every|each|per"
-    r"|volunteers|partners|advis[oe]rs|investors|(?:in (?:our )?)?(?:sales|support|engineering|design|marketing|community|network))\b",
+    r" (?:people |employees )?(?:(?!work|spann?|liv|build)\w+ing|who|that|on (?:our|the|call)|signed"
+    r"|enrolled|trained|use|every|each|per"
+    r"|volunteers|partners|advis[oe]rs|investors|(?:in (?:our )?)?(?:sales|support|engineering|design"
+    r"|marketing|community|network))\b",
     re.I,
 )
 # Each needs the company as its subject: "for teams of 500 employees" is about its customers.

@@ -16,25 +16,29 @@ CAREERS_PART = re.compile(
 )
 ABOUT_OTHERS = re.compile(
     r"(?:^|/)(?:blog|news|articles?|posts?|resources|guides?|docs|help|support|customers?|case.stud\w+|stories|reviews"
-    r"|testimonials|products?|features?|solutions?|services|use.cases|pricing|plans|legal|privacy[\w-]*|terms[\w-]*)(?:[/.]|$)",
+    r"|testimonials|products?|features?|solutions?|services|use.cases|pricing|plans|legal|privacy[\w-]*"
+    r"|terms[\w-]*)(?:[/.]|$)",
     re.I,
 )
 PITCH = re.compile(
     r"\b(?:your|customers?|clients?|(?:companies|businesses|organi[sz]ations|teams) (?:that|who|to|of|with|still|waste)"
     r"|(?:we|that|which|to) (?:help|let|enable|empower|offer|provide|speciali[sz]e|free|save)s?|our mission"
-    r"|we (?:automate|replace|moderni[sz]e|migrate|make|turn|take|handle|fix|end|reduce|cut|remove|deliver|believe|know)"
+    r"|we (?:automate|replace|moderni[sz]e|migrate|make|turn|take|handle|fix|end|reduce|cut|remove"
+    r"|deliver|believe|know)"
     r"|our (?:\w+ )?(?:product|platform|software|solution|tool|app|service|ai|expert|consultant)s?"
     r" (?:\w+s|can|will|is (?:built|designed))(?<! has)(?<! is)(?<! needs)(?<! runs))\b|\?$",
     re.I,
 )
 SETTLED = re.compile(
     r"\b(?:used to|no longer|years ago|back (?:then|in)|certified|compliant|accredited|attested"
-    r"|we(?: have|['\u2019]ve)? (?:replaced|retired|eliminated|automated|removed|ditched|passed|achieved|completed|paid))\b",
+    r"|we(?: have|['\u2019]ve)? (?:replaced|retired|eliminated|automated|removed|ditched|passed|achieved"
+    r"|completed|paid))\b",
     re.I,
 )
 OURS = re.compile(r"\b(?:we|our|us)\b", re.I)
 DUTY = re.compile(
-    r"\byou(?: will|['\u2019]ll)\b|^(?:own|lead|drive|replace|reduce|retire|automate|migrate|moderni[sz]e|improve|prepare"
+    r"\byou(?: will|['\u2019]ll)\b|^(?:own|lead|drive|replace|reduce|retire|automate|migrate|moderni[sz]e"
+    r"|improve|prepare"
     r"|pay down|tackle|manage|maintain|clear|fix|untangle)\b",
     re.I,
 )

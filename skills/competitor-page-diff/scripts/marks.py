@@ -24,7 +24,7 @@ def is_unseen(values: Attributes) -> bool:
 
 
 def mark(tag: str, values: Attributes) -> str:
-    """An icon's label, or the tick or cross that its names suggest. Of a bare drawing, only that it changed is known."""
+    """An icon's label, or the tick or cross that its names suggest. A bare drawing gets a checksum."""
     if tag in ("img", "svg", "i") and (label := values.get("alt") or values.get("aria-label")):
         return label
     if tag == "path":

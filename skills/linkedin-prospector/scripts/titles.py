@@ -33,17 +33,17 @@ ABBREVIATIONS = {
 SPELLED_OUT = re.compile(r"\b(?:" + "|".join(f"({long})" for long in ABBREVIATIONS) + r")\b")
 CHIEF = r"c(?:[acdefgilmoprstx]|is|hr|ai|da)o"
 # Phrases that name a rank which their holder does not have.
+BOSS = rf"(?:{CHIEF}|founder|president|owner|director|vp|manager)s?(?: s)?"
 NOT_A_RANK = re.compile(
-    r"\b(?:(?:assistant|advisor|ea|pa|staff) to|office of|former|formerly|ex|retired|aspiring)\b.*"
-    r"|\b(?:product|process|service) owner\b"
-    rf"|\b(?:{CHIEF}|founder|president|owner|director|vp)s?(?: s)? (?:office|associate|club|circle|award|list|council"
-    r"|advisory|services?|solutions|practice|program\w*|agenda|relations|support|coach|specialist|analyst|representative"
-    r"|search|communications?(?= \w))\b|\b(?:cro|cdo|clo|cmo|cso) (?=manager|lead)|\b(?:reporting|reports|partner) to\b.*"
+    r"\b(?:(?:advisor|staff|reporting|reports|partner) to|office of|former|formerly|ex|retired|aspiring)\b.*"
+    rf"|\b(?:product|process|service) owner\b|\b{BOSS} (?:office$|associate\b|club|circle|award|list|council)"
+    rf"|\b{CHIEF} (?:office|advisory|services|practice|program|agenda|support|coach|specialist|analyst|manager|lead\b)"
     r"|\blead gen\w*|\bhead office\b|\bstaff (?:accountant|nurse|writer)\b"
 )
 # In "Executive Assistant, CEO" or "CFO Intern", the rank is that of the person who is helped.
 HELPER = re.compile(
-    r"\b(?:assistant|intern|internship|trainee|apprentice|secretary|ea|pa|aide|chief of staff)(?:$| (?:to|for|at|in|of)\b)"
+    rf"\b(?:{BOSS} (?:executive |personal |office )?)?"
+    r"(?:assistant|intern|internship|trainee|apprentice|secretary|ea|pa|aide|(chief) of staff)(?:$| (?:to|for|in|of)\b)"
 )
 RANKS = {
     "executive": re.compile(
@@ -74,15 +74,10 @@ def words(text: str) -> frozenset[str]:
 
 def own_ranks(role: str) -> Iterator[str]:
     """The parts of one role that describe its holder."""
-    for part in map(abbreviated, re.split(r"[,/(:\u2013\u2014]| - ", role.replace("&", " and "))):
+    title = re.split(r"(?i) at |@", role)[0].replace("&", " and ")
+    for part in map(abbreviated, re.split(r"[,/(:\u2013\u2014]| - ", title)):
         if helper := HELPER.search(part):
-            # "VP and Secretary" holds a rank of its own; "CEO Assistant" does not.
-            yield re.sub(
-                rf"\b(?:{CHIEF}|founder|president|owner|director|vp|manager)s?(?: s)? (?!and )",
-                "",
-                part[: helper.start()],
-            )
-            yield "chief" if "chief of staff" in helper[0] else ""
+            yield NOT_A_RANK.sub("", f"{part[: helper.start()]}{helper[1] or ''}")
             return
         yield NOT_A_RANK.sub("", part).strip()
 

@@ -47,7 +47,8 @@ NEXT_STEP = either(
     r"(?:can|could|shall|should) we (?:talk|chat|meet|speak|connect|discuss|start)|where do (?:i|we) sign|next steps?",
     rf"{WHEN} {gap(3)}(?:(?:would )?works?|is (?:good|fine|best|great|open)|are best|suits)",
     rf"(?:(?:can|could) you do|how about|what about|see you|time|free|available) {gap(2)}{WHEN}|see you (?:then|there)",
-    rf"(?:(?:re)?send|get|receive|shoot|share|forward|e-?mail me|put together) {gap(4)}(?:invite|invitation|contract|proposal|quote"
+    rf"(?:(?:re)?send|get|receive|shoot|share|forward|e-?mail me|put together) {gap(4)}(?:invite"
+    r"|invitation|contract|proposal|quote"
     r"|pricing|deck|details|info\w*|times|availability|one-pager|overview|brochure|case stud\w+|agreement|paperwork)",
     r"send (?:it|them|that) (?:over|through|along|across)|when can (?:we|you) (?:start|talk|meet)",
     r"(?:call|ring|phone) (?:me|my)|give me a (?:call|ring)|(?:my|the) (?:calend\w+|diary)",
@@ -68,7 +69,8 @@ YES = (
 # Single words of meeting, buying and goodwill. They count only in a reply in which no phrase above or objection does.
 ENGAGEMENT = either(
     rf"(?:a|an|the|our|that) {gap(2)}(?:call|chat|conversation|discussion|look|tour|visit|session|try|go|coffee)",
-    r"demo\w*|presentation|meet(?:ing)?|appointment|walk-?through|(?:walk|take|talk|run) (?:me|us) through|show (?:me|us)",
+    r"demo\w*|presentation|meet(?:ing)?|appointment|walk-?through|(?:walk|take|talk|run) (?:me"
+    r"|us) through|show (?:me|us)",
     r"zoom|slot|book|(?:re)?schedule|invit(?:e|ation)|speak|talk|discuss|catch(?:ing)? up|come (?:in|by|over)|connect",
     r"quot(?:e|ation)|proposal|estimate|sample|purchase|buy|order|pilot|proceed|sign(?:ed|ing)? up|set (?:me|us|it) up",
     r"(?:more|further) (?:info\w*|details?)|(?:learn|hear|know) more|curious|listening|all ears|sold|on board|up for",

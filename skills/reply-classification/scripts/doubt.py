@@ -22,10 +22,9 @@ ENDING = words("""
 """)
 # Harmless in an absence notice, but in a person's reply they turn the talk to our mail.
 MAIL = words("""
-    break disappear end halt kill quiet rest silent unlist withdraw
-    address again campaign communication contact correspondence database drip elsewhere email ever fewer future hearing
-    last leave less list mail message newsletter note outreach pitch receive record reminder sending sequence someone
-    subscription these those write
+    address again break campaign communication contact correspondence database disappear drip elsewhere email end ever
+    fewer future halt hearing kill last leave less list mail message newsletter note outreach pitch quiet receive record
+    reminder rest sending sequence silent someone subscription these those unlist withdraw write
 """)
 AWAY = words("away inbox legal final drop")
 NEGATIONS = words("no not never none nothing neither nor without")
@@ -34,13 +33,13 @@ TELLING = (ENDING | MAIL | {"never"}) - {"again", "someone"}
 OFFER = words("""
     access account admin agenda alert analytics android annual annually api app audit availability available backup
     billing browser budget calendar call case certified chat client compare compatible competitor compliance compliant
-    connect contract cost customer customise customize dashboard deck demo deploy detail difference different discount docs
-    documentation editor encrypted encryption enterprise example export feature fee free guarantee hosted hosting
+    connect contract cost customer customise customize dashboard deck demo deploy detail difference different discount
+    docs documentation editor encrypted encryption enterprise example export feature fee free guarantee hosted hosting
     implementation import install integrate integration invite invoice ios language licence license limit meet meeting
-    migrate migration minimum mobile mode monthly offer offline onboarding pay payment pilot plan platform plugin price
-    pricing product proposal quote reference refund report roadmap scale seat security setting setup sla slot software
-    solution sso start step storage study support sync team template tier tool training trial upgrade uptime user
-    video walkthrough webinar work minute
+    migrate migration minimum minute mobile mode monthly offer offline onboarding pay payment pilot plan platform plugin
+    price pricing product proposal quote reference refund report roadmap scale seat security setting setup sla slot
+    software solution sso start step storage study support sync team template tier tool training trial upgrade uptime
+    user video walkthrough webinar work
 """)
 TIMES = words("""
     afternoon am april august autumn day december early evening fall february friday january july june late later lunch
@@ -50,13 +49,13 @@ TIMES = words("""
 # Words that ask for nothing, in any order.
 FILLER = TIMES | words("""
     a about actually afraid all already also although am an and another any anyway appreciate are as at awesome be been
-    best bit brilliant but by cheers company cool currently current dear do does else excellent fantastic few fine
-    five for forward four frankly from good got great had happy has have hello here hey hi honestly how however i i'd
-    i'll i'm i've in interest is it it's just kind kindly like looking looks lot love luck many maybe much nice of ok
-    okay on one our perfect perhaps place please pretty probably provider quite really regards right sadly seems
-    sincerely six size so solution something sorry sounds still supplier sure system team than thank thanks that that's
-    the then there thing think this though three to too tool two unfortunately until us vendor very was we we'd we'll
-    we're we've well what when which will wish with wonderful would yeah yes yet you your
+    best bit brilliant but by cheers company cool current currently dear do does else excellent fantastic few fine five
+    for forward four frankly from good got great had happy has have hello here hey hi honestly how however i i'd i'll
+    i'm i've in interest is it it's just kind kindly like looking looks lot love luck many maybe much nice of ok okay on
+    one our perfect perhaps place please pretty probably provider quite really regards right sadly seems sincerely six
+    size so solution something sorry sounds still supplier sure system team than thank thanks that that's the then there
+    thing think this though three to too tool two unfortunately until us vendor very was we we'd we'll we're we've well
+    what when which will wish with wonderful would yeah yes yet you your
 """)
 SUBJECTS = words("i i'm i've we we're we've our my it it's the this that that's there they he she")
 REQUESTS = words("you your me please pls kindly rather prefer want wish should must")

@@ -22,7 +22,8 @@ BREAKS = {".", ",", ";", ":", "!", "?", "\u2014", "and", "because", "so"}
 # "Not" negates nothing in the first of these. In the second, other words do its job.
 IDIOMS = re.compile(
     r"\bnot (?:only|just|believe|stop|help but)\b|\bnothing (?:but|short of)\b|\bnever fails? to\b"
-    r"|\bnot(?= (?:waste|throw away) (?:your|any))|\b(?:not|never) be(?:en)?(?= (?:happier|better|easier|worse|more|so))"
+    r"|\bnot(?= (?:waste|throw away) (?:your|any))"
+    r"|\b(?:not|never) be(?:en)?(?= (?:happier|better|easier|worse|more|so))"
     r"|\bnot(?= (?:recommend|thank|praise|love) (?:\w+ ){0,3}(?:enough|more)\b)"
 )
 DENIALS = re.compile(
