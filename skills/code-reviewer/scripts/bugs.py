@@ -203,8 +203,6 @@ def check_bugs(node: ast.AST) -> Found:
         for block in (getattr(node, field, None) for field in ("body", "orelse", "finalbody")):
             yield from check_block(block) if block else ()
     match node:
-        case ast.Name() | ast.Constant():
-            return
         case ast.For():
             yield from check_loop(node)
         case ast.ClassDef():

@@ -32,8 +32,9 @@ def review(file: str, max_complexity: int) -> list[dict[str, Any]]:
         names = Names(ast.parse(Path(file).read_bytes()))
         found = list(names.check())
         for node, _ in names.nodes:
-            found += [(node, rule) for rule in check(node, max_complexity)]
-            found += check_bugs(node)
+            if not isinstance(node, ast.Name | ast.Constant | ast.arg):  # Most nodes, and no pattern starts at one.
+                found += [(node, rule) for rule in check(node, max_complexity)]
+                found += check_bugs(node)
         broken = [(getattr(node, "lineno", 1), rule) for node, rule in found]
     except (SyntaxError, ValueError) as error:
         broken = [(getattr(error, "lineno", None) or 1, "syntax-error")]

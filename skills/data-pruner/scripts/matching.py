@@ -3,7 +3,7 @@
 import json
 import re
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 Record = dict[str, Any]
@@ -18,21 +18,21 @@ def matches(record: Record, where: Record) -> bool:
     return all(key in record and same(record[key], value) for key, value in where.items())
 
 
-def loose(value: Any) -> str:
+@cache
+def loose(spelling: str) -> str:
     """A key or a value without its type, letter case and separators."""
-    text = re.sub(r"(?<=\S)[\s_-]+|^\s+", "", str(value).casefold())
+    text = re.sub(r"(?<=\S)[\s_-]+|^\s+", "", spelling.casefold())
     return TRUTHS.get(text, text)
 
 
 def spellings(value: Any) -> set[str]:
-    return set(map(loose, value if isinstance(value, list) else [value]))
+    return {loose(str(item)) for item in value} if isinstance(value, list) else {loose(str(value))}
 
 
 class Safeguard:
     def __init__(self, rule: Record, records: list[Record]) -> None:
         self.rule, self.records = rule, records
         self.wanted = {loose(key): spellings(value) for key, value in rule["where"].items()}
-        self.keys: dict[str, str] = {}
 
     @cached_property
     def misspelling(self) -> str | None:
@@ -58,13 +58,11 @@ class Safeguard:
             return None
         if self.misspelling:
             return self.misspelling
-        for key in record.keys() - self.keys.keys():
-            self.keys[key] = loose(key)
         near = {
             key: value
             for key, value in record.items()
-            if self.keys[key] in self.wanted and self.wanted[self.keys[key]] & spellings(value)
+            if loose(key) in self.wanted and self.wanted[loose(key)] & spellings(value)
         }
-        if {self.keys[key] for key in near} == self.wanted.keys():
+        if set(map(loose, near)) == self.wanted.keys():
             return f"is {json.dumps(self.rule['where'])}, which does not match {json.dumps(near)}"
         return None

@@ -75,7 +75,11 @@ def tokens(text: str) -> Iterator[str]:
 def label(text: str, lexicon: dict[str, float]) -> str:
     total, scope, weight = 0.0, 0, 1.0
     for token in tokens(text):
-        score = next((lexicon[form] for form in forms(token) if form in lexicon), None)
+        score = 0
+        for form in forms(token):
+            if form in lexicon:
+                score = lexicon[form]
+                break
         if token in CONTRASTS:  # What follows the contrast is the verdict.
             total, scope, weight = total / 3, 0, 1
         elif token in CONCESSIONS:
@@ -85,11 +89,11 @@ def label(text: str, lexicon: dict[str, float]) -> str:
         elif token == "not_at_all":  # "I do not think" reaches to the end of its clause.
             scope = 12
         elif token in NEGATIONS:
-            total, scope = total + (score or 0) / 2, 4
+            total, scope = total + score / 2, 4
         elif scope and token.isascii() and (score or not GOOD_UNLESS_NEGATED.isdisjoint(forms(token))):
-            total += weight * (0.5 if score and score < 0 and token != "bother" else -1.25)
+            total += weight * (0.5 if score < 0 and token != "bother" else -1.25)
             scope = max(scope - 1, 2)  # "No crash or problem".
         else:
-            total += weight * (score or 0) * (1.1 if score and score < 0 else 1)
+            total += weight * score * (1.1 if score < 0 else 1)
             scope = max(scope - 1, 0)
     return "positive" if total > 0 else "negative" if total < 0 else "neutral"
