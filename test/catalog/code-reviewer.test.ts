@@ -68,6 +68,7 @@ test.each([
   ["print([n for n in range(3)], n)", ["undefined-name"]],
   ["class A:\n size = 1\n def f(self, n=size): return n\n all = [n for n in range(size)]", []],
   ["def f():\n global g\n g = [y := n for n in range(3)]\n return y, later\nlater = g", []],
+  ["A = int\ndef f() -> A:\n A = 1\n return A", []],
   ["try: unicode\nexcept NameError as error: print(error, __file__)", []],
   ["match 1:\n case {'a': a, **b} | [a, *b]: print(a, b)", []],
 ])("names in %j: %j", async (source, found) => expect(await rules(source)).toEqual(found));

@@ -102,7 +102,8 @@ class Names:
         elif isinstance(scope.node, FUNCTIONS) and name in scope.bound and name not in scope.outer:
             bindings = scope.bound[name]
             if isinstance(node.ctx, ast.Load) or isinstance(parent, ast.AugAssign):
-                if len(bindings) < 20 and not any(self.may_precede(binding, node) for binding in bindings):
+                in_body = node.lineno >= scope.node.body[0].lineno  # An annotation sees the names outside.
+                if in_body and len(bindings) < 20 and not any(self.may_precede(binding, node) for binding in bindings):
                     yield node, "unassigned-local"
             elif isinstance(parent, ast.Assign) and name[0] != "_" and scope.read.isdisjoint((name, "locals")):
                 yield node, "unused-variable"
