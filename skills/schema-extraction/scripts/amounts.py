@@ -19,7 +19,7 @@ KINDS = {
     "due": r"(?:total |amount |balance |total amount )(?:due|payable|to pay)|balance|please pay|to pay",
     "taxes": rf"total {TAX}(?: amount)?|{TAX} total",
     "included": rf"(?:includes|including|incl|of which) {TAX}(?: of| at)?|{TAX} included",
-    "tax": rf"(?:(?:sales|state|city|county|local|plus) )?{TAX}(?: amount| at)?",
+    "tax": rf"(?:(?:sales|state|city|county|local|plus) )?{TAX}(?: amount| at| on)?",
     "discount": r".*\b(?:discount|rebate|coupon|voucher)\b.*",
     "charge": (
         r".*\b(?:shipping|delivery|freight|postage|carriage|handling|fee|surcharge|charge|tip|gratuity"
