@@ -11,7 +11,7 @@ function findRoot(): string {
   throw new Error(
     "skillcell cannot find its own files, as happens when it is bundled. Mark the package as external, and deploy " +
       'all of node_modules/skillcell. Next.js: serverExternalPackages: ["skillcell"]. esbuild: --external:skillcell. ' +
-      "webpack: externals: [/^skillcell(\\/|$)/].",
+      'webpack: target: "node20", externalsType: "import", externals: [/^skillcell(\\/|$)/].',
   );
 }
 
