@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { isFolder } from "../files/host-paths.ts";
 import { named } from "../skills/discover.ts";
 import { isSkillFile } from "../skills/layout.ts";
+import { pluginAround } from "../skills/plugins.ts";
 import { createRegistry, type SkillLocation } from "../skills/registry.ts";
 import { skillAt, skillsUnder } from "../skills/walk.ts";
 import { registryOptions, type SkillFlags } from "./options.ts";
@@ -21,5 +22,10 @@ export function findTargets(word: string, flags: SkillFlags): Target[] {
   return skillsUnder(word)
     .map(named)
     .filter(({ name, folder }) => !flags.disable?.includes(name) && !flags.disable?.includes(folder))
-    .map(({ name, dir }) => ({ name, dir, path: isFolder(word) ? word : dir }));
+    .map((found) => ({
+      name: found.name,
+      dir: found.dir,
+      plugin: pluginAround(found),
+      path: isFolder(word) ? word : found.dir,
+    }));
 }

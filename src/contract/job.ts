@@ -5,7 +5,8 @@ import type { OutputListener, Refused, Replay } from "./types.ts";
 
 /** What runs. A `path` is inside the skill, with `/` separators. */
 export type EntryPoint =
-  | { kind: "script"; path: string }
+  /** With `inPlugin`, which is where the skill's plugin is mounted, `path` is inside that. */
+  | { kind: "script"; path: string; inPlugin?: string }
   /** As `python -m name` from the skill's folder. `path` is the file that it resolves to. */
   | { kind: "module"; path: string; name: string }
   | { kind: "code"; source: string };
@@ -20,12 +21,15 @@ export type Mount = (
 ) & {
   /** Leaves out what is private to its author, such as `.env` and `.git`. */
   publicOnly?: boolean;
+  /** Leaves out every hidden file too. */
+  visibleOnly?: boolean;
 };
 
 let trees = 0;
 export const memoryMount = (files: FileMap): Mount => ({ kind: "memory", id: ++trees, files });
 
 export const skillPath = (name: string): string => `/skills/${name}`;
+export const pluginPath = (name: string): string => `/plugins/${name}`;
 
 export type InputFile = Uint8Array | { data: Uint8Array; mode: number } | { link: string };
 /** Normalised relative paths that never conflict. One that ends in `/` is an empty folder. */

@@ -12,8 +12,11 @@ export const isSecret = (name: string): boolean => SECRET.test(name);
 /** Of a skill, neither these nor its installed packages are for a model or a caller to read. */
 export const isPrivate = (name: string): boolean => isSecret(name) || TOOLING_FOLDERS.has(name.toLowerCase());
 
+/** A plugin is often a whole repository, with settings and tokens in files such as `.mcp.json`. */
+export const isHidden = (name: string): boolean => name.startsWith(".") || isPrivate(name);
+
 /** A skill without its private files, nor the links to them. */
-export function withoutPrivate(skill: Source): Source {
+export function withoutPrivate(skill: Source, hides = isPrivate): Source {
   const shown = new WeakMap<object, ReturnType<Source["list"]>>();
   return {
     list(folder) {
@@ -22,7 +25,8 @@ export function withoutPrivate(skill: Source): Source {
         shown.get(all) ??
         new Map(
           [...all].filter(
-            ([name, entry]) => !isPrivate(name) && !(entry.kind === "link" && entry.target.split("/").some(isPrivate)),
+            ([name, entry]) =>
+              !hides(name) && !(entry.kind === "link" && entry.target.split("/").some((part) => hides(part))),
           ),
         );
       shown.set(all, entries);

@@ -3,8 +3,10 @@
 import { cacheDir, defaultPackagesDir } from "../packages/folder.ts";
 import { packagePath } from "../paths.ts";
 import type { RunnerOptions } from "../run/create.ts";
+import { pluginOf } from "../skills/discover.ts";
 import { TOOLING_FOLDERS } from "../skills/layout.ts";
-import { searchRoots } from "../skills/roots.ts";
+import { pluginsHome } from "../skills/plugins.ts";
+import { configFolder, searchRoots } from "../skills/roots.ts";
 import { walkSkills } from "../skills/walk.ts";
 import { pathInside, realPath } from "./host-paths.ts";
 import { eachInSlices } from "./slices.ts";
@@ -27,6 +29,7 @@ export interface ProtectedOptions extends RunnerOptions {
 export async function protectedPaths(options: ProtectedOptions, folder: string): Promise<Protected[]> {
   const given: [path: string | undefined, what: string][] = [
     [packagePath("dist"), "skillcell itself"],
+    [pluginsHome(configFolder()), "Claude Code's plugins"],
     [packagePath("pyodide-cache"), "skillcell's cache"],
     [cacheDir(), "skillcell's cache"],
     [options.packages, "the package folder"],
@@ -40,7 +43,11 @@ export async function protectedPaths(options: ProtectedOptions, folder: string):
     // A project that holds skills somewhere can be named as a whole. Files may be saved in it, but no new skill.
     const only = root.scope === "custom" && pathInside(path, folder) !== undefined ? "skill.md" : undefined;
     found.push({ path, what: "a folder of skills", only });
-    await eachInSlices(walkSkills(root.path), ({ dir }) => {
+    await eachInSlices(walkSkills(root.path), (skill) => {
+      const { dir } = skill;
+      const plugin = pluginOf(skill, root)?.dir;
+      if (plugin && !found.some((other) => other.path === plugin && !other.only))
+        found.push({ path: plugin, what: "a plugin" });
       if (only || pathInside(path, dir) === undefined) found.push({ path: dir, what: "a skill" });
     });
   }

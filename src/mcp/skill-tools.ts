@@ -2,9 +2,11 @@
 
 import { posix } from "node:path";
 import * as z from "zod";
+import { pluginPath } from "../contract/job.ts";
+import { pathInPlugin } from "../run/plugin.ts";
 import { activateSkill, sandboxFolders } from "../skills/activate.ts";
 import { buildCatalog } from "../skills/catalog.ts";
-import { readSkillFile } from "../skills/files.ts";
+import { readPluginFile, readSkillFile } from "../skills/files.ts";
 import { isSkillFile } from "../skills/layout.ts";
 import type { SkillRegistry } from "../skills/registry.ts";
 import type { Skill } from "../skills/types.ts";
@@ -24,7 +26,8 @@ export function instructionsOf(skill: Skill, invokedBy: "model" | "user", args: 
   return (
     `${messages[1].content}\n\nThat folder is on the skillcell server. Read its files with read_skill_file. ` +
     `For \`python scripts/x.py a b\`, call run_skill_script with ${call}; for \`python -m name\`, script is "-m name". ` +
-    "For Python that you write, call run_python."
+    "For Python that you write, call run_python." +
+    (skill.plugin ? ` A path under ${pluginPath(skill.plugin.name)} is given whole, with this skill's name.` : "")
   );
 }
 
@@ -85,7 +88,9 @@ export function readSkillFileTool(registry: SkillRegistry, maxBytes: number): To
       if (skill.disableModelInvocation && isSkillFile(posix.basename(posix.normalize(path)))) {
         throw new Error(`Only the user may load the skill "${skill.name}": it sets disable-model-invocation.`);
       }
-      const bytes = readSkillFile(skill.dir, inSkill(path));
+      const { plugin } = skill;
+      const shared = plugin && pathInPlugin(path, pluginPath(plugin.name));
+      const bytes = plugin && shared ? readPluginFile(plugin.dir, shared) : readSkillFile(skill.dir, inSkill(path));
       const lines = await toLines(bytes);
       const result = lines ? pageOf(lines.join("\n"), maxBytes, offset) : imageOf(bytes);
       if (!result) throw new Error(`${path} is not UTF-8 text (${bytes.length} bytes). A script can read it.`);

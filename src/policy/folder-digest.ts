@@ -5,6 +5,7 @@ import { type FSWatcher, lstatSync, readdirSync, readlinkSync, type Stats, statf
 import { setImmediate } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { DiskSource } from "../files/disk.ts";
+import { isHidden } from "../files/private.ts";
 import { digestOf, type Listed } from "./digest.ts";
 
 /** File times are coarse: a second change so soon after the first may leave the same stamp. */
@@ -21,6 +22,8 @@ const stampOf = ({ ino, size, ctimeMs, mtimeMs }: Stats): string => `${ino} ${si
 
 class Folder {
   readonly #root: string;
+  /** No run sees a plugin's hidden files, and Claude Code keeps its own marks among them. */
+  readonly #isPlugin: boolean;
   #hashes = new Map<string, { stamp: string; hash: string }>();
   #watchers: FSWatcher[] = [];
   #last: { digest: string; stamp: string; until: number } | undefined;
@@ -28,7 +31,8 @@ class Folder {
   #rough: { digest: string; until: number } | undefined;
   #scans = 0;
 
-  constructor(root: string) {
+  constructor(root: string, isPlugin: boolean) {
+    this.#isPlugin = isPlugin;
     this.#root = root;
   }
 
@@ -41,6 +45,7 @@ class Folder {
     for (const folder of folders) {
       visit?.(`${this.#root}/${folder}`);
       for (const name of readdirSync(`${this.#root}/${folder}`)) {
+        if (this.#isPlugin && isHidden(name)) continue;
         const path = folder + name;
         const stats = lstatSync(`${this.#root}/${path}`);
         if (stats.isDirectory()) {
@@ -106,25 +111,43 @@ class Folder {
   }
 }
 
-/** Each takes a real path, and gives nothing if something in the folder cannot be read. */
-export class FolderDigests {
-  readonly #folders = new LRUCache<string, Folder>({
-    max: 1000,
-    memoMethod: (root) => new Folder(root),
-    dispose: (folder) => folder.forget(),
-  });
+/** The real paths of a skill and of its plugin, whose files its runs can read too. */
+interface Pinned {
+  dir: string;
+  plugin?: { dir: string };
+}
 
-  /** For runs. It may leave watchers, until `close`. */
-  current(root: string, exact: boolean): Promise<string | undefined> {
-    return this.#folders
-      .memo(root)
-      .current(exact)
-      .catch(() => undefined);
+const joined = ([own = "", plugin]: string[]): string =>
+  plugin === undefined
+    ? own
+    : digestOf(
+        [
+          ["plugin", "folder", plugin],
+          ["skill", "folder", own],
+        ],
+        sha256,
+      );
+
+/** Each gives nothing if something in the folders cannot be read. */
+export class FolderDigests {
+  readonly #folders = new LRUCache<string, Folder>({ max: 1000, dispose: (folder) => folder.forget() });
+
+  #foldersOf({ dir, plugin }: Pinned): Folder[] {
+    return (plugin && plugin.dir !== dir ? [dir, plugin.dir] : [dir]).map((root, index) => {
+      const folder = this.#folders.get(`${index}${root}`) ?? new Folder(root, index > 0);
+      this.#folders.set(`${index}${root}`, folder);
+      return folder;
+    });
   }
 
-  scan(root: string): string | undefined {
+  /** For runs. It may leave watchers, until `close`. */
+  current(skill: Pinned, exact: boolean): Promise<string | undefined> {
+    return Promise.all(this.#foldersOf(skill).map((folder) => folder.current(exact))).then(joined, () => undefined);
+  }
+
+  scan(skill: Pinned): string | undefined {
     try {
-      return this.#folders.memo(root).scan();
+      return joined(this.#foldersOf(skill).map((folder) => folder.scan()));
     } catch {
       return undefined;
     }

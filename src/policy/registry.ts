@@ -27,10 +27,10 @@ export function underPolicy(
   digests = new FolderDigests(),
 ): skills.SkillRegistry {
   /** Why the skill is not allowed. */
-  function objection({ name, dir }: skills.SkillLocation): Error | undefined {
+  function objection({ name, dir, plugin }: skills.SkillLocation): Error | undefined {
     try {
       const grant = grants.grantsFor({ name, root: dir, source: new DiskSource(dir) });
-      if (grant.digests.length > 0) checkPin(name, grant, digests.scan(dir));
+      if (grant.digests.length > 0) checkPin(name, grant, digests.scan({ dir, plugin }));
       return undefined;
     } catch (error) {
       return error as Error;

@@ -29,11 +29,15 @@ export function writePins(
   const report = (what: string, before: string | undefined, digest: string): string =>
     `${before === digest ? "unchanged" : before ? "changed  " : "pinned   "}  ${digest}  ${what}`;
 
-  const lines = skills.flatMap(({ name, dir }) => {
-    if (pathInside(dir, realPath(file)) !== undefined) {
+  const served = registry.discover().skills;
+  const lines = skills.flatMap((skill) => {
+    const { name, dir } = skill;
+    // A skill has a plugin only where the search finds it through one.
+    const { plugin } = served.find((other) => other.dir === dir) ?? skill;
+    if (pathInside(plugin?.dir ?? dir, realPath(file)) !== undefined) {
       throw new Error(`${file} is inside "${name}", so writing the digest would change it. Keep the policy elsewhere.`);
     }
-    const digest = new FolderDigests().scan(dir);
+    const digest = new FolderDigests().scan({ dir, plugin });
     if (!digest) throw new Error(`The files of "${name}" cannot all be read. Check their permissions.`);
     const subject = { name, root: dir, source: new DiskSource(dir) };
     // The entry of a name belongs to the folder that the name leads to, and not to a namesake.

@@ -4,9 +4,11 @@ import { availableParallelism } from "node:os";
 import * as z from "zod/mini";
 import { PiscinaThread, type ThreadOptions } from "../backends/wasm/piscina-thread.ts";
 import { Pool } from "../backends/wasm/pool.ts";
-import { skillFolder } from "../contract/job.ts";
+import { pluginPath, skillFolder } from "../contract/job.ts";
 import type { Runner } from "../contract/types.ts";
 import { DiskSource } from "../files/disk.ts";
+import { pathInside } from "../files/host-paths.ts";
+import { isHidden, withoutPrivate } from "../files/private.ts";
 import { PackageFolder } from "../packages/folder.ts";
 import { packagesCommand } from "../packages/remedy.ts";
 import type { FolderDigests } from "../policy/folder-digest.ts";
@@ -94,6 +96,12 @@ export async function startRunner(
         root: found.dir,
         mount: { kind: "disk", root: found.dir },
         source: new DiskSource(found.dir),
+        plugin: found.plugin && {
+          at: pluginPath(found.plugin.name),
+          dir: found.plugin.dir,
+          source: withoutPrivate(new DiskSource(found.plugin.dir), isHidden),
+          skillAt: pathInside(found.plugin.dir, found.dir),
+        },
       };
     },
     skillNames: () => [...(held?.names() ?? []), ...shown.names()],
@@ -102,9 +110,9 @@ export async function startRunner(
     beforeEffect,
     policy,
     grants,
-    async folderDigest(root, exact) {
+    async folderDigest(skill, exact) {
       digests ??= import("../policy/folder-digest.ts").then(({ FolderDigests }) => new FolderDigests());
-      return (await digests).current(root, exact);
+      return (await digests).current(skill, exact);
     },
     openTransport: async (rules, signal) =>
       (await import("../policy/broker/node-transport.ts")).nodeTransport(rules, signal, network),

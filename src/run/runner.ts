@@ -16,6 +16,7 @@ import { fitsSandbox, trySandbox } from "./fallback.ts";
 import { findWheels, judge, refuseDeclared, type Terms } from "./judge.ts";
 import { describeLanguage } from "./needs.ts";
 import type { CommonOptions } from "./options.ts";
+import { addPlugin, type FoundPlugin, pluginEntry } from "./plugin.ts";
 import { recordOf } from "./record.ts";
 import { invalid, Refusal } from "./refusal.ts";
 import { readRequest } from "./request.ts";
@@ -28,6 +29,7 @@ export interface FoundSkill {
   root: string;
   mount: Mount;
   source: Source;
+  plugin?: FoundPlugin;
 }
 
 export interface Route {
@@ -48,7 +50,7 @@ export interface Platform {
   policy: LoadedPolicy | undefined;
   grants: Grants;
   /** The digest of a skill on disk, unless some file cannot be read. Only a pin needs it `exact`. */
-  folderDigest?(root: string, exact: boolean): Promise<string | undefined>;
+  folderDigest?(skill: { dir: string; plugin?: { dir: string } }, exact: boolean): Promise<string | undefined>;
   openTransport: OpenTransport;
   /** Where records go besides `onRun`. */
   channel?: { hasSubscribers: boolean; publish(event: RunEvent): void };
@@ -74,8 +76,10 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
     return skill;
   }
 
-  const digestOf = async ({ mount }: FoundSkill, exact: boolean): Promise<string | undefined> =>
-    mount.kind === "disk" ? platform.folderDigest?.(mount.root, exact) : digestOfMount(mount.files, digest);
+  const digestOf = async ({ mount, plugin }: FoundSkill, exact: boolean): Promise<string | undefined> =>
+    mount.kind === "disk"
+      ? platform.folderDigest?.({ dir: mount.root, plugin }, exact)
+      : digestOfMount(mount.files, digest);
 
   /** `event` is filled in with what the run's record needs, if anyone wants that. */
   async function execute(request: RunRequest, event?: Partial<RunEvent>): Promise<RunResult> {
@@ -91,13 +95,15 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
       // A log can wait for the digest until the run is over. A pin cannot.
       skillDigest = skill && (pinned || event) ? digestOf(skill, pinned) : undefined;
       if (skill && listed && pinned) checkPin(skill.name, listed, await skillDigest);
-      const entry = findEntry(skill, request);
+      const plugin = skill?.plugin;
+      const entry = (plugin && request.script && pluginEntry(plugin, request.script)) || findEntry(skill, request);
+      const shared = entry.kind === "script" && entry.inPlugin ? plugin : undefined;
+      const script = entry.kind === "code" ? "" : shared ? `${shared.at}/${entry.path}` : entry.path;
       if (skill && entry.kind !== "code") {
         if (request.argv?.length) addNamedFiles(skill.source, inputs);
-        const script = entry.path;
-        if (event) Object.assign(event, { script, scriptDigest: digest(skill.source.read(script)) });
+        if (event) Object.assign(event, { script, scriptDigest: digest((shared ?? skill).source.read(entry.path)) });
       }
-      const grant = skill && entry.kind !== "code" ? grants.grantsFor(skill, entry.path) : grants.grantsForCode();
+      const grant = skill && entry.kind !== "code" ? grants.grantsFor(skill, script) : grants.grantsForCode();
       const { budget: _, ...given } = inputs;
       const mount = skill && (entry.kind === "code" ? { ...skill.mount, publicOnly: true } : skill.mount);
       let packages = platform.packages();
@@ -114,6 +120,7 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
         onOutput: request.onOutput && harmless(request.onOutput),
         journal: [],
       };
+      if (plugin) addPlugin(job, plugin);
       const beforeEffect = (): Promise<void> | undefined => platform.beforeEffect?.(request);
       const brokered = applyGrant(job, request, { grant, functions, limits, digest, openTransport, beforeEffect });
       const attempt = async (name: BackendName, backend: Backend, job: Job): Promise<Outcome> => {

@@ -4,7 +4,7 @@ import { realpathSync } from "node:fs";
 import { E, Errno } from "../contract/errno.ts";
 import { DiskSource } from "../files/disk.ts";
 import { pathInside, realPath } from "../files/host-paths.ts";
-import { withoutPrivate } from "../files/private.ts";
+import { isHidden, isPrivate, withoutPrivate } from "../files/private.ts";
 import { findIn, type Source } from "../files/source.ts";
 import { walk } from "../files/walk.ts";
 import { isSkillFile } from "./layout.ts";
@@ -16,11 +16,11 @@ const HIDDEN = {
   special: "it is not a regular file",
 };
 
-function read(root: string, given: string, maxBytes: number): Uint8Array {
+function read(root: string, given: string, maxBytes: number, hides = isPrivate): Uint8Array {
   const path = pathInside(root, given);
   if (path === undefined) throw new Error("it is outside the skill's folder");
   const disk = new DiskSource(root);
-  const found = findIn(withoutPrivate(disk), path);
+  const found = findIn(withoutPrivate(disk, hides), path);
   if (!found) {
     if (findIn(disk, path)) throw new Error("it is private to the skill's author");
     const hidden = disk.hides(path);
@@ -33,15 +33,21 @@ function read(root: string, given: string, maxBytes: number): Uint8Array {
 }
 
 /** Reads a file by its path in the skill. Neither `..` nor a link leads out. Errors name no host path. */
-export function readSkillFile(dir: string, path: string, maxBytes = MAX_FILE_BYTES): Uint8Array {
+export function readSkillFile(dir: string, path: string, maxBytes = MAX_FILE_BYTES, hides = isPrivate): Uint8Array {
   try {
-    return read(realpathSync.native(dir), path, maxBytes);
+    return read(realpathSync.native(dir), path, maxBytes, hides);
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     const cause = error instanceof Errno ? (error.code === E.ACCES ? "EACCES" : "EIO") : (code ?? message);
     throw new Error(`Cannot read "${path}": ${cause}.`);
   }
 }
+
+/** A SKILL.md is among these: activation decides who may load one. */
+export const isHiddenInPlugin = (name: string): boolean => isHidden(name) || isSkillFile(name);
+
+export const readPluginFile = (dir: string, path: string): Uint8Array =>
+  readSkillFile(dir, path, MAX_FILE_BYTES, isHiddenInPlugin);
 
 /** The files that `readSkillFile` serves, shallowest first, as relative paths with `/` separators. */
 export function listSkillFiles(dir: string): string[] {

@@ -129,15 +129,18 @@ export function checkToolCall(call: ToolCall, policy: Policy): Decision {
 
 /** Whether a command may change a file. A party with no `Write` rule has said nothing about that. */
 export function checkChange(path: string, policy: Policy): Decision {
-  const widened = (rules: readonly string[]): string[] =>
-    rules.some((rule) => rule.startsWith("Write(")) ? [...rules] : ["Write"];
+  const widened = (rules: readonly string[], bounding: RegExp): string[] =>
+    rules.some((rule) => bounding.test(rule)) ? [...rules] : ["Write"];
   const { hostTools, context } = policy;
   return checkToolCall(
     { name: "Write", input: { file_path: path } },
     {
       ...policy,
-      hostTools: hostTools && widened(hostTools),
-      context: context && { ...context, allowedTools: context.allowedTools && widened(context.allowedTools) },
+      hostTools: hostTools && widened(hostTools, /^Write\(/),
+      context: context && {
+        ...context,
+        allowedTools: context.allowedTools && widened(context.allowedTools, /^(?:Write|Edit)\(/),
+      },
     },
   );
 }

@@ -12,6 +12,9 @@ type Json = Record<string, unknown>;
 
 const MANIFEST = join(".claude-plugin", "plugin.json");
 
+export const pluginsHome = (configDir: string): string =>
+  process.env.CLAUDE_CODE_PLUGIN_CACHE_DIR || join(configDir, "plugins");
+
 const asMap = (value: unknown): Json => (isMap(value) ? value : {});
 const asList = (value: unknown): unknown[] => [value ?? []].flat();
 
@@ -41,8 +44,7 @@ function skillFolders({ name, dir }: Plugin, manifest: Json): string[] {
  * `projects` is the working directory and its parents, nearest first.
  */
 export function installedPlugins(configDir: string, projects: string[]): { plugin: Plugin; folders: string[] }[] {
-  const home = process.env.CLAUDE_CODE_PLUGIN_CACHE_DIR || join(configDir, "plugins");
-  const installed = Object.entries(asMap(readJson(home, "installed_plugins.json").plugins));
+  const installed = Object.entries(asMap(readJson(pluginsHome(configDir), "installed_plugins.json").plugins));
   if (installed.length === 0) return [];
   const settings = projects
     .flatMap((folder) => ["settings.local.json", "settings.json"].map((file) => join(folder, ".claude", file)))

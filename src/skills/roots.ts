@@ -14,6 +14,8 @@ export interface Root {
   plugin?: Plugin;
 }
 
+export const configFolder = (): string => resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"));
+
 /** Claude Code names the project to the servers and hooks that it starts, which may start in another folder. */
 export const projectFolder = (): string => resolve(process.env.CLAUDE_PROJECT_DIR || process.cwd());
 
@@ -30,7 +32,7 @@ function projectFolders(start: string): string[] {
 function defaultRoots(): Root[] {
   const home = (folder: string): string => join(homedir(), folder);
   const moved = process.env.CLAUDE_CONFIG_DIR;
-  const config = moved ? resolve(moved) : home(".claude");
+  const config = configFolder();
   const user = [...(moved ? [] : [home(".config/claude")]), config, home(".agents")].map((at) => join(at, "skills"));
   const projects = projectFolders(projectFolder());
   const project = projects

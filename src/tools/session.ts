@@ -1,3 +1,4 @@
+import { pluginPath } from "../contract/job.ts";
 import type { Runner } from "../contract/types.ts";
 import { WORK } from "../files/paths.ts";
 import { quoted } from "../files/quote.ts";
@@ -5,6 +6,7 @@ import type { Changes, Workspace } from "../files/workspace.ts";
 import { activateSkill, sandboxFolders } from "../skills/activate.ts";
 import type { Activation, ActivationOptions, ExecutionContext } from "../skills/activation.ts";
 import type { CatalogOptions } from "../skills/catalog.ts";
+import { findDenial } from "../skills/denials.ts";
 import { checkChange, checkToolCall, type Policy } from "../skills/permissions.ts";
 import type { SkillRegistry } from "../skills/registry.ts";
 import { matchesTool, parseRule } from "../skills/rules.ts";
@@ -94,6 +96,8 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
   });
   const isOffered = (name: string): boolean => offers?.some((rule) => matchesTool(rule, name)) ?? true;
   let context: ExecutionContext | undefined;
+  view.mayRead = (file_path) =>
+    !context || !findDenial({ name: "Read", input: { file_path } }, context, WORK)?.includes("(");
   let previous: Promise<unknown> = Promise.resolve();
 
   const loadable = (): Skill[] =>
@@ -122,7 +126,9 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
   function activate(name: string, how: ActivationOptions): Activation {
     const skill = registry.get(name);
     const activation = activateSkill(skill, { ...how, ...sandboxFolders(skill), hostTools });
+    const { plugin } = skill;
     view.mount({ skill: name, baseDir: activation.context.baseDir, dir: skill.dir });
+    if (plugin) view.mount({ skill: name, baseDir: pluginPath(plugin.name), dir: plugin.dir, isPlugin: true });
     context = activation.context;
     return activation;
   }

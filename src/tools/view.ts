@@ -2,18 +2,21 @@ import { setImmediate } from "node:timers/promises";
 import type { Limits } from "../contract/limits.ts";
 import { DiskSource } from "../files/disk.ts";
 import { isAtOrBelow, resolvePath, TMP, WORK } from "../files/paths.ts";
-import { withoutPrivate } from "../files/private.ts";
+import { isPrivate, withoutPrivate } from "../files/private.ts";
 import { findIn, LINK_LEADS_OUT, type Source } from "../files/source.ts";
 import { Workspace } from "../files/workspace.ts";
-import { listSkillFiles, readSkillFile } from "../skills/files.ts";
+import { isHiddenInPlugin, listSkillFiles, readPluginFile, readSkillFile } from "../skills/files.ts";
 
 export interface Mount {
   /** What the runner knows the skill by. */
   skill: string;
-  /** `/skills/<name>`. */
+  /** `/skills/<name>`, or for the skill's plugin `/plugins/<name>`. */
   baseDir: string;
   dir: string;
+  isPlugin?: boolean;
 }
+
+const hiding = ({ isPlugin }: Mount): typeof isPrivate => (isPlugin ? isHiddenInPlugin : isPrivate);
 
 const NEWLINE = 10;
 const PIECE_BYTES = 512 * 1024;
@@ -24,14 +27,16 @@ export class FileView {
   readonly #mounts = new Map<string, Mount & { source: Source }>();
   /** The skill that was activated last. */
   current: Mount | undefined;
+  /** A search of a folder passes over the files that a rule forbids to read. */
+  mayRead = (_path: string): boolean => true;
 
   constructor(limits: Limits) {
     this.workspace = new Workspace(limits);
   }
 
   mount(mount: Mount): void {
-    this.#mounts.set(mount.baseDir, { ...mount, source: withoutPrivate(new DiskSource(mount.dir)) });
-    this.current = mount;
+    this.#mounts.set(mount.baseDir, { ...mount, source: withoutPrivate(new DiskSource(mount.dir), hiding(mount)) });
+    if (!mount.isPlugin) this.current = mount;
   }
 
   /** The skill that holds an absolute path, and the path within it. */
@@ -42,6 +47,7 @@ export class FileView {
 
   /** Skills also name their files by where they were installed: `~/.claude/skills/<name>/scripts/x.py`. */
   installed(path: string): string | undefined {
+    if (this.inSkill(resolvePath(path))?.mount.isPlugin) return undefined;
     const segments = resolvePath(path).split("/");
     const named = segments.findIndex((segment) => this.#mounts.has(`/skills/${segment}`));
     // A path that starts in a skill means what it says, as it did to the permission check.
@@ -63,7 +69,11 @@ export class FileView {
   /** The names in the folder at an absolute, resolved path. */
   names(folder: string): string[] {
     const { mount, relative = "" } = this.inSkill(folder) ?? {};
-    if (folder === "/skills") return [...this.#mounts.keys()].map((path) => path.slice("/skills/".length));
+    if (folder === "/skills") {
+      return [...this.#mounts.values()].flatMap(({ baseDir, isPlugin }) =>
+        isPlugin ? [] : baseDir.slice("/skills/".length),
+      );
+    }
     if (!mount) return folder === "/" ? ["skills", "tmp", "work"] : this.workspace.names(folder);
     const listed = unlessUnreadable(() => {
       const found = findIn(mount.source, relative);
@@ -93,15 +103,17 @@ export class FileView {
     const all = [
       ...under(WORK, () => files.keys()),
       ...under(TMP, () => tmpFiles.keys()),
-      ...[...this.#mounts.values()].flatMap(({ baseDir, dir }) => under(baseDir, () => listSkillFiles(dir))),
+      ...[...this.#mounts.values()].flatMap((mount) =>
+        under(mount.baseDir, () => listSkillFiles(mount.dir).filter((file) => !file.split("/").some(hiding(mount)))),
+      ),
     ];
-    return all.filter((file) => !file.endsWith("/") && isAtOrBelow(file, path)).sort();
+    return all.filter((file) => !file.endsWith("/") && isAtOrBelow(file, path) && this.mayRead(file)).sort();
   }
 
   /** Reads the file at an absolute path. */
   read(path: string): Uint8Array {
     const found = this.inSkill(path);
-    if (found) return readSkillFile(found.mount.dir, found.relative);
+    if (found) return (found.mount.isPlugin ? readPluginFile : readSkillFile)(found.mount.dir, found.relative);
     const content = this.workspace.read(path);
     if (content) return content;
     if (this.kindOf(path)) throw new Error(`${path} is a folder. List it with Glob.`);

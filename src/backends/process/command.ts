@@ -27,10 +27,11 @@ export function commandFor(job: ProcessJob, script: Script, place: Place): Comma
   const isPython = script.interpreter === "python";
   const isDropped = (name: string): boolean =>
     job.confinement ? LOADER.test(name) || PROXY.test(name) : !isPython && LOADER.test(name);
-  const variables = Object.entries(job.env).filter(
+  const plugin = job.confinement ? script.plugin?.to : script.plugin?.from;
+  const variables = Object.entries({ ...job.env, ...(plugin && { CLAUDE_PLUGIN_ROOT: plugin }) }).filter(
     ([name]) => Object.hasOwn(job.grantedEnv ?? {}, name) || !isDropped(name),
   );
-  const path = join(seen.skill, script.path);
+  const path = join(script.inPlugin && plugin ? plugin : seen.skill, script.path);
   const fields = [seen.skill, `${job.argv.length}`, ...job.argv, ...variables.map((pair) => pair.join("="))];
   if (fields.some((field) => field.includes("\0"))) throw new Error("an argument or variable holds a NUL character");
 

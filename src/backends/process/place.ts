@@ -67,8 +67,11 @@ export interface Places {
 export interface Script {
   /** The real path of the skill's folder. */
   root: string;
-  /** Inside the skill. */
+  /** The skill's plugin: its real path, and where the sandbox has it. */
+  plugin?: { from: string; to: string };
+  /** Inside the skill, or with `inPlugin` the plugin. */
   path: string;
+  inPlugin?: boolean;
   /** `python`, `node`, or the name of a shell. */
   interpreter: string;
   /** The shell's options, from the script's first line. */

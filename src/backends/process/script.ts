@@ -1,6 +1,6 @@
 import { closeSync, constants, openSync, readSync } from "node:fs";
 import { join } from "node:path";
-import { type Job, skillFolder } from "../../contract/job.ts";
+import { type Job, pluginPath, skillFolder } from "../../contract/job.ts";
 import { languageOf } from "../../contract/languages.ts";
 import { CannotStart, type Script } from "./place.ts";
 
@@ -8,11 +8,14 @@ import { CannotStart, type Script } from "./place.ts";
 export function scriptOf(job: Job): Script {
   const [{ entry }, root] = [job, skillFolder(job)];
   if (entry.kind === "code" || root === undefined) throw new Error("only a script on disk can run as a process");
-  const script = { root, path: entry.path, options: [] };
+  const [to = "", mount] = Object.entries(job.mounts).find(([path]) => path.startsWith(pluginPath(""))) ?? [];
+  const plugin = mount?.kind === "disk" ? { from: mount.root, to } : undefined;
+  const inPlugin = entry.kind === "script" && entry.inPlugin !== undefined;
+  const script = { root, plugin, path: entry.path, inPlugin, options: [] };
   const language = languageOf(entry.path);
   if (language !== "shell") return { ...script, interpreter: language === "javascript" ? "node" : "python" };
 
-  const line = firstLine(join(root, entry.path));
+  const line = firstLine(join(inPlugin && plugin ? plugin.from : root, entry.path));
   // A shell takes both for part of a word, and then fails in ways that do not say so, or goes on.
   if (line.startsWith("\uFEFF") || line.endsWith("\r")) throw new CannotStart({ kind: "crashed", cause: "shell_text" });
   // The line picks among the host's shells by name. It never names the program itself.

@@ -3,7 +3,7 @@
 import { LRUCache } from "lru-cache";
 import type { FileMap, Job, Mount } from "../../contract/job.ts";
 import { PACKAGES_PATH, type Packages, type Wheel } from "../../contract/packages.ts";
-import { withoutPrivate } from "../../files/private.ts";
+import { isHidden, withoutPrivate } from "../../files/private.ts";
 import { memorySource, type Source } from "../../files/source.ts";
 import { WheelSource } from "../../files/wheels.ts";
 import type { Archive } from "../../files/zip.ts";
@@ -80,7 +80,7 @@ export class Unpacker {
     const mounts: Record<string, Source> = this.#wheels ? { [PACKAGES_PATH]: this.#wheels } : {};
     for (const [path, mount] of Object.entries(parcel.mounts)) {
       const source = mount.kind === "disk" ? this.#openFolder(mount.root) : this.#keep(mount.id, mount.files);
-      mounts[path] = mount.publicOnly ? withoutPrivate(source) : source;
+      mounts[path] = mount.publicOnly ? withoutPrivate(source, mount.visibleOnly ? isHidden : undefined) : source;
     }
     return {
       ...parcel,

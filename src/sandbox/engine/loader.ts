@@ -80,7 +80,7 @@ export class Loader {
     { entry, skill, files }: Pick<Job, "entry" | "skill"> & { files: InputTree },
     mounts: Record<string, Source>,
   ): Script {
-    const root = skillPath(skill ?? "");
+    const root = (entry.kind === "script" && entry.inPlugin) || skillPath(skill ?? "");
     const source = mounts[root];
     if (entry.kind === "code") {
       const folders = source ? ["", ...(source.list("").get("scripts")?.kind === "folder" ? ["scripts"] : [])] : [];

@@ -34,7 +34,7 @@ main()`;
 /** A run sees one skill: the one that its words or its folder name, or else the active one. */
 function skillFor(words: readonly string[], { view, cwd }: Setting): Mount | undefined {
   for (const text of [...words, cwd]) {
-    for (const [path] of text.matchAll(/\/skills\/[\w.-]+/g)) {
+    for (const [path] of text.matchAll(/\/(?:skills\/[\w.:-]+|plugins\/[\w.-]+)/g)) {
       const found = view.inSkill(path);
       if (found) return found.mount;
     }
@@ -123,6 +123,7 @@ export function requestFor(program: Exclude<Program, { kind: "built-in" | "nothi
   }
   const path = findScript(program.path, setting);
   const found = view.inSkill(path);
-  if (found) return { ...common, argv: ownArgv, skill: found.mount.skill, script: found.relative };
+  if (found)
+    return { ...common, argv: ownArgv, skill: found.mount.skill, script: found.mount.isPlugin ? path : found.relative };
   return standIn(path, new TextDecoder().decode(view.read(path).subarray(0, 65_536)).replaceAll("\0", ""));
 }

@@ -1,7 +1,8 @@
 /** Everything of the host that a confined run can see. What is not listed here does not exist there. */
 
-import { existsSync, lstatSync, readlinkSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { PACKAGES_PATH } from "../../../contract/packages.ts";
+import { isHidden } from "../../../files/private.ts";
 import { entriesOf, isInside, realPath } from "./installs.ts";
 
 /** Read-only. */
@@ -47,10 +48,23 @@ function systemPaths(): NonNullable<typeof system> {
 }
 
 const isTaken = (path: string): boolean =>
-  [...Object.values(WRITABLE), "/skills", PACKAGES_PATH].some((folder) => isInside(folder, path));
+  [...Object.values(WRITABLE), "/skills", "/plugins", PACKAGES_PATH].some((folder) => isInside(folder, path));
 
 /** Where a run sees a path of an interpreter: in its own place, which may be compiled in, unless that is taken. */
 export const seenAs = (path: string): string => (isTaken(path) ? `/opt/host${path}` : path);
+
+/** A folder without its hidden files: whole if it has none, and else piece by piece, which leaves out its links. */
+export function visibleParts({ from, to }: Mount): Mount[] {
+  const entries = readdirSync(from, { withFileTypes: true });
+  let isWhole = true;
+  const parts = entries.flatMap((entry) => {
+    const part = { from: `${from}/${entry.name}`, to: `${to}/${entry.name}` };
+    const shown = isHidden(entry.name) ? [] : entry.isDirectory() ? visibleParts(part) : [part];
+    isWhole &&= shown[0]?.from === part.from;
+    return entry.isFile() || entry.isDirectory() ? shown : [];
+  });
+  return isWhole ? [{ from, to }] : parts;
+}
 
 export interface View {
   /** Real paths of the interpreters' files and folders. */

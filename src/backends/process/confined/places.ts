@@ -15,7 +15,7 @@ import { ownStdin } from "../own-stdin.ts";
 import type { Command, Place, Places, ProcessJob, Script } from "../place.ts";
 import { FD, findBubblewrap, folderBytes, PIPE } from "./bubblewrap.ts";
 import type { Cell, CellOptions } from "./cell.ts";
-import { ACCOUNTS, CONTROL, HOME, mountArguments, type View, WRITABLE } from "./mounts.ts";
+import { ACCOUNTS, CONTROL, HOME, mountArguments, type View, visibleParts, WRITABLE } from "./mounts.ts";
 import type { RunProxy } from "./proxy.ts";
 import { type PythonRuntime, Runtimes, VENV, variablesForMoved, writeVenv } from "./runtime.ts";
 import { Spares } from "./spares.ts";
@@ -81,6 +81,7 @@ export function confinedPlaces(
       interpreters: [...(python?.mounts ?? []), ...node.mounts],
       own: [
         { from: script.root, to: skill },
+        ...(script.plugin ? visibleParts(script.plugin) : []),
         { from: packagePath("src/backends/process/launcher"), to: LAUNCHER },
         ...packages,
       ],

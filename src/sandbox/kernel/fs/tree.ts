@@ -140,7 +140,7 @@ export class Tree {
     if (!node.readOnly) return;
     let path = node instanceof Folder ? this.pathOf(node) : "";
     if (node instanceof SourceFile) path = `${node.mountPoint}/${node.path}`;
-    if (path.startsWith("/skills")) this.#owner.refuse("skill_write", path);
+    if (/^\/(?:skills|plugins)/.test(path)) this.#owner.refuse("skill_write", path);
     fail(E.ROFS);
   }
 
