@@ -27,6 +27,8 @@ const requests: Record<string, Request> = {
     const node = k.tree.peek(k.tree.cwd, path);
     return node instanceof SourceFile && k.options.compile(node, path);
   },
+  /** The same for a pattern, or for source that the stdlib generates. */
+  fragment: (k, text, kind = "") => k.options.fragment?.(k, kind, text),
   link: (k, _, from = "", to = "") => k.tree.link(placeOf(k, to), k.tree.find(k.tree.cwd, from, false)),
 
   // Packages

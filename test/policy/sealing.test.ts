@@ -45,3 +45,11 @@ test("a run with no grant still can", async () => {
   const { run } = await granting({}, "import helper");
   expect((await run(request)).stdout).toBe("planted\n");
 });
+
+test("a child Python has its parent's grants, and loads no more than that may", async () => {
+  const source = `import subprocess, sys
+for words in (["-c", "from skillcell import host; print(host.f())"], ["scripts/helper.py"], ["-m", "helper"], ["-c", "import helper"]):
+    print(subprocess.run([sys.executable, *words], stderr=subprocess.DEVNULL).returncode, flush=True)`;
+  const { run } = await granting(entry, source, { files, functions: { f: () => 7 } });
+  expect((await run(request)).stdout).toBe("7\n0\n1\n1\n1\n");
+});

@@ -5,13 +5,14 @@ import { sameBytes } from "../../files/bytes.ts";
 import { WheelSource } from "../../files/wheels.ts";
 import { EMPTY, type SourceFile } from "../kernel/fs/nodes.ts";
 import { STDLIB_PATH, type Stdlib } from "../kernel/fs/stdlib.ts";
-import type { Kernel } from "../kernel/kernel.ts";
+import { type Kernel, UNWIND } from "../kernel/kernel.ts";
 import type { Machine } from "../machine/machine.ts";
 import { message } from "../machine/message.ts";
 import { neutralKernel } from "./neutral.ts";
 import { remember, type Store } from "./store.ts";
 
 const CACHE_BYTES = 16 * 1024 * 1024;
+const MAX_FRAGMENT_BYTES = 80_000;
 const MAX_SOURCE_BYTES = 4 * 1024 * 1024;
 
 type File = Pick<SourceFile, "source" | "path">;
@@ -31,15 +32,19 @@ export interface Compiled {
 export class Compiler {
   /** `plain.wasm`. */
   module: WebAssembly.Module;
+  /** `tracked.wasm`, after which a machine is quicker to restore. */
+  tracked: WebAssembly.Module | undefined;
+  /** The time that it has taken in all. */
+  busyMs = 0;
   /** For the code of wheels. */
   store: Store | undefined;
   readonly #stdlib: Stdlib;
   readonly #limits: Limits;
   readonly #idleMachine: () => Machine<Kernel>;
-  readonly #cache = new LRUCache<string, Compiled>({
-    maxSize: CACHE_BYTES,
-    sizeCalculation: ({ source, code }, path) => 256 + path.length + source.length + (code?.length ?? 0),
-  });
+  readonly #cache = new LRUCache<string, Compiled>({ maxSize: CACHE_BYTES, sizeCalculation: weigh });
+  readonly #fragments = new LRUCache<string, Compiled>({ maxSize: CACHE_BYTES / 2, sizeCalculation: weigh });
+  /** The run whose fragments a machine has last compiled. It can go on with that run's, and spare the restore. */
+  #serving: [run: object, machine: Machine] | undefined;
 
   constructor(module: WebAssembly.Module, stdlib: Stdlib, limits: Limits, idleMachine: () => Machine<Kernel>) {
     this.module = module;
@@ -78,21 +83,52 @@ export class Compiler {
   }
 
   compile(source: Uint8Array, path: string): Uint8Array | undefined {
+    return this.#send(["compile", path], source);
+  }
+
+  /** A fragment may come from a request, so each `owner` has its own. `supervise` can end the `run` that asks. */
+  fragment(
+    owner: string,
+    kind: string,
+    source: Uint8Array,
+    run: object,
+    supervise: () => void,
+  ): Uint8Array | undefined {
+    if (source.length > MAX_FRAGMENT_BYTES) return undefined;
+    const key = `${owner}\0${kind}\0${decoder.decode(source)}`;
+    const known = this.#fragments.get(key);
+    if (known && sameBytes(source, known.source)) return known.code;
+    const code = this.#send(["fragment", kind], source, run, supervise);
+    this.#fragments.set(key, { source, code });
+    return code;
+  }
+
+  #send(fields: string[], source: Uint8Array, run?: object, supervise = (): void => {}): Uint8Array | undefined {
+    const started = performance.now();
     const machine = this.#idleMachine();
-    machine.reset();
-    machine.enter(
-      { module: this.module, tracked: false },
-      neutralKernel(machine, this.#stdlib, { limits: this.#limits }),
-    );
+    if (this.#serving?.[0] !== run || this.#serving?.[1] !== machine) {
+      const module = (source.length < MAX_FRAGMENT_BYTES && this.tracked) || this.module;
+      const kernel = neutralKernel(machine, this.#stdlib, { limits: this.#limits, supervise });
+      machine.reset();
+      machine.enter({ module, tracked: module === this.tracked }, kernel);
+    }
+    this.#serving = undefined;
     try {
-      const answer = machine.send(message(["compile", path], source));
+      const answer = machine.send(message(fields, source));
       const code = answer === 0 ? undefined : machine.bytesOf(answer);
+      this.#serving = run && code && [run, machine];
       return code?.length ? code.slice() : undefined;
     } catch (error) {
-      // How much of the host's stack is left depends on the run that asked, so that must not be remembered.
-      if (error instanceof RangeError) throw error;
+      // How much of the host's stack or time is left depends on the run that asked, so that must not be remembered.
+      if (error instanceof RangeError || (error === UNWIND && !machine.kernel.stopped)) throw error;
       // The source made the compiler trap. It will do the same in its own run, which reports that.
       return undefined;
+    } finally {
+      this.busyMs += performance.now() - started;
     }
   }
 }
+
+const decoder = new TextDecoder();
+const weigh = ({ source, code }: Compiled, key: string): number =>
+  256 + key.length + source.length + (code?.length ?? 0);

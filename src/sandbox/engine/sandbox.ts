@@ -109,6 +109,7 @@ export class Sandbox {
   }
 
   #run(job: SandboxJob, journal: Journal): Report | undefined {
+    this.#compiler.tracked = this.tracked;
     const found = this.#loader.find(job, job.mounts);
     const repeated = found === this.#last;
     this.#last = found;
@@ -136,16 +137,18 @@ export class Sandbox {
 
       const build = script.long || restarted ? { module: this.#plain, tracked: false } : quickest;
       const shortMs = (SHORT_RUN_MS * layer.snapshot.size) / this.#image.snapshot.size;
-      const started = performance.now();
+      const started = performance.now() - this.#compiler.busyMs;
+      // What was compiled for it is in the cache now, so a restart would not repeat that.
+      const ownMs = (now: number): number => now - this.#compiler.busyMs - started;
       const kernel = this.#kernelFor(machine, job, journal, route, build, (now, ticks) => {
         // A run that is well past short by the time that the host sees it keeps the barrier, rather than repeat its work.
-        if (build.tracked) return Math.floor((now - started) / shortMs) === 1;
+        if (build.tracked) return Math.floor(ownMs(now) / shortMs) === 1;
         // A library computes without ticks.
         return cold?.shouldRestart(now, this.optimisable && machine.linked ? Number.POSITIVE_INFINITY : ticks);
       });
       machine.enter(build, kernel);
       const stop = attempt(kernel, start);
-      script.long = machine.grown || performance.now() - started > shortMs;
+      script.long = machine.grown || ownMs(performance.now()) > shortMs;
       this.#noteGrowth(machine);
       restarted = stop.kind === "restart";
       if (stop.kind === "waiting") return undefined;
@@ -243,6 +246,8 @@ export class Sandbox {
       write: (track, bytes) => journal.write(track, bytes),
       ask: (question) => journal.ask(question),
       compile: (file, path) => this.#compiler.codeOf(file, path),
+      fragment: (kernel, kind, text) =>
+        this.#compiler.fragment(job.skill ?? "", kind, text, kernel, () => supervise(kernel, journal)),
       route,
       library: wheels && ((path) => this.#libraries.find(wheels, path)),
       // Its machine will be thrown away, so it gains nothing from giving the library a barrier.

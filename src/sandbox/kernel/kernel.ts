@@ -40,6 +40,7 @@ export interface KernelOptions {
   ask(question: Question): Uint8Array | Stop;
   /** Marshalled code for a file that no run can change. `path` is its name in tracebacks. */
   compile(file: SourceFile, path: string): Uint8Array | undefined;
+  fragment?(kernel: Kernel, kind: string, text: Uint8Array): Uint8Array | undefined;
   /** Runs a child interpreter to its end, and says how that was. */
   spawn?(kernel: Kernel, start: Uint8Array, streams: number[]): string;
   /** Called every fraction of a millisecond. It may stop the run. */

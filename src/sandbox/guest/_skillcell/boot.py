@@ -31,10 +31,11 @@ def boot(native_modules: set[str], preload: bool) -> None:
     from . import entry, startup
 
     if preload:
-        from . import warmup
+        from . import fragments, warmup
 
         for name in PRELOADED.split():
             __import__(name)
+        fragments.install()
         warmup.exercise()
     startup.preloaded += [
         name

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from . import host
+from . import host, sealing
 
 # What a child exits with when the time that its parent gave it is up.
 EXPIRED = 128 + signal.SIGKILL
@@ -37,8 +37,9 @@ def run(words: list[str], fds: list[int], cwd: Any, env: Mapping[Any, Any] | Non
     ]
     if any("\0" in word for word in (*words, *variables)):
         raise ValueError("embedded null byte")
-    seed = hash((host.seed, next(_numbers)))
-    fields = ["child", str(seed), str(timeout or ""), str(len(variables)), *variables, *words]
+    seed = (host.seed << 32) + next(_numbers)
+    standing = "sealed" if sealing.sealed else "granted" if host.granted else ""
+    fields = ["child", str(seed), standing, str(timeout or ""), str(len(variables)), *variables, *words]
     start = "\0".join(fields).encode(errors="backslashreplace") + b"\xff"
     here = os.open(".", os.O_RDONLY)
     try:

@@ -1,5 +1,6 @@
 """What a child interpreter makes of its command line."""
 
+import io
 import os
 import signal
 import sys
@@ -9,7 +10,7 @@ from functools import partial
 from importlib.machinery import SourceFileLoader
 from typing import NoReturn
 
-from . import bytecode, children, startup
+from . import bytecode, children, host, sealing, startup
 
 
 def _refuse(message: str) -> NoReturn:
@@ -37,8 +38,11 @@ def _read_options(words: list[str]) -> dict[str, str]:
     return options
 
 
-def start(seed: str, timeout: str, variables: str, *rest: str) -> Callable[[], object]:
+def start(seed: str, standing: str, timeout: str, variables: str, *rest: str) -> Callable[[], object]:
     """Return what runs the child's script, module or code."""
+    host.granted = bool(standing)
+    if standing == "sealed":
+        sealing.seal()
     count = int(variables)
     environment = dict(entry.split("=", 1) for entry in rest[:count])
     sys.orig_argv[:] = rest[count:]
@@ -73,7 +77,7 @@ def start(seed: str, timeout: str, variables: str, *rest: str) -> Callable[[], o
     sys.argv[:] = words
     path = os.path.abspath(os.path.join(words[0], "__main__.py") if os.path.isdir(words[0]) else words[0])
     try:
-        with open(path, "rb") as script:
+        with io.open_code(path) as script:
             code = bytecode.load(path) or compile(script.read(), path, "exec", dont_inherit=True)
     except OSError as error:
         _refuse(f"{sys.orig_argv[0]}: can't open file {path!r}: [Errno {error.errno}] {error.strerror}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from . import bytecode, packages, shutdown, startup, zone
+from . import bytecode, fragments, packages, shutdown, startup, zone
 
 
 def _start_child(_tail: bytes, *fields: str) -> object:
@@ -18,6 +18,7 @@ _commands: dict[str, Callable[..., object]] = {
     "finish": lambda _tail: shutdown.finish(None),
     "salvage": lambda _tail, ending: shutdown.salvage(ending),
     "compile": bytecode.compile_source,
+    "fragment": fragments.make,
     "exercise": lambda _tail: [str(number * number).split() for number in range(5000)],
     "preload": packages.preload,
     "dlopen": packages.dlopen,

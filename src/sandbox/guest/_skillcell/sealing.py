@@ -10,6 +10,7 @@ from typing import Any
 
 _io: Any = __import__("_io")
 _open_code = _io.open_code
+sealed = False
 
 
 def _is_writable(path: str) -> bool:
@@ -36,5 +37,7 @@ def open_code(path: str) -> Any:
 
 
 def seal() -> None:
+    global sealed
+    sealed = True
     sys.path_hooks.insert(0, _finder)
     _io.open_code = vars(io)["open_code"] = open_code

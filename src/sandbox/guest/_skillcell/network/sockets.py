@@ -209,7 +209,12 @@ def patch(module: Any) -> None:
         return wanted
 
     def gethostbyname(name: str) -> str:
-        return getaddrinfo(name, 0, module.AF_INET)[0][4][0]
+        return "127.0.0.1" if name == module.gethostname() else getaddrinfo(name, 0, module.AF_INET)[0][4][0]
+
+    def gethostbyaddr(name: str) -> tuple[str, list[str], list[str]]:
+        """`getfqdn` asks this of the machine's own name, which needs no network."""
+        own = module.gethostname()
+        return (own, [], ["127.0.0.1"]) if name in (own, "127.0.0.1") else _socket.gethostbyaddr(name)
 
     members = {
         "__module__": "socket",
@@ -218,7 +223,7 @@ def patch(module: Any) -> None:
         "proto": property(lambda self: self._kind[1]),
     }
     module.socket = type("socket", (Socket, module.socket), members)
-    module.getaddrinfo, module.gethostbyname = getaddrinfo, gethostbyname
+    module.getaddrinfo, module.gethostbyname, module.gethostbyaddr = getaddrinfo, gethostbyname, gethostbyaddr
 
     # On this platform urllib3 would swap its connections for ones in JavaScript. It imports `socket` before that.
     stand_in = ModuleType("urllib3.contrib.emscripten")

@@ -6,7 +6,7 @@ those that follow it, are done already (see engine/layers.ts). Where that cannot
 
 import sys
 from collections.abc import Callable
-from importlib.machinery import ModuleSpec
+from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader, SourcelessFileLoader
 from types import CodeType, ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -50,6 +50,10 @@ def install() -> None:
     # Tracebacks and warnings pass over frames of this file name.
     _load_unlocked.__code__ = _load_unlocked.__code__.replace(co_filename="<frozen importlib._bootstrap>")
     _bootstrap._load_unlocked = _load_unlocked
+    # Only a wheel's compiled modules can load. To try one in a venv would be a refusal, even where it is optional.
+    any_module = sys.path_hooks[-1]
+    pure_module = FileFinder.path_hook((SourceFileLoader, [".py"]), (SourcelessFileLoader, [".pyc"]))
+    sys.path_hooks[-1] = lambda path: (any_module if f"{path}/".startswith(f"{ROOT}/") else pure_module)(path)
 
 
 def _from_layer(name: str) -> ModuleType | None:

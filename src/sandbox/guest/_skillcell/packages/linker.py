@@ -119,6 +119,9 @@ def find(name: str, symbol: str) -> int:
     """Look in a library, or in the interpreter if `name` is none."""
     if library := _libraries.get(_locate(name, []) or ""):
         return _look_up(symbol, library.scope[::-1])
+    # `ctypes.util` looks for this as it is imported, and does without.
+    if symbol == "dl_iterate_phdr":
+        return 0
     if not os.path.isdir(ROOT):
         host.refuse("native_code", symbol)
         return 0
