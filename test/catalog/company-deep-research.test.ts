@@ -1,6 +1,7 @@
 import type { ServerResponse } from "node:http";
-import { expect, type TestContext, test } from "vitest";
-import { expectRefusal, installed, readable, sandboxed, serve } from "./harness.ts";
+import { expect, onTestFinished, type TestContext, test } from "vitest";
+import { createRunner } from "../../src/index.ts";
+import { expectRefusal, installed, readable, sandboxed, serve, skillsDir } from "./harness.ts";
 
 const skill = "company-deep-research";
 const inSandbox = sandboxed(skill, "research.py");
@@ -42,6 +43,21 @@ test("reads careers and about pages before the rest", async (context) => {
     painSignals: [{ signal: "legacySystems", evidence: [{ quote: "You will retire our legacy billing." }] }],
     skipped: [],
   });
+});
+
+test("runs in the sandbox with a grant of the site, and reports what a process does", async (context) => {
+  const { url } = await site({
+    "/robots.txt": "User-agent: *\nDisallow: /private",
+    "/": `<title>Example</title>${links("/jobs", "/private", "/gone")}`,
+    "/jobs": redirect("/careers"),
+    "/careers": "<h2>Data Engineer</h2><p>You will retire our legacy billing.</p>",
+  });
+  const policy = { version: 1 as const, skills: { [skill]: { network: [url] } } };
+  const runner = await createRunner({ skillDirs: [skillsDir], workers: 1, policy });
+  onTestFinished(() => runner.close());
+  const result = await runner.run({ skill, script: "research.py", args: { url, allowPrivate: true } });
+  expect(result).toMatchObject({ ok: true, backend: "sandbox", json: { roles: ["Data Engineer"] } });
+  expect(result.json).toEqual((await research(context, url)).json);
 });
 
 test("obeys robots.txt and stays on the site, also through redirects", async (context) => {
