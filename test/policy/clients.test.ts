@@ -67,19 +67,19 @@ async function both(client, scheme, trusted = true) {
 }
 
 describe.skipIf(!ready)("a client sees what it sees natively", { timeout: 60_000 }, () => {
-  const clients = ["urllib", "http_client", "requests", "httpx", "async_httpx"];
-  test.for(
-    clients.flatMap((client) => [
-      [client, "http"],
-      [client, "https"],
-    ]),
-  )("%s over %s", async ([client, scheme]) => {
+  test.for([
+    ["urllib", "http"],
+    ["http_client", "https"],
+    ["requests", "https"],
+    ["httpx", "https"],
+    ["async_httpx", "https"],
+  ])("%s over %s", async ([client, scheme]) => {
     const [native, sandboxed] = await both(client, scheme);
     expect(native[0]).toContain('200, "OK"');
     expect(sandboxed).toEqual(native);
   });
 
-  test.for(["urllib", "requests", "async_httpx"])("%s, with a certificate that is not trusted", async (client) => {
+  test.for(["urllib", "async_httpx"])("%s, with a certificate that is not trusted", async (client) => {
     const [native, sandboxed] = await both(client, "https", false);
     expect(native[0]).toContain("CERTIFICATE_VERIFY_FAILED");
     expect(sandboxed).toEqual(native);

@@ -79,7 +79,7 @@ export function nodeTransport(rules: readonly HostRule[], signal: AbortSignal, n
       path: proxy ? `http://${authorityOf(target)}${path}` : path,
       headers: [...headers, ...Object.entries(proxy?.headers ?? {})].flat(),
       body,
-      reset: close || undefined,
+      reset: close,
       idempotent: false,
     };
     return new Promise((resolve, reject) => {

@@ -10,8 +10,8 @@ from typing import Any
 from .. import outside
 from . import errors, messages
 
-# Where TLS is done in memory, as in asyncio, these two stand for the handshake.
-HELLO, WELCOME = b"\x16\x03start-tls", b"\x16"
+# Where TLS is done in memory, as in asyncio, this stands for the handshake. The answer is a line: an error's code, or empty.
+HELLO = b"\x16\x03start-tls"
 
 
 class Connection:
@@ -29,9 +29,9 @@ class Connection:
         head, _ = self._ask({"op": "connect"} | ({"scheme": scheme} if scheme else {}), timeout)
         # A browser finds out only by sending, and clients expect a connection to fail no later than that.
         self._blind = head.get("blind", False)
-        self._tls_error = errors.error_in(head)
-        if self._tls_error and not errors.is_tls(head.get("error", "")):
-            raise self._tls_error
+        self._tls_error: str = head.get("error", "")
+        if (error := errors.error_in(head)) and not errors.is_tls(self._tls_error):
+            raise error
 
     def _ask(self, question: dict[str, Any], timeout: float | None, body: Any = b"") -> tuple[dict[str, Any], bytes]:
         question["host"], question["port"] = self.address
@@ -49,13 +49,13 @@ class Connection:
 
     def start_tls(self) -> None:
         if self._tls_error:
-            raise self._tls_error
+            raise errors.tls_error(self._tls_error)
         self._scheme = "https"
 
     def send(self, data: Any, timeout: float | None) -> None:
         if data == HELLO:
-            self.start_tls()
-            self._answer, self._unread = io.BytesIO(WELCOME), len(WELCOME)
+            self._scheme, line = "https", f"{self._tls_error}\n".encode()
+            self._answer, self._unread = io.BytesIO(line), len(line)
         else:
             try:
                 self._requests.feed(data)

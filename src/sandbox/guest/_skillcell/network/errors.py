@@ -54,12 +54,12 @@ def error_in(head: dict[str, Any]) -> OSError | None:
     if code in _OWN:
         return ConnectionError(_OWN[code])
     if is_tls(code):
-        return _tls_error(code)
+        return tls_error(code)
     number = getattr(errno, code) if code in errno.errorcode.values() else errno.EPROTO
     return OSError(number, os.strerror(number))
 
 
-def _tls_error(code: str) -> OSError:
+def tls_error(code: str) -> OSError:
     import ssl
 
     if code.startswith("ERR_SSL_"):

@@ -3,7 +3,8 @@
 import os
 from typing import Any
 
-from .connection import HELLO, WELCOME
+from . import errors
+from .connection import HELLO
 
 
 class _Session:
@@ -23,6 +24,8 @@ class _Session:
 
 def patch(module: Any) -> None:
     class SSLSocket(_Session, module.socket):
+        _sslobj = _Session()
+
         def do_handshake(self, block: bool = False) -> None:
             self._connected().start_tls()
 
@@ -57,7 +60,8 @@ def patch(module: Any) -> None:
             if not self._greeted:
                 self._greeted = True
                 self._outgoing.write(HELLO)
-            self.read(len(WELCOME))
+            if code := self.read().strip():
+                raise errors.tls_error(code.decode())
 
         def read(self, len: int = 1024, buffer: Any = None) -> Any:
             data = self._incoming.read(len)
