@@ -6,6 +6,7 @@ import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "nod
 import { readInputs } from "../image/inputs.ts";
 import { ensureImage } from "../image/store.ts";
 import { packagePath } from "../paths.ts";
+import { policyJsonSchema } from "../policy/json-schema.ts";
 import { buildBrowser } from "./browser.ts";
 import { bundle } from "./bundle.ts";
 
@@ -22,6 +23,7 @@ function imageKey(): string {
 rmSync(packagePath("dist"), { recursive: true, force: true });
 await bundle();
 chmodSync(packagePath("dist/cli.js"), 0o755);
+writeFileSync(packagePath("dist/policy.schema.json"), `${JSON.stringify(policyJsonSchema(), null, 2)}\n`);
 const tsc = [packagePath("node_modules/typescript/bin/tsc"), "-p", packagePath("src/build/tsconfig.types.json")];
 execFileSync(process.execPath, tsc, { stdio: "inherit" });
 

@@ -21,6 +21,8 @@ export interface Outcome extends Diagnosis {
   stdout: Uint8Array;
   stderr: Uint8Array;
   refused: Refused[];
+  /** The interpreter that a process was started with, and the hosts that it reached through the proxy. */
+  used?: Refused[];
   files: WrittenFiles;
   tmpFiles: WrittenFiles;
   deleted: string[];

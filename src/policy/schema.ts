@@ -1,4 +1,4 @@
-/** The policy's shape. `policy.schema.json` is made from it. Each `error` finishes "<key> must be ...". */
+/** The policy's shape. `json-schema.ts` publishes it. Each `error` finishes "<key> must be ...". */
 
 import * as z from "zod/mini";
 import { parseRule } from "./hosts.ts";

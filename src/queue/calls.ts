@@ -92,7 +92,8 @@ export class Calls {
       if (!call.sent) return void this.answer(call, notStarted(error));
       await call.sent;
       if (!(await this.#queue.remove(call.id))) return undefined;
-      return [call, (await redis.exists(keys.processMark(call.id))) ? processInterrupted() : notStarted(error)];
+      const mark = await redis.get(keys.processMark(call.id));
+      return [call, mark === null ? notStarted(error) : processInterrupted(mark)];
     };
     const answers = await Promise.all(calls.map(takeBack));
     // A job is also gone when it has just finished.

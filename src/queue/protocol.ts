@@ -14,9 +14,13 @@ export interface JobData {
 
 export type Work = Omit<JobData, "client">;
 
-export function processInterrupted(): RunFailure {
+/** `backend` is what the job's mark holds: where it had its first effect. */
+export function processInterrupted(backend: string | null): RunFailure {
   const message =
     "The job was handed to a process, or made a request or a call, and then its worker or its result was lost. It " +
     "may have run, in part or in full, so it is not run again. Check its effects before you repeat it.";
-  return notStarted({ code: "crashed", message }, "process");
+  return notStarted(
+    { code: "crashed", message },
+    backend === "sandbox" || backend === "confined" ? backend : "process",
+  );
 }

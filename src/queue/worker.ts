@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import type { Job } from "bullmq";
 import * as z from "zod/mini";
-import type { RunRequest, RunResult } from "../contract/types.ts";
+import type { BackendName, RunRequest, RunResult } from "../contract/types.ts";
 import { checker } from "../run/check.ts";
 import { type RunnerOptions, startRunner } from "../run/create.ts";
 import { defaultWorkers } from "../run/options.ts";
@@ -54,24 +54,26 @@ export async function createQueueWorker(options: QueueWorkerOptions): Promise<Qu
     throw error;
   });
   const jobs = new WeakMap<RunRequest, Job>();
-  const marked = new WeakSet<Job>();
+  const marked = new WeakMap<Job, BackendName>();
   const aborts = await listenForAborts(redis, keys.aborts);
 
   /** Marks a job in Redis before its first effect, and refuses one that has the mark. */
-  async function atMostOnce(request: RunRequest): Promise<void> {
+  async function atMostOnce(request: RunRequest, backend: BackendName): Promise<void> {
     const job = jobs.get(request) as Job;
     if (marked.has(job)) return;
-    marked.add(job);
-    const first = await redis.set(keys.processMark(String(job.id)), "", "EX", markSeconds.unfinished, "NX");
-    if (!first) throw new Refusal("crashed", processInterrupted().error.message);
+    marked.set(job, backend);
+    const first = await redis.set(keys.processMark(String(job.id)), backend, "EX", markSeconds.unfinished, "NX");
+    if (!first) throw new Refusal("crashed", processInterrupted(backend).error.message);
   }
 
   async function attempt(job: Job<JobData>, id: string): Promise<RunResult> {
     const given = { ...(options.deterministic ? {} : job.data.fresh), ...requestFromJson(job.data.request) };
     // Another worker may have had a grant that this one lacks.
-    if (job.attemptsStarted > 1 && (await redis.exists(keys.processMark(id)))) {
-      marked.add(job);
-      return processInterrupted();
+    const mark = job.attemptsStarted > 1 ? await redis.get(keys.processMark(id)) : null;
+    if (mark !== null) {
+      const result = processInterrupted(mark);
+      marked.set(job, result.backend);
+      return result;
     }
     if (job.attemptsStarted > maxStarts) throw new Error(`${maxStarts} workers in turn were lost while they held it`);
     return aborts.during(id, (signal) => {
@@ -91,7 +93,7 @@ export async function createQueueWorker(options: QueueWorkerOptions): Promise<Qu
       await reply(await attempt(job, id));
     } catch (error) {
       const message = `The job failed on the queue: ${(error as Error).message}`;
-      await reply(notStarted({ code: "crashed", message }, marked.has(job) ? "process" : "sandbox"));
+      await reply(notStarted({ code: "crashed", message }, marked.get(job)));
     } finally {
       held.delete(job);
     }

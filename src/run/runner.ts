@@ -57,7 +57,7 @@ export interface Platform {
   /** May throw a `Refusal`. */
   backendFor(job: Job, grant: Grant): Route;
   /** Called before a request has an effect that running it again would repeat. It may throw a `Refusal`. */
-  beforeEffect?(request: RunRequest): Promise<void>;
+  beforeEffect?(request: RunRequest, backend: BackendName): Promise<void>;
   /** SHA-256, in hex. */
   digest(bytes: Uint8Array): string;
   close(): Promise<void>;
@@ -121,11 +121,11 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
         journal: [],
       };
       if (plugin) addPlugin(job, plugin);
-      const beforeEffect = (): Promise<void> | undefined => platform.beforeEffect?.(request);
+      const beforeEffect = (): Promise<void> | undefined => platform.beforeEffect?.(request, "sandbox");
       const brokered = applyGrant(job, request, { grant, functions, limits, digest, openTransport, beforeEffect });
       const attempt = async (name: BackendName, backend: Backend, job: Job): Promise<Outcome> => {
         chosen = name;
-        if (name !== "sandbox" && platform.beforeEffect) await platform.beforeEffect(request);
+        if (name !== "sandbox" && platform.beforeEffect) await platform.beforeEffect(request, name);
         const outcome = await backend.run(job);
         if (skill && entry.kind !== "code" && outcome.missingModules?.length)
           await refuseDeclared(outcome, skill.source);
@@ -149,6 +149,7 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
       if (result.replay && brokered.broker?.journal.length) result.replay.journal = [...brokered.broker.journal];
       if (event && brokered.broker) Object.assign(event, brokered.broker.account(result.refused));
       if (skill && chosen === "sandbox") explainLinks(result, skill.source);
+      if (event && outcome.used) event.used = outcome.used;
       return result;
     } catch (error) {
       if (error instanceof Refusal) return notStarted({ code: error.code, message: error.message }, chosen);

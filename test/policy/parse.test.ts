@@ -1,6 +1,8 @@
 import { writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import * as z from "zod";
 import { loadPolicy } from "../../src/policy/file.ts";
 import { scratchFolder } from "../support.ts";
 
@@ -53,4 +55,15 @@ test("a file opens with a BOM, CRLF or as UTF-16", () => {
   const text = `\ufeff${JSON.stringify(policy, null, "\t").replaceAll("\n", "\r\n")}`;
   for (const encoding of ["utf8", "utf16le"])
     expect(load(Buffer.from(text, encoding))).toMatchObject({ policy, folder });
+});
+
+test("the JSON Schema that is shipped takes a policy, and refuses a misspelt key or a secret's value", () => {
+  const schema = z.fromJSONSchema(createRequire(import.meta.url)("skillcell/policy.schema.json"));
+  const hosts = ["a.test"];
+  const policies = [
+    secret({ fromEnv: "K", hosts }),
+    entry({ netwrok: hosts }),
+    secret({ fromEnv: "K", value: "v", hosts }),
+  ];
+  expect(policies.map((policy) => schema.safeParse(policy).success)).toEqual([true, false, false]);
 });

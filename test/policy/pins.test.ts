@@ -1,5 +1,6 @@
 import { linkSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { zipSync } from "fflate";
 import { expect, onTestFinished, test } from "vitest";
 import { createRegistry, createRunner } from "../../src/index.ts";
 import { cli, scratchFolder, writeSkill, writeTree } from "../support.ts";
@@ -102,4 +103,25 @@ test("the digest is a stored format, and the same for a skill in memory", async 
   };
   expect((await run({})).stdout).toBe("1\n");
   expect((await run({ ".env": "A=1" })).error.code).toBe("not_allowed");
+});
+
+test("the package folder is pinned too", async () => {
+  const skill = pinned();
+  const runner = await started(skill);
+  expect((await runner.run(request)).ok).toBe(true);
+  const metadata = {
+    "one-1.dist-info/METADATA": "Name: one\nVersion: 1\n",
+    "one-1.dist-info/WHEEL": "Tag: py3-none-any\n",
+  };
+  const wheel = Object.entries({ ...metadata, "one.py": "" }).map(([path, text]) => [path, Buffer.from(text)]);
+  writeFileSync(join(skill.packages, "one-1-py3-none-any.whl"), zipSync(Object.fromEntries(wheel)));
+  expect((await runner.run({ code: "import one" })).error).toMatchObject({
+    code: "not_allowed",
+    message: expect.stringContaining("packages"),
+  });
+  skill.pin();
+  const events = [];
+  const again = await started(skill, { onRun: (event) => events.push(event) });
+  expect((await again.run({ code: "import one" })).ok).toBe(true);
+  expect(events[0].packages).toEqual(["one==1"]);
 });

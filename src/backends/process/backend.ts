@@ -1,4 +1,5 @@
 import { lstatSync } from "node:fs";
+import { basename } from "node:path";
 import { type Backend, emptyOutcome, type Outcome } from "../../contract/backend.ts";
 import type { Ending } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
@@ -56,6 +57,8 @@ export function createProcessBackend(options: ProcessBackendOptions): ProcessBac
       const child = await runChild(command, job, place, limits);
       const { starved, ...diagnosis } = facts.read();
       const outcome = { ...emptyOutcome(child.ending), ...child, ...diagnosis, refused: place.refused() };
+      const hosts = (place.reached?.() ?? []).map((target) => ({ kind: "network", target }) as const);
+      outcome.used = [{ kind: "subprocess", target: basename(place.program) }, ...hosts];
       if (starved && job.confinement && child.ending.kind === "exit" && child.ending.code !== 0) {
         outcome.ending = { kind: "limit", limit: "processMemoryBytes" };
       }

@@ -46,6 +46,8 @@ export interface Place {
   /** Rejects if the command cannot start. `stop` ends the run, when it passes a limit. */
   start(command: Command, stop: (ending: Ending) => void): Promise<Started>;
   refused(): Refused[];
+  /** The hosts that it reached, where that is known. */
+  reached?(): string[];
   dispose(): Promise<void> | void;
 }
 

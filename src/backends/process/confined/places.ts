@@ -131,6 +131,7 @@ export function confinedPlaces(
           });
           return { stdin, stdout, stderr, exited, kill: () => cell.kill() };
         },
+        reached: () => [...(proxy?.reached ?? [])],
         refused: () =>
           [...(proxy?.refused ?? []), ...(cell.triedNetwork() ? [""] : [])].map((target) => ({
             kind: "network",

@@ -5,8 +5,8 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, request, 
 import type { Server } from "node:net";
 import { type Duplex, pipeline } from "node:stream";
 import { NotGranted } from "../../../policy/addresses.ts";
-import { createGuard, type Network } from "../../../policy/guard.ts";
-import { authorityOf, type HostRule, parseOrigin } from "../../../policy/hosts.ts";
+import { createGuard, type Guard, type Network } from "../../../policy/guard.ts";
+import { authorityOf, type HostRule, parseOrigin, ruleFor } from "../../../policy/hosts.ts";
 
 const MAX_CONNECTIONS = 128;
 const MAX_REFUSED = 20;
@@ -15,6 +15,7 @@ const HOP_BY_HOP = /^(?:connection|keep-alive|proxy-.*|te|upgrade)$/;
 export interface RunProxy {
   /** The items of `network` that the run lacked. */
   refused: Set<string>;
+  reached: Set<string>;
   /** Ends every connection. */
   close(): void;
 }
@@ -26,6 +27,13 @@ export function serveProxy(listener: Server, rules: readonly HostRule[], network
   const guard = createGuard(rules, network);
   const refused = new Set<string>();
   const open = new Map<Duplex, AbortController>();
+
+  const reached = new Set<string>();
+  const connect: Guard["connect"] = async (target, signal) => {
+    const socket = await guard.connect(target, signal);
+    reached.add(ruleFor(target));
+    return socket;
+  };
 
   /** The script learns nothing of the host's network: not even the address that a refused name has. */
   function statusOf(error: unknown): [code: number, reason: string] {
@@ -39,7 +47,7 @@ export function serveProxy(listener: Server, rules: readonly HostRule[], network
     const origin = parseOrigin(`https://${url}`);
     if (!origin) return void client.end("HTTP/1.1 400 Bad Request\r\n\r\n");
     try {
-      const remote = await guard.connect({ host: origin.host, port: origin.port }, signalOf(client));
+      const remote = await connect({ host: origin.host, port: origin.port }, signalOf(client));
       client.write("HTTP/1.1 200 Connection established\r\n\r\n");
       remote.write(early);
       pipeline(client, remote, () => {});
@@ -60,7 +68,7 @@ export function serveProxy(listener: Server, rules: readonly HostRule[], network
     served.add(asked.socket);
     answer.shouldKeepAlive = false;
     try {
-      const remote = await guard.connect(target, signalOf(asked.socket));
+      const remote = await connect(target, signalOf(asked.socket));
       const next = guard.forwarder(target);
       const host = authorityOf(target);
       const sent = request({
@@ -101,6 +109,7 @@ export function serveProxy(listener: Server, rules: readonly HostRule[], network
   });
   return {
     refused,
+    reached,
     close() {
       listener.close();
       for (const client of open.keys()) client.destroy();

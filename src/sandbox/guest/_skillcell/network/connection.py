@@ -10,7 +10,7 @@ from typing import Any
 from .. import outside
 from . import errors, messages
 
-# Where TLS is done in memory, as in asyncio, this stands for the handshake. The answer is a line: an error's code, or empty.
+# Where TLS is done in memory, as in asyncio, this stands for the handshake. The answer is a line with any error's code.
 HELLO = b"\x16\x03start-tls"
 
 

@@ -1,0 +1,59 @@
+import { expect, onTestFinished, test } from "vitest";
+import { packagePath } from "../../src/paths.ts";
+import { GET, serve } from "../policy/support.ts";
+import { serve as serveSite } from "./site.ts";
+import { useChromium } from "./support.ts";
+
+const newPage = useChromium();
+const VALUE = "a-value-that-stays-in-the-page";
+
+test("a policy works over fetch, with no isolation, no cookies and no redirects", async () => {
+  const api = await serve(({ method, url, headers, body }, response) => {
+    if (url !== "/no-cors")
+      response.setHeader("access-control-allow-origin", "*").setHeader("access-control-allow-headers", "*");
+    if (url === "/moved") response.writeHead(302, { location: "/elsewhere" }).end();
+    else if (url !== "/silent")
+      response.end(method === "OPTIONS" ? "" : `${headers["x-key"]} ${headers.cookie} ${body}`);
+  });
+  const site = await serveSite(packagePath("dist/browser"));
+  onTestFinished(site.close);
+  site.overrides.set("index.html", '<script type="module">window.skillcell = await import("./index.js")</script>');
+  const page = await newPage();
+  await page.context().addCookies([{ name: "login", value: "1", url: api.origin }]);
+  await page.goto(site.url);
+  await page.waitForFunction("window.skillcell");
+
+  const source = `${GET}from skillcell import host
+url = sys.argv[1]
+print(get(url + "/echo", {"X-Key": os.environ["KEY"]}, b"body"), host.count(), host.count())
+print(get(url + "/moved"), get(url + "/no-cors"), get(url + "/silent", timeout=0.3), get("http://127.0.0.1:1"), sep="\\n")`;
+  const demo = { network: [api.origin], functions: ["count"], secrets: { KEY: { value: VALUE, hosts: [api.origin] } } };
+  const [isolated, first, again] = await page.evaluate(
+    async ([source, demo]) => {
+      let calls = 0;
+      const runner = await skillcell.createRunner({
+        skills: { demo: { "scripts/main.py": source } },
+        policy: { version: 1, skills: { demo } },
+        functions: { count: () => ++calls },
+      });
+      const request = { skill: "demo", script: "main.py", argv: demo.network };
+      const first = await runner.run(request);
+      return [crossOriginIsolated, first, await runner.run({ ...request, ...first.replay })];
+    },
+    [source, demo],
+  );
+  expect(isolated).toBe(false);
+  expect(first.stdout.split("\n")).toEqual([
+    "skillcell-secret-KEY-placeholder undefined body 1 2",
+    expect.stringMatching(/^URLError.*redirect/),
+    expect.stringMatching(/^URLError.*CORS/),
+    "TimeoutError: timed out",
+    expect.stringMatching(/^URLError.*does not grant/),
+    "",
+  ]);
+  expect(again).toEqual(first);
+  expect(JSON.stringify(first)).not.toContain(VALUE);
+  const sent = api.seen.filter(({ method }) => method !== "OPTIONS");
+  expect(sent.map(({ url }) => url)).toEqual(["/echo", "/moved", "/no-cors", "/silent"]);
+  expect(sent[0].headers["x-key"]).toBe(VALUE);
+});
