@@ -28,6 +28,13 @@ export interface Delivery {
   notes: { text: string; plain?: boolean }[];
 }
 
+/** Even `git status` rewrites the index of a copied repository. By itself that is no output, and holds no content. */
+function withoutRefreshedIndex(files: Files): Files {
+  const inGit = Object.keys(files).filter((path) => /(?:^|\/)\.git\//.test(path));
+  if (inGit.length === 0 || !inGit.every((path) => /(?:^|\/)\.git\/index$/.test(path))) return files;
+  return Object.fromEntries(Object.entries(files).filter(([path]) => !inGit.includes(path)));
+}
+
 export async function deliver(
   result: RunResult,
   staged: Staged,
@@ -37,7 +44,8 @@ export async function deliver(
   const delivery: Delivery = { failed: false, notes: [] };
   const { tmpFiles } = result;
   const left = Object.keys(tmpFiles);
-  const hasFiles = Object.keys(result.files).length > 0;
+  const written = withoutRefreshedIndex(result.files);
+  const hasFiles = Object.keys(written).length > 0;
   if (!hasFiles && left.length === 0) return delivery;
 
   let protect: readonly Protected[];
@@ -64,12 +72,12 @@ export async function deliver(
     if (failure) delivery.notes.push({ text: `Cannot save in ${to.show(to.folder)}: ${failure}.` });
     delivery.failed ||= !folder || (to.direct && failure !== undefined);
     const why = because && !failure ? `, because ${because}` : "";
-    const plain = files === result.files && folder === to.folder;
+    const plain = files === written && folder === to.folder;
     const text = folder ? `Saved ${what} in ${to.show(folder)}${why}` : `Not saved: ${what}`;
     delivery.notes.push({ text, plain });
     return saved;
   };
-  if (hasFiles) delivery.folder = (await put(result.files, quoted(Object.keys(result.files)), to)).folder;
+  if (hasFiles) delivery.folder = (await put(written, quoted(Object.keys(written)), to)).folder;
 
   const { argv = [], args, env = {}, code } = staged.request;
   const texts = [...argv, args, code, ...Object.values(env), result.stdout, result.stderr];

@@ -6,6 +6,7 @@ import {
   openSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   realpathSync,
   statSync,
 } from "node:fs";
@@ -66,6 +67,15 @@ export class DiskSource implements Source {
         closeSync(fd);
       }
     });
+  }
+
+  /** Every link in a folder, with its target as written. None is followed. */
+  links(folder: string): [name: string, target: string][] {
+    return hostCall(() =>
+      readdirSync(this.#path(folder), { withFileTypes: true })
+        .filter((dirent) => dirent.isSymbolicLink())
+        .map(({ name }) => [name, readlinkSync(`${this.#path(folder)}/${name}`)]),
+    );
   }
 
   /** The permission bits of a file that can be run as a program. */

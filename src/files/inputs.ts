@@ -18,6 +18,7 @@ const NO_BYTES = new Uint8Array();
 export class HostInputs {
   readonly files = new Map<string, Uint8Array>();
   readonly #modes = new Map<string, number>();
+  readonly #folders = new Map<string, () => [name: string, target: string][]>();
   readonly #withheld = new Set<string>();
   readonly #budget: InputBudget;
 
@@ -30,6 +31,12 @@ export class HostInputs {
     const values: Record<string, FileValue> = Object.create(null);
     for (const [path, data] of this.files)
       values[path] = this.#modes.has(path) ? { data, mode: this.#modes.get(path) } : data;
+    // Elsewhere a link counts as its file. To git that would be a change, so in a repository it stays a link.
+    const repositories = [...this.#folders.keys()].flatMap((name) => /^(|.*\/)\.git\/$/.exec(name)?.[1] ?? []);
+    for (const [folder, links] of repositories.length > 0 ? this.#folders : []) {
+      if (!repositories.some((top) => folder.startsWith(top))) continue;
+      for (const [name, link] of links()) if (!this.files.has(`${folder}${name}/`)) values[folder + name] = { link };
+    }
     return values;
   }
 
@@ -57,6 +64,7 @@ export class HostInputs {
       };
       await eachInSlices(walk(source, from, withholds), ({ kind, path, place }) => {
         const name = kind === "file" ? at(place) : `${at(place)}/`;
+        if (kind === "folder") this.#folders.set(name.replace(/^\/$/, ""), () => source.links(path));
         if (name === "/") return;
         const earlier = this.files.get(name);
         if (!earlier) this.#budget.spend(name.length + ENTRY_BYTES + (kind === "file" ? source.size(path) : 0));

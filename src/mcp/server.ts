@@ -50,7 +50,7 @@ export interface Serving {
 /** Hosts that load tools on demand choose by this text, so it names the skills. */
 function introduce(skills: readonly Skill[]): string {
   const text =
-    "Serves Agent Skills: instructions and Python scripts for particular tasks. When a task matches a skill, load it " +
+    "Serves Agent Skills: instructions and scripts for particular tasks. When a task matches a skill, load it " +
     "with activate_skill, then run its scripts with run_skill_script, and Python of your own with run_python. Skills: " +
     (buildCatalog(skills).listed.join(", ") || "none yet");
   const bytes = Buffer.from(text);

@@ -26,7 +26,7 @@ export function instructionsOf(skill: Skill, invokedBy: "model" | "user", args: 
   return (
     `${messages[1].content}\n\nThat folder is on the skillcell server. Read its files with read_skill_file. ` +
     `For \`python scripts/x.py a b\`, call run_skill_script with ${call}; for \`python -m name\`, script is "-m name". ` +
-    "For Python that you write, call run_python." +
+    "A .sh or .js script is called in the same way. For Python that you write, call run_python." +
     (skill.plugin ? ` A path under ${pluginPath(skill.plugin.name)} is given whole, with this skill's name.` : "")
   );
 }

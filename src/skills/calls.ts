@@ -1,5 +1,6 @@
 /** What a tool call does, in the terms that rules have: commands, a path, a subject. */
 
+import { type Language, languageOf } from "../contract/languages.ts";
 import { resolvePath } from "../files/paths.ts";
 import type { ExecutionContext } from "./activation.ts";
 import { matchesDomain, matchesWords } from "./rules.ts";
@@ -58,6 +59,12 @@ export function unwrap(words: string[]): string[] {
   return words.slice(at);
 }
 
+const STARTED_BY: Record<Language, string[][]> = {
+  python: [["python"], ["python3"]],
+  shell: [["bash"], ["sh"], []],
+  javascript: [["node"]],
+};
+
 /** The Bash commands that a `run_skill_script` call amounts to. Skills write their rules for those. */
 export function scriptCommands({ input }: ToolCall, baseDir: string): string[][] {
   const script = text(input.script);
@@ -65,7 +72,7 @@ export function scriptCommands({ input }: ToolCall, baseDir: string): string[][]
   const path = script.includes("/") ? script : `scripts/${script}`;
   const argv = [input.argv ?? input.args ?? []].flat().map(String);
   const files = path.startsWith("/") ? [path] : [path, `${baseDir}/${path}`];
-  return ["python", "python3"].flatMap((python) => files.map((file) => [python, file, ...argv]));
+  return STARTED_BY[languageOf(path) ?? "python"].flatMap((words) => files.map((file) => [...words, file, ...argv]));
 }
 
 export function matchesSubject(pattern: string, { name, input, subject }: ToolCall): boolean {

@@ -24,7 +24,10 @@ function plainly(words: string[], baseDir: string): string {
     .map((word) => (word.includes("/") ? resolvePath(word).replace(`${baseDir}/`, "") : word))
     .join(" ");
   return line
-    .replace(/^(?:uv run |\S*python[\d.]* (?:-[A-Za-z] )*)+(?=\S+\.py\b|scripts\/)/, "")
+    .replace(
+      /^(?:uv run |\S*(?:python[\d.]*|\b(?:ba)?sh|\bnode) (?:-[A-Za-z] )*)+(?=\S+\.(?:py|sh|[cm]?js)\b|scripts\/)/,
+      "",
+    )
     .replace(/^\/\S*bin\//, "");
 }
 

@@ -29,7 +29,7 @@ export type RunSkillScriptInput = z.output<typeof runSkillScriptInput>;
 
 export const runSkillScriptDefinition: ToolDefinition = toDefinition(
   "run_skill_script",
-  "Runs a Python script of a skill and returns what it prints. The skill's instructions say which script to run " +
+  "Runs a script of a skill and returns what it prints. The skill's instructions say which script to run " +
     "and what it takes. Each run starts afresh, with only the files that the call gives it.",
   runSkillScriptInput,
 );

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { resolvePath, WORK } from "../../files/paths.ts";
 import type { Command, Place, ProcessJob, Script } from "./place.ts";
 
 /** Variables that make a program load other code, or other settings that can name code. */
@@ -25,10 +26,12 @@ const COMMAND_LINE_CHARACTERS = 8000;
 export function commandFor(job: ProcessJob, script: Script, place: Place): Command {
   const { seen, program } = place;
   const isPython = script.interpreter === "python";
+  const { SKILLCELL_CWD: folder = WORK, ...given } = job.env;
+  const cwd = startingFolder(folder, place);
   const isDropped = (name: string): boolean =>
     job.confinement ? LOADER.test(name) || PROXY.test(name) : !isPython && LOADER.test(name);
   const plugin = job.confinement ? script.plugin?.to : script.plugin?.from;
-  const variables = Object.entries({ ...job.env, ...(plugin && { CLAUDE_PLUGIN_ROOT: plugin }) }).filter(
+  const variables = Object.entries({ ...given, ...(plugin && { CLAUDE_PLUGIN_ROOT: plugin }) }).filter(
     ([name]) => Object.hasOwn(job.grantedEnv ?? {}, name) || !isDropped(name),
   );
   const path = join(script.inPlugin && plugin ? plugin : seen.skill, script.path);
@@ -39,6 +42,7 @@ export function commandFor(job: ProcessJob, script: Script, place: Place): Comma
   if (!isPython) {
     return {
       file: program,
+      cwd,
       args: [...script.options, path, ...job.argv],
       env: { ...env, ...Object.fromEntries(variables) },
     };
@@ -46,7 +50,15 @@ export function commandFor(job: ProcessJob, script: Script, place: Place): Comma
   writeFileSync(join(place.paths.control, "launch"), fields.join("\0"));
   const fits = job.argv.reduce((sum, arg) => sum + arg.length + 3, 0) <= COMMAND_LINE_CHARACTERS;
   const args = [...(job.entry.kind === "module" ? ["-m", job.entry.name] : [path]), ...(fits ? job.argv : [])];
-  return { file: program, args, env: { ...env, PYTHONPATH: seen.launcher, SKILLCELL_CONTROL: seen.control } };
+  return { file: program, args, cwd, env: { ...env, PYTHONPATH: seen.launcher, SKILLCELL_CONTROL: seen.control } };
+}
+
+/** A session names its current folder as the sandbox would. */
+function startingFolder(folder: string, { seen }: Place): string {
+  const [, top, ...names] = resolvePath(folder, WORK).split("/");
+  if (top === "skills") return join(seen.skill, ...names.slice(1));
+  if (top === "work" || top === "tmp") return join(seen[top], ...names);
+  throw new Error(`the script in ${folder}. Change to a folder in ${WORK}`);
 }
 
 function cleanEnvironment({ seen: { home, tmp }, env }: Place): Record<string, string> {

@@ -20,6 +20,7 @@ export interface Paths {
 export interface Command {
   file: string;
   args: string[];
+  cwd: string;
   env: Record<string, string>;
 }
 

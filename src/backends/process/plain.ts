@@ -58,7 +58,7 @@ export function plainPlaces(interpreters: Interpreters): Places {
 }
 
 async function spawnInGroup(
-  { file, args, env }: Command,
+  { file, args, cwd, env }: Command,
   stdin: Job["stdin"],
   scratch: Scratch,
 ): Promise<ChildProcess> {
@@ -73,7 +73,7 @@ async function spawnInGroup(
   try {
     const detached = process.platform !== "win32";
     const child = spawn(file, args, {
-      cwd: scratch.work,
+      cwd,
       env,
       detached,
       windowsHide: true,

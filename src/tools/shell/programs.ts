@@ -1,5 +1,6 @@
 /** What a command's words ask for. Nothing here looks at a file, so a line can be checked before it runs. */
 
+import { type Language, languageOf } from "../../contract/languages.ts";
 import { refuse } from "./syntax.ts";
 
 /** `_skillcell/commands/__init__.py` has the same names. */
@@ -14,7 +15,7 @@ const BUILT_IN = new Set([":", "cd", "command", "exit", "export", "set", "unset"
 export type Program =
   | { kind: "built-in"; name: string; argv: string[] }
   | { kind: "command"; words: string[] }
-  | { kind: "script"; path: string; argv: string[] }
+  | { kind: "script"; language: Language; path: string; argv: string[] }
   | { kind: "module"; name: string; argv: string[] }
   /** Without `code`, it is on stdin. */
   | { kind: "code"; code?: string; argv: string[] }
@@ -29,6 +30,7 @@ export interface Invocation {
 
 /** `python3`, or a venv's interpreter. The sandbox has one Python, whichever is named. */
 const PYTHON = /^(?:\S*\/)?(?:py|python(?:3(?:\.\d+)?)?)$/;
+const INTERPRETER = /^(?:\S*\/)?(bash|sh|node)$/;
 const PIP = /^(?:\S*\/)?pip3?$/;
 const UV_SWITCHES =
   /^(?:-q|-s|--(?:quiet|script|active|isolated|frozen|locked|offline|all-extras|all-groups|no-(?:config|project|sync|cache|dev|progress)))$/;
@@ -57,7 +59,16 @@ function python(words: string[]): Program {
   }
   return first.startsWith("-")
     ? refuse(`the option \`${first}\` is not supported`)
-    : { kind: "script", path: first, argv };
+    : { kind: "script", language: "python", path: first, argv };
+}
+
+/** A shell or Node runs only a skill's own file. What a model writes never becomes a process. */
+function ofSkill(interpreter: string, [first, ...argv]: string[]): Program {
+  const [path, language] = [needed(first, "script"), interpreter === "node" ? "javascript" : "shell"] as const;
+  if (languageOf(path) === language) return { kind: "script", language, path, argv };
+  return refuse(
+    `\`${interpreter}\` is not available, except to run a skill's ${interpreter === "node" ? ".js" : ".sh"} script`,
+  );
 }
 
 function uv([verb, ...words]: string[], isPackage: (name: string) => boolean): Invocation {
@@ -91,7 +102,10 @@ export function invocationOf(words: readonly string[], isPackage: (name: string)
     if (FILE_COMMANDS.includes(name)) return { kind: "command", words: [...words] };
     if (PIP.test(name)) return { kind: "command", words: ["pip", ...argv] };
     if (PYTHON.test(name)) return python(argv);
-    if (name.endsWith(".py")) return { kind: "script", path: name, argv };
+    const interpreter = INTERPRETER.exec(name)?.[1];
+    if (interpreter) return ofSkill(interpreter, argv);
+    const language = /\.\w+$/.test(name) ? languageOf(name) : undefined;
+    if (language) return { kind: "script", language, path: name, argv };
     const enters = (name === "source" || name === ".") && needed(argv[0], "file").endsWith("/activate");
     if (enters || name === "deactivate") return { kind: "nothing" };
     return isPackage(name)

@@ -1,5 +1,6 @@
 /** The run that carries out a program. */
 
+import { languageOf } from "../../contract/languages.ts";
 import type { RunRequest } from "../../contract/types.ts";
 import { resolvePath, WORK } from "../../files/paths.ts";
 import type { FileView, Mount } from "../view.ts";
@@ -71,7 +72,10 @@ function findScript(path: string, { view, cwd, note }: Setting): string {
     if (found && (place === own || !path.split("/").includes("..")) && view.kindOf(found) === "file") return found;
   }
   const why = view.whyAbsent(own ?? here) ?? view.describe();
-  throw new CommandFailure(`python: can't open file ${JSON.stringify(path)}: there is no such file. ${why}`, 2);
+  throw new CommandFailure(
+    `${languageOf(path) === "python" ? "python: " : ""}can't open file ${JSON.stringify(path)}: there is no such file. ${why}`,
+    2,
+  );
 }
 
 /** Instructions name a skill's files by where it was installed, or as if from its own folder. */
@@ -123,6 +127,10 @@ export function requestFor(program: Exclude<Program, { kind: "built-in" | "nothi
   }
   const path = findScript(program.path, setting);
   const found = view.inSkill(path);
+  if (found && (languageOf(path) ?? "python") !== program.language)
+    throw new CommandFailure(`${path} is not a Python script`, 2);
+  if (!found && program.language !== "python")
+    throw new CommandFailure(`${path} is no skill's script, so it can only be Python`, 126);
   if (found)
     return { ...common, argv: ownArgv, skill: found.mount.skill, script: found.mount.isPlugin ? path : found.relative };
   return standIn(path, new TextDecoder().decode(view.read(path).subarray(0, 65_536)).replaceAll("\0", ""));

@@ -182,10 +182,10 @@ function proxyVariables(rules: readonly HostRule[]): Record<string, string> {
 }
 
 /** In a file, where the host's other users cannot read a variable's value, as they could on a command line. */
-function startScript({ file, args, env }: Command): string {
+function startScript({ file, args, cwd, env }: Command): string {
   const variables = Object.entries(env).filter(([name]) => /^[a-z_]\w*$/i.test(name));
   const exports = variables.map(([name, value]) => `command export ${name}=${quote(value)}\n`);
-  return `umask 022\n${exports.join("")}exec ${[file, ...args].map(quote).join(" ")}\n`;
+  return `umask 022\ncd ${quote(cwd)} || exit\nunset OLDPWD\n${exports.join("")}exec ${[file, ...args].map(quote).join(" ")}\n`;
 }
 
 /** A shell gives 128 plus the signal's number for a killed child, and says so. A script can exit with that code too. */

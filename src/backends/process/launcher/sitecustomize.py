@@ -78,14 +78,6 @@ finally:
     for pair in rest[int(count) :]:
         name, _, value = pair.partition("=")
         os.environ[name] = value
-    # A session names its current folder as the sandbox would.
-    if folder := os.environ.pop("SKILLCELL_CWD", ""):
-        top, *names = folder.strip("/").split("/")
-        try:
-            os.chdir(os.path.join(*{"work": [work, *names], "skills": [root, *names[1:]]}["" if ".." in names else top]))
-        except (KeyError, OSError):
-            os.write(2, f"A process cannot start in {folder}. Change to a folder in /work.\n".encode())
-            os._exit(2)
     if hasattr(time, "tzset"):
         time.tzset()
     sys.meta_path[:] = [FirstFinder] * (sys.argv[0] == "-m") + [*sys.meta_path, LastFinder]
