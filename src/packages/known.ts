@@ -43,7 +43,9 @@ export function provides(distribution: string, module: string): boolean {
   return [...(providers.get(module) ?? []), name, `python-${name}`, `py${name}`].includes(distribution);
 }
 
-/** Compiled, or built on what is, with no wheel for the sandbox on PyPI or in Pyodide's distribution. */
-const NO_WHEEL = words("jax numba pdfplumber pikepdf playwright psutil psycopg2 pypdfium2 rdkit tensorflow torch");
+/** With no wheel for the sandbox, of theirs or of a dependency, on PyPI or in Pyodide's distribution. */
+const NO_WHEEL = words(`
+  cairosvg fitz jax jieba numba odf pdfplumber pikepdf playwright psutil psycopg2 pymupdf pypdfium2 rapidfuzz rdkit
+  tensorflow torch`);
 
 export const hasNoWheel = (module: string): boolean => NO_WHEEL.includes(module);

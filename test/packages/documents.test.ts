@@ -15,6 +15,7 @@ afterAll(() => runner.close());
 const present = (await runner.packages()).map(({ name }) => name);
 
 test.for<[string, string[], string, string]>([
+  ["fit_sheet.py", ["numpy", "openpyxl"], "months.xlsx", "[2.5, 100.0]\n"],
   ["edit_docx.py", ["python-docx", "lxml"], "offer.docx", "Offer for Müller & Söhne 1 250 €\n"],
   ["edit_pptx.py", ["python-pptx", "lxml", "pillow"], "deck.pptx", "Sales by quarter (19.5, 21.25) (64, 32)\n"],
   ["summarise_xlsx.py", ["pandas", "openpyxl"], "summary.xlsx", "total 8925.0\n,day,north,south,west\n0,1,206.25,"],

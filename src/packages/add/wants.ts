@@ -82,7 +82,7 @@ export async function wantsOfSkill(skill: string, dir: string, auditor: Runner, 
     const known = distributionOf(module) ?? providerIn(asking.supply.distribution, module);
     // What only the venv has goes on working from there.
     if (!known && imports.some(({ name, kind }) => name === module && kind === "installed_package")) continue;
-    if (hasNoWheel(module))
+    if (!known && hasNoWheel(module))
       asking.skip(`${skill} imports ${module}, of which no wheel for the sandbox is known.`, needed);
     else if (known || (requirementName(module) && (await asking.confirm({ kind: "guess", skill, name: module })))) {
       asking.supply.progress.say(`${skill} imports ${module}${known && known !== module ? `, which is ${known}` : ""}`);
