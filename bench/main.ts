@@ -12,6 +12,7 @@ const sections: Record<string, () => Promise<{ measure(): Promise<Table[]> }>> =
   cold: () => import("./core/cold.ts"),
   resources: () => import("./core/resources.ts"),
   workloads: () => import("./core/workloads.ts"),
+  code: () => import("./core/code.ts"),
   compute: () => import("./core/compute.ts"),
   catalog: () => import("./core/catalog.ts"),
   discovery: () => import("./core/discovery.ts"),

@@ -40,7 +40,8 @@ export async function measure(): Promise<Table[]> {
     const rows: string[][] = [];
     for (const [name, loop] of [
       ["a loop in Python: the worker is kept", "python"],
-      ["a loop in C: the worker is killed", "c"],
+      ["a loop in C: the worker is kept", "c"],
+      ["one long search in C: the worker is killed", "search"],
     ] as const) {
       const times: number[] = [];
       for (let call = 0; call < 21; call++) {

@@ -41,6 +41,8 @@ const workloads: Workload[] = [
     calls: 40,
     request: (call) => script("rare_imports.py", call),
   },
+  { name: "60 patterns", calls: 200, request: (call) => script("patterns.py", `call ${call}`) },
+  { name: "a sibling with 25 dataclasses", calls: 100, request: (call) => script("use_models.py", call) },
   { name: "PyYAML from a venv", calls: 60, request: (call) => script("use_venv.py", call) },
   { name: "1 MB of JSON", calls: 40, request: () => script("total.py"), files: recordsOfSize(1e6) },
   { name: "10 MB of JSON", calls: 10, request: () => script("total.py"), files: recordsOfSize(1e7) },

@@ -9,8 +9,9 @@ export interface ForkServer {
   close(): void;
 }
 
-export function startForkServer(script: string): ForkServer {
-  const server = spawn(python, [packagePath("bench/peers/fork_server.py"), script], {
+/** It imports `modules` once, before it serves. */
+export function startForkServer(script: string, ...modules: string[]): ForkServer {
+  const server = spawn(python, [packagePath("bench/peers/fork_server.py"), script, ...modules], {
     stdio: ["pipe", "pipe", "inherit"],
   });
   const lines = createInterface({ input: server.stdout })[Symbol.asyncIterator]();

@@ -10,6 +10,8 @@ import sys
 path = sys.argv[1]
 with open(path, "rb") as file:
     code = compile(file.read(), path, "exec")
+for module in sys.argv[2:]:
+    __import__(module)
 json.dumps(json.loads("{}"))
 gc.freeze()
 

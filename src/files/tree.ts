@@ -1,4 +1,5 @@
 import { ENTRY_BYTES } from "../run/copy.ts";
+import { type KeptFiles, keptFiles } from "./kept.ts";
 
 const NO_BYTES = new Uint8Array();
 
@@ -6,14 +7,20 @@ const NO_BYTES = new Uint8Array();
 const parentOf = (path: string): string => path.slice(0, path.lastIndexOf("/", path.length - 2) + 1);
 
 /** Files in memory that last from run to run. A change costs what it changes, however many files there are. */
-export class FileTree {
+export class FileTree implements KeptFiles {
   /** By relative path. A path that ends in `/` is a folder that was made empty, and still is. */
   readonly files = new Map<string, Uint8Array>();
   /** As a request takes them. Every folder is named, so that a result tells which were removed. */
   readonly input: Record<string, Uint8Array> = Object.create(null);
+  /** The same, in the form that is quick to copy. */
+  readonly all = new Map<string, Uint8Array>();
   /** What `input` counts for against `limits.inputBytes`. */
   bytes = 0;
   readonly #children = new Map<string, Set<string>>([["", new Set()]]);
+
+  constructor() {
+    keptFiles.set(this.input, this);
+  }
 
   /** `path` has no final `/`. */
   kindOf(path: string): "file" | "folder" | undefined {
@@ -57,11 +64,13 @@ export class FileTree {
     this.bytes += cost(content) - cost(before);
     if (content) {
       this.input[path] = content;
+      this.all.set(path, content);
       this.files.set(path, content).delete(parent);
       this.#children.get(parent)?.add(path);
       if (path.endsWith("/")) this.#children.set(path, new Set());
     } else {
       delete this.input[path];
+      this.all.delete(path);
       this.files.delete(path);
       this.#children.get(parent)?.delete(path);
       this.#children.delete(path);
