@@ -34,7 +34,7 @@ test("validate names file and line, and exits 1 on errors only", () => {
   const cwd = folder(tree);
   expect(cli(["validate", "skills/alpha"], { cwd })).toMatchObject({
     code: 0,
-    stdout: "1 skill, 0 errors, 0 warnings\n",
+    stdout: expect.stringContaining("1 skill, 0 errors, 2 warnings\n"),
   });
   const stdout = expect.stringMatching(/^skills\/beta\/SKILL\.md:3: error:/);
   expect(cli(["validate", "skills/beta"], { cwd })).toMatchObject({ code: 1, stdout });

@@ -1,16 +1,18 @@
 // Every tool that is offered anywhere, against the rules of each model API.
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import * as z from "zod";
-import { createRegistry, type Runner } from "../../src/index.ts";
+import { createRegistry, createRunner } from "../../src/index.ts";
 import * as tools from "../../src/tools/index.ts";
 import { useServer } from "../mcp/support.ts";
 import { scratchFolder } from "../support.ts";
 
 const skills = scratchFolder();
+const runner = await createRunner({ skillDirs: [skills], workers: 1 });
+afterAll(() => runner.close());
 const servers = [[], ["--workspace", scratchFolder()]].map((flags) => useServer(["--skill-dir", skills, ...flags]));
 
 async function offered(): Promise<tools.ToolDefinition[]> {
-  const session = tools.createSession({ runner: {} as Runner, registry: createRegistry({ skillDirs: [skills] }) });
+  const session = tools.createSession({ runner, registry: createRegistry({ skillDirs: [skills] }) });
   const exported = Object.values(tools).filter((value) => "inputSchema" in value);
   const listed = await Promise.all(servers.map(async ({ client }) => (await client.listTools()).tools));
   const input = z.strictObject({ n: z.int().positive(), kind: z.literal("a").optional() });
