@@ -31,7 +31,7 @@ export function addRunFlags(command: Command): Command {
     .option("--now <time>", "where the clock starts, in ISO 8601")
     .option("--seed <integer>", "the seed of the random module", toNumber)
     .option("--entropy <text>", "the key behind os.urandom")
-    .option("--replay <file>", "take --now, --seed and --entropy from a result that --json saved")
+    .option("--replay <file>", "take --now, --seed, --entropy and the journal from a result that --json saved")
     .addOption(
       new Option(
         "--batch <file>",
@@ -63,6 +63,7 @@ export async function runOnce(entry: RunRequest, argv: string[], flags: RunFlags
     now: flags.now ?? recorded.now,
     seed: flags.seed ?? recorded.seed,
     entropy: flags.entropy ?? recorded.entropy,
+    journal: recorded.journal,
     timeoutMs: flags.timeout === undefined ? undefined : flags.timeout * 1000,
     signal: interrupt.signal,
     ...entry,

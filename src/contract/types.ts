@@ -191,8 +191,10 @@ export interface RunEvent {
 
 /** What a runner's policy allows, for a front end that must describe it. */
 export interface Allowance {
-  /** Whether some script is granted a host, a function or an unconfined process. */
+  /** Whether some script is granted a host or a function. */
   scriptsReachOut: boolean;
+  /** Whether some script runs as an unconfined process. */
+  unconfined: boolean;
   /** Absent if code is turned off. */
   code?: { network: readonly string[]; functions: readonly string[] };
 }

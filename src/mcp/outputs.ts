@@ -20,7 +20,7 @@ export type Kept = Pick<
 /** By run id. */
 export type OutputStore = LRUCache<string, Kept>;
 
-const HOUR_MS = 3_600_000;
+export const HOUR_MS = 3_600_000;
 /** The SDK's stdio client hangs up on a message of more than 10 MiB. */
 const MAX_RESOURCE_BYTES = 10_000_000;
 const TOO_LARGE = "It is too large for one message. Read it with read_run_output.";

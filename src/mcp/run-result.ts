@@ -13,12 +13,11 @@ import { contentSchema } from "../tools/content.ts";
 import { reportOf, textWithin } from "../tools/run-skill-script.ts";
 import { clip, type ToolResult } from "../tools/tool.ts";
 import { shrinkToFit, weigh } from "./hosts.ts";
+import { type JournalStore, replaySchema } from "./journals.ts";
 import { newRunId, type OutputStore, outputUri } from "./outputs.ts";
 import { toCallResult } from "./tool.ts";
 
 const MAX_NAMED = 10;
-
-export const replaySchema = z.object({ now: z.string(), seed: z.number(), entropy: z.string() });
 
 export const runOutput = z.object({
   ok: z.boolean(),
@@ -72,7 +71,7 @@ const lengthOf = (content: Content): number => (typeof content === "string" ? co
  */
 export function toToolResult(
   result: RunResult,
-  store: OutputStore,
+  { outputs: store, journals }: { outputs: OutputStore; journals: JournalStore },
   maxBytes: number,
   remarks: Remarks = {},
 ): ToolResult {
@@ -86,6 +85,7 @@ export function toToolResult(
   const made = shrinkToFit(maxBytes, (room) => abridge(result, id, room, remarks), fits);
   const { stdout, stderr, stdoutBytes, stderrBytes, files, tmpFiles, deleted } = result;
   if (made.structured?.run) store.set(id, { stdout, stderr, stdoutBytes, stderrBytes, files, tmpFiles, deleted });
+  if (result.replay?.journal) journals.set(id, result.replay.journal);
   return made;
 }
 
@@ -129,7 +129,7 @@ function abridge(result: RunResult, id: string, room: number, remarks: Remarks):
     denied,
     refused,
     missingModules,
-    replay,
+    replay: replay && { ...replay, journal: replay.journal && id },
     error: error && {
       code: error.code,
       message: clip(error.message, "", share(1 / 2)),

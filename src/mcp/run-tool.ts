@@ -10,18 +10,22 @@ import {
   toRunRequest,
 } from "../tools/run-skill-script.ts";
 import { asProgress, parseInput, READ_ONLY, type Tool, type ToolHints, toDefinition } from "../tools/tool.ts";
+import { type JournalStore, replaySchema, withJournal } from "./journals.ts";
 import type { OutputStore } from "./outputs.ts";
 import { textOf } from "./reading.ts";
-import { replaySchema, runOutput, toToolResult } from "./run-result.ts";
+import { runOutput, toToolResult } from "./run-result.ts";
 import { inSkill } from "./skill-tools.ts";
 import type { Prepare, Prepared } from "./workspace.ts";
 
 export interface RunToolOptions {
   runner: Runner;
   outputs: OutputStore;
+  journals: JournalStore;
   workspace?: Prepare;
   /** Whether any script may run as a host process. */
   hasGrants: boolean;
+  /** Whether the policy lets this tool's runs act outside: on a host, through a function or as a process. */
+  reachesOut: boolean;
   /** The size of a result. */
   maxBytes: number;
 }
@@ -35,12 +39,13 @@ const workspaceInput = {
   overwrite: z.boolean().optional().describe("Lets the run replace the files that were copied in. Default false."),
 };
 
-function annotationsOf({ workspace, hasGrants }: RunToolOptions): ToolHints {
-  if (!workspace && !hasGrants) return READ_ONLY;
-  return { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: hasGrants };
+function annotationsOf({ workspace, hasGrants, reachesOut }: RunToolOptions): ToolHints {
+  const openWorldHint = hasGrants || reachesOut;
+  if (!workspace && !openWorldHint) return READ_ONLY;
+  return { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint };
 }
 
-function descriptionOf({ workspace, hasGrants }: RunToolOptions): string {
+function descriptionOf({ workspace, hasGrants, reachesOut }: RunToolOptions): string {
   return [
     runSkillScriptDefinition.description,
     workspace
@@ -49,7 +54,9 @@ function descriptionOf({ workspace, hasGrants }: RunToolOptions): string {
       : "Pass the content of input files in files. Written files come back in the result.",
     hasGrants
       ? "Some skills run as ordinary processes, with the user's rights and the network. The others run in a sandbox."
-      : "The script runs in a sandbox, without the network or other programs.",
+      : reachesOut
+        ? "The script runs in a sandbox. Some skills may reach the hosts that the server's policy grants them."
+        : "The script runs in a sandbox, without the network or other programs.",
   ].join(" ");
 }
 
@@ -63,7 +70,7 @@ interface Spec<Shape extends z.ZodRawShape> {
 
 /** A tool that makes one run, with the workspace around it. */
 function toolOf<Shape extends z.ZodRawShape>(spec: Spec<Shape>, options: RunToolOptions): Tool {
-  const { runner, outputs, workspace, maxBytes } = options;
+  const { runner, workspace, maxBytes } = options;
   // Strict, so that a misspelt field is not dropped in silence.
   const plain = z.strictObject({
     ...(spec.shape as z.ZodRawShape),
@@ -87,17 +94,20 @@ function toolOf<Shape extends z.ZodRawShape>(spec: Spec<Shape>, options: RunTool
         if (!workspace && inputs?.length) {
           throw new Error('"inputs" needs a server started with --workspace. Pass the content in "files".');
         }
-        request = { ...spec.toRequest(input as z.output<z.ZodObject<Shape>>), ...replay };
+        request = {
+          ...spec.toRequest(input as z.output<z.ZodObject<Shape>>),
+          ...(replay && withJournal(replay, options.journals)),
+        };
         staged = await workspace?.(request, inputs ?? [], overwrite ?? false);
       } catch (error) {
         const code = error instanceof Refusal ? error.code : "invalid_request";
-        return toToolResult(notStarted({ code, message: (error as Error).message }), outputs, maxBytes);
+        return toToolResult(notStarted({ code, message: (error as Error).message }), options, maxBytes);
       }
       const result = await runner.run({ ...(staged?.request ?? request), signal, onOutput: asProgress(onProgress) });
       // The result would decode them all at once.
       result.stdout = await textOf(result.stdoutBytes);
       result.stderr = await textOf(result.stderrBytes);
-      return toToolResult(result, outputs, maxBytes, signal?.aborted ? undefined : await staged?.finish(result));
+      return toToolResult(result, options, maxBytes, signal?.aborted ? undefined : await staged?.finish(result));
     },
   };
 }

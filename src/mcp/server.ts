@@ -14,6 +14,7 @@ import type { Skill } from "../skills/types.ts";
 import { callTool, type Tool } from "../tools/tool.ts";
 import { skillsExtension } from "./extension.ts";
 import { DESCRIPTION_BYTES, type Host, hostOf } from "./hosts.ts";
+import { createJournalStore } from "./journals.ts";
 import { createOutputStore, readOutputTool, serveOutputs } from "./outputs.ts";
 import { reportProgress } from "./progress.ts";
 import { promptOf, typedArguments } from "./prompts.ts";
@@ -48,10 +49,11 @@ export interface Serving {
 }
 
 /** Hosts that load tools on demand choose by this text, so it names the skills. */
-function introduce(skills: readonly Skill[]): string {
+function introduce(skills: readonly Skill[], hasCode: boolean): string {
   const text =
     "Serves Agent Skills: instructions and scripts for particular tasks. When a task matches a skill, load it " +
-    "with activate_skill, then run its scripts with run_skill_script, and Python of your own with run_python. Skills: " +
+    "with activate_skill, then run its scripts with run_skill_script" +
+    (hasCode ? ", and Python of your own with run_python. Skills: " : ". Skills: ") +
     (buildCatalog(skills).listed.join(", ") || "none yet");
   const bytes = Buffer.from(text);
   if (bytes.length <= DESCRIPTION_BYTES) return text;
@@ -68,20 +70,27 @@ async function serveCall(tool: Tool, input: Record<string, unknown>, context: Se
 /** `runner` must have been made with the same options. */
 export function createService(runner: Runner, options: ServiceOptions): Service {
   const { warn, maxChars } = options;
-  const { limits } = runner;
+  const { limits, allows } = runner;
   const registry = createRegistry(options);
   const { skills, diagnostics } = registry.discover();
   for (const { severity, file, message } of diagnostics) if (severity === "error") warn(`${file}: ${message}`);
-  const hasGrants = Boolean(options.allowProcess?.length);
+  const hasGrants = Boolean(options.allowProcess?.length || allows?.unconfined);
+  const code = allows ? allows.code : { network: [], functions: [] };
+  const reachesOut = allows?.scriptsReachOut ?? false;
+  const codeReachesOut = Boolean(code?.network.length || code?.functions.length);
   const workspace =
-    options.workspace === undefined ? undefined : openWorkspace(options.workspace, options, limits, hasGrants);
+    options.workspace === undefined
+      ? undefined
+      : openWorkspace(options.workspace, options, limits, hasGrants || reachesOut);
   const outputs = createOutputStore(limits);
+  const journals = createJournalStore(limits);
   const makeTools = (maxBytes: number): Map<string, Tool> => {
+    const shared = { runner, outputs, journals, workspace, maxBytes };
     const tools = [
       activateTool(registry, maxChars, maxBytes),
       readSkillFileTool(registry, maxBytes),
-      runTool({ runner, outputs, workspace, hasGrants, maxBytes }),
-      codeTool({ runner, outputs, workspace, hasGrants: false, maxBytes }),
+      runTool({ ...shared, hasGrants, reachesOut }),
+      ...(code ? [codeTool({ ...shared, hasGrants: false, reachesOut: codeReachesOut })] : []),
       readOutputTool(outputs, maxBytes),
     ];
     return new Map(tools.map((tool) => [tool.definition.name, tool]));
@@ -94,7 +103,7 @@ export function createService(runner: Runner, options: ServiceOptions): Service 
     return tools;
   };
   const settings = {
-    instructions: introduce(skills),
+    instructions: introduce(skills, code !== undefined),
     capabilities: { resources: { listChanged: false } },
     extensions: [skillsExtension(registry, warn)],
   };

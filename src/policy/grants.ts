@@ -128,10 +128,10 @@ function codeEntry(policy: Policy | undefined): PolicyEntry | undefined {
 
 export function allowanceOf(policy: Policy): Allowance {
   const code = codeEntry(policy);
+  const entries = Object.values(policy.skills ?? {});
   return {
-    scriptsReachOut: Object.values(policy.skills ?? {}).some(
-      ({ network, functions, process }) => network?.length || functions?.length || process === "unconfined",
-    ),
+    scriptsReachOut: entries.some(({ network, functions }) => network?.length || functions?.length),
+    unconfined: entries.some(({ process }) => process === "unconfined"),
     code: code && { network: code.network ?? [], functions: code.functions ?? [] },
   };
 }

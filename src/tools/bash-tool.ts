@@ -1,6 +1,7 @@
 import type { ParsedScript } from "unbash";
 import * as z from "zod";
 import type { Runner } from "../contract/types.ts";
+import { describeGrants } from "./grants.ts";
 import { describePackages } from "./packages.ts";
 import { ShellState } from "./shell/built-ins.ts";
 import { NO_INPUT, Shell } from "./shell/line.ts";
@@ -21,7 +22,7 @@ export function bashTool(view: FileView, runner: Runner, checkChanges: StepOptio
   return defineTool({
     name: "Bash",
     description: () =>
-      `${SCOPE} It starts in /work. Files in /work and /tmp last, but each Python starts afresh. ${describePackages(runner)}`,
+      `${SCOPE} It starts in /work. Files in /work and /tmp last, but each Python starts afresh. ${describePackages(runner)}${describeGrants(runner)}`,
     input: z.object({
       command: z.string().describe("The command line."),
       timeout: z.int().min(1).optional().describe(`Milliseconds for the whole line, at most ${maxTimeoutMs}.`),

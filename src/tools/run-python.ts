@@ -5,6 +5,7 @@ import { quoted } from "../files/quote.ts";
 import { Workspace } from "../files/workspace.ts";
 import { remarksOn } from "../run/remarks.ts";
 import { decodeContent, requestFromJson } from "../run/serialize.ts";
+import { describeGrants } from "./grants.ts";
 import { describePackages } from "./packages.ts";
 import { resultText, runSkillScriptInput, timeoutInput, toTimeoutMs } from "./run-skill-script.ts";
 import { asProgress, callTool, clipBytes, defineTool, type Tool } from "./tool.ts";
@@ -20,7 +21,7 @@ export const runPythonInput = z.object({
 /** `files` says what becomes of them. */
 export const describeRunPython = (runner: Runner, files: string): string =>
   "Runs Python code in a sandbox, and returns what it prints. Each call starts a new interpreter, so variables and " +
-  `imports do not last. ${files} ${describePackages(runner)}`;
+  `imports do not last. ${files} ${describePackages(runner)}${describeGrants(runner)}`;
 
 export function toCodeRequest(
   { timeout, skill, ...rest }: z.output<typeof runPythonInput>,

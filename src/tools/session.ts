@@ -13,6 +13,7 @@ import { matchesTool, parseRule } from "../skills/rules.ts";
 import type { Skill } from "../skills/types.ts";
 import { bashTool } from "./bash-tool.ts";
 import { editTool, readTool, writeTool } from "./file-tools.ts";
+import { withTools } from "./grants.ts";
 import { portableSchema } from "./schema.ts";
 import { globTool, grepTool } from "./search-tools.ts";
 import { searchResult, skillOrSearchInput, skillToolDefinition, skillToolInput } from "./skill-tool.ts";
@@ -28,12 +29,12 @@ import {
 import { FileView } from "./view.ts";
 
 export interface SessionOptions {
-  /** Both must be made with the same `skillDirs`. */
+  /** Both must be made with the same `skillDirs` and `policy`. */
   registry: SkillRegistry;
   runner: Runner;
   /** What the workspace starts with. */
   files?: Readonly<Record<string, string | Uint8Array>>;
-  /** The host's own tools. They pass the same permission check as the built-in ones. */
+  /** The host's own tools. They pass the same permission check as the built-in ones, also where the policy lets code call them. */
   tools?: readonly Tool[];
   /** What the host offers, as `allowed-tools` rules. Default: every tool. */
   hostTools?: readonly string[];
@@ -70,13 +71,15 @@ const LOCATED_FIELD: Readonly<Record<string, string>> = { Read: "file_path", Glo
 export function createSession({ registry, runner, hostTools, ...options }: SessionOptions): Session {
   const view = new FileView(runner.limits);
   view.workspace.update(options.files ?? {});
+  // Code calls them in the middle of a call, so they do not wait in line.
+  const own = (options.tools ?? []).map(({ definition }) => definition.name);
   const builtIn = [
     readTool(view),
     writeTool(view),
     editTool(view),
     globTool(view),
     grepTool(view),
-    bashTool(view, runner, checkChanges),
+    bashTool(view, withTools(runner, own, call), checkChanges),
   ];
   const tools = new Map<string, Tool>();
   // A host that has an Edit of its own keeps it.
@@ -151,6 +154,8 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
     if (name === "Skill" && !input.skill && typeof input.search === "string") {
       return { text: searchResult(loadable(), input.search), isError: false };
     }
+    // A pinned skill may have changed since it was activated.
+    if (runner.allows) view.retain(({ skill }) => registry.locate(skill) !== undefined);
     const field = LOCATED_FIELD[name];
     if (field && typeof input[field] === "string") input[field] = view.locate(input[field]);
 

@@ -39,6 +39,11 @@ export class FileView {
     if (!mount.isPlugin) this.current = mount;
   }
 
+  retain(keep: (mount: Mount) => boolean): void {
+    for (const [baseDir, mount] of this.#mounts) if (!keep(mount)) this.#mounts.delete(baseDir);
+    if (this.current && !this.#mounts.has(this.current.baseDir)) this.current = undefined;
+  }
+
   /** The skill that holds an absolute path, and the path within it. */
   inSkill(path: string): { mount: Mount & { source: Source }; relative: string } | undefined {
     const mount = this.#mounts.get(path.split("/", 3).join("/"));

@@ -1,4 +1,7 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { cli } from "../support.ts";
 import { GET, granting, serve } from "./support.ts";
 
 const source = `${GET}from skillcell import host
@@ -73,4 +76,14 @@ test("a request with a journal never becomes a process", async () => {
   const { run, events } = await granting({ process: "unconfined" }, "print(1)");
   expect(await run({ journal: [] })).toMatchObject({ stdout: "", error: { code: "invalid_request" } });
   expect(events[0].backend).toBe("sandbox");
+});
+
+test("--replay takes the journal from a saved result", async () => {
+  const { root, entry, argv, first, replay, nothingMore } = await recorded();
+  const [policy, saved] = [join(root, "policy.json"), join(root, "saved.json")];
+  writeFileSync(policy, JSON.stringify({ version: 1, skills: { demo: entry } }));
+  writeFileSync(saved, JSON.stringify({ replay }));
+  const flags = ["--skill-dir", root, "--policy", policy, "--replay", saved, "--timeout", "10"];
+  expect(cli(["run", ...flags, "demo", "main.py", "--", ...argv])).toMatchObject({ code: 0, stdout: first.stdout });
+  nothingMore();
 });

@@ -46,19 +46,10 @@ test("a run with no grant still can", async () => {
   expect((await run(request)).stdout).toBe("planted\n");
 });
 
-<<<<<<< HEAD
-test("a child Python has its parent's grants, and loads no more than that may", async () => {
-  const source = `import subprocess, sys
-for words in (["-c", "from skillcell import host; print(host.f())"], ["scripts/helper.py"], ["-m", "helper"], ["-c", "import helper"]):
-    print(subprocess.run([sys.executable, *words], stderr=subprocess.DEVNULL).returncode, flush=True)`;
-  const { run } = await granting(entry, source, { files, functions: { f: () => 7 } });
-  expect((await run(request)).stdout).toBe("7\n0\n1\n1\n1\n");
-=======
 test("a child interpreter has the grant, and is sealed too", async () => {
   const source = `import subprocess, sys
 for words in ["scripts/helper.py"], ["-m", "helper"], ["-c", "from skillcell import host; print(host.f())"]:
     print(subprocess.run([sys.executable, *words]).returncode, flush=True)`;
   const { run } = await granting(entry, source, { files, functions: { f: () => "called" } });
   expect((await run(request)).stdout).toBe("1\n1\ncalled\n0\n");
->>>>>>> ba4613a (Log what a process reached, seal child interpreters, and ship the policy's schema)
 });

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { PackageFolder } from "../../packages/folder.ts";
 import { writePins } from "../../policy/write-pins.ts";
 import { createRegistry } from "../../skills/registry.ts";
-import { addSkillFlags, registryOptions, type SkillFlags } from "../options.ts";
+import { addPackagesFlag, addSkillFlags, registryOptions, type SkillFlags } from "../options.ts";
 import { print } from "../print.ts";
 import { findTargets } from "../targets.ts";
 
@@ -11,10 +11,8 @@ interface Flags extends SkillFlags {
 }
 
 export function register(command: Command): void {
-  command
-    .argument("<skill...>", "a skill's name, its folder, or a folder of skills")
-    .option("--packages <dir>", "the package folder to pin, in place of the default one");
-  addSkillFlags(command).action(async (words: string[], flags: Flags) => {
+  command.argument("<skill...>", "a skill's name, its folder, or a folder of skills");
+  addPackagesFlag(addSkillFlags(command)).action(async (words: string[], flags: Flags) => {
     if (flags.policy === undefined) throw new Error("Name the policy to write the digests into: --policy FILE");
     const targets = words.flatMap((word) => findTargets(word, flags));
     const packages = await new PackageFolder(flags.packages).current();

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { setupSkill } from "../../backends/process/setup.ts";
-import { createRegistry } from "../../skills/registry.ts";
+import { createRegistry } from "../../policy/registry.ts";
 import { addSkillFlags, registryOptions, type SkillFlags } from "../options.ts";
 
 export function register(command: Command): void {
