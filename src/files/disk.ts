@@ -58,6 +58,11 @@ export class DiskSource implements Source {
     return hostCall(() => statSync(this.#path(file)).size);
   }
 
+  version(file: string): string | undefined {
+    const { ctimeMs, ino } = hostCall(() => statSync(this.#path(file)));
+    return Date.now() - ctimeMs > SETTLE_MS ? `${this.#root} ${ino} ${ctimeMs}` : undefined;
+  }
+
   read(file: string): Uint8Array {
     return hostCall(() => {
       const fd = openSync(this.#path(file), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);

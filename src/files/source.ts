@@ -10,6 +10,8 @@ export type Entry =
 export interface Source {
   list(folder: string): ReadonlyMap<string, Entry>;
   size(file: string): number;
+  /** Text that differs once the file does, if the source can tell that more cheaply than it can read. */
+  version?(file: string): string | undefined;
   /** The caller does not change the bytes. */
   read(file: string): Uint8Array;
   /** The first few links that it does not show, because they lead out of it. */

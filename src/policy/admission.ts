@@ -34,7 +34,8 @@ export function applyGrant(
     ([name]) => !granted || job.entry.kind === "code" || HARMLESS.test(name),
   );
   const placeholders = Object.keys(grant.secrets).map((name) => [name, placeholderOf(name)]);
-  job.env = Object.fromEntries([...asked, ...Object.entries(grant.env), ...placeholders]);
+  const given = [...Object.entries(grant.env), ...placeholders];
+  if (granted || given.length > 0) job.env = Object.fromEntries([...asked, ...given]);
   job.grantedEnv = grant.env;
   job.policyKey = grant.key;
   job.sandboxOnly = placeholders.length > 0 || grant.functions.length > 0;

@@ -14,7 +14,15 @@ export function checker(
     required.includes(name) ? type : z.optional(type),
   ]);
   const schema = z.strictObject(Object.fromEntries(shape));
+  // Most objects have few of the fields, and are right.
+  const fits = (value: Record<string, unknown>): boolean =>
+    required.every((name) => value[name] !== undefined) &&
+    Object.keys(value).every(
+      (name) =>
+        Object.hasOwn(fields, name) && (value[name] === undefined || fields[name]?.[0].safeParse(value[name]).success),
+    );
   return (value) => {
+    if (value?.constructor === Object && fits(value as Record<string, unknown>)) return undefined;
     const issue = schema.safeParse(value).error?.issues[0];
     if (!issue) return undefined;
     if (issue.code === "unrecognized_keys" && issue.path.length === 0) {

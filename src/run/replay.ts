@@ -1,6 +1,7 @@
 /** A run's clock, seed and entropy. */
 
 import { sha256 } from "@noble/hashes/sha2";
+import { bytesToHex } from "@noble/hashes/utils";
 import type { Replay, RunRequest } from "../contract/types.ts";
 import { invalid } from "./refusal.ts";
 
@@ -11,9 +12,9 @@ const FIXED = { now: "2025-01-01T00:00:00.000Z", entropy: "deterministic" };
 
 /** The request's `now`, `seed` and `entropy`, with defaults for those that it leaves out. */
 export function pinReplay(request: Pick<RunRequest, "now" | "seed" | "entropy">, deterministic = false): Replay {
-  const { now = deterministic ? FIXED.now : new Date(), entropy = deterministic ? FIXED.entropy : freshEntropy() } =
-    request;
-  return { now: startTime(now).toISOString(), seed: request.seed ?? seedOf(entropy), entropy };
+  const { now = deterministic ? FIXED.now : new Date(), entropy = deterministic ? FIXED.entropy : undefined } = request;
+  const chance = entropy === undefined ? fresh() : { entropy, seed: request.seed ?? seedOf(entropy) };
+  return { now: startTime(now).toISOString(), seed: request.seed ?? chance.seed, entropy: chance.entropy };
 }
 
 /** Hashed, because what `random` gives reveals its seed, and `secrets` must not follow from that. */
@@ -34,13 +35,18 @@ function startTime(now: Date | string): Date {
   return year >= 1970 && year <= 2261 ? date : invalid(`"now" must be a real time from 1970 to 2261, but is ${now}.`);
 }
 
-const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
-const randomBytes = new Uint8Array(4096);
-let randomBytesLeft = 0;
+type Chance = Pick<Replay, "entropy" | "seed">;
 
-export function freshEntropy(): string {
-  if (randomBytesLeft === 0) randomBytesLeft = crypto.getRandomValues(randomBytes).length;
-  let hex = "";
-  for (let i = 0; i < 32; i++) hex += HEX[randomBytes[--randomBytesLeft] as number];
-  return hex;
+/** They are made in batches, which is several times quicker. A process that has run little makes few. */
+const spare: Chance[] = [];
+let batchSize = 1;
+
+export const freshEntropy = (): string => fresh().entropy;
+
+function fresh(): Chance {
+  if (spare.length > 0) return spare.pop() as Chance;
+  const digits = bytesToHex(crypto.getRandomValues(new Uint8Array(32 * batchSize)));
+  for (const [entropy] of digits.matchAll(/.{64}/g)) spare.push({ entropy, seed: seedOf(entropy) });
+  batchSize = Math.min(2 * batchSize, 32);
+  return spare.pop() as Chance;
 }

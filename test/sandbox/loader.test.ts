@@ -1,7 +1,12 @@
+import { readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { useRunner } from "../support.ts";
 import { localSandbox } from "./support.ts";
 
 const { run } = localSandbox({ tracked: true });
+const onDisk = useRunner();
 const seen = (module: string) => `import sys\nprint(${JSON.stringify(module)} in sys.modules)\n`;
 
 test("top-level stdlib imports are loaded before the first line, and for that script alone", () => {
@@ -26,4 +31,17 @@ test("an import that prints or draws entropy happens in the run itself", () => {
 test("an import that fails does so at its own line", () => {
   const { stdout, stderr } = run("print('first')\nfrom json import nothing");
   expect([stdout, stderr]).toEqual(["first\n", expect.stringMatching(/line 2.*ImportError/s)]);
+});
+
+test("an edit that keeps a settled file's size and time is seen by the next run", async () => {
+  const request = onDisk.add({ "scripts/main.py": "import helper\nprint(1)", "scripts/helper.py": "print(1)" });
+  await sleep(2100);
+  for (const _ of [1, 2]) expect((await onDisk.run(request)).stdout).toBe("1\n1\n");
+  for (const name of ["main.py", "helper.py"]) {
+    const path = join(onDisk.root, request.skill, "scripts", name);
+    const { atime, mtime } = statSync(path);
+    writeFileSync(path, readFileSync(path, "utf8").replace("1", "2"));
+    utimesSync(path, atime, mtime);
+  }
+  expect((await onDisk.run(request)).stdout).toBe("2\n2\n");
 });

@@ -19,6 +19,7 @@ type File = Pick<SourceFile, "source" | "path">;
 
 export interface Compiled {
   source: Uint8Array;
+  version?: string | undefined;
   /** `undefined` leaves the file to the script's own interpreter, which then shows the error or the warning. */
   code: Uint8Array | undefined;
 }
@@ -73,11 +74,13 @@ export class Compiler {
   }
 
   compiled(file: File, path: string): Compiled | undefined {
+    const known = this.#cache.get(path);
+    const version = file.source.version?.(file.path);
+    if (version !== undefined && known?.version === version) return known;
     if (file.source.size(file.path) > MAX_SOURCE_BYTES) return undefined;
     const source = file.source.read(file.path);
-    const known = this.#cache.get(path);
-    if (known && sameBytes(source, known.source)) return known;
-    const compiled = { source: new Uint8Array(source), code: this.compile(source, path) };
+    if (known && sameBytes(source, known.source)) return Object.assign(known, { version });
+    const compiled = { source: new Uint8Array(source), version, code: this.compile(source, path) };
     this.#cache.set(path, compiled);
     return compiled;
   }

@@ -102,14 +102,15 @@ export class Loader {
 
   /** Those of the names beside a script that hide a module of the stdlib. */
   #shadows(listings: (ReadonlySet<string> | ReadonlyMap<string, unknown>)[]): string {
-    const stems = (): string[] => [...this.#stdlib.list("").keys()].map((name) => name.replace(/\.py$/, ""));
-    this.#hiding ??= new Set(stems().flatMap((stem) => [stem, `${stem}.py`]));
-    const hiding = this.#hiding;
-    const found = listings.flatMap((names) => {
-      const [few, many] = names.size < hiding.size ? [names, hiding] : [hiding, names];
-      return [...few.keys()].filter((name) => many.has(name));
-    });
-    return [...new Set(found)].sort().join("/");
+    this.#hiding ??= new Set(
+      [...this.#stdlib.list("").keys()].flatMap((name) => [name.replace(/\.py$/, ""), name.replace(/(\.py)?$/, ".py")]),
+    );
+    const found = new Set<string>();
+    for (const names of listings) {
+      const [few, many] = names.size < this.#hiding.size ? [names, this.#hiding] : [this.#hiding, names];
+      for (const name of few.keys()) if (many.has(name)) found.add(name);
+    }
+    return found.size === 0 ? "" : [...found].sort().join("/");
   }
 
   #script(cache: Cache, key: string, fields: string[], code: Uint8Array | undefined, imports: () => string[]): Script {

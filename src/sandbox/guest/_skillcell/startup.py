@@ -129,5 +129,6 @@ def begin(seed: str, variables: dict[str, str], use_path: bool = True) -> None:
     if seed != "0":
         host.seed = int(seed)
         if random := sys.modules.get("random"):
-            random.seed(host.seed)
+            # What `random.seed` comes to, without its two layers of Python.
+            random._random.Random.seed(random._inst, host.seed)
     logging_state["_startTime"] = time.time_ns()
