@@ -25,11 +25,11 @@ describe.each(ways)("over %s, on revision %s", (transport, revision) => {
       .split("\n")
       .map((line) => JSON.parse(line));
 
-  test("offers four tools, none of which changes anything", async () => {
+  test("offers five tools, none of which changes anything", async () => {
     expect(server.client.getNegotiatedProtocolVersion()).toBe(revision);
     expect(server.client.getInstructions()).toContain("email-subject-scorer, greet, lab");
     const { tools } = await server.client.listTools();
-    const names = ["activate_skill", "read_skill_file", "run_skill_script", "read_run_output"];
+    const names = ["activate_skill", "read_skill_file", "run_skill_script", "run_python", "read_run_output"];
     expect(tools.map(({ name }) => name)).toEqual(names);
     expect(tools[0].description).toContain("<name>greet</name><description>Greets.</description>");
     for (const { annotations } of tools)
@@ -58,15 +58,15 @@ try: socket.socket()
 except OSError: print("é 12345678901234567890")`;
     const files = { "in.bin": { base64: "AP/+" }, "old.txt": "" };
     const { text, remark, output } = await server.python(code, { argv: ["in.bin"], files });
-    expect(text).toBe("é 12345678901234567890");
-    expect(remark).toMatch(/refused: network.*copy\.bin/s);
+    expect(JSON.parse(text).error).toMatch(/needs the network.*é 12345678901234567890$/s);
+    expect(remark).toContain("copy.bin");
     expect(output).toMatchObject({
-      stdout: `${text}\n`,
+      stdout: "é 12345678901234567890\n",
       files: { "copy.bin": { base64: "AP/+" } },
       deleted: ["old.txt"],
       denied: ["network"],
       backend: "sandbox",
-      replay: { seed: 0 },
+      replay: { seed: expect.any(Number) },
     });
   });
 
@@ -110,8 +110,8 @@ except OSError: print("é 12345678901234567890")`;
   });
 
   test("logs a run without its arguments, output or entropy", async () => {
-    await server.python("print(sys.argv[1])", { argv: ["private"] });
-    expect(events().at(-1)).toEqual({
+    const { output } = await server.python("print(sys.argv[1])", { argv: ["private"] });
+    expect(events().at(-1)).toMatchObject({
       time: expect.any(String),
       skill: "lab",
       script: "scripts/exec.py",
@@ -122,6 +122,7 @@ except OSError: print("é 12345678901234567890")`;
       durationMs: expect.any(Number),
       denied: [],
     });
+    expect(JSON.stringify(events().at(-1))).not.toMatch(new RegExp(`private|${output.replay.entropy}`));
   });
 
   test("names an unknown tool or prompt in a protocol error", async () => {

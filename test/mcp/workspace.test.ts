@@ -122,6 +122,7 @@ test("a file that changed during the run is not replaced", async () => {
   const { savedIn } = await finish({
     ok: true,
     files: { "race.txt": Buffer.from("new") },
+    tmpFiles: {},
     deleted: [],
     stdout: "",
     stderr: "",

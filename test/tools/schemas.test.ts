@@ -1,7 +1,7 @@
 // Every tool that is offered anywhere, against the rules of each model API.
 import { afterAll, expect, test } from "vitest";
 import * as z from "zod";
-import { createRegistry, createRunner } from "../../src/index.ts";
+import { createRegistry, createRunner, defaultLimits } from "../../src/index.ts";
 import * as tools from "../../src/tools/index.ts";
 import { useServer } from "../mcp/support.ts";
 import { scratchFolder } from "../support.ts";
@@ -17,7 +17,14 @@ async function offered(): Promise<tools.ToolDefinition[]> {
   const listed = await Promise.all(servers.map(async ({ client }) => (await client.listTools()).tools));
   const input = z.strictObject({ n: z.int().positive(), kind: z.literal("a").optional() });
   const own = tools.defineTool({ name: "Own", description: "A host's.", input, run: () => "" }).definition;
-  return [...session.definitions(), tools.skillToolDefinition([]), ...exported, ...listed.flat(), own];
+  return [
+    ...session.definitions(),
+    tools.skillToolDefinition([]),
+    ...exported,
+    ...listed.flat(),
+    tools.runPythonTool(runner).definition,
+    own,
+  ];
 }
 
 const within = (schema) => [
