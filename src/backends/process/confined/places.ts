@@ -125,8 +125,8 @@ export function confinedPlaces(
           const watcher = new Watcher(cell.folders, limits, (limit) => stop({ kind: "limit", limit }));
           cell.go();
           setImmediate(() => spares.refill(key, options));
-          const exited = cell.ended.then((code): Ending => {
-            const limit = watcher.finish();
+          const exited = cell.ended.then(async (code): Promise<Ending> => {
+            const limit = await watcher.finish();
             return limit ? { kind: "limit", limit } : endingOf(cell, code);
           });
           return { stdin, stdout, stderr, exited, kill: () => cell.kill() };

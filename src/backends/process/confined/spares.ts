@@ -49,7 +49,13 @@ export class Spares {
     const wanted = this.#used && !this.#closed && !options.sharesStdin;
     this.#used = true;
     if (!wanted) return;
-    const cell = new Cell(options, this.#limits);
+    let cell: Cell;
+    try {
+      cell = new Cell(options, this.#limits);
+    } catch {
+      // The next run makes its own, and reports why it cannot.
+      return;
+    }
     cell.keepAlive(false);
     const spare: Spare = { key, cell, expiry: setTimeout(() => this.#drop(spare), IDLE_MS).unref() };
     this.#waiting.add(spare);

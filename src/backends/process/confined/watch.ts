@@ -2,6 +2,7 @@
 
 import { readdirSync, readFileSync, statfsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Limits } from "../../../contract/limits.ts";
 import { PAGE_BYTES, PRIVATE_BYTES } from "./bubblewrap.ts";
 import type { Folders } from "./cell.ts";
@@ -76,8 +77,10 @@ export class Watcher {
   }
 
   /** Stops, and looks at the files once more. */
-  finish(): WatchedLimit | undefined {
+  async finish(): Promise<WatchedLimit | undefined> {
     clearInterval(this.#timer);
+    // If bubblewrap was killed from outside, the rest die a moment later. Until then they could swap a folder for a link.
+    while (listProcesses(this.#folders.proc).length > 0) await sleep(5);
     return this.#checkFiles();
   }
 
