@@ -143,13 +143,13 @@ test("a descriptor that the host inherited stays out, and the run dies with the 
     canary: "",
     "scripts/main.py": `import os\nprint(os.path.realpath("/proc/self/fd/40").endswith("canary"))\n${daemon(word)}time.sleep(50)`,
   });
-  const program = `import { createRunner } from "./src/index.ts";
+  const program = `import { createRunner } from "./dist/index.js";
 const runner = await createRunner({ skillDirs: [process.argv[1]], policy: { version: 1, skills: { demo: { process: "confined" } } } });
 await runner.run({ skill: "demo", script: "main.py", onOutput: (_, bytes) => process.stdout.write(bytes) });`;
   execFileSync("sh", ["-c", "printf -- '---\\nname: demo\\ndescription: d\\n---\\n' > SKILL.md"], { cwd: root });
   const canary = openSync(join(root, "canary"), "r");
   const stdio = ["ignore", "pipe", "inherit", ...Array(37).fill("ignore"), canary];
-  const host = spawn(process.execPath, ["--import=tsx", "--input-type=module", "-e", program, root], { stdio });
+  const host = spawn(process.execPath, ["--input-type=module", "-e", program, root], { stdio });
   closeSync(canary);
   onTestFinished(() => void host.kill("SIGKILL"));
   let printed = "";
