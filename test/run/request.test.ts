@@ -12,7 +12,7 @@ test.each([
   [{ script: "../../outside.py" }, /inside the skill's folder/],
   [{ script: "/etc/hostname" }, /inside the skill's folder/],
   [{ script: "..\\..\\outside.py" }, /inside the skill's folder/],
-  [{ script: "SKILL.md" }, /not a Python script/],
+  [{ script: "SKILL.md" }, /not a Python, shell or JavaScript script/],
   [{ script: undefined }, /"script" or "module"/],
   [{ args: "{visits: 5}" }, /"args" must be .* JSON/],
   [{ args: { a: Number.NaN } }, /NaN is not a JSON value/],
