@@ -15,7 +15,6 @@ import type { Kernel } from "./kernel/kernel.ts";
 import { readMessage } from "./machine/message.ts";
 
 export const DOOR = -2;
-const MAX_MODULES = 50;
 
 /** The fields are untrusted, and any may be missing. A request that fails gives the guest an error number. */
 type Request = (k: Kernel, tail: Uint8Array, ...fields: (string | undefined)[]) => unknown;
@@ -55,11 +54,7 @@ const requests: Record<string, Request> = {
   // Facts for the result
   refuse: (k, _, kind, target = "") => k.refuse(denials.find((one) => one === kind) ?? fail(E.INVAL), target),
   starved: (k) => (k.starved = true),
-  missing: (k, _, ...names) =>
-    (k.diagnosis.missingModules = [...new Set([...(k.diagnosis.missingModules ?? []), ...(names as string[])])].slice(
-      0,
-      MAX_MODULES,
-    )),
+  missing: (k, _, ...names) => k.miss(names as string[]),
   fatal_module: (k, _, name) => (k.diagnosis.fatalModule = name),
   wants_package: (k) => (k.diagnosis.wantsPackage = true),
   exception: (k, _, type = "", message = "", file = "", line = "") =>

@@ -1,4 +1,6 @@
 import { expect, test, vi } from "vitest";
+import { Journal } from "../../src/sandbox/engine/journal.ts";
+import { REFUSALS } from "../../src/sandbox/kernel/kernel.ts";
 import { Machine } from "../../src/sandbox/machine/machine.ts";
 import { localSandbox } from "./support.ts";
 
@@ -50,4 +52,14 @@ test("a worker that cannot wait gets each answer by starting again", () => {
     return waited ? undefined : payload;
   };
   expect(localSandbox().run(asking, ask).stdout).toBe("b'0'\nb'1'\nb'2'\n");
+});
+
+test("a restart that is refused something else sends no part of a line", () => {
+  const sent: string[] = [];
+  const journal = new Journal({ write: (_, bytes) => sent.push(Buffer.from(bytes).toString()) }, 1000);
+  for (const lines of [["a\n"], ["longer\n", "b\n"]]) {
+    journal.rewind();
+    for (const line of lines) journal.write(REFUSALS, Buffer.from(line));
+  }
+  expect(sent).toEqual(["a\n", "b\n"]);
 });

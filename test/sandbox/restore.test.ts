@@ -14,7 +14,7 @@ const reset = vi.spyOn(Machine.prototype, "reset");
 const withRawMemory = (body: string) => `import _ctypes, os
 class Byte(_ctypes._SimpleCData): _type_ = "B"
 M = memoryview((Byte * ${snapshot.size}).from_address(0)).cast("B")
-leave = os._exit
+from _skillcell.compat.builtin import _leave as leave
 ${body}
 leave(0)`;
 

@@ -20,18 +20,20 @@ export function attempt(kernel: Kernel, start: Uint8Array): Stop {
     stop = kernel.stopped ?? { kind: "exit", code: status === 0 ? 1 : (machine.bytesOf(status)[0] ?? 1) };
   } catch (error) {
     stop = error === UNWIND ? (kernel.stopped as Stop) : (kernel.stopped ?? crashOf(error));
-    if (stop.kind !== "restart" && stop.kind !== "waiting" && stop.kind !== "move") salvage(kernel, stop);
+    // A salvage ends by the host's clock, so it is only for a run that has failed for good.
+    const goesOn = stop.kind === "crashed" && kernel.ancestors.length > 0;
+    if (!goesOn && !["exit", "restart", "waiting", "move"].includes(stop.kind)) salvage(kernel);
   }
   const failed = stop.kind === "crashed" || (stop.kind === "exit" && stop.code !== 0);
   return failed && kernel.starved ? { kind: "limit", limit: "memoryBytes" } : stop;
 }
 
 /** Lets a script that was cut off write out what it has buffered. Nothing that it does now changes how it ended. */
-function salvage(kernel: Kernel, { kind }: Ending): void {
+function salvage(kernel: Kernel): void {
   kernel.stopped = undefined;
   kernel.salvageUntil = performance.now() + SALVAGE_MS;
   try {
-    kernel.machine.interject(message(["salvage", kind]));
+    kernel.machine.interject(message(["salvage"]));
   } catch {
     // The interpreter may be in any state.
   }

@@ -41,17 +41,19 @@ export class Children {
     own.clock.sleep(clock.elapsed());
 
     const stop = attempt(k, start);
-    const missingModules = [...new Set([...(diagnosis.missingModules ?? []), ...(k.diagnosis.missingModules ?? [])])];
+    const { missingModules = [] } = k.diagnosis;
     for (const pointer of tree.mappings.pointersIn(machine.memory)) flushMapping(k, pointer, true);
     own.descriptors.closeAll();
     Object.assign(k, { machine: parent, memory, clock, descriptors, starved, zoned, ancestors });
-    Object.assign(k, { diagnosis: { ...diagnosis, missingModules }, stopped: undefined, salvageUntil: 0 });
+    Object.assign(k, { diagnosis, stopped: undefined, salvageUntil: 0 });
+    k.miss(missingModules);
     Object.assign(tree, { cwd, umask });
     this.littered ||= machine.grown;
     if (machine.grown) delete this.#machines[ancestors.length];
     else this.#machines[ancestors.length] = machine;
 
-    const ownFault = stop.kind === "crashed" && ["trap", "abort", "stack", "deadlock", "ffi"].includes(stop.cause);
+    // Where the host's stack runs out differs from run to run, so no parent goes on after that.
+    const ownFault = stop.kind === "crashed" && ["trap", "abort", "deadlock", "ffi"].includes(stop.cause);
     if (stop.kind !== "exit" && !ownFault) k.stop(stop);
     clock.sleep(own.clock.elapsed() - clock.elapsed());
     return stop.kind === "exit" ? `exit ${stop.code}` : stop.kind;

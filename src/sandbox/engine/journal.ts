@@ -1,6 +1,6 @@
 import type { Answer, Question } from "../../contract/job.ts";
 import { sameBytes } from "../../files/bytes.ts";
-import type { Stop, Track } from "../kernel/kernel.ts";
+import { REFUSALS, type Stop, type Track } from "../kernel/kernel.ts";
 
 /** A worker's line to the thread that gave it the job. */
 export interface Monitor {
@@ -35,10 +35,12 @@ export class Journal {
   }
 
   write(track: Track, bytes: Uint8Array): void {
-    const fresh = bytes.subarray(this.#delivered[track] - this.#written[track]);
-    this.#written[track] += bytes.length;
-    this.#delivered[track] += fresh.length;
-    if (fresh.length > 0) this.monitor.write(track, fresh);
+    const sent = this.#delivered[track] - this.#written[track];
+    // Refusals are counted whole. The host parses them, and attempts can differ if the skill changes between them.
+    this.#written[track] += track === REFUSALS ? 1 : bytes.length;
+    if (this.#written[track] <= this.#delivered[track]) return;
+    this.#delivered[track] = this.#written[track];
+    this.monitor.write(track, bytes.subarray(sent));
   }
 
   ask(question: Question): Uint8Array | Stop {

@@ -18,7 +18,7 @@ import { Tree } from "./fs/tree.ts";
 /** What a run records as it goes, so that it survives the death of the worker. Refusals are lines of JSON. */
 export const [STDOUT, STDERR, REFUSALS] = [1, 2, 3] as const;
 export type Track = 1 | 2 | 3;
-const [MAX_TARGETS, MAX_TARGET_LENGTH] = [20, 200];
+const [MAX_TARGETS, MAX_MODULES, MAX_TARGET_LENGTH] = [20, 50, 200];
 /** More than all of a run's refusals can take. */
 export const REFUSAL_BYTES = 256 * 1024;
 
@@ -138,6 +138,11 @@ export class Kernel {
     if (earlier.length === MAX_TARGETS || earlier.some((one) => one.target === target)) return;
     this.#refused.push({ kind, target });
     this.options.write(REFUSALS, new TextEncoder().encode(`${JSON.stringify({ kind, target })}\n`));
+  }
+
+  miss(modules: readonly string[]): void {
+    const all = [...(this.diagnosis.missingModules ?? []), ...modules.map((name) => name.slice(0, MAX_TARGET_LENGTH))];
+    this.diagnosis.missingModules = [...new Set(all)].slice(0, MAX_MODULES);
   }
 
   ask(question: Question): Uint8Array {

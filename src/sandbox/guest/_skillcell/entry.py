@@ -16,7 +16,7 @@ _commands: dict[str, Callable[..., object]] = {
     "start": startup.start,
     "child": _start_child,
     "finish": lambda _tail: shutdown.finish(None),
-    "salvage": lambda _tail, ending: shutdown.salvage(ending),
+    "salvage": lambda _tail: shutdown.salvage(),
     "compile": bytecode.compile_source,
     "fragment": fragments.make,
     "exercise": lambda _tail: [str(number * number).split() for number in range(5000)],

@@ -39,14 +39,11 @@ def finish(error: BaseException | None) -> bytes:
     return bytes([code & 255 if flushed else 120])
 
 
-def salvage(ending: str) -> None:
-    """The host has cut the script off. Write out what it has buffered, unless it chose not to, with `os._exit`."""
+def salvage() -> None:
+    """The host has cut the script off. Write out what it has buffered."""
     sys.setrecursionlimit(2**20)
-    if ending != "exit":
-        flush_streams()
+    flush_streams()
     imports.report()
-    if ending == "exit":
-        return
     # This makes no list of every object, for which there may be neither time nor memory.
     files = gc.get_referrers(_io.TextIOWrapper, *_BUFFERS)
     for kinds in (_io.TextIOWrapper, _BUFFERS):

@@ -8,11 +8,11 @@ import time
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from .. import host
+from .. import host, imports
 from . import clock, constants, errors
 
 no_process = host.refusal("subprocess", lambda: OSError(errno.ENOSYS, "The sandbox cannot start a process"))
-_raise_signal = posix.kill
+_raise_signal, _leave = posix.kill, posix._exit
 
 
 def patch() -> None:
@@ -23,12 +23,19 @@ def patch() -> None:
     _thread.__dict__["get_native_id"] = posix.getpid
     additions: dict[str, Callable[..., object]] = {"fork": no_process, "execv": execv, "execve": execv}
     additions |= dict.fromkeys(("geteuid", "getgid", "getegid"), posix.getuid)
-    additions |= {function.__name__: function for function in (getgroups, kill, lchown, link, system, times)}
+    additions |= {function.__name__: function for function in (_exit, getgroups, kill, lchown, link, system, times)}
     posix.__dict__.update(additions)
     os.__dict__.update(additions)
     os.__dict__["__all__"] += additions.keys() - os.__all__
     os.supports_follow_symlinks.add(link)
     clock.patch()
+
+
+def _exit(status: int) -> NoReturn:
+    try:
+        imports.report()
+    finally:
+        _leave(status)
 
 
 def execv(path: str | os.PathLike[str], *_rest: object) -> NoReturn:
