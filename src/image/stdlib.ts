@@ -7,6 +7,7 @@ import { concat } from "./wasm/binary.ts";
 const patches = {
   "argparse.py": "speed.argparse",
   "asyncio/selector_events.py": "concurrency.event_loop",
+  "asyncio/unix_events.py": "processes.child_watcher",
   "concurrent/futures/_base.py": "concurrency.futures",
   "concurrent/futures/process.py": "processes.process_pool",
   "concurrent/futures/thread.py": "concurrency.thread_pool",

@@ -51,6 +51,39 @@ print(sp.run([py, "none.py"], stderr=sp.DEVNULL).returncode)`,
     "0.3 []\n0.3 []\n",
   ),
   everywhere(
+    "a child that is fed and passes its timeout is stopped, and its output is kept",
+    `${prelude}slow = [py, "-uc", "import time; print(input()); time.sleep(20)"]
+try: sp.run(slow, input=b"a", timeout=1.5, capture_output=True)
+except sp.TimeoutExpired as error: print(error.timeout, error.stdout in (None, b"a\\n"))
+child = sp.Popen(slow, stdin=sp.PIPE, stdout=sp.PIPE, text=True)
+try: child.communicate("b", timeout=1.5)
+except sp.TimeoutExpired:
+    child.kill()
+    print(child.communicate()[0] in ("", "b\\n"), child.returncode)`,
+    "1.5 True\nTrue -9\n",
+  ),
+  everywhere(
+    "asyncio starts children",
+    `${prelude}import asyncio
+async def one(source, given=None):
+    child = await asyncio.create_subprocess_exec(py, "-c", source, stdin=given and sp.PIPE, stdout=sp.PIPE)
+    return (await child.communicate(given))[0], child.returncode
+async def both(): print(await asyncio.gather(one("print(1); exit(3)"), one("print(input())", b"in")))
+asyncio.run(both())`,
+    "[(b'1\\n', 3), (b'in\\n', 0)]\n",
+  ),
+  everywhere(
+    "a child takes every -W, and needs its folder at once",
+    `${prelude}warn = "import warnings; warnings.warn('x', DeprecationWarning)"
+print(sp.run([py, "-W", "error", "-W", "ignore::UserWarning", "-c", warn], stderr=sp.DEVNULL).returncode)
+try: sp.Popen([py], cwd="none", stdin=sp.PIPE)
+except FileNotFoundError: print("none")`,
+    "1\nnone\n",
+  ),
+  ...["[py, '-Oc', '']", "[py, '-c', ''], pass_fds=os.pipe()"].map((call) =>
+    sandboxed(`a child cannot be ${call}`, `${prelude}sp.run(${call})`, { error: "needs_process" }),
+  ),
+  everywhere(
     "a child's crash is its own",
     `${prelude}print(sp.run([py, "-c", "import os; os.abort()"]).returncode < 0)`,
     "True\n",

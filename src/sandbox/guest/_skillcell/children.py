@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 import signal
+import stat
 import sys
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -58,6 +59,8 @@ def run(words: list[str], fds: list[int], cwd: Any, env: Mapping[Any, Any] | Non
 
 def start(process: Any, words: list[str], cwd: Any, env: Any, ends: tuple[int, ...]) -> None:
     """Stand in for `Popen._execute_child`. A child that reads from its parent runs once that has closed the pipe."""
+    if cwd and not stat.S_ISDIR(os.stat(cwd).st_mode):
+        raise OSError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), cwd)
     given = ends[0], ends[3], ends[5]
     fds = [os.dup(own if end == -1 else end) for own, end in enumerate(given)]
     process._close_pipe_fds(*ends)
@@ -66,10 +69,11 @@ def start(process: Any, words: list[str], cwd: Any, env: Any, ends: tuple[int, .
     folder = os.path.abspath(cwd or ".")
     # `run` and `call` take the timeout, but hand it to `Popen` only later.
     caller = sys._getframe(3)
-    known = caller.f_locals.get("timeout") if caller.f_globals.get("__name__") == "subprocess" else None
+    process._timeout = caller.f_locals.get("timeout") if caller.f_globals.get("__name__") == "subprocess" else None
 
-    def finish(timeout: float | None = known) -> None:
+    def finish() -> None:
         del process._finish
+        timeout = process._timeout
         try:
             code = run(words, fds, folder, environment, timeout)
             process._timed_out = timeout if timeout and code == -signal.SIGKILL else None
@@ -82,15 +86,16 @@ def start(process: Any, words: list[str], cwd: Any, env: Any, ends: tuple[int, .
     if process.stdin is None:
         finish()
     else:
-        _after_close(process.stdin, lambda: hasattr(process, "_finish") and finish())
+        after_close(process.stdin, lambda: hasattr(process, "_finish") and finish())
         # A parent that talks with its child as that runs needs two real processes.
         atexit.register(lambda: hasattr(process, "_finish") and host.refuse("subprocess", words[0]))
 
 
-def _after_close(file: Any, then: Callable[[], object]) -> None:
+def after_close(file: Any, then: Callable[[], object]) -> None:
     close = file.close
 
     def close_and_go_on() -> None:
+        file.close = close
         close()
         then()
 
@@ -99,8 +104,20 @@ def _after_close(file: Any, then: Callable[[], object]) -> None:
 
 def wait(process: Any, timeout: float | None, expired: Callable[[Any, float], Exception]) -> int:
     if hasattr(process, "_finish"):
+        process._timeout = process._timeout or timeout
         process.stdin.close()
     if passed := process._timed_out:
         process._timed_out = None
-        raise expired(process.args, timeout or passed)
+        raise expired(process.args, passed)
     return process.returncode
+
+
+def communicate(process: Any, talk: Callable[[], tuple[Any, Any]], timeout: float | None) -> tuple[Any, Any]:
+    """`talk` is `Popen._communicate` with no time limit. The child has that, and all that it wrote is read first."""
+    process._timeout = process._timeout or timeout
+    try:
+        return talk()
+    except sys.modules["subprocess"].TimeoutExpired as error:
+        parts = process._fileobj2output
+        error.stdout, error.stderr = (b"".join(parts.get(one, ())) or None for one in (process.stdout, process.stderr))
+        raise

@@ -31,6 +31,8 @@ def _read_options(words: list[str]) -> dict[str, str]:
                 if not letters[at + 1 :] and not words:
                     _refuse(f"Argument expected for the -{letter} option")
                 options[letter] = letters[at + 1 :] or words.pop(0)
+                if letter == "W":
+                    sys.warnoptions.append(options[letter])
                 break
             if letter not in "bBEIOPqsSuV":
                 _refuse(f"Unknown option: {word}")
@@ -55,8 +57,10 @@ def start(seed: str, standing: str, timeout: str, variables: str, *rest: str) ->
         signal.setitimer(signal.ITIMER_REAL, max(float(timeout), 1e-6))
     if "u" in options or environment.get("PYTHONUNBUFFERED"):
         sys.stdout.reconfigure(write_through=True, line_buffering=True)  # pyright: ignore[reportAttributeAccessIssue]
-    if "W" in options:
-        vars(warnings)["_processoptions"]([options["W"]])
+    vars(warnings)["_processoptions"](sys.warnoptions)
+    if "O" in options:
+        # The interpreter has started without it, so the child would run its assertions.
+        host.refuse("subprocess", "python -O")
     if "V" in options:
         return partial(print, "Python", sys.version.split()[0])
 

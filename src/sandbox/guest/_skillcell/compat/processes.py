@@ -14,8 +14,8 @@ def subprocess(module: Any) -> None:
     def _execute_child(self: Any, args: Any, executable: Any, *rest: Any) -> None:
         from .. import children
 
-        cwd, env, shell, ends = rest[3], rest[4], bool(rest[7]), rest[8:14]
-        if words := None if executable else children.python_command(args, shell):
+        pass_fds, cwd, env, shell, ends = rest[2], rest[3], rest[4], bool(rest[7]), rest[8:14]
+        if words := None if executable or pass_fds else children.python_command(args, shell):
             return children.start(self, words, cwd, env, ends)
         host.refuse("subprocess", program_of(args, shell))
         program = args if isinstance(args, str | bytes | os.PathLike) else next(iter(args), None)
@@ -27,8 +27,12 @@ def subprocess(module: Any) -> None:
 
         return children.wait(self, timeout, module.TimeoutExpired)
 
-    def _check_timeout(self: Any, _end: object, timeout: float, stdout: Any, stderr: Any, **_: object) -> None:
-        """The child has ended by the time that its output is read, so `wait` says whether it took too long."""
+    talk = module.Popen._communicate
+
+    def _communicate(self: Any, given: Any, _end: object, timeout: float | None) -> tuple[Any, Any]:
+        from .. import children
+
+        return children.communicate(self, functools.partial(talk, self, given, None, None), timeout)
 
     def send_signal(self: Any, signal: int) -> None:
         """Only a child that has not started yet can be alive."""
@@ -36,10 +40,25 @@ def subprocess(module: Any) -> None:
             self.returncode = -signal
 
     module.Popen._timed_out = None
-    module.Popen._wait, module.Popen._check_timeout, module.Popen.send_signal = _wait, _check_timeout, send_signal
+    module.Popen._wait, module.Popen._communicate, module.Popen.send_signal = _wait, _communicate, send_signal
     module.Popen._internal_poll = lambda self, _deadstate=None: self.returncode
     module._can_fork_exec = True
     module.Popen._execute_child = _execute_child
+
+
+def child_watcher(module: Any) -> None:
+    """asyncio needs no thread to wait for a child: it has ended, or does when its stdin is closed."""
+
+    def add_child_handler(_self: object, pid: int, callback: Any, transport: Any) -> None:
+        from .. import children
+
+        process = transport._proc
+        if process.returncode is None:
+            children.after_close(process.stdin, lambda: callback(pid, process.returncode, transport))
+        else:
+            callback(pid, process.returncode, transport)
+
+    module._ThreadedChildWatcher.add_child_handler = add_child_handler
 
 
 def shutil(module: Any) -> None:
