@@ -124,3 +124,11 @@ test("many runs on one signal put one listener on it, and leave none", async () 
   expect((await Promise.all(results)).every(({ ok }) => ok)).toBe(true);
   expect(removed).toHaveBeenCalledTimes(added.mock.calls.length);
 });
+
+test("links in /tmp that pass the limit on files lose none of the working directory", async () => {
+  const { error, files } = await python(`import os
+open("kept", "w").write("x")
+open("/tmp/0", "wb").truncate(40_000_000)
+for name in "12": os.link("/tmp/0", f"/tmp/{name}")`);
+  expect([error?.code, Object.keys(files)]).toEqual(["output_limit", ["kept"]]);
+});

@@ -44,6 +44,8 @@ export class Compiler {
   readonly #idleMachine: () => Machine<Kernel>;
   readonly #cache = new LRUCache<string, Compiled>({ maxSize: CACHE_BYTES, sizeCalculation: weigh });
   readonly #fragments = new LRUCache<string, Compiled>({ maxSize: CACHE_BYTES / 2, sizeCalculation: weigh });
+  /** Apart, so that one-off programs push out nothing of a skill's. */
+  readonly #codeFragments = new LRUCache<string, Compiled>({ maxSize: CACHE_BYTES / 8, sizeCalculation: weigh });
   /** The run whose fragments a machine has last compiled. It can go on with that run's, and spare the restore. */
   #serving: [run: object, machine: Machine] | undefined;
 
@@ -89,9 +91,12 @@ export class Compiler {
     return this.#send(["compile", path], source);
   }
 
-  /** A fragment may come from a request, so each `owner` has its own. `supervise` can end the `run` that asks. */
+  /**
+   * A fragment may come from a request, so each skill has its own, and so has code, which has no `owner`.
+   * `supervise` can end the `run` that asks.
+   */
   fragment(
-    owner: string,
+    owner: string | undefined,
     kind: string,
     source: Uint8Array,
     run: object,
@@ -99,10 +104,11 @@ export class Compiler {
   ): Uint8Array | undefined {
     if (source.length > MAX_FRAGMENT_BYTES) return undefined;
     const key = `${owner}\0${kind}\0${decoder.decode(source)}`;
-    const known = this.#fragments.get(key);
+    const cache = owner === undefined ? this.#codeFragments : this.#fragments;
+    const known = cache.get(key);
     if (known && sameBytes(source, known.source)) return known.code;
     const code = this.#send(["fragment", kind], source, run, supervise);
-    this.#fragments.set(key, { source, code });
+    cache.set(key, { source, code });
     return code;
   }
 

@@ -188,7 +188,7 @@ export class Sandbox {
     this.littered ||= this.#children.littered;
     const changes = changesIn(tree, tree.work, files, this.#limits.fileBytes);
     const left = changesIn(tree, tmp, InputTree.NONE, this.#limits.fileBytes);
-    if (!changes || !left) return { ending: { kind: "limit", limit: "fileBytes" } };
+    if (!changes || !left) return { ending: { kind: "limit", limit: "fileBytes" }, ...changes };
     return { ending, ...diagnosis, ...changes, tmpFiles: left.files, missing: tree.stillMissing() };
   }
 
@@ -233,6 +233,7 @@ export class Sandbox {
     shouldRestart: (now: number, ticks: number) => unknown,
   ): Kernel {
     const wheels = wheelsOf(job);
+    const owner = job.entry.kind === "code" ? undefined : job.skill;
     journal.rewind();
     const kernel = new Kernel(machine, {
       limits: this.#limits,
@@ -247,7 +248,7 @@ export class Sandbox {
       ask: (question) => journal.ask(question),
       compile: (file, path) => this.#compiler.codeOf(file, path),
       fragment: (kernel, kind, text) =>
-        this.#compiler.fragment(job.skill ?? "", kind, text, kernel, () => supervise(kernel, journal)),
+        this.#compiler.fragment(owner, kind, text, kernel, () => supervise(kernel, journal)),
       route,
       library: wheels && ((path) => this.#libraries.find(wheels, path)),
       // Its machine will be thrown away, so it gains nothing from giving the library a barrier.
