@@ -19,13 +19,16 @@ const escaped = (name: string): string =>
 export async function namedInTmp(paths: readonly string[], texts: readonly string[]): Promise<string[]> {
   const bySpelling = new Map<string, string>();
   await eachInSlices(new Set(paths.map(topOf)), (top) => bySpelling.set(top, top).set(escaped(top), top));
-  const lengths = new Set(Array.from(bySpelling.keys(), ({ length }) => length));
+  const lengths = [...new Set(Array.from(bySpelling.keys(), ({ length }) => length))].sort((a, b) => a - b);
   const named = new Set<string>();
   for (const text of texts) {
     if (/^(?:--?[\w-]+=)?\/tmp\/?$/.test(text)) return [...paths];
     await eachInSlices(text.matchAll(MENTION), ({ index }) => {
       const start = index + "/tmp/".length;
+      // No name has a slash, so the look-ups for all mentions are no more than the text is long.
+      const slash = text.indexOf("/", start);
       for (const length of lengths) {
+        if (slash >= 0 && start + length > slash) break;
         const top = bySpelling.get(text.slice(start, start + length));
         if (top !== undefined && !GOES_ON.test(text.slice(start + length, start + length + 3))) named.add(top);
       }

@@ -10,7 +10,7 @@ import {
   symlinkSync,
 } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { protectedPaths } from "../../src/files/protected.ts";
 import { save } from "../../src/files/save.ts";
 import { namedInTmp } from "../../src/files/tmp-names.ts";
@@ -111,4 +111,14 @@ test.each([
   ["/var/tmp/out /tmp/output /tmp/out.txt2 in /tmp", []],
 ])("%j names %j in /tmp", async (text, named) => {
   expect(await namedInTmp(["out", "out.txt", "ré 1", "d/one", "d/two"], [text])).toEqual(named);
+});
+
+test("output that is all mentions of /tmp costs no look-up for each length of name", async () => {
+  const names = Array.from({ length: 255 }, (_, n) => "a".repeat(n + 1));
+  const slice = vi.spyOn(String.prototype, "slice");
+  const named = await namedInTmp(names, [`${" /tmp/".repeat(1000)}aa`]);
+  const looks = slice.mock.calls.length;
+  slice.mockRestore();
+  expect(named).toEqual(["aa"]);
+  expect(looks).toBeLessThan(5000);
 });
