@@ -46,9 +46,10 @@ export class SharedMonitor implements Monitor {
 
   /** The main thread always answers, at the deadline if not before. */
   ask(question: Question): Answer {
-    Atomics.store(this.#header, ANSWERED, 0);
     this.#port.postMessage(question);
     for (;;) {
+      // Each time, since word of the last answer may come after that was read.
+      Atomics.store(this.#header, ANSWERED, 0);
       const received = receiveMessageOnPort(this.#port);
       if (received) return received.message as Answer;
       Atomics.wait(this.#header, ANSWERED, 0);
