@@ -56,7 +56,7 @@ export function showResult(result: RunResult, ms: number, same?: boolean): void 
     h("span", {}, `${duration(ms)}${warm ? "" : " (cold)"}`),
   ]);
   warm ||= result.replay !== undefined;
-  const advice = error && explain(error);
+  const advice = error && explain(error, result);
   const tried = new Intl.ListFormat("en").format(denied.map((denial) => refusals[denial]));
   const files = Object.entries(result.files);
   const parts = [
@@ -81,12 +81,13 @@ export function showResult(result: RunResult, ms: number, same?: boolean): void 
 }
 
 /** The library's messages end with the script's output, which is shown anyway, and name options that this page lacks. */
-function explain({ code, message }: RunError): string | undefined {
+function explain({ code, message }: RunError, { missingModules }: RunResult): string | undefined {
   if (code === "script_failed" || code === "aborted") return undefined;
-  if (code === "timeout") return message.replace("timeoutMs", "the time limit");
+  if (code === "timeout") return "The script did not finish in time. Give it less work, or raise the time limit.";
   if (code !== "needs_process") return message;
-  const [lack] = message.split(", which the sandbox");
-  return `${lack}, which a browser cannot give it. On your own machine, the skillcell command can install a skill's packages and run it as a process.`;
+  const modules = missingModules.map((name) => `'${name}'`).join(", ");
+  const lack = modules ? `the module${missingModules.length > 1 ? "s" : ""} ${modules}` : "more than the sandbox";
+  return `The script needs ${lack}, which a browser cannot give it. On your own machine, the skillcell command can install a skill's packages and run it as a process.`;
 }
 
 function outputBlock(result: RunResult): HTMLElement {
