@@ -32,7 +32,7 @@ def subprocess(module: Any) -> None:
     def _communicate(self: Any, given: Any, _end: object, timeout: float | None) -> tuple[Any, Any]:
         from .. import children
 
-        return children.communicate(self, functools.partial(talk, self, given, None, None), timeout)
+        return children.communicate(self, functools.partial(talk, self, given, None, timeout), timeout)
 
     def send_signal(self: Any, signal: int) -> None:
         """Only a child that has not started yet can be alive."""
