@@ -13,6 +13,8 @@ export interface BatchOptions {
   runner: Runner;
   /** Fields for the lines that leave them out. */
   defaults: Partial<RunRequest>;
+  /** Throws for a line's request that must not run. */
+  check?(request: RunRequest): Promise<void>;
   /** Runs handed to the runner at once. */
   concurrency: number;
   maxLineBytes: number;
@@ -38,7 +40,9 @@ export async function runBatch(input: AsyncIterable<Uint8Array>, options: BatchO
       const { id: given, ...fields } = objectIn(text);
       if (given !== undefined && !isId(given)) invalid('"id" must be a string or a number.');
       id = given;
-      result = await runner.run(withDefaults(requestFromJson(fields), defaults));
+      const request = withDefaults(requestFromJson(fields), defaults);
+      await options.check?.(request);
+      result = await runner.run(request);
     } catch (error) {
       result = notStarted({ code: "invalid_request", message: (error as Error).message });
     } finally {

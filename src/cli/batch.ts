@@ -7,11 +7,17 @@ import { addAbortSignal } from "node:stream";
 import { showProgress, type Tally } from "../batch/progress.ts";
 import { runBatch } from "../batch/run.ts";
 import type { RunRequest } from "../contract/types.ts";
+import type { HostFolder } from "../files/host-folder.ts";
 import { quoted } from "../files/quote.ts";
 import { createRunner, type RunnerOptions } from "../run/create.ts";
 import { defaultWorkers } from "../run/options.ts";
 
-export async function batch(file: string, defaults: Partial<RunRequest>, options: RunnerOptions): Promise<void> {
+export async function batch(
+  file: string,
+  defaults: Partial<RunRequest>,
+  options: RunnerOptions,
+  here: HostFolder,
+): Promise<void> {
   const fd = file === "-" ? 0 : openSync(file, "r");
   const stats = fstatSync(fd);
   if (stats.isDirectory()) throw new Error(`--batch takes a file of JSON lines, but ${file} is a folder.`);
@@ -34,6 +40,7 @@ export async function batch(file: string, defaults: Partial<RunRequest>, options
     await runBatch(input, {
       runner,
       defaults,
+      check: (request) => here.refuseAmbiguous(request),
       // Enough to keep each worker's next run ready, and never so many that the runner answers `busy`.
       concurrency: Math.min(4 * (options.workers ?? defaultWorkers(availableParallelism())), limits.waitingRuns + 1),
       // Room for base64 and escapes.

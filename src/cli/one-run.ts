@@ -47,11 +47,15 @@ export async function runOnce(entry: RunRequest, argv: string[], flags: RunFlags
   const options = runnerOptions(flags);
   const guarded = { ...options, log: flags.log };
   if (flags.output !== undefined) await checkOutput(flags.output, guarded);
+  let registry: ReturnType<typeof createRegistry> | undefined;
   const here = new HostFolder(".", {
     limits: resolveLimits(options.limits),
     terms: { input: "--input", overwrite: "give --overwrite" },
     caller: "user",
-    locate: (name) => createRegistry(options).locate(name),
+    locate(name) {
+      registry ??= createRegistry(options);
+      return registry.locate(name);
+    },
   });
   const recorded = flags.replay === undefined ? {} : readReplay(flags.replay);
   const interrupt = new AbortController();
@@ -73,7 +77,7 @@ export async function runOnce(entry: RunRequest, argv: string[], flags: RunFlags
 
   if (flags.batch !== undefined) {
     const { batch } = await import("./batch.ts");
-    return batch(flags.batch, { ...request, stdin: undefined, signal: undefined }, options);
+    return batch(flags.batch, { ...request, stdin: undefined, signal: undefined }, options, here);
   }
   const runner = await startRunner(options, { oneRun: true });
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interrupt.abort());

@@ -84,8 +84,9 @@ export class HostFolder {
     const argv = await fill.call(this, inputs, named, request);
     const given = new Set(Object.keys(request.files ?? {}).map((path) => normalise(path) ?? path));
     for (const path of given) inputs.files.delete(path);
-    await this.#refuseAmbiguous(request, argv ?? [], (path) => inputs.has(path) || given.has(path));
-    return { request: { ...request, argv, files: Object.assign(inputs.toRequest(), request.files) }, inputs };
+    const staged = { ...request, argv, files: Object.assign(inputs.toRequest(), request.files) };
+    await this.refuseAmbiguous(staged);
+    return { request: staged, inputs };
   }
 
   /** What the caller should know of the copies that a run got, or did not get. */
@@ -182,14 +183,17 @@ export class HostFolder {
   }
 
   /** A run takes from the skill what an argument names and it was not given. That must not stand in for the caller's. */
-  async #refuseAmbiguous(
-    { skill }: RunRequest,
-    argv: readonly string[],
-    isGiven: (path: string) => boolean,
-  ): Promise<void> {
+  async refuseAmbiguous({ skill, argv, files }: RunRequest): Promise<void> {
+    // What is malformed is for the runner to refuse.
+    if (typeof skill !== "string" || !Array.isArray(argv)) return;
+    let given: Set<string | undefined> | undefined;
+    const isGiven = (path: string): boolean => {
+      given ??= new Set(Object.keys(files ?? {}).map(normalise));
+      return given.has(path);
+    };
     await eachInSlices(new Set(argv), (argument) => {
-      const path = normalise(argument.replace(FLAG, ""));
-      const found = path && skill && !isGiven(path) && this.has(path) && this.#options.locate(skill);
+      const path = normalise(String(argument).replace(FLAG, ""));
+      const found = path && this.has(path) && !isGiven(path) && this.#options.locate(skill);
       if (!found || !kindIn(withoutPrivate(new DiskSource(found.dir)), path)) return;
       if (realPath(resolve(this.root, path)) === realPath(resolve(found.dir, path))) return;
       invalid(
