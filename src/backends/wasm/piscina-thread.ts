@@ -12,7 +12,7 @@ import type { Track } from "../../sandbox/kernel/kernel.ts";
 import { Packer } from "./parcel.ts";
 import { SharedMonitor } from "./shared-monitor.ts";
 import type { Listener, Thread } from "./thread.ts";
-import type { Reply, Task } from "./worker.ts";
+import type { Reply, Start, Task } from "./worker.ts";
 
 /** A process that has run this many jobs is likely to run more, and gains from compiling the tracked interpreter. */
 const RUNS_BEFORE_TRACKING = 8;
@@ -38,24 +38,26 @@ export class PiscinaThread implements Thread {
   readonly ready: Promise<void>;
   dead = false;
   bloated = false;
-  readonly #piscina: Piscina<Task, Reply>;
+  readonly #piscina: Piscina<Start, void>;
   readonly #monitor: SharedMonitor;
   readonly #packer = new Packer();
   readonly #channel = new MessageChannel();
   #listener: Listener | undefined;
+  /** The job that is under way. */
+  #pending: { resolve(report: Report): void; reject(error: Error): void } | undefined;
   #hasTracked = false;
   #killed: Promise<void> | undefined;
 
   constructor(limits: Limits, { oneRun = false, filename = packagePath("dist/worker.cjs") }: ThreadOptions) {
     const { port1, port2: port } = this.#channel;
     this.#monitor = SharedMonitor.allocate(limits.outputBytes, port1);
-    port1.on("message", (question: Question | undefined) => this.#hear(question)).unref();
+    port1.on("message", (news: Question | Reply | undefined) => this.#hear(news)).unref();
     this.#piscina = new Piscina({
       filename,
       minThreads: 1,
       maxThreads: 1,
       idleTimeout: Number.POSITIVE_INFINITY,
-      // An idle worker needs its event loop, to restore memory after it has answered.
+      // An idle worker needs its event loop, to hear of jobs.
       atomics: "disabled",
       recordTiming: false,
       env: {},
@@ -76,22 +78,27 @@ export class PiscinaThread implements Thread {
       warmAt ??= performance.now() + COLD_MS;
       const coldMs = warmAt - performance.now();
       const store = join(cacheDir(), "store");
-      const task: Task = { kind: "start", image, limits, store, monitor: this.#monitor.buffer, port, coldMs, oneRun };
+      const task: Start = { image, limits, store, monitor: this.#monitor.buffer, port, coldMs, oneRun };
       await this.#piscina.run(task, { transferList: [port] as never }).catch(explainStart);
     };
+    death.catch((error: Error) => this.#pending?.reject(error));
     this.ready = Promise.race([start(), death]);
     this.ready.catch(() => {});
   }
 
-  async run(job: Job, listener: Listener): Promise<Report> {
+  run(job: Job, listener: Listener): Promise<Report> {
     if (++runs === RUNS_BEFORE_TRACKING) void startTracking();
-    const task: Task = { kind: "run", parcel: this.#packer.pack(job), tracked: this.#hasTracked ? undefined : tracked };
+    const task: Task = { parcel: this.#packer.pack(job), tracked: this.#hasTracked ? undefined : tracked };
     this.#hasTracked = tracked !== undefined;
     this.#listener = listener;
     this.#monitor.clear(listener.output !== undefined);
-    const { report, littered } = await this.#piscina.run(task);
-    this.bloated ||= littered;
-    return report;
+    const { port1 } = this.#channel;
+    return new Promise((resolve, reject) => {
+      this.#pending = { resolve, reject };
+      if (this.dead) throw new Error("it had stopped");
+      port1.postMessage(task);
+      port1.ref();
+    });
   }
 
   abort(): void {
@@ -106,10 +113,14 @@ export class PiscinaThread implements Thread {
     return recorded;
   }
 
-  /** The worker has written something, or asks something. */
-  #hear(question: Question | undefined): void {
+  /** The worker has written something, asks something, or has finished. */
+  #hear(news: Question | Reply | undefined): void {
     if (this.#listener?.output) this.#monitor.deliver(this.#listener.output);
-    if (question) void this.#listener?.ask(question).then((answer) => this.#monitor.answer(answer));
+    if (news && "report" in news) {
+      this.#channel.port1.unref();
+      this.bloated ||= news.littered;
+      this.#pending?.resolve(news.report);
+    } else if (news) void this.#listener?.ask(news).then((answer) => this.#monitor.answer(answer));
   }
 
   kill(): Promise<void> {

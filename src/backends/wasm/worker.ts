@@ -12,45 +12,46 @@ import { holdOptimiser } from "./optimiser.ts";
 import { type Parcel, Unpacker } from "./parcel.ts";
 import { SharedMonitor } from "./shared-monitor.ts";
 
-export type Task =
-  | {
-      kind: "start";
-      image: StoredImage;
-      limits: Limits;
-      /** The folder of the worker's `DiskStore`. */
-      store: string;
-      monitor: SharedArrayBuffer;
-      port: MessagePort;
-      coldMs: number;
-      oneRun: boolean;
-    }
-  | { kind: "run"; parcel: Parcel; tracked: WebAssembly.Module | undefined };
+/** The one task that comes through piscina. Jobs then come on `port`, without the bookkeeping of a task each. */
+export interface Start {
+  image: StoredImage;
+  limits: Limits;
+  /** The folder of the worker's `DiskStore`. */
+  store: string;
+  monitor: SharedArrayBuffer;
+  port: MessagePort;
+  coldMs: number;
+  oneRun: boolean;
+}
+
+export interface Task {
+  parcel: Parcel;
+  tracked: WebAssembly.Module | undefined;
+}
 
 export type Reply = { report: Report; littered: boolean };
 
 /** A caller that has a job at once should not wait for a warm-up. */
 const IDLE_BEFORE_WARMING_MS = 30;
 
-const unpacker = new Unpacker((root) => new DiskSource(root), diskArchive);
-let warming: NodeJS.Timeout | undefined;
-let sandbox: Sandbox;
-let monitor: SharedMonitor;
+export default function start({ image, limits, store, port, coldMs, oneRun, ...shared }: Start): void {
+  const sandbox = new Sandbox(loadImage(image), limits, new DiskStore(store, image.folder.slice(-16)));
+  const monitor = new SharedMonitor(shared.monitor, port);
+  const unpacker = new Unpacker((root) => new DiskSource(root), diskArchive);
+  sandbox.coldUntil = performance.now() + coldMs;
+  if (oneRun) sandbox.optimisable = holdOptimiser(image);
+  sandbox.tidy();
+  const warming = coldMs > 0 && !oneRun ? setTimeout(() => sandbox.warmUp(), IDLE_BEFORE_WARMING_MS) : undefined;
 
-const tidy = (): void => sandbox.tidy();
-
-export default function handle(task: Task): Reply | undefined {
-  if (task.kind === "start") {
-    sandbox = new Sandbox(loadImage(task.image), task.limits, new DiskStore(task.store, task.image.folder.slice(-16)));
-    monitor = new SharedMonitor(task.monitor, task.port);
-    sandbox.coldUntil = performance.now() + task.coldMs;
-    if (task.oneRun) sandbox.optimisable = holdOptimiser(task.image);
-    tidy();
-    if (task.coldMs > 0 && !task.oneRun) warming = setTimeout(() => sandbox.warmUp(), IDLE_BEFORE_WARMING_MS);
-    return undefined;
-  }
-  clearTimeout(warming);
-  sandbox.tracked ??= task.tracked;
-  const report = sandbox.run(unpacker.unpack(task.parcel), new Journal(monitor, task.parcel.remainingMs)) as Report;
-  setImmediate(tidy);
-  return { report, littered: sandbox.littered };
+  port.on("message", ({ parcel, tracked }: Task) => {
+    clearTimeout(warming);
+    sandbox.tracked ??= tracked;
+    const report = sandbox.run(unpacker.unpack(parcel), new Journal(monitor, parcel.remainingMs)) as Report;
+    // A copy of the written files would hold up the main thread.
+    const transfer = [...(report.files ?? []), ...(report.tmpFiles ?? [])].flatMap(([, { buffer }]) =>
+      buffer.byteLength > 65_536 ? (buffer as ArrayBuffer) : [],
+    );
+    port.postMessage({ report, littered: sandbox.littered } satisfies Reply, transfer);
+    if (!oneRun) sandbox.tidy();
+  });
 }

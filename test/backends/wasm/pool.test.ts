@@ -97,7 +97,8 @@ test("no thread outlives close, after a hard kill either", async () => {
 test.each([
   ["throws as it loads", "throw new Error('no luck')", "worker_start"],
   ["exits as it loads", "process.exit(1)", "worker_start"],
-  ["exits in a run", "module.exports = (task) => task.kind === 'run' && process.exit(1)", "worker_death"],
+  ["throws in a run", "module.exports = ({ port }) => void port.on('message', () => null.x)", "worker_death"],
+  ["exits in a run", "module.exports = ({ port }) => void port.on('message', () => process.exit(1))", "worker_death"],
 ])("a worker that %s leaves no caller waiting", async (name, source, cause) => {
   const file = join(writeTree(root, { [`${name}.cjs`]: source }), `${name}.cjs`);
   const pool = new Pool(() => new PiscinaThread(defaultLimits, { filename: file }), 2, defaultLimits);

@@ -56,7 +56,9 @@ def salvage() -> None:
 def flush_streams() -> bool:
     """Return whether the current streams took it. One that the script replaced may be in any state."""
     flushed = True
-    for name in ("stdout", "stderr", "__stdout__", "__stderr__"):
+    state = vars(sys)
+    original = state.get("stdout") is state.get("__stdout__") and state.get("stderr") is state.get("__stderr__")
+    for name in ("stdout", "stderr") if original else ("stdout", "stderr", "__stdout__", "__stderr__"):
         try:
             stream = getattr(sys, name, None)
             if stream is not None and not getattr(stream, "closed", False):
