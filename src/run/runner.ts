@@ -104,14 +104,23 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
         if (event) Object.assign(event, { script, scriptDigest: digest((shared ?? skill).source.read(entry.path)) });
       }
       const grant = skill && entry.kind !== "code" ? grants.grantsFor(skill, script) : grants.grantsForCode();
-      const { budget: _, ...given } = inputs;
       const mount = skill && (entry.kind === "code" ? { ...skill.mount, publicOnly: true } : skill.mount);
       let packages = platform.packages();
       if (packages instanceof Promise) packages = await packages.catch((error: Error) => invalid(error.message));
       checkPackagesPin(policy?.policy.packages, packages?.digest);
       if (event && packages) event.packages = packages.wheels.map(({ name, version }) => `${name}==${version}`);
+      // Field by field, since V8 is slow to add to an object that began as a copy.
+      const { argv, env, stdin, files, tmpFiles, deadline, now, seed, entropy } = inputs;
       const job: Job = {
-        ...given,
+        argv,
+        env,
+        stdin,
+        files,
+        tmpFiles,
+        deadline,
+        now,
+        seed,
+        entropy,
         entry,
         skill: skill?.name,
         mounts: skill && mount ? { [skillPath(skill.name)]: mount } : {},

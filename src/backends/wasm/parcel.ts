@@ -82,12 +82,8 @@ export class Unpacker {
       const source = mount.kind === "disk" ? this.#openFolder(mount.root) : this.#keep(mount.id, mount.files);
       mounts[path] = mount.publicOnly ? withoutPrivate(source, mount.visibleOnly ? isHidden : undefined) : source;
     }
-    return {
-      ...parcel,
-      mounts,
-      files: this.#files.unpack(parcel.files),
-      tmpFiles: this.#files.unpack(parcel.tmpFiles),
-    };
+    const [files, tmpFiles] = [this.#files.unpack(parcel.files), this.#files.unpack(parcel.tmpFiles)];
+    return Object.assign(parcel, { mounts, files, tmpFiles });
   }
 
   #keep(id: number, files: FileMap): Source {

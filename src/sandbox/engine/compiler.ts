@@ -13,6 +13,8 @@ import { remember, type Store } from "./store.ts";
 
 const CACHE_BYTES = 16 * 1024 * 1024;
 const MAX_FRAGMENT_BYTES = 80_000;
+/** A smaller file compiles about as quickly as it would be found in the store. */
+const MIN_STORED_BYTES = 6000;
 const MAX_SOURCE_BYTES = 4 * 1024 * 1024;
 
 type File = Pick<SourceFile, "source" | "path">;
@@ -37,7 +39,7 @@ export class Compiler {
   tracked: WebAssembly.Module | undefined;
   /** The time that it has taken in all. */
   busyMs = 0;
-  /** For the code of wheels. */
+  /** For the code of wheels and of skills on disk, which other workers and later processes then share. */
   store: Store | undefined;
   readonly #stdlib: Stdlib;
   readonly #limits: Limits;
@@ -82,7 +84,11 @@ export class Compiler {
     if (file.source.size(file.path) > MAX_SOURCE_BYTES) return undefined;
     const source = file.source.read(file.path);
     if (known && sameBytes(source, known.source)) return Object.assign(known, { version });
-    const compiled = { source: new Uint8Array(source), version, code: this.compile(source, path) };
+    // A skill in memory is not put on disk. Latin-1 gives each byte a character of its own.
+    const store = file.source.version && source.length > MIN_STORED_BYTES ? this.store : undefined;
+    const key = store ? `source ${path}\0${new TextDecoder("latin1").decode(source)}` : "";
+    const code = remember(store, key, () => this.compile(source, path) ?? EMPTY);
+    const compiled = { source: new Uint8Array(source), version, code: code.length > 0 ? code : undefined };
     this.#cache.set(path, compiled);
     return compiled;
   }

@@ -237,7 +237,7 @@ export class Sandbox {
     journal.rewind();
     const kernel = new Kernel(machine, {
       limits: this.#limits,
-      mounts: { ...job.mounts, [STDLIB_PATH]: this.#stdlib },
+      mounts: { [STDLIB_PATH]: this.#stdlib, ...job.mounts },
       spawn: (kernel, start, streams) => this.#children.run(kernel, this.#plain, start, streams),
       files: job.files,
       tmpFiles: job.tmpFiles,
