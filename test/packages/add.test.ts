@@ -192,6 +192,17 @@ test("a skill's package that cannot be had holds up none of its others", async (
   expect([code, held(), stderr]).toEqual([1, ["a-1.0"], expect.stringMatching(/Left out: .* b, for the skill demo/)]);
 });
 
+test("among several skills, one whose files cannot be used is left out", async (context) => {
+  const { packages, held } = await setUp(context, wheel("a"));
+  const root = folder();
+  writeSkill(root, "good", { "requirements.txt": "a" });
+  writeSkill(root, "typo", { "requirements.txt": "a=>1" });
+  writeSkill(root, "twice", { "scripts/main.py": "# /// script\n# ///\n\n# /// script\n# ///\n" });
+  const { code, stderr } = await packages("add", "--for", root);
+  expect([code, held()]).toEqual([1, ["a-1.0"]]);
+  expect(stderr).toMatch(/Left out: .*twice.*has two.*\nLeft out: "a=>1", of the skill typo/);
+});
+
 test("the proxy of the environment is used", async (context) => {
   const { packages, held, env, url } = await setUp(context, wheel("a"));
   const asked: string[] = [];

@@ -10,7 +10,7 @@ import { readState, type State } from "../state.ts";
 import { isRemote, publicForm } from "./client.ts";
 import { explain } from "./explain.ts";
 import { heldWheels } from "./held.ts";
-import { type Chosen, Resolution } from "./resolve.ts";
+import { type Chosen, type Failure, Resolution } from "./resolve.ts";
 import { resolverTools } from "./tools.ts";
 import { type Asking, type Want, wantOf, wantsOfSkill } from "./wants.ts";
 
@@ -75,12 +75,21 @@ async function resolveAll(
   const runner = await createRunner({ skillDirs: [resolverDir, auditorDir], packages, workers: 1 });
   try {
     const fresh = [...typed];
-    for (const { name, dir } of skills) fresh.push(...(await wantsOfSkill(name, dir, runner, options)));
+    const read = new Set<string>();
+    for (const { name, dir } of skills) {
+      try {
+        fresh.push(...(await wantsOfSkill(name, dir, runner, options)));
+        read.add(name);
+      } catch (error) {
+        if (skills.length === 1 || signal?.aborted) throw error;
+        skip((error as Error).message, true);
+      }
+    }
     const names = (wants: Want[]): string[] => wants.flatMap(({ requirement }) => requirementName(requirement) ?? []);
     // What a skill needs now replaces what it needed, and what the user asks for replaces what they asked of that name.
     const standing = (state.lock?.requests ?? held.map(({ wheel }): Request => ({ requirement: wheel.name }))).filter(
       ({ requirement, skill }) =>
-        skill ? !skills.some(({ name }) => name === skill) : !names(typed).includes(requirementName(requirement) ?? ""),
+        skill ? !read.has(skill) : !names(typed).includes(requirementName(requirement) ?? ""),
     );
 
     const resolution = new Resolution(runner, supply);
@@ -91,9 +100,8 @@ async function resolveAll(
     for (let wants: Want[] = [...standing, ...fresh]; ; ) {
       const outcome = await resolution.resolve(wants, signal);
       if (Array.isArray(outcome)) return { chosen: outcome, requests: wants };
-      const why = explain(outcome, wants, resolution.unreachable);
-      const lost =
-        outcome.kind === "unavailable" ? wants.filter((_, index) => outcome.causes[0]?.requests.includes(index)) : [];
+      const why = explain(outcome, wants, resolution.unreachable, supply.settings.indexes.length > 0);
+      const lost = wants.filter((_, index) => culprits(outcome).includes(index));
       // Most skills have scripts that need only some of their packages, so one that cannot be had holds up no other.
       const canLose = (want: Want): unknown => want.skill && fresh.includes(want);
       if (lost.length === 0 || !lost.every(canLose)) throw new Error(`${why}\nNothing was changed.`);
@@ -106,4 +114,10 @@ async function resolveAll(
   } finally {
     await runner.close();
   }
+}
+
+/** The requests without which the rest might be met. In a conflict, that is for the user to say. */
+function culprits(failure: Failure): number[] {
+  if (failure.kind === "invalid") return [failure.request];
+  return failure.kind === "unavailable" ? (failure.causes[0]?.requests ?? []) : [];
 }

@@ -9,7 +9,12 @@ function needLine({ requirement, parent, requests }: Cause, all: readonly Reques
 }
 
 /** `unreachable` says, by project, why its wheel could not be downloaded. */
-export function explain(failure: Failure, all: readonly Request[], unreachable: ReadonlyMap<string, string>): string {
+export function explain(
+  failure: Failure,
+  all: readonly Request[],
+  unreachable: ReadonlyMap<string, string>,
+  online: boolean,
+): string {
   if (failure.kind === "invalid") {
     const request = all[failure.request] as Request;
     return `"${request.requirement}"${request.skill ? `, of ${who(request)},` : ""} is not a requirement: ${failure.why}.`;
@@ -29,5 +34,6 @@ export function explain(failure: Failure, all: readonly Request[], unreachable: 
   }
   if (versions.length > 0)
     return `${start} There are wheels of ${name} ${versions.join(", ")}: to try one, add ${name} by name.`;
+  if (!online) return `${start} Only --find-links was searched.`;
   return `${start} If the name is right, it is only offered as source, or compiled for other platforms.`;
 }

@@ -8,7 +8,7 @@ from email.parser import HeaderParser
 from functools import cache
 from typing import Any
 
-from packaging.requirements import Requirement
+from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
@@ -137,9 +137,13 @@ class Provider(AbstractProvider[Need, Candidate, str]):
             self.unknown_wheels.add(candidate.id)
             return []
         lines = self.headers[candidate.id].get_all("Requires-Dist", [])
+        try:
+            requirements = [Requirement(" ".join(line.split())) for line in lines]
+        except InvalidRequirement as error:
+            raise SystemExit(f"{candidate.name} {candidate.version} has a malformed dependency: {error}") from None
         needs = [
             Need(requirement, candidate)
-            for requirement in map(Requirement, (" ".join(line.split()) for line in lines))
+            for requirement in requirements
             if not requirement.marker
             or any(requirement.marker.evaluate({"extra": extra}) for extra in candidate.extras or [""])
         ]
