@@ -1,7 +1,7 @@
 // Every tool that is offered anywhere, against the rules of each model API.
 import { afterAll, expect, test } from "vitest";
 import * as z from "zod";
-import { createRegistry, createRunner, defaultLimits } from "../../src/index.ts";
+import { createRegistry, createRunner } from "../../src/index.ts";
 import * as tools from "../../src/tools/index.ts";
 import { useServer } from "../mcp/support.ts";
 import { scratchFolder } from "../support.ts";
