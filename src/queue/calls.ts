@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import type { Queue } from "bullmq";
 import type { RunError, RunResult } from "../contract/types.ts";
 import { notStarted } from "../run/result.ts";
-import { resultFromJson } from "../run/serialize.ts";
 import { type Connection, gatherWrites } from "./connection.ts";
 import { Inbox } from "./inbox.ts";
+import { fromMessage } from "./message.ts";
 import { type JobData, processInterrupted, type Work } from "./protocol.ts";
 
 export interface Call {
@@ -35,9 +35,9 @@ export class Calls {
     this.#connection = connection;
     const defaultJobOptions = { removeOnComplete: true, removeOnFail: true };
     this.#queue = new bullmq.Queue(name, { connection: redis, defaultJobOptions }).on("error", () => {});
-    this.#inbox = new Inbox(redis, keys.inbox(this.#client), (id, json) => {
+    this.#inbox = new Inbox(redis, keys.inbox(this.#client), (id, message) => {
       const call = this.open.get(id);
-      if (call) this.answer(call, resultFromJson(JSON.parse(json)));
+      if (call) this.answer(call, fromMessage(message));
     });
     redis.on("ready", () => {
       for (const call of this.open.values()) if (call.unsent) this.send(call, call.unsent);

@@ -5,7 +5,7 @@ import { another, gatherWrites } from "./connection.ts";
 /** How long results wait for a client that has gone. */
 const keepSeconds = 3600;
 
-export async function sendResult(redis: Redis, inbox: string, jobId: string, result: string): Promise<void> {
+export async function sendResult(redis: Redis, inbox: string, jobId: string, result: Buffer): Promise<void> {
   gatherWrites(redis);
   await Promise.all([redis.xadd(inbox, "*", jobId, result), redis.expire(inbox, keepSeconds)]);
   // BullMQ now marks the job as finished.
@@ -20,11 +20,11 @@ export class Inbox {
   readonly #redis: Redis;
   readonly #reader: Redis;
   readonly #key: string;
-  readonly #deliver: (jobId: string, result: string) => void;
+  readonly #deliver: (jobId: string, result: Buffer) => void;
   #closed = false;
 
   /** `deliver` can be called twice for one job. */
-  constructor(redis: Redis, key: string, deliver: (jobId: string, result: string) => void) {
+  constructor(redis: Redis, key: string, deliver: (jobId: string, result: Buffer) => void) {
     this.#redis = redis;
     this.#reader = another(redis);
     this.#key = key;
@@ -34,7 +34,7 @@ export class Inbox {
 
   /** Resolves when every result that was sent before this call has been delivered. */
   async catchUp(): Promise<void> {
-    this.#take(await this.#redis.xrange(this.#key, "-", "+"));
+    this.#take(await this.#redis.xrangeBuffer(this.#key, "-", "+"));
   }
 
   close(): void {
@@ -46,9 +46,9 @@ export class Inbox {
     let after = "0";
     while (!this.#closed) {
       try {
-        const streams = await this.#reader.xread("COUNT", 256, "BLOCK", 10_000, "STREAMS", this.#key, after);
+        const streams = await this.#reader.xreadBuffer("COUNT", 256, "BLOCK", 10_000, "STREAMS", this.#key, after);
         const entries = streams?.[0]?.[1] ?? [];
-        after = entries.at(-1)?.[0] ?? after;
+        after = entries.at(-1)?.[0].toString() ?? after;
         this.#take(entries);
       } catch {
         if (!this.#closed) await sleep(200);
@@ -56,10 +56,10 @@ export class Inbox {
     }
   }
 
-  #take(entries: [id: string, fields: string[]][]): void {
+  #take(entries: [id: Buffer, fields: Buffer[]][]): void {
     if (entries.length === 0) return;
     gatherWrites(this.#redis);
     this.#redis.xdel(this.#key, ...entries.map(([id]) => id)).catch(() => {});
-    for (const [, [jobId = "", result = ""]] of entries) this.#deliver(jobId, result);
+    for (const [, [jobId, result]] of entries) if (result) this.#deliver(String(jobId), result);
   }
 }

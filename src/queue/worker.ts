@@ -7,11 +7,12 @@ import { type RunnerOptions, startRunner } from "../run/create.ts";
 import { defaultWorkers } from "../run/options.ts";
 import { Refusal } from "../run/refusal.ts";
 import { notStarted } from "../run/result.ts";
-import { requestFromJson, resultMessage } from "../run/serialize.ts";
+import { requestFromJson } from "../run/serialize.ts";
 import { listenForAborts } from "./aborts.ts";
 import { addressFields, connect, type QueueAddress } from "./connection.ts";
 import { drain } from "./drain.ts";
 import { sendResult } from "./inbox.ts";
+import { toMessage } from "./message.ts";
 import { type JobData, processInterrupted } from "./protocol.ts";
 
 export interface QueueWorkerOptions extends QueueAddress, RunnerOptions {
@@ -88,7 +89,7 @@ export async function createQueueWorker(options: QueueWorkerOptions): Promise<Qu
     held.add(job);
     const id = String(job.id);
     const reply = (result: RunResult): Promise<void> =>
-      sendResult(redis, keys.inbox(job.data.client), id, resultMessage(result));
+      sendResult(redis, keys.inbox(job.data.client), id, toMessage(result));
     try {
       await reply(await attempt(job, id));
     } catch (error) {

@@ -5,7 +5,7 @@ import { isMap } from "../contract/is-map.ts";
 import type { FileValue, RunFailure, RunRequest, RunResult } from "../contract/types.ts";
 import { stringifyJson } from "./json.ts";
 import { invalid } from "./refusal.ts";
-import { notStarted, resultOf } from "./result.ts";
+import { notStarted } from "./result.ts";
 
 /** UTF-8 travels as text, and anything else as base64. */
 export type Content = string | { base64: string };
@@ -125,50 +125,23 @@ export interface ResultLine {
 
 export const TOO_LARGE = "The result is too large for one line of JSON. Give the script less work.";
 
-function orTooLarge(result: RunResult, write: (result: RunResult) => string): ResultLine {
+function lineOf(result: RunResult, labels: object): string {
+  const record = { ...labels, ...resultToJson(result) };
   try {
-    return { text: write(result), whole: true };
+    return `${stringifyJson({ ...record, json: result.json })}\n`;
   } catch {
-    // A string has at most 2^29 characters.
-    const failure = notStarted({ code: "output_limit", message: TOO_LARGE }, result.backend);
-    return { text: write(Object.assign(failure, { exitCode: result.exitCode, replay: result.replay })), whole: false };
+    // A number such as 1e999, or very deep nesting, can be parsed but not written. It is still there in `stdout`.
+    return `${stringifyJson(record)}\n`;
   }
 }
 
 /** A result as one line of JSON, after any `labels`. */
 export function resultLine(result: RunResult, labels: object = {}): ResultLine {
-  return orTooLarge(result, (written) => {
-    const record = { ...labels, ...resultToJson(written) };
-    try {
-      return `${stringifyJson({ ...record, json: written.json })}\n`;
-    } catch {
-      // A number such as 1e999, or very deep nesting, can be parsed but not written. It is still there in `stdout`.
-      return `${stringifyJson(record)}\n`;
-    }
-  });
-}
-
-/** A result for `resultFromJson` alone, which needs neither `json` nor a stream in two forms. */
-export function resultMessage(result: RunResult): string {
-  return orTooLarge(result, (written) => {
-    const json = resultToJson(written);
-    for (const stream of ["stdout", "stderr"] as const) {
-      const bytes = written[`${stream}Bytes`];
-      if (isText(bytes)) continue;
-      json[`${stream}Base64`] ??= bufferOf(bytes).toString("base64");
-      json[stream] = "";
-    }
-    return JSON.stringify(json);
-  }).text;
-}
-
-/** `json` is parsed again from stdout, so a sender may leave it out. */
-export function resultFromJson({ stdoutBase64, stderrBase64, json: _, ...rest }: ResultJson): RunResult {
-  const stdout = decodeContent(stdoutBase64 === undefined ? rest.stdout : { base64: stdoutBase64 });
-  const stderr = decodeContent(stderrBase64 === undefined ? rest.stderr : { base64: stderrBase64 });
-  const [files, tmpFiles] = [rest.files, rest.tmpFiles].map((tree) => Object.entries(mapValues(tree, decodeContent)));
-  const outcome = { ...rest, stdout, stderr, files: files ?? [], tmpFiles: tmpFiles ?? [] };
-  const result = resultOf(outcome, rest.backend, rest.exitCode, rest.error);
-  if (rest.replay) result.replay = rest.replay;
-  return result;
+  try {
+    return { text: lineOf(result, labels), whole: true };
+  } catch {
+    // A string has at most 2^29 characters.
+    const failure = notStarted({ code: "output_limit", message: TOO_LARGE }, result.backend);
+    return { text: lineOf({ ...failure, exitCode: result.exitCode, replay: result.replay }, labels), whole: false };
+  }
 }

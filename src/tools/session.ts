@@ -2,6 +2,7 @@ import { pluginPath } from "../contract/job.ts";
 import type { Runner } from "../contract/types.ts";
 import { WORK } from "../files/paths.ts";
 import { quoted } from "../files/quote.ts";
+import { eachInSlices } from "../files/slices.ts";
 import type { Changes, Workspace } from "../files/workspace.ts";
 import { activateSkill, sandboxFolders } from "../skills/activate.ts";
 import type { Activation, ActivationOptions, ExecutionContext } from "../skills/activation.ts";
@@ -117,13 +118,13 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
   });
 
   /** Folders hold nothing, and `/tmp` is scratch. */
-  function checkChanges({ written, deleted }: Changes): void {
+  async function checkChanges({ written, deleted }: Changes): Promise<void> {
     if (!hostTools && !context?.allowedTools && !context?.disallowedTools) return;
-    for (const path of [...written.map(([path]) => path), ...deleted]) {
+    await eachInSlices([...written.map(([path]) => path), ...deleted], (path) => {
       const decision = path.startsWith(`${WORK}/`) && !path.endsWith("/") && checkChange(path, policy());
-      if (!decision || decision.allowed) continue;
+      if (!decision || decision.allowed) return;
       throw new Error(`The step changed ${quoted([path])}, so none of its changes were kept. ${decision.reason}`);
-    }
+    });
   }
 
   function activate(name: string, how: ActivationOptions): Activation {

@@ -64,3 +64,11 @@ test("in a batch a line can hold code, and a file of control characters costs no
   expect(stdout.length).toBeLessThan(810_000);
   expect(Buffer.from(results[0].files.a.base64, "base64").equals(Buffer.alloc(300_000))).toBe(true);
 });
+
+test("what a library tries to import through exec is its own affair", () => {
+  const library = "try: exec('import accelerator')\nexcept ImportError: pass";
+  writeTree(cwd, { "site-packages/library.py": library });
+  const code = "import sys; sys.path.append('/work/site-packages'); import library";
+  expect(exec(["-c", code, "--input", "site-packages"]).stderr).not.toContain("accelerator");
+  expect(exec(["-c", library]).stderr).toContain("accelerator");
+});

@@ -38,7 +38,7 @@ test("the clock and entropy are pinned when the job is queued", async (context) 
   const running = (await client()).run(request);
   await expect.poll(waitingJobs, patience).toBe(1);
   const [id] = await admin.lrange("bull:skillcell:wait", 0, 0);
-  const { now, seed, entropy } = JSON.parse(String(await admin.hget(`bull:skillcell:${id}`, "data"))).request;
+  const { now, seed, entropy } = JSON.parse(String(await admin.hget(`bull:skillcell:${id}`, "data"))).fresh;
   await worker();
   expect((await running).replay).toEqual({ now, seed, entropy });
   expect(entropy).toHaveLength(64);

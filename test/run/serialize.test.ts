@@ -1,21 +1,25 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { emptyOutcome } from "../../src/contract/backend.ts";
-import { parseJson, stringifyJson } from "../../src/run/json.ts";
+import { fromMessage, toMessage } from "../../src/queue/message.ts";
+import { parseJson } from "../../src/run/json.ts";
 import { resultOf } from "../../src/run/result.ts";
-import { requestFromJson, resultFromJson, resultLine, resultToJson } from "../../src/run/serialize.ts";
+import { decodeContent, requestFromJson, resultLine } from "../../src/run/serialize.ts";
 
 const successWith = (parts: object) =>
   resultOf({ ...emptyOutcome({ kind: "closed" }), ...parts }, "sandbox", 0, undefined);
 
-test("a result survives its JSON form", () => {
+test("a result survives the queue, and its JSON form holds every byte", () => {
   const bytes = fc.oneof(
     fc.uint8Array(),
     fc.json().map((json) => new TextEncoder().encode(`\ufeff${json}`)),
   );
   const property = fc.property(bytes, bytes, bytes, (stdout, stderr, file) => {
     const result = successWith({ stdout, stderr, files: [["f", file]], tmpFiles: [["t", file]] });
-    expect(resultFromJson(parseJson(stringifyJson(resultToJson(result))))).toEqual(result);
+    expect(fromMessage(toMessage(result))).toEqual(result);
+    const json = JSON.parse(resultLine(result).text);
+    const printed = json.stdoutBase64 === undefined ? json.stdout : { base64: json.stdoutBase64 };
+    expect([printed, json.files.f, json.tmpFiles.t].map(decodeContent)).toEqual([stdout, file, file]);
   });
   fc.assert(property, { seed: 5 });
 });
@@ -37,4 +41,9 @@ test("a number that JSON can read but not write does not lose the result", () =>
 
 test("damaged base64 is refused, not decoded in part", () => {
   expect(() => requestFromJson({ files: { a: { base64: "ab!d" } } })).toThrow("not base64");
+});
+
+test("a result too large for a string fails its own line", () => {
+  const line = resultLine(successWith({ files: [["f", new Uint8Array(410_000_000)]] }), { id: 7 });
+  expect([line.whole, JSON.parse(line.text)]).toMatchObject([false, { id: 7, error: { code: "output_limit" } }]);
 });

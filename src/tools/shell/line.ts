@@ -189,20 +189,20 @@ export class Shell {
         if (path !== "/dev/null") opened.push({ path, append: redirect.operator.endsWith(">>"), sink });
       }
     }
-    const close = (): void => {
+    const close = async (): Promise<void> => {
       for (const { path, append, sink } of opened) {
         const before = append ? view.workspace.read(path) : undefined;
-        steps.commit({
+        await steps.commit({
           written: [[path, new Uint8Array(Buffer.concat(before ? [before, ...sink] : sink))]],
           deleted: [],
         });
       }
     };
-    const status = await this.#failing(streams, () => work(streams)).catch((error: unknown) => {
-      if (error instanceof Exit) close();
+    const status = await this.#failing(streams, () => work(streams)).catch(async (error: unknown) => {
+      if (error instanceof Exit) await close();
       throw error;
     });
-    close();
+    await close();
     return status;
   }
 

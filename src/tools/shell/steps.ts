@@ -19,7 +19,7 @@ export interface StepOptions {
   runner: Runner;
   view: FileView;
   /** Throws if the rules do not let these files change. */
-  checkChanges(changes: Changes): void;
+  checkChanges(changes: Changes): Promise<void>;
   /** For the whole line. */
   timeoutMs: number | undefined;
   signal: AbortSignal | undefined;
@@ -64,8 +64,8 @@ export class Steps {
   }
 
   /** Makes all of the changes or, with an error that ends the line, none. */
-  commit(changes: Changes): void {
-    this.#options.checkChanges(changes);
+  async commit(changes: Changes): Promise<void> {
+    await this.#options.checkChanges(changes);
     this.#options.view.workspace.apply(changes);
   }
 
@@ -87,7 +87,7 @@ export class Steps {
     streams[1].push(stdoutBytes);
     streams[2].push(stderrBytes);
     for (const note of [error?.summary, ...remarksOn(result)]) if (note) this.note(note);
-    this.commit(view.workspace.changesIn(result));
+    await this.commit(view.workspace.changesIn(result));
     // A failed import is often just a test of whether a package is there, and then it is no secret.
     this.refused ||= error?.code === "needs_process" && (exitCode === 0 || result.refused.length > 0);
     return exitCode || (error ? REFUSED : 0);

@@ -28,8 +28,9 @@ class Witness:
             return
         wanted: str | None = name
         frame: FrameType | None = sys._getframe(1)
-        while frame and not is_own_code(frame.f_code.co_filename):
-            if not frame.f_code.co_filename.startswith(_IMPORTLIB):
+        # Text that was given to `exec` belongs to whoever gave it.
+        while frame and (frame.f_code.co_filename == "<string>" or not is_own_code(frame.f_code.co_filename)):
+            if not frame.f_code.co_filename.startswith((*_IMPORTLIB, "<string>")):
                 # A library's own optional import is its own affair, unless importing the library then fails.
                 wanted = None
             elif frame.f_code.co_name == "_find_and_load":

@@ -1,0 +1,50 @@
+/** A result on its way back: a line of JSON, then every stream and file as it is. Nothing large is encoded. */
+
+import type { RunResult } from "../contract/types.ts";
+import { notStarted, resultOf } from "../run/result.ts";
+
+/** Redis takes no value past 512 MiB. */
+const MAX_BYTES = 500 * 1024 * 1024;
+const TOO_LARGE = "The result is too large for the queue. Give the script less work.";
+
+type Sizes = [path: string, size: number][];
+
+type Head = Pick<
+  RunResult,
+  "exitCode" | "error" | "backend" | "replay" | "deleted" | "refused" | "missingModules" | "missing"
+> & { stdout: number; stderr: number; files: Sizes; tmpFiles: Sizes };
+
+export function toMessage(result: RunResult): Buffer {
+  const { exitCode, error, backend, replay, deleted, refused, missingModules, missing } = result;
+  const { stdoutBytes, stderrBytes, files, tmpFiles } = result;
+  const parts = [stdoutBytes, stderrBytes, ...Object.values(files), ...Object.values(tmpFiles)];
+  if (parts.reduce((size, { length }) => size + length, 0) > MAX_BYTES) {
+    return toMessage(notStarted({ code: "output_limit", message: TOO_LARGE }, backend));
+  }
+  const sizesOf = (tree: RunResult["files"]): Sizes => Object.entries(tree).map(([path, { length }]) => [path, length]);
+  const head: Head = {
+    ...{ exitCode, error, backend, replay, deleted, refused, missingModules, missing },
+    stdout: stdoutBytes.length,
+    stderr: stderrBytes.length,
+    files: sizesOf(files),
+    tmpFiles: sizesOf(tmpFiles),
+  };
+  return Buffer.concat([Buffer.from(`${JSON.stringify(head)}\n`), ...parts]);
+}
+
+export function fromMessage(message: Buffer): RunResult {
+  let at = message.indexOf("\n") + 1;
+  if (at === 0) return notStarted({ code: "crashed", message: "The worker runs an older skillcell. Upgrade it." });
+  const head: Head = JSON.parse(message.toString("utf8", 0, at));
+  // A copy, since the message may lie in a buffer with those of other calls.
+  const take = (size: number): Uint8Array => {
+    at += size;
+    return new Uint8Array(message.subarray(at - size, at));
+  };
+  const takeAll = (sizes: Sizes): [string, Uint8Array][] => sizes.map(([path, size]) => [path, take(size)]);
+  const content = { stdout: take(head.stdout), stderr: take(head.stderr), files: takeAll(head.files) };
+  const outcome = { ...head, ...content, tmpFiles: takeAll(head.tmpFiles) };
+  const result = resultOf(outcome, head.backend, head.exitCode, head.error);
+  if (head.replay) result.replay = head.replay;
+  return result;
+}
