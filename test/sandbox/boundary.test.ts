@@ -61,11 +61,13 @@ const opening = fc.constantFrom(
   ...["/skills/s/f", "/work", "/dev/zero"].map((path) => ["__syscall_openat", [-100, at(path), 0, 0]]),
   ["__syscall_mkdirat", [-100, at("a"), 0o777]],
   ["__syscall_pipe", [VECTORS + 64]],
+  ["fd_write", [1, VECTORS, 1, VECTORS + 64]],
 );
 
 const field = fc.oneof(fc.constantFrom(...paths, "network", "5"), fc.string());
 const requestName = fc.constantFrom(
   ..."bytecode link alarm http call refuse starved missing fatal_module exception constructor".split(" "),
+  ..."library place preload decline seen".split(" "),
 );
 const request = fc.tuple(fc.constant("request"), fc.tuple(requestName, field, field), fc.nat(3));
 

@@ -1,7 +1,8 @@
-"""What is known of particular packages: their probes, their lazy imports, and what they read as they are imported."""
+"""What is known of particular packages: their probes, and what they read as they are imported."""
 
 import os
 import sys
+import time
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from types import SimpleNamespace
@@ -18,43 +19,40 @@ _HARMLESS = (
     "pydantic_core",
 )
 
-# What a package imports only when it is first used. A layer holds these too, or each run would import them.
-_LAZY = {
-    "numpy": "numpy.fft numpy.ma numpy.polynomial numpy.random numpy.rec numpy.char numpy.strings",
-    "pandas": """pandas.io.formats.csvs pandas.io.formats.string pandas.io.formats.html pandas.core.methods.to_dict
-        pandas.core.reshape.reshape pandas.core.reshape.merge pandas.core.reshape.pivot""",
-    "PIL.Image": "PIL.BmpImagePlugin PIL.GifImagePlugin PIL.JpegImagePlugin PIL.PpmImagePlugin PIL.PngImagePlugin",
-    "matplotlib": "matplotlib.pyplot matplotlib.backends.backend_agg",
-}
-
 
 def may_read(module: str) -> bool:
     return any(f"{module}.".startswith(f"{name}.") for name in _HARMLESS)
 
 
-def complete(before: set[str]) -> None:
-    for _ in _LAZY:
-        for package, modules in _LAZY.items():
-            for module in modules.split() if package in sys.modules and package not in before else ():
-                with suppress(ImportError):
-                    __import__(module)
+def _reseed_numpy(mtrand: Any) -> Callable[[], None]:
+    """Filling the generator's state where it lies takes a tenth of the time that `seed` does."""
+    from .linker import memory_at
+
+    mtrand.seed(0)
+    generator = mtrand._rand._bit_generator
+    key = generator.state["state"]["key"].tobytes()
+    whole = memory_at(id(generator), type(generator).__basicsize__)
+    state = whole[bytes(whole).index(key) :][: len(key)]
+    return lambda: state.__setitem__(slice(None), os.urandom(len(key)))
 
 
-def _reseed_numpy() -> None:
-    mtrand = sys.modules["numpy.random.mtrand"]
-    mtrand.seed(sys.modules["numpy"].frombuffer(os.urandom(32), "<u4"))
-
-
-def _redate_dateutil() -> None:
+def _redate_dateutil(parser: Any) -> Callable[[], None]:
     """It reads a year of two digits as the one nearest to today."""
-    info = sys.modules["dateutil.parser._parser"].DEFAULTPARSER.info
-    info._year = sys.modules["time"].localtime().tm_year
-    info._century = info._year // 100 * 100
+    info = parser.DEFAULTPARSER.info
+
+    def renew() -> None:
+        info._year = time.localtime().tm_year
+        info._century = info._year // 100 * 100
+
+    return renew
 
 
-def _choose_backend() -> None:
-    if backend := os.environ.get("MPLBACKEND"):
-        sys.modules["matplotlib"].rcParams["backend"] = backend
+def _choose_backend(matplotlib: Any) -> Callable[[], None]:
+    def renew() -> None:
+        if backend := os.environ.get("MPLBACKEND"):
+            matplotlib.rcParams["backend"] = backend
+
+    return renew
 
 
 _RENEWALS = {
@@ -67,7 +65,7 @@ RENEWED_VARIABLES = {b"MPLBACKEND"}
 
 def renewals(before: set[str]) -> list[Callable[[], None]]:
     """What each run must do for the modules that have been imported since `before`."""
-    return [renew for name, renew in _RENEWALS.items() if name in sys.modules and name not in before]
+    return [prepare(sys.modules[name]) for name, prepare in _RENEWALS.items() if name in sys.modules and name not in before]
 
 
 @contextmanager

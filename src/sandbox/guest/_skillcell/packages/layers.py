@@ -17,7 +17,7 @@ from types import ModuleType
 from typing import Any
 
 from .. import host, packages
-from . import ROOT, known
+from . import ROOT, known, warmup
 
 _STDLIB = os.path.dirname(os.__file__)
 _EVERY_VARIABLE = b"="
@@ -47,14 +47,14 @@ class Layer:
         packages._entered.difference_update(self.tops)
 
     def begin(self, shown: bool) -> None:
-        if not self._holds():
+        if not self.holds():
             host.request("decline")
         if not shown:
             self.show()
         for renew in self.renewals:
             renew()
 
-    def _holds(self) -> bool:
+    def holds(self) -> bool:
         if _environ._data != self.environment:
             changed = {name for name, _ in _environ._data.items() ^ self.environment.items()}
             if os.environ.get("TZ") == "UTC":
@@ -106,26 +106,35 @@ class _Watch:
     def seen(self) -> Any:
         return json.loads(host.request("seen"))
 
-    def observe(self, name: str, entering: bool) -> None:
-        """A reading of the clock or of randomness belongs to the innermost module that is being imported."""
+    def note_reading(self) -> None:
+        """It belongs to the innermost module that is being imported. With none, it is an exercise's."""
+        self.spoilt |= bool(self.importing) and not known.may_read(self.importing[-1])
+
+    def settle(self) -> None:
         readings = self.seen()["readings"]
-        if readings != self.readings and not (self.importing and known.may_read(self.importing[-1])):
-            self.spoilt = True
+        if readings != self.readings:
+            self.note_reading()
         self.readings = readings
-        self.importing.append(name) if entering else self.importing.pop()
+
+    def observe(self, name: str, entering: bool) -> None:
+        self.settle()
+        if entering:
+            self.importing.append(name)
+        else:
+            self.importing.pop()
 
     def find_spec(self, name: str, *_rest: object) -> None:
         self.layer.sought.add(name.partition(".")[0])
 
     def __format__(self, _spec: str) -> str:
         """As `host.seed`, for a generator that is not seeded."""
-        self.spoilt |= not (self.importing and known.may_read(self.importing[-1]))
+        self.note_reading()
         return "0"
 
     def argv(self, name: str) -> object:
         if name not in ("argv", "orig_argv"):
             raise AttributeError(f"module 'sys' has no attribute {name!r}")
-        self.spoilt |= not (self.importing and known.may_read(self.importing[-1]))
+        self.note_reading()
         return [""]
 
 
@@ -161,12 +170,12 @@ def make(imports: tuple[str, ...]) -> int:
     sys.meta_path.insert(0, watch)
     sys.path[:] = [_STDLIB, ROOT]
     sys.path_importer_cache.pop(ROOT, None)
-    state = random.getstate()
+    state, exercised = random.getstate(), set(before)
 
     for done, (module, *names) in enumerate(map(str.split, imports)):
         try:
             __import__(module, fromlist=names)
-            known.complete(before)
+            warmup.exercise(exercised)
             sys.stdout.flush()
             sys.stderr.flush()
         except BaseException:
@@ -204,6 +213,11 @@ def make(imports: tuple[str, ...]) -> int:
     packages.pending += [*earlier, layer]
     for each in packages.pending:
         each.hide()
+    # Each run does this once, so it would never be specialised there.
+    for _ in range(8):
+        layer.holds()
+    for folder in path:
+        sys.path_importer_cache.pop(folder, None)
     gc.collect()
     gc.freeze()
     return len(imports)

@@ -79,6 +79,10 @@ _unbound: dict[str, list[memoryview]] = {}
 variable_names: set[bytes] = set()
 
 
+def memory_at(address: int, length: int) -> memoryview:
+    return memoryview((_Byte * length).from_address(address)).cast("B")
+
+
 def _read_needs(section: bytes) -> _Needs:
     needs, whole = _Needs(), _Reader(section)
     while whole.at < len(section):
@@ -160,7 +164,7 @@ def _load(path: str) -> _Library:
     symbols = {name: base + offset for name, offset in description["variables"]}
     symbols |= {name: slot + offset for name, offset in description["functions"]}
     table = (_global_scope[0] if path else symbols)["__arities"]
-    memoryview((_Byte * len(arities)).from_address(table + slot)).cast("B")[:] = arities
+    memory_at(table + slot, len(arities))[:] = arities
     library = _Library(memory, symbols, [*scope, symbols])
 
     cells = own[size : size + 4 * len(values)].cast("I")

@@ -1,0 +1,67 @@
+"""Uses packages as scripts do, so that a layer holds their lazy imports, their caches and their specialised bytecode.
+
+What runs import cannot be learned from them, for then one run could change the next. So it is written here.
+"""
+
+import io
+import sys
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+_CSV = "name,day,count,price\na,2025-01-02,1,1.5\nb,2025-02-03,2,\na,2025-03-04,3,2.5\n"
+
+
+def _numpy(numpy: Any) -> None:
+    for name in ("char", "fft", "ma", "polynomial", "random", "rec", "strings"):
+        getattr(numpy, name)
+    values = numpy.array([1, 2, 3]) * 1.5 + numpy.arange(3)
+    for summary in (numpy.mean, numpy.median, numpy.std, numpy.sum, numpy.max, numpy.unique, numpy.cumsum, repr):
+        summary(values)
+    numpy.percentile(values, 90).round(2)
+
+
+def _pandas(pandas: Any) -> None:
+    table = pandas.read_csv(io.StringIO(_CSV), parse_dates=["day"])
+    totals = table[table["count"] > 0].groupby("name")["price"].agg(["sum", "mean"]).reset_index()
+    table.merge(totals).sort_values("day").fillna(0).pivot_table("price", "name")
+    for write in ("describe", "to_csv", "to_dict", "to_json", "to_string", "__repr__"):
+        getattr(totals, write)()
+
+
+def _yaml(yaml: Any) -> None:
+    yaml.safe_dump(yaml.safe_load("a: [1, 2.5, 'b']\nc:\n  - d: true\n    e: text # note\n"))
+
+
+def _pillow(image: Any) -> None:
+    image.preinit()
+
+
+def _matplotlib(_module: Any) -> None:
+    import_module("matplotlib.pyplot")
+    import_module("matplotlib.backends.backend_agg")
+
+
+def _pydantic(pydantic: Any) -> None:
+    pydantic.create_model("Model", field=(int, pydantic.Field(0)))().model_dump_json()
+
+
+# One may import those that come after it.
+_EXERCISES = {
+    "matplotlib": _matplotlib,
+    "pandas": _pandas,
+    "numpy": _numpy,
+    "PIL.Image": _pillow,
+    "pydantic": _pydantic,
+    "yaml": _yaml,
+}
+
+
+def exercise(done: set[str]) -> None:
+    """Exercise each package that is imported and not in `done`, and add it. Another version may lack any of this."""
+    for name, use in _EXERCISES.items():
+        if name in sys.modules and name not in done:
+            done.add(name)
+            with suppress(Exception):
+                for _ in range(3):
+                    use(sys.modules[name])
