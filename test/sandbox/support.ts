@@ -13,17 +13,18 @@ export const image = loadImage(stored);
 export const trackedModule = await compileTracked(stored);
 
 /** A sandbox on this thread. A tracked one starts each new script with the barrier. */
-export function localSandbox({ tracked = false, precompiled = true } = {}) {
-  const sandbox = new Sandbox(precompiled ? image : { ...image, readCode: undefined }, defaultLimits);
+export function localSandbox({ tracked = false, precompiled = true, wheels = undefined, store = undefined } = {}) {
+  const sandbox = new Sandbox(precompiled ? image : { ...image, readCode: undefined }, defaultLimits, store);
   if (tracked) sandbox.tracked = trackedModule;
-  const run = (source: string, ask = () => undefined) => {
+  const run = (source: string, ask = () => undefined, { timeoutMs = 20_000, beside = {}, ...request } = {}) => {
+    const files = Object.entries({ "main.py": source, ...beside }).map(([path, text]) => [path, Buffer.from(text)]);
     const written = { 1: [], 2: [], 3: [] };
     const monitor = { write: (track, bytes) => written[track].push(bytes.slice()), ask, aborted: () => false };
-    const journal = new Journal(monitor, 20_000);
+    const journal = new Journal(monitor, timeoutMs);
     const job = {
       entry: { kind: "script", path: "main.py" },
       skill: "local",
-      mounts: { "/skills/local": memorySource(new Map([["main.py", new TextEncoder().encode(source)]])) },
+      mounts: { "/skills/local": memorySource(new Map(files)), ...(wheels && { "/packages": wheels }) },
       argv: [],
       stdin: new Uint8Array(),
       env: {},
@@ -32,6 +33,7 @@ export function localSandbox({ tracked = false, precompiled = true } = {}) {
       now: "2026-01-01T00:00:00.000Z",
       seed: 0,
       entropy: "fixed",
+      ...request,
     };
     let report = sandbox.run(job, journal);
     while (!report) report = sandbox.run(job, journal);

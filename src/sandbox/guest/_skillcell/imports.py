@@ -64,6 +64,10 @@ def add_missing(name: str) -> None:
     _misses[f"{name} "] = name
 
 
+def forget_misses() -> None:
+    _misses.clear()
+
+
 def report() -> None:
     if _misses and (names := missing()):
         host.request("missing", *(name[:200] for name in names[:50]))

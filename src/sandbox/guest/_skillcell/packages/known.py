@@ -16,7 +16,7 @@ _HARMLESS = (
     "matplotlib",
     "numpy.random.mtrand",
     "pandas._libs.tslibs.strptime",
-    "pydantic_core",
+    "pydantic", "pydantic_core",
 )
 
 

@@ -17,6 +17,7 @@ from types import ModuleType
 from typing import Any
 
 from .. import host, packages
+from ..imports import forget_misses
 from . import ROOT, known, warmup
 
 _STDLIB = os.path.dirname(os.__file__)
@@ -213,6 +214,7 @@ def make(imports: tuple[str, ...]) -> int:
     packages.pending += [*earlier, layer]
     for each in packages.pending:
         each.hide()
+    forget_misses()
     # Each run does this once, so it would never be specialised there.
     for _ in range(8):
         layer.holds()

@@ -1,0 +1,128 @@
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeEach, expect, test, vi } from "vitest";
+import { DiskStore } from "../../src/backends/wasm/disk-store.ts";
+import { importsIn } from "../../src/sandbox/engine/layers.ts";
+import { Loader } from "../../src/sandbox/engine/loader.ts";
+import { localSandbox } from "../sandbox/support.ts";
+import { scratchFolder } from "../support.ts";
+import { wheelsOf } from "./side-modules.ts";
+
+/** Each package says whether it was imported for a layer, where no skill is in sight. */
+const KEPT = "import os\nkept = not os.path.exists('/skills')\n";
+const wheels = wheelsOf({
+  "plain/__init__.py": `${KEPT}items = []`,
+  "plain/part.py": "",
+  "other.py": KEPT,
+  "user.py": `${KEPT}import plain\nvalue = getattr(plain, "setting", None)`,
+  "optional.py": `${KEPT}try: import extra\nexcept ImportError: extra = None\nvalue = extra and extra.value`,
+  "loud.py": `${KEPT}print("imported")`,
+  "timed.py": `${KEPT}import time\nvalue = time.time()`,
+  "salted.py": `${KEPT}value = os.urandom(8).hex()`,
+  "lucky.py": `${KEPT}import random\nvalue = random.random()`,
+  "generating.py": `${KEPT}import random\nvalue = random.Random().random()`,
+  "argued.py": `${KEPT}import sys\nvalue = sys.argv[1:]`,
+  "writing.py": `${KEPT}open("/tmp/made", "w").close()\nvalue = os.listdir("/tmp")`,
+  "tuned.py": `${KEPT}value = os.environ.get("MODE")`,
+  "configured.py": `${KEPT}value = os.path.exists("settings.ini")`,
+  "broken.py": "raise ValueError('no')",
+  "endless.py": "while True: pass",
+});
+const root = scratchFolder();
+const made = vi.spyOn(Loader.prototype, "import");
+const { run } = localSandbox({ wheels, tracked: true });
+beforeEach(() => void made.mockClear());
+
+test("scripts with the same imports share a layer, and none sees what another did to it", () => {
+  const source = "import json, plain.part\nfrom other import kept\nplain.items.append(1)\nprint(plain.kept, kept, plain.items)";
+  for (const again of ["", "", "\n# another script"]) expect(run(source + again).stdout).toBe("True True [1]\n");
+  expect(made.mock.calls.map(([, imports]) => imports)).toEqual([["plain.part", "other"]]);
+});
+
+test("an import in a function or a helper gets a layer, but only if the run comes to it", () => {
+  const source = `import sys, helper
+def use():
+    import other
+    return other.kept
+def never():
+    import loud
+print("other" in sys.modules, helper.plain.kept, use())`;
+  expect(run(source, undefined, { beside: { "helper.py": "import plain" } }).stdout).toBe("False True True\n");
+  expect(made.mock.calls.map(([, imports]) => imports)).toEqual([["plain"], ["other"]]);
+});
+
+test("a run that has been heard from imports in place", () => {
+  expect(run("print(1, flush=True)\nimport other\nprint(other.kept)").stdout).toBe("1\nFalse\n");
+});
+
+test.each([
+  ["timed", "1767225600."],
+  ["argued", "['a']"],
+  ["writing", "['made']"],
+  ["salted", ""],
+  ["lucky", ""],
+  ["generating", ""],
+])("%s takes what differs between runs, so it is never kept, though the imports before it are", (name, value) => {
+  const source = `import other, ${name}\nprint(other.kept, ${name}.kept, ${name}.value)`;
+  const [first, second] = [1, 2].map((seed) => run(source, undefined, { argv: ["a"], seed, entropy: `${seed}` }).stdout);
+  expect(first).toContain(`True False ${value}`);
+  if (!value) expect(second).not.toBe(first);
+});
+
+test("an import that prints, fails or never ends does so in the run", () => {
+  expect(run("import loud\nprint(loud.kept)").stdout).toBe("imported\nFalse\n");
+  const { stderr } = run("import broken");
+  expect(stderr.match(/File "[^"]*"/g)).toEqual(['File "/skills/local/main.py"', 'File "/packages/broken.py"']);
+  expect(run("import endless", undefined, { timeoutMs: 500 }).ending).toEqual({ kind: "timeout" });
+});
+
+test.each([
+  ["tuned", "", {}, "True None"],
+  ["tuned", "", { env: { OTHER: "x" } }, "True None"],
+  ["tuned", "", { env: { MODE: "fast" } }, "False fast"],
+  ["tuned", "import os\nos.environ['MODE'] = 'slow'\n", {}, "False slow"],
+  ["configured", "", {}, "True False"],
+  ["configured", "open('settings.ini', 'w').close()\n", {}, "False True"],
+  ["optional", "", {}, "True None"],
+  ["optional", "", { beside: { "extra.py": "value = 5" } }, "False 5"],
+  ["optional", "import sys, types\nsys.modules['extra'] = types.SimpleNamespace(value=6)\n", {}, "False 6"],
+  ["user", "", { beside: { "plain.py": "setting = 7" } }, "False 7"],
+  ["user", "import plain\nplain.setting = 8\n", {}, "False 8"],
+  ["other", "", { beside: { "other.py": "kept, value = 'own', 9" } }, "own 9"],
+])("%s, after %j and with %j, gives %s", (name, before, request, expected) => {
+  expect(run(`${before}import ${name}\nprint(${name}.kept, ${name}.value)`, undefined, request).stdout).toBe(`${expected}\n`);
+});
+
+test("a run is the same from nothing, from memory, from the disk and from a damaged disk", () => {
+  const folder = join(root, "store");
+  const source = "import plain, time\ntime.sleep(0)\nimport other\nprint(other.kept, id(plain), id([]), time.time_ns())";
+  const fresh = () => localSandbox({ wheels, store: new DiskStore(folder, "1") });
+  const cold = fresh();
+  const first = cold.run(source);
+  expect(first.stdout).toMatch(/^True /);
+  made.mockClear();
+  expect([cold.run(source), fresh().run(source)]).toEqual([first, first]);
+  expect(made).not.toHaveBeenCalled();
+  for (const name of readdirSync(folder)) {
+    const content = readFileSync(join(folder, name));
+    content[content.length >> 1] ^= 1;
+    writeFileSync(join(folder, name), content);
+  }
+  expect([fresh().run(source), run(source), run(source)]).toEqual([first, first, first]);
+});
+
+test("only the names of a wheel's modules can reach a layer", () => {
+  const wanted = ["plain.secret.part token", "plain part token part", "other part", "../other", "plain"];
+  expect(importsIn(wheels, wanted)).toEqual(["plain", "plain part", "other"]);
+});
+
+test("the store stays within its size, keeps what is used, and does without a folder", () => {
+  const folder = join(root, "small");
+  const store = new DiskStore(folder, "1", 1_000_000);
+  for (let number = 0; number < 40; number++) store.put(`${number}`, new Uint8Array(100_000).fill(number));
+  expect(readdirSync(folder).reduce((sum, name) => sum + statSync(join(folder, name)).size, 0)).toBeLessThan(1_000_000);
+  expect([store.get("0"), store.get("39")?.[0], new DiskStore(folder, "2").get("39")]).toEqual([undefined, 39, undefined]);
+  const nowhere = new DiskStore(join(folder, readdirSync(folder)[0], "below"), "1");
+  nowhere.put("key", new Uint8Array(1));
+  expect(nowhere.get("key")).toBeUndefined();
+});
