@@ -13,6 +13,7 @@ const sections: Record<string, () => Promise<{ measure(): Promise<Table[]> }>> =
   resources: () => import("./core/resources.ts"),
   workloads: () => import("./core/workloads.ts"),
   code: () => import("./core/code.ts"),
+  packages: () => import("./core/packages.ts"),
   compute: () => import("./core/compute.ts"),
   catalog: () => import("./core/catalog.ts"),
   discovery: () => import("./core/discovery.ts"),

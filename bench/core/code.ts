@@ -40,7 +40,7 @@ async function oneOff(): Promise<Table> {
   });
   const forked = await withFolder(async (folder) => {
     writeFileSync(join(folder, "serve.py"), SERVED);
-    const server = startForkServer(join(folder, "serve.py"), "statistics", "collections");
+    const server = startForkServer(join(folder, "serve.py"), ["statistics", "collections"]);
     return time(1000, 100, (call) => server.run(JSON.stringify(program(call)))).finally(() => server.close());
   });
   const timings = { skillcell: ours, "native fork server": forked, "`python3 -c`": await time(100, 5, native) };

@@ -10,8 +10,8 @@ export interface ForkServer {
 }
 
 /** It imports `modules` once, before it serves. */
-export function startForkServer(script: string, ...modules: string[]): ForkServer {
-  const server = spawn(python, [packagePath("bench/peers/fork_server.py"), script, ...modules], {
+export function startForkServer(script: string, modules: string[] = [], program: string = python): ForkServer {
+  const server = spawn(program, [packagePath("bench/peers/fork_server.py"), script, ...modules], {
     stdio: ["pipe", "pipe", "inherit"],
   });
   const lines = createInterface({ input: server.stdout })[Symbol.asyncIterator]();

@@ -19,7 +19,8 @@ const crashes: Record<Crash, (detail: string) => string> = {
   stack: () => "The script overflowed the host's call stack. Make it recurse less deeply.",
   corruption: () => "The interpreter corrupted its own memory.",
   deadlock: () => "The script waits for a lock, queue or event that only another thread could release.",
-  ffi: () => "The script called a C function through ctypes.",
+  ffi: () =>
+    "The script made a call through ctypes that the sandbox cannot: with a structure, variable arguments or no function.",
   divergence: () => "The skill's files changed while it ran. Run it again.",
   wheel: (message) => message,
   stdin: (detail) => `Reading stdin failed: ${detail}.`,

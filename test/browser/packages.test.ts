@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { sideModule } from "../packages/side-modules.ts";
 import { wheel } from "../packages/support.ts";
 import { usePage } from "./support.ts";
 
@@ -37,4 +38,26 @@ test("a wheel that cannot be used is named, and none of its batch is added", asy
   await expect(add("gone.whl")).rejects.toThrow(/gone\.whl could not be downloaded: .*404/);
   expect(await browser.page.evaluate(() => runner.packages())).toEqual([]);
   expect((await browser.python("import docx")).error.message).toContain("the wheels of python-docx");
+});
+
+test("a compiled library runs from a layer, which outlives a worker that is stopped", async () => {
+  const library = sideModule(`(global $count (mut i32) (i32.const 0))
+    (func (export "bump") (result i32) (global.set $count (i32.add (global.get $count) (i32.const 1))) (global.get $count))
+    (func (export "spin") (loop (br 0)))`);
+  const files = {
+    "native.so": library,
+    "kept.py": "import ctypes\nlib = ctypes.CDLL('/packages/native.so')\nlib.bump()",
+  };
+  const seen = await browser.page.evaluate(
+    async (bytes) => {
+      const own = await skillcell.createRunner({ workers: 1, packages: [new Uint8Array(bytes)] });
+      const bump = async () => (await own.run({ code: "import kept\nprint(kept.lib.bump())" })).stdout;
+      const spin = async () => (await own.run({ code: "import kept\nkept.lib.spin()", timeoutMs: 300 })).error.code;
+      const results = [await bump(), await bump(), await spin(), await bump()];
+      await own.close();
+      return results;
+    },
+    [...only(wheel("kept", { files }))[1]],
+  );
+  expect(seen).toEqual(["2\n", "2\n", "timeout", "2\n"]);
 });

@@ -1,15 +1,15 @@
 /** Real compiled wheels, from the folder that `SKILLCELL_TEST_WHEELS` names. */
 
 import { readdirSync } from "node:fs";
-import { test as base, expect } from "vitest";
+import { expect, test } from "vitest";
 import { useRunner } from "../support.ts";
 
 const packages = process.env.SKILLCELL_TEST_WHEELS;
 const present = packages ? readdirSync(packages).map((file) => file.split("-")[0].toLowerCase()) : [];
 const { run } = useRunner({ packages, limits: { timeoutMs: 120_000 } });
 
-const test = (needed: string, name: string, check: () => Promise<void>) =>
-  base(`${needed}: ${name}`, { timeout: 300_000 }, async ({ skip }) => {
+const using = (needed: string, name: string, check: () => Promise<void>) =>
+  test(`${needed}: ${name}`, { timeout: 300_000 }, async ({ skip }) => {
     skip(!present.includes(needed), `SKILLCELL_TEST_WHEELS lacks ${needed}`);
     await check();
   });
@@ -20,14 +20,14 @@ async function printed(code: string, request = {}) {
   return result.stdout.trim();
 }
 
-test("numpy", "computes, and lends its arrays to ctypes", async () => {
+using("numpy", "computes, and lends its arrays to ctypes", async () => {
   const code = `import ctypes, numpy as np
 a = np.array([[3.0, 1.0], [1.0, 2.0]])
 print(np.linalg.solve(a, [9, 8]).round(9), np.fft.fft([1, 0, 0]).real, a.ctypes.data_as(ctypes.POINTER(ctypes.c_double))[3])`;
   expect(await printed(code)).toBe("[2. 3.] [1. 1. 1.] 2.0");
 });
 
-test("numpy", "generators are fresh in each run, replay exactly, and follow a seed", async () => {
+using("numpy", "generators are fresh in each run, replay exactly, and follow a seed", async () => {
   const code = `import numpy as np
 print(np.random.rand(), np.random.randn(), np.random.default_rng().random())
 np.random.seed(0)
@@ -40,22 +40,22 @@ print(np.random.rand())`;
   expect(await printed(code, results[0].replay)).toBe(results[0].stdout.trim());
 });
 
-test("numpy", "a run that outgrows its layer leaves nothing, and one past the limit says so", async () => {
+using("numpy", "a run that outgrows its layer leaves nothing, and one past the limit says so", async () => {
   const code = "import numpy as np\nprint(hasattr(np, 'mark'), np.ones(10**7).sum())\nnp.mark = 1";
   expect([await printed(code), await printed(code)]).toEqual(["False 10000000.0", "False 10000000.0"]);
   expect((await run({ code: "import numpy as np\nnp.ones(10**8)" })).error?.code).toBe("memory_limit");
 });
 
-test("msgspec", "encodes", async () => {
+using("msgspec", "encodes", async () => {
   expect(await printed("import msgspec\nprint(msgspec.json.encode({'a': [1]}))")).toBe(`b'{"a":[1]}'`);
 });
 
-test("pydantic", "validates in Rust", async () => {
+using("pydantic", "validates in Rust", async () => {
   const code = "from pydantic import TypeAdapter\nprint(TypeAdapter(list[int]).validate_json('[1, \"2\"]'))";
   expect(await printed(code)).toBe("[1, 2]");
 });
 
-test("kiwisolver", "throws and catches in C++", async () => {
+using("kiwisolver", "throws and catches in C++", async () => {
   const code = `import kiwisolver as k
 x, solver = k.Variable(), k.Solver()
 solver.addConstraint(x == 1)
@@ -64,12 +64,15 @@ except k.UnsatisfiableConstraint: print("caught")`;
   expect(await printed(code)).toBe("caught");
 });
 
-test("python_dateutil", "reads two digits as a year near the run's own", async () => {
+using("python_dateutil", "reads two digits as a year near the run's own", async () => {
   const code = "from dateutil.parser import parse\nprint(parse('1/2/90').year)";
-  expect([await printed(code, { now: "2026-01-01" }), await printed(code, { now: "2080-01-01" })]).toEqual(["1990", "2090"]);
+  expect([await printed(code, { now: "2026-01-01" }), await printed(code, { now: "2080-01-01" })]).toEqual([
+    "1990",
+    "2090",
+  ]);
 });
 
-test("matplotlib", "its probes refuse nothing and leave no file", async () => {
+using("matplotlib", "its probes refuse nothing and leave no file", async () => {
   const code = "import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.savefig('chart.png')\nprint(plt.get_backend())";
   const result = await run({ code, env: { MPLBACKEND: "svg" } });
   expect(result).toMatchObject({ ok: true, stdout: "svg\n", stderr: "", refused: [] });

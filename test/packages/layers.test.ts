@@ -34,7 +34,8 @@ const { run } = localSandbox({ wheels, tracked: true });
 beforeEach(() => void made.mockClear());
 
 test("scripts with the same imports share a layer, and none sees what another did to it", () => {
-  const source = "import json, plain.part\nfrom other import kept\nplain.items.append(1)\nprint(plain.kept, kept, plain.items)";
+  const source =
+    "import json, plain.part\nfrom other import kept\nplain.items.append(1)\nprint(plain.kept, kept, plain.items)";
   for (const again of ["", "", "\n# another script"]) expect(run(source + again).stdout).toBe("True True [1]\n");
   expect(made.mock.calls.map(([, imports]) => imports)).toEqual([["plain.part", "other"]]);
 });
@@ -64,7 +65,9 @@ test.each([
   ["generating", ""],
 ])("%s takes what differs between runs, so it is never kept, though the imports before it are", (name, value) => {
   const source = `import other, ${name}\nprint(other.kept, ${name}.kept, ${name}.value)`;
-  const [first, second] = [1, 2].map((seed) => run(source, undefined, { argv: ["a"], seed, entropy: `${seed}` }).stdout);
+  const [first, second] = [1, 2].map(
+    (seed) => run(source, undefined, { argv: ["a"], seed, entropy: `${seed}` }).stdout,
+  );
   expect(first).toContain(`True False ${value}`);
   if (!value) expect(second).not.toBe(first);
 });
@@ -90,12 +93,15 @@ test.each([
   ["user", "import plain\nplain.setting = 8\n", {}, "False 8"],
   ["other", "", { beside: { "other.py": "kept, value = 'own', 9" } }, "own 9"],
 ])("%s, after %j and with %j, gives %s", (name, before, request, expected) => {
-  expect(run(`${before}import ${name}\nprint(${name}.kept, ${name}.value)`, undefined, request).stdout).toBe(`${expected}\n`);
+  expect(run(`${before}import ${name}\nprint(${name}.kept, ${name}.value)`, undefined, request).stdout).toBe(
+    `${expected}\n`,
+  );
 });
 
 test("a run is the same from nothing, from memory, from the disk and from a damaged disk", () => {
   const folder = join(root, "store");
-  const source = "import plain, time\ntime.sleep(0)\nimport other\nprint(other.kept, id(plain), id([]), time.time_ns())";
+  const source =
+    "import plain, time\ntime.sleep(0)\nimport other\nprint(other.kept, id(plain), id([]), time.time_ns())";
   const fresh = () => localSandbox({ wheels, store: new DiskStore(folder, "1") });
   const cold = fresh();
   const first = cold.run(source);
@@ -121,7 +127,11 @@ test("the store stays within its size, keeps what is used, and does without a fo
   const store = new DiskStore(folder, "1", 1_000_000);
   for (let number = 0; number < 40; number++) store.put(`${number}`, new Uint8Array(100_000).fill(number));
   expect(readdirSync(folder).reduce((sum, name) => sum + statSync(join(folder, name)).size, 0)).toBeLessThan(1_000_000);
-  expect([store.get("0"), store.get("39")?.[0], new DiskStore(folder, "2").get("39")]).toEqual([undefined, 39, undefined]);
+  expect([store.get("0"), store.get("39")?.[0], new DiskStore(folder, "2").get("39")]).toEqual([
+    undefined,
+    39,
+    undefined,
+  ]);
   const nowhere = new DiskStore(join(folder, readdirSync(folder)[0], "below"), "1");
   nowhere.put("key", new Uint8Array(1));
   expect(nowhere.get("key")).toBeUndefined();

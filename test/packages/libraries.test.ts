@@ -4,8 +4,8 @@ import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { addBarrier } from "../../src/image/wasm/barrier.ts";
 import { relinkLibrary } from "../../src/image/wasm/library.ts";
-import { GuestMemory } from "../../src/sandbox/machine/memory.ts";
 import { Machine } from "../../src/sandbox/machine/machine.ts";
+import { GuestMemory } from "../../src/sandbox/machine/memory.ts";
 import { localSandbox } from "../sandbox/support.ts";
 import { sideModule, wheelsOf } from "./side-modules.ts";
 
@@ -108,7 +108,8 @@ describe("a library", () => {
   const { run } = localSandbox({ wheels });
 
   test("finds another by its search path, and they share symbols, addresses and exceptions", () => {
-    const same = 'lib.address() == ctypes.cast(ctypes.CDLL("/packages/vendor/libmath.so").twice, ctypes.c_void_p).value';
+    const same =
+      'lib.address() == ctypes.cast(ctypes.CDLL("/packages/vendor/libmath.so").twice, ctypes.c_void_p).value';
     expect(run(`${LOAD("app/main")}print(lib.answer(), lib.caught(), ${same})`).stdout).toBe("42 77 True\n");
   });
 

@@ -19,7 +19,14 @@ export function sideModule(body: string, { size = 16, needed = [], searchPath = 
     (import "env" "__stack_pointer" (global $stack (mut i32)))
     ${body})`;
   const wasm = wabt.parseWat("library", text, features).toBinary({}).buffer;
-  const needs = [[1], sized([...unsigned(size), 0, 0, 0]), [2], sized(vector(needed.map(name))), [5], sized(vector(searchPath.map(name)))];
+  const needs = [
+    [1],
+    sized([...unsigned(size), 0, 0, 0]),
+    [2],
+    sized(vector(needed.map(name))),
+    [5],
+    sized(vector(searchPath.map(name))),
+  ];
   return concat([wasm.subarray(0, 8), [0], sized(concat([name("dylink.0"), ...needs])), wasm.subarray(8)]);
 }
 

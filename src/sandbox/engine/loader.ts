@@ -1,7 +1,8 @@
 import { LRUCache } from "lru-cache";
+import { Errno } from "../../contract/errno.ts";
 import { type Ending, type Job, skillPath } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
-import { BadWheel, PACKAGES_PATH } from "../../contract/packages.ts";
+import { PACKAGES_PATH } from "../../contract/packages.ts";
 import type { Source } from "../../files/source.ts";
 import type { WheelSource } from "../../files/wheels.ts";
 import type { InputTree } from "../kernel/fs/inputs.ts";
@@ -186,9 +187,10 @@ export class Loader {
     } catch (error) {
       if (kernel.stopped?.kind === "timeout" || kernel.stopped?.kind === "aborted")
         throw new Interrupted(kernel.stopped);
-      if (error instanceof BadWheel) throw error;
-      // Whatever went wrong will do so again when the run imports for itself, and is reported then.
-      return 0;
+      // The guest's own fault comes again when the run imports for itself. The host's must not be remembered.
+      const thrown = !(error instanceof Error) || error instanceof WebAssembly.RuntimeError || error instanceof Errno;
+      if (thrown || (error instanceof RangeError && /stack/i.test(error.message))) return 0;
+      throw error;
     }
   }
 

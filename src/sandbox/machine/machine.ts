@@ -136,11 +136,12 @@ export class Machine<Kernel = unknown> {
     return instance;
   }
 
-  /** Puts a library's functions at the end of the call table, if there is room. None of its code runs. */
+  /** Puts a library's functions at the end of the call table, if it is new and there is room. None of its code runs. */
   add(placed: Placed): boolean {
     const slots = this.table.length + placed.library.slots;
-    const count = (this.snapshot.libraries?.length ?? 0) + this.#added.length + 1;
-    if (slots > MAX_SLOTS || slots * count > MAX_COPIED_SLOTS) return false;
+    const paths = [...(this.snapshot.libraries ?? []), ...this.#added].map(({ library }) => library.path);
+    if (paths.includes(placed.library.path)) return false;
+    if (slots > MAX_SLOTS || slots * (paths.length + 1) > MAX_COPIED_SLOTS) return false;
     this.#added.push(placed);
     this.#link(this.#instance, [placed]);
     return true;

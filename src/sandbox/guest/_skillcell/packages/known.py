@@ -16,7 +16,8 @@ _HARMLESS = (
     "matplotlib",
     "numpy.random.mtrand",
     "pandas._libs.tslibs.strptime",
-    "pydantic", "pydantic_core",
+    "pydantic",
+    "pydantic_core",
 )
 
 
@@ -65,7 +66,9 @@ RENEWED_VARIABLES = {b"MPLBACKEND"}
 
 def renewals(before: set[str]) -> list[Callable[[], None]]:
     """What each run must do for the modules that have been imported since `before`."""
-    return [prepare(sys.modules[name]) for name, prepare in _RENEWALS.items() if name in sys.modules and name not in before]
+    return [
+        prepare(sys.modules[name]) for name, prepare in _RENEWALS.items() if name in sys.modules and name not in before
+    ]
 
 
 @contextmanager

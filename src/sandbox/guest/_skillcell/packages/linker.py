@@ -151,6 +151,12 @@ def _load(path: str) -> _Library:
     description, needs = json.loads(text), _read_needs(dylink)
     scope = _load_needed(path, needs)
 
+    # One that another needs may take a variable from that one, which is loaded after it.
+    known = [dict(description["variables"]), *_global_scope, *(other.symbols for other in _libraries.values())]
+    for name in () if _loading else description["data"]:
+        if name not in needs.weak and not any(name in symbols for symbols in known):
+            raise OSError(f"undefined symbol: {name}")
+
     values: list[int | str] = description["cells"]
     size = -(-max(needs.size, len(data)) // 4) * 4
     if size > 1 << 30:
@@ -176,9 +182,6 @@ def _load(path: str) -> _Library:
             cells[index] = _look_up(value, [other.symbols for other in _libraries.values()]) & 0xFFFFFFFF
             if not cells[index]:
                 _unbound.setdefault(value, []).append(cells[index : index + 1])
-    absent = [name for name in description["data"] if name in _unbound and name not in needs.weak | symbols.keys()]
-    if absent and len(_loading) == 0:
-        raise OSError(f"undefined symbol: {absent[0]}")
     for name in _unbound.keys() & symbols.keys():
         for cell in _unbound.pop(name):
             cell[0] = symbols[name] & 0xFFFFFFFF
