@@ -25,6 +25,7 @@ test("the README's first command prints what it shows", () => {
 test("every relative link in the manual leads somewhere", () => {
   const pages = [
     "README.md",
+    "CONTRIBUTING.md",
     ...readdirSync(packagePath("docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
   ];
   const links = pages.flatMap((page) =>
