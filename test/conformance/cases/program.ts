@@ -4,6 +4,12 @@ export const program = [
   everywhere("argv", "import sys\nprint(sys.argv[1:])", "['', '-x', 'a b', 'é']\n", { argv: ["", "-x", "a b", "é"] }),
   everywhere("env", "import os\nprint(os.environ['A'])", "b=c\n", { env: { A: "b=c" } }),
   everywhere(
+    "PYTHONUNBUFFERED",
+    "import os, sys\nprint('é', end='')\nsys.stdout.buffer.write(b'b')\nsys.stderr.write('c')\nos._exit(0)",
+    { exitCode: 0, stdout: "éb", stderr: /^c$/ },
+    { env: { PYTHONUNBUFFERED: "1" } },
+  ),
+  everywhere(
     "no frame is beneath the script's",
     "import sys\nprint(sys._getframe().f_back, __name__, __spec__, __file__ == sys.argv[0])",
     "None __main__ None True\n",

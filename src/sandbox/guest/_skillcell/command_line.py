@@ -55,8 +55,8 @@ def start(seed: str, standing: str, timeout: str, variables: str, *rest: str) ->
     if timeout:
         signal.signal(signal.SIGALRM, lambda *_: os._exit(children.EXPIRED))
         signal.setitimer(signal.ITIMER_REAL, max(float(timeout), 1e-6))
-    if "u" in options or environment.get("PYTHONUNBUFFERED"):
-        sys.stdout.reconfigure(write_through=True, line_buffering=True)  # pyright: ignore[reportAttributeAccessIssue]
+    if "u" in options:
+        startup.unbuffer()
     vars(warnings)["_processoptions"](sys.warnoptions)
     if "O" in options:
         # The interpreter has started without it, so the child would run its assertions.

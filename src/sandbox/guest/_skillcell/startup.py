@@ -19,6 +19,8 @@ preloaded: list[str] = []
 # The globals of the image's `logging` module, which a script may drop from `sys.modules`.
 logging_state: dict[str, Any] = {}
 _main: Callable[[], object] | None = None
+# A buffer closes its file when it is freed.
+_buffers: list[object] = []
 
 
 def load(code: bytes, path: str, module: str, folder: str, siblings: str, *imports: str) -> bytes:
@@ -126,9 +128,20 @@ def begin(seed: str, variables: dict[str, str], use_path: bool = True) -> None:
         if use_path and (paths := variables.get("PYTHONPATH")):
             at = next(at for at, folder in enumerate(sys.path) if folder.startswith("/lib/"))
             sys.path[at:at] = map(os.path.abspath, paths.split(":"))
+        if use_path and variables.get("PYTHONUNBUFFERED", "") not in ("", "0"):
+            unbuffer()
     if seed != "0":
         host.seed = int(seed)
         if random := sys.modules.get("random"):
             # What `random.seed` comes to, without its two layers of Python.
             random._random.Random.seed(random._inst, host.seed)
     logging_state["_startTime"] = time.time_ns()
+
+
+def unbuffer() -> None:
+    """As `python -u` does. The streams stay the same objects, since a module that was imported early may hold them."""
+    streams: list[Any] = [sys.stdout, sys.stderr]
+    for stream in streams:
+        if raw := getattr(stream.buffer, "raw", None):
+            _buffers.append(stream.buffer)
+            stream.__init__(raw, stream.encoding, stream.errors, "\n", write_through=True)
