@@ -11,6 +11,9 @@ import { type Content, encodeContent } from "../run/serialize.ts";
 import { TOOLING_FOLDERS } from "../skills/layout.ts";
 import { walkSkills } from "../skills/walk.ts";
 
+/** The page opens on this one. */
+const FIRST_SKILL = "lead-scoring-engine";
+
 function filesIn(dir: string, prefix = ""): [string, Content][] {
   return readdirSync(join(dir, prefix), { withFileTypes: true }).flatMap((entry): [string, Content][] => {
     const path = prefix + entry.name;
@@ -19,7 +22,7 @@ function filesIn(dir: string, prefix = ""): [string, Content][] {
   });
 }
 
-const skillsUnder = (root: string): object =>
+const skillsUnder = (root: string): Record<string, object> =>
   Object.fromEntries(
     Array.from(walkSkills(packagePath(root)), ({ folder, dir }) => [folder, Object.fromEntries(filesIn(dir))]),
   );
@@ -29,10 +32,9 @@ const bundledSkills: Plugin = {
   resolveId: (id) => (id === "./bundled.js" ? "\0skills" : undefined),
   load(id) {
     if (id !== "\0skills") return undefined;
-    const groups = {
-      "Start here": skillsUnder("src/playground/sandbox-tour"),
-      "Bundled skills": skillsUnder("skills"),
-    };
+    const { [FIRST_SKILL]: first, ...bundled } = skillsUnder("skills");
+    const own = { ...skillsUnder("src/playground/scratch-pad"), ...skillsUnder("src/playground/sandbox-tour") };
+    const groups = { "Start here": { [FIRST_SKILL]: first, ...own }, "Bundled skills": bundled };
     return `export default JSON.parse(${JSON.stringify(JSON.stringify(groups))});`;
   },
 };

@@ -1,5 +1,7 @@
 import type { Content } from "../run/serialize.ts";
 
+export type Files = Readonly<Record<string, Uint8Array>>;
+
 const strictUtf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 export const bytesOf = (content: Content): Uint8Array =>
@@ -22,4 +24,12 @@ export function textOf(bytes: Uint8Array): string | undefined {
 export function sizeOf(bytes: number): string {
   if (bytes < 1000) return `${bytes} B`;
   return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+export const mebibytes = (bytes: number): string => `${bytes / 2 ** 20} MiB`;
+
+/** "a, b, and c", of a list that may be long. */
+export function listOf(items: readonly string[], most = 5): string {
+  const shown = items.length > most ? [...items.slice(0, most - 1), `${items.length - most + 1} more`] : items;
+  return new Intl.ListFormat("en").format(shown);
 }

@@ -21,32 +21,18 @@ export const byId = <Kind extends HTMLElement = HTMLElement>(id: string): Kind =
 export const note = (tone: "good" | "warn" | "bad", ...children: Child[]): HTMLElement =>
   h("p", { className: `note ${tone}` }, ...children);
 
-/** Shows what went wrong outside a run, or clears it. */
-export function showProblem(text = ""): void {
-  Object.assign(byId("problem"), { textContent: text, hidden: text === "" });
-}
+export const button = (text: string, onclick: () => unknown, ariaLabel: string | null = null): HTMLButtonElement =>
+  h("button", { type: "button", onclick, ariaLabel }, text);
 
-/** Wires up a tab list, with the arrow keys, Home and End. */
-export function setUpTabs(): void {
-  const tabs = [...document.querySelectorAll<HTMLElement>("[role=tab]")];
-  const select = (chosen: HTMLElement | undefined): void => {
-    for (const tab of tabs) {
-      tab.ariaSelected = String(tab === chosen);
-      tab.tabIndex = tab === chosen ? 0 : -1;
-      byId(tab.getAttribute("aria-controls") as string).hidden = tab !== chosen;
-    }
-  };
-  tabs.forEach((tab, index) => {
-    tab.onclick = () => select(tab);
-    tab.onkeydown = (event) => {
-      const to = { ArrowLeft: index - 1, ArrowRight: (index + 1) % tabs.length, Home: 0, End: -1 }[event.key];
-      if (to === undefined) return;
-      event.preventDefault();
-      select(tabs.at(to));
-      tabs.at(to)?.focus();
-    };
-  });
-  select(tabs[0]);
-  // It scrolls, and may hold nothing else that takes the focus.
-  byId("instructions").tabIndex = 0;
+/** A button that reads as a link, for use in a sentence. */
+export const link = (text: string, onclick: () => unknown): HTMLElement =>
+  Object.assign(button(text, onclick), { className: "link" });
+
+export const heading = (...children: Child[]): HTMLElement => h("div", { className: "heading" }, ...children);
+
+export function download(path: string, bytes: Uint8Array): void {
+  // With this type a browser only ever saves the file, even one that holds HTML.
+  const href = URL.createObjectURL(new Blob([bytes as BlobPart], { type: "application/octet-stream" }));
+  h("a", { href, download: path.split("/").at(-1) }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

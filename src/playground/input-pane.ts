@@ -1,93 +1,94 @@
-import { bytesOf, sizeOf, textOf } from "./content.ts";
-import { byId, fill, h, showProblem } from "./dom.ts";
-import { showText } from "./editor.ts";
-import { readFiles } from "./folder.ts";
-import type { Draft, OpenSkill } from "./skill.ts";
+import { sameBytes } from "../files/bytes.ts";
+import { type Files, listOf, sizeOf } from "./content.ts";
+import { button, byId, fill, h, heading } from "./dom.ts";
+import { editBytes, showText } from "./editor.ts";
+import { agreesTo, showNotice } from "./notices.ts";
+import type { OpenSkill } from "./skill.ts";
+import { reveal } from "./tabs.ts";
 
-/** Shows a skill's draft, and writes each change back to it. `onTarget` is called when another script is chosen. */
-export function showInput(skill: OpenSkill, onTarget: () => void): void {
-  const { draft, examples } = skill;
-  const example = fill(
-    byId<HTMLSelectElement>("example"),
-    examples.map(({ name }) => new Option(name, name)),
+/** A dropped folder may hold thousands of files. Those past these are only listed. */
+const MAX_EDITORS = 10;
+const MAX_EDITED_BYTES = 2_000_000;
+
+export const shortName = (path: string): string => path.replace(/^scripts\//, "");
+
+/** Each option is a value and its text. */
+function showChoice(id: string, options: string[][], value: string, choose: (value: string) => void): void {
+  const select = fill(
+    byId<HTMLSelectElement>(id),
+    options.map(([key, text]) => new Option(text, key)),
   );
-  if (examples.length === 0) example.append(new Option("No examples.json", ""));
-  Object.assign(example, { value: draft.name, disabled: examples.length === 0 });
-  example.onchange = () => {
-    skill.draft = { ...(examples[example.selectedIndex] as Draft) };
-    showInput(skill, onTarget);
-    onTarget();
-  };
+  Object.assign(select, { value, disabled: options.length < 2, onchange: () => choose(select.value) });
+}
 
-  const targets = new Set([...skill.scripts, ...examples.map(({ target }) => target)]);
-  const script = fill(
-    byId<HTMLSelectElement>("script"),
-    [...targets].map((path) => new Option(path.replace(/^scripts\//, ""), path)),
-  );
-  script.value = draft.target;
-  script.onchange = () => {
-    draft.target = script.value;
-    onTarget();
-  };
+/** Shows a skill's input, and writes each change back to it. `others` are what the scratch pad can import from. */
+export function showInput(skill: OpenSkill, others: readonly OpenSkill[]): void {
+  const { draft, key } = skill;
+  const examples = [...skill.drafts].flatMap(([key, { example }]) => (example === undefined ? [] : [[key, example]]));
+  if (draft.example === undefined) examples.push([key, "None for this script"]);
+  showChoice("example", examples, key, (chosen) => skill.choose(chosen));
+  const scripts = [...new Set([...skill.scripts, draft.path])].map((path) => [path, shortName(path)]);
+  showChoice("script", scripts, draft.path, (path) => skill.chooseScript(path));
+  const usable = [["", "No skill"], ...others.filter(({ isPad }) => !isPad).map(({ id, folder }) => [id, folder])];
+  const uses = others.some(({ id }) => id === draft.uses) ? draft.uses : "";
+  showChoice("uses", usable, uses, (id) => skill.editDraft({ uses: id }));
 
+  byId("reset-input").onclick = async () => {
+    if (await agreesTo("Reset this input? Your arguments and files cannot be brought back.", "Reset the input"))
+      skill.resetDraft();
+  };
   for (const field of ["now", "seed", "timeout"] as const) {
     const input = Object.assign(byId<HTMLInputElement>(field), { value: draft[field] });
-    input.oninput = () => Object.assign(draft, { [field]: input.value });
+    input.oninput = () => skill.editDraft({ [field]: input.value });
   }
-  const stdin = Object.assign(byId<HTMLTextAreaElement>("stdin"), { value: new TextDecoder().decode(draft.stdin) });
-  stdin.oninput = () => Object.assign(draft, { stdin: bytesOf(stdin.value) });
+  editBytes(draft.stdin, { label: "Standard input" }, (stdin) => skill.editDraft({ stdin }), byId("stdin"));
   byId<HTMLDetailsElement>("more-section").open = draft.stdin.length > 0;
-  showArguments(draft);
-  showFiles(draft);
+  showArguments(skill);
+  showFiles(skill);
 }
 
-function showArguments(draft: Draft): void {
-  const { form } = draft;
+function showArguments(skill: OpenSkill): void {
+  const { form } = skill.draft;
   for (const other of ["json", "line"] as const) {
     const radio = Object.assign(byId<HTMLInputElement>(`form-${other}`), { checked: other === form });
-    radio.onchange = () => showArguments(Object.assign(draft, { form: other }));
+    radio.onchange = () => {
+      skill.editDraft({ form: other });
+      showArguments(skill);
+    };
   }
   const kind = form === "json" ? { name: "args.json", hint: "JSON, for sys.argv[1]" } : { hint: "such as --help" };
-  const onChange = (text: string): void => void Object.assign(draft, { [form]: text });
-  showText(draft[form], { ...kind, label: "Arguments", onChange }, byId("arguments"));
+  const onChange = (text: string): void => skill.editDraft({ [form]: text });
+  showText(skill.draft[form], { ...kind, label: "Arguments", onChange }, byId("arguments"));
 }
 
-function showFiles(draft: Draft): void {
-  const blocks = Object.entries(draft.files).map(([name, bytes]) => {
+function showFiles(skill: OpenSkill): void {
+  const blocks = Object.entries(skill.draft.files).map(([name, bytes], index) => {
     const remove = (): void => {
-      draft.files = Object.fromEntries(Object.entries(draft.files).filter(([other]) => other !== name));
-      showFiles(draft);
+      const files = Object.fromEntries(Object.entries(skill.draft.files).filter(([other]) => other !== name));
+      skill.editDraft({ files }, "replaced");
       byId("files-section").querySelector("summary")?.focus();
     };
-    const onChange = (text: string): void => {
-      draft.files = { ...draft.files, [name]: bytesOf(text) };
-    };
-    const text = name.endsWith("/") ? undefined : textOf(bytes);
-    const button = h("button", { type: "button", onclick: remove, ariaLabel: `Remove ${name}` }, "Remove");
-    const size = text === undefined && h("span", { className: "count" }, sizeOf(bytes.length));
-    const heading = h("div", { className: "heading" }, h("code", {}, name), size, button);
-    return h(
-      "div",
-      { className: "block" },
-      heading,
-      text !== undefined && showText(text, { label: name, name, onChange }),
-    );
+    const onChange = (edited: Uint8Array): void => skill.editDraft({ files: { ...skill.draft.files, [name]: edited } });
+    const editable = index < MAX_EDITORS && bytes.length <= MAX_EDITED_BYTES && !name.endsWith("/");
+    const size = !editable && h("span", { className: "count" }, sizeOf(bytes.length));
+    const title = heading(h("code", {}, name), size, button("Remove", remove, `Remove ${name}`));
+    return h("div", { className: "block" }, title, editable && editBytes(bytes, { label: name, name }, onChange));
   });
   fill(byId("input-files"), blocks);
   byId("file-count").textContent = ["empty", "1 file"][blocks.length] ?? `${blocks.length} files`;
   byId<HTMLDetailsElement>("files-section").open = blocks.length > 0;
+}
 
-  const picker = byId<HTMLInputElement>("files");
-  byId("add-files").onclick = () => picker.click();
-  picker.onchange = async () => {
-    const picked = Object.fromEntries(Array.from(picker.files ?? [], (file) => [file.name, file]));
-    picker.value = "";
-    try {
-      const added = await readFiles(picked);
-      draft.files = { ...draft.files, ...added };
-      showFiles(draft);
-    } catch (error) {
-      showProblem(`The files were not added. ${(error as Error).message}`);
-    }
-  };
+/** Puts files in the working directory of the input in use. */
+export async function addInputs(skill: OpenSkill, added: Files): Promise<void> {
+  const held = new Map(Object.entries(skill.draft.files));
+  const names = Object.keys(added);
+  const lost = names.filter(
+    (name) => held.has(name) && !sameBytes(held.get(name) as Uint8Array, added[name] as Uint8Array),
+  );
+  if (lost.length > 0 && !(await agreesTo(`The working directory has another ${listOf(lost)}.`, "Replace it"))) return;
+  skill.editDraft({ files: { ...skill.draft.files, ...added } }, "replaced");
+  const how = skill.isPad ? `Code reads it with open(${JSON.stringify(names[0])}).` : "Name it in the arguments.";
+  showNotice("good", `Added ${listOf(names)} to the working directory. `, names.length === 1 && how);
+  if (!skill.isPad) reveal(byId("input-files")).scrollIntoView({ block: "nearest" });
 }

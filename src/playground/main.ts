@@ -1,82 +1,137 @@
-import { filesOf } from "./content.ts";
-import { byId, fill, h, setUpTabs, showProblem } from "./dom.ts";
-import { acceptFolders } from "./folder.ts";
-import { Runs } from "./runs.ts";
-import { startRuntime } from "./runtime.ts";
-import { OpenSkill } from "./skill.ts";
-import { showSkill } from "./skill-panes.ts";
+import { isSkillFile } from "../skills/layout.ts";
+import { showAbout } from "./about-pane.ts";
+import { narrow, showCatalog } from "./catalog.ts";
+import { Controls } from "./controls.ts";
+import { byId, link } from "./dom.ts";
+import { addInputs, showInput } from "./input-pane.ts";
+import { clearNotice, showNotice } from "./notices.ts";
+import { acceptFiles } from "./opening.ts";
+import { Python } from "./python.ts";
+import { Shelf } from "./shelf.ts";
+import { type Change, type OpenSkill, OWN } from "./skill.ts";
+import { showSource } from "./source-pane.ts";
+import { keep, load } from "./storage.ts";
+import { reveal, setUpTabs } from "./tabs.ts";
 
-const FIRST_SKILL = "lead-scoring-engine";
-const OWN = "Your skills";
-
-const runs = new Runs(startRuntime());
+const python = new Python();
+const controls = new Controls(python);
+const shelf = new Shelf();
 const list = byId<HTMLSelectElement>("skill-list");
-const filter = byId<HTMLInputElement>("filter");
-const narrow = matchMedia("(max-width: 62rem)");
-const idOf = ({ group, folder }: OpenSkill): string => (group === OWN ? `own/${folder}` : folder);
-setUpTabs();
-
-const { default: groups } = await import("./bundled.js");
-let skills = Object.entries(groups).flatMap(([group, folders]) =>
-  Object.entries(folders).map(([folder, contents]) => new OpenSkill(folder, filesOf(contents), group)),
-);
 let current: OpenSkill;
+/** The script that the Run button names. */
+let aimedAt: string;
 
-function showList(): void {
-  const wanted = narrow.matches ? "" : filter.value.trim().toLowerCase();
-  const shown = skills.filter(({ folder, document }) =>
-    `${folder} ${document?.description}`.toLowerCase().includes(wanted),
-  );
-  const options = (label: string): HTMLOptionElement[] =>
-    shown.filter(({ group }) => group === label).map((skill) => new Option(skill.folder, idOf(skill)));
-  const labels = [...new Set(shown.map(({ group }) => group))];
-  fill(
-    list,
-    labels.map((label) => h("optgroup", { label }, ...options(label))),
-  );
-  if (shown.length === 0) list.append(h("option", { disabled: true }, "No skill matches"));
-  Object.assign(list, { size: narrow.matches ? 1 : 20, value: idOf(current) });
-  if (list.selectedIndex < 10) list.scrollTop = 0;
+function show(change: Change): void {
+  const { draft, work } = current;
+  const edited = byId<HTMLSelectElement>("file").value;
+  const typedIn = (isIt: boolean): boolean => isIt && !byId("source").hidden;
+  if (change !== "typed") showSource(current);
+  if (change !== "typed" || typedIn(isSkillFile(edited) || edited === "examples.json")) {
+    showAbout(current);
+    showInput(current, shelf.skills);
+  }
+  if (change === "chosen" || aimedAt !== draft.path) controls.aimAt(current);
+  else controls.outdate();
+  aimedAt = draft.path;
+  byId<HTMLButtonElement>("revert").disabled = Object.keys(work.edits).length === 0;
+  byId<HTMLButtonElement>("reset-input").disabled = !work.drafts.has(current.key);
 }
 
 function choose(id: string): void {
-  const byName = (name: string): OpenSkill | undefined => skills.find((skill) => idOf(skill) === name);
-  current = byName(id) ?? byName(FIRST_SKILL) ?? (skills[0] as OpenSkill);
-  list.value = idOf(current);
-  history.replaceState(null, "", current.group === OWN ? "#" : `#${current.folder}`);
-  runs.clear();
-  showSkill(current);
+  const wasPad = current?.isPad;
+  current = shelf.find(id) ?? (shelf.skills.find(({ group }) => group !== OWN) as OpenSkill);
+  list.value = current.id;
+  history.replaceState(null, "", `#${encodeURI(current.id)}`);
+  document.body.classList.toggle("pad", current.isPad);
+  byId("tab-source").textContent = current.isPad ? "Code" : "Script";
+  if (current.isPad || wasPad) reveal(byId(current.isPad ? "source" : "input"));
+  show("chosen");
+}
+
+function chooseFromAddress(): void {
+  choose(shelf.skills.find(({ id }) => `#${encodeURI(id)}` === location.hash)?.id ?? "");
 }
 
 async function run(): Promise<void> {
-  if (current.draft.target === "") return;
-  await runs.run(current);
-  if (narrow.matches) byId("outcome").scrollIntoView({ block: "nearest" });
+  if (current.draft.path === "") return;
+  clearNotice();
+  const running = controls.run(current, shelf.find(current.draft.uses));
+  const scroll = (): unknown => narrow.matches && byId("outcome").scrollIntoView({ block: "nearest" });
+  scroll();
+  await running;
+  scroll();
 }
 
-list.onchange = () => choose(list.value);
-filter.oninput = narrow.onchange = showList;
-byId("run").onclick = () => (runs.busy ? runs.stop() : run());
+function showWelcome(shown: boolean): void {
+  byId("welcome").hidden = !shown;
+  byId("about").hidden = shown;
+}
+
+function listen(): void {
+  const showList = (): void => showCatalog(shelf.skills, current);
+  shelf.onChange = (skill, change) => skill === current && show(change);
+  shelf.onList = () => {
+    if (shelf.find(current.id) !== current) choose(current.id);
+    showList();
+  };
+  python.onChange = () => controls.outdate();
+  list.onchange = () => {
+    clearNotice();
+    choose(list.value);
+  };
+  byId("filter").oninput = narrow.onchange = showList;
+  byId("run").onclick = () => (controls.busy ? controls.stop() : run());
+  byId("remove-skill").onclick = () => shelf.remove(current);
+  byId("try-folder").onclick = () => byId("folder").click();
+  for (const id of ["about", "hide-welcome"]) {
+    byId(id).onclick = () => {
+      showWelcome(id === "about");
+      byId(id === "about" ? "hide-welcome" : "about").focus();
+      void keep("page", "welcome", id === "about");
+    };
+  }
+  addEventListener("hashchange", () => {
+    clearNotice();
+    chooseFromAddress();
+  });
+  addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || document.querySelector("dialog")) return;
+    event.preventDefault();
+    void run();
+  });
+  acceptFiles({
+    async skills(found) {
+      const opened: OpenSkill[] = [];
+      for (const [folder, files] of found.toReversed()) opened.unshift(await shelf.open(folder, files));
+      byId<HTMLInputElement>("filter").value = "";
+      choose(opened[0]?.id ?? "");
+      showList();
+    },
+    wheels: (wheels) => python.addWheels(wheels),
+    inputs: (files) => addInputs(current, files),
+  });
+}
+
+setUpTabs();
 if (/Mac|iP/.test(navigator.platform)) byId("modifier").textContent = "⌘";
-addEventListener("hashchange", () => choose(location.hash.slice(1)));
-addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
-  event.preventDefault();
-  void run();
-});
-acceptFolders((found) => {
-  const opened = found.map(([folder, files]) => new OpenSkill(folder, files, OWN));
-  const ids = opened.map(idOf);
-  skills = [...opened, ...skills.filter((skill) => !ids.includes(idOf(skill)))];
-  filter.value = "";
-  showProblem();
-  choose(ids[0] as string);
-  showList();
-});
-
-function start(): void {
-  choose(location.hash.slice(1));
-  showList();
-  void runs.run(current);
-}
-start();
+// A run that needs Python says so if it did not load.
+python.runner().catch(() => {});
+void load<boolean>("page").then((page) => showWelcome(page.get("welcome") ?? true));
+shelf.fill().then(
+  () => {
+    chooseFromAddress();
+    showCatalog(shelf.skills, current);
+    listen();
+    // A first visit shows a result at once. The user's own code waits to be asked.
+    if (current.group !== OWN && !current.hasWork && current.draft.path) void controls.run(current, undefined);
+  },
+  () => {
+    byId("skill-name").textContent = "The skills did not load";
+    showNotice(
+      "bad",
+      "Check your connection, then ",
+      link("reload the page", () => location.reload()),
+      ".",
+    );
+  },
+);

@@ -1,4 +1,4 @@
-/** Keeps one build of the playground, so that it opens without a network. */
+/** Keeps the playground, so that it opens without a network. */
 
 /** `src/build/playground.ts` defines these. */
 declare const FILES: string[];
@@ -18,8 +18,16 @@ const worker = self as unknown as {
 const { scope } = worker.registration;
 const cacheName = `${scope} ${VERSION}`;
 
-const kept = (request: RequestInfo): Promise<Response | undefined> =>
-  caches.match(request, { cacheName, ignoreVary: true });
+const builds = async (): Promise<string[]> => (await caches.keys()).filter((name) => name.startsWith(`${scope} `));
+
+/** From the newest build that has it. That build's own worker waits while any tab is open, even across a reload. */
+async function kept(request: RequestInfo): Promise<Response | undefined> {
+  for (const name of (await builds()).reverse()) {
+    const response = await caches.match(request, { cacheName: name, ignoreVary: true });
+    if (response) return response;
+  }
+  return undefined;
+}
 
 async function install(): Promise<void> {
   // The page is the one file whose name does not change with its content.
@@ -28,7 +36,7 @@ async function install(): Promise<void> {
 
 /** A browser activates a new build only when no tab uses the old one. */
 async function activate(): Promise<void> {
-  const old = (await caches.keys()).filter((name) => name.startsWith(`${scope} `) && name !== cacheName);
+  const old = (await builds()).filter((name) => name !== cacheName);
   await Promise.all([worker.clients.claim(), ...old.map((name) => caches.delete(name))]);
 }
 

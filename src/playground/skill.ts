@@ -1,98 +1,141 @@
-import { type Diagnostic, type RunRequest, readSkill, type SkillDocument } from "skillcell/browser";
-import type { Example } from "../authoring/examples.ts";
-import { parseJson, stringifyJson } from "../run/json.ts";
-import { joinWords, splitWords } from "./command-line.ts";
-import { bytesOf, filesOf } from "./content.ts";
+import { type Diagnostic, readSkill, type SkillDocument } from "skillcell/browser";
+import { sameBytes } from "../files/bytes.ts";
+import type { Files } from "./content.ts";
+import { blankDraft, type Draft, readExamples } from "./draft.ts";
+import { findScripts, isPython, moduleFor, ownPaths } from "./scripts.ts";
 
-export type Files = Readonly<Record<string, Uint8Array>>;
+export const OWN = "Your skills";
+export const SCRATCH_PAD = "scratch-pad";
 
-const DEFAULT_TIMEOUT_SECONDS = 5;
-const MODULE = "-m ";
-
-/** A request, as the form holds it. */
-export interface Draft {
-  /** The example that it started from. */
-  name: string;
-  /** A script's path, or `-m` and a module. */
-  target: string;
-  form: "json" | "line";
-  json: string;
-  line: string;
-  stdin: Uint8Array;
-  files: Files;
-  env: Record<string, string> | undefined;
-  now: string;
-  seed: string;
-  timeout: string;
+/** What the user has done to a skill. It is replaced by each change, never changed. */
+export interface Work {
+  /** The files that differ from the original. */
+  edits: Files;
+  /** The inputs that were changed, by the key of the one that each started from. */
+  drafts: ReadonlyMap<string, Draft>;
+  /** The key of the input in use. */
+  chosen: string;
 }
+
+/** The page already shows what was "typed". It must draw what was "replaced", or "chosen" to run. */
+export type Change = "typed" | "replaced" | "chosen";
 
 /** A skill in the playground, with what the user has changed. */
 export class OpenSkill {
+  readonly id: string;
   readonly folder: string;
   readonly group: string;
   readonly original: Files;
-  /** Replaced by each edit, never changed, so that a run can keep the files that it used. */
-  files: Files;
-  readonly document: SkillDocument | undefined;
-  readonly diagnostics: Diagnostic[];
-  readonly scripts: string[];
-  readonly examples: Draft[] = [];
-  draft: Draft;
+  onChange: (change: Change) => void = () => {};
+  work: Work;
+  /** The file in the editor, if the user chose another than the one that runs. */
+  viewed: string | undefined;
+  /** With the edits. It too is only ever replaced, so that a run can keep the files that it used. */
+  files!: Files;
+  document: SkillDocument | undefined;
+  diagnostics!: Diagnostic[];
+  /** The files that are meant to be run. */
+  scripts!: string[];
+  /** Where an input starts from: each example, and an empty one for each Python file that has none. */
+  starts!: Map<string, Draft>;
 
-  constructor(folder: string, files: Files, group: string) {
+  constructor(folder: string, files: Files, group: string, work: Work = { edits: {}, drafts: new Map(), chosen: "" }) {
+    this.id = group === OWN ? `own/${folder}` : folder;
     this.folder = folder;
     this.group = group;
-    this.original = this.files = files;
-    const { skill, diagnostics } = readSkill(files, folder);
+    this.original = files;
+    this.work = { ...work, edits: this.#differing(work.edits) };
+    this.#read();
+  }
+
+  /** Its one file runs as `code`. */
+  get isPad(): boolean {
+    return this.id === SCRATCH_PAD;
+  }
+
+  /** Every input. One whose example has since gone stays, if it was changed. */
+  get drafts(): Map<string, Draft> {
+    return new Map([...this.starts, ...this.work.drafts]);
+  }
+
+  get key(): string {
+    const { drafts } = this;
+    if (drafts.has(this.work.chosen)) return this.work.chosen;
+    return [...drafts].find(([, { example, path }]) => example !== undefined || path === this.scripts[0])?.[0] ?? "";
+  }
+
+  /** Its `path` is empty if there is nothing to run. */
+  get draft(): Draft {
+    return this.drafts.get(this.key) ?? blankDraft("");
+  }
+
+  get hasWork(): boolean {
+    return Object.keys(this.work.edits).length > 0 || this.work.drafts.size > 0;
+  }
+
+  choose(key: string): void {
+    this.viewed = undefined;
+    this.setWork({ chosen: key }, "chosen");
+  }
+
+  /** A script comes with its own input, since another's arguments would mean nothing to it. */
+  chooseScript(path: string): void {
+    const fitting = [...this.work.drafts, ...this.starts].find(([, draft]) => draft.path === path);
+    if (fitting && path !== this.draft.path) this.choose(fitting[0]);
+  }
+
+  editDraft(fields: Partial<Draft>, change: Change = "typed"): void {
+    const { key, draft } = this;
+    this.setWork({ chosen: key, drafts: new Map(this.work.drafts).set(key, { ...draft, ...fields }) }, change);
+  }
+
+  resetDraft(): void {
+    this.setWork({ drafts: new Map([...this.work.drafts].filter(([key]) => key !== this.key)) }, "replaced");
+  }
+
+  editFile(path: string, bytes: Uint8Array): void {
+    this.setWork({ chosen: this.key, edits: this.#differing({ ...this.work.edits, [path]: bytes }) }, "typed");
+  }
+
+  setWork(part: Partial<Work>, change: Change): void {
+    this.work = { ...this.work, ...part };
+    if (part.edits) this.#read();
+    this.onChange(change);
+  }
+
+  /** Takes the edits and inputs that another tab has kept already. */
+  adopt(work: Work): void {
+    this.work = { ...work, chosen: this.key };
+    this.#read();
+  }
+
+  #differing(edits: Files): Files {
+    const isSame = (path: string, bytes: Uint8Array): boolean =>
+      Object.hasOwn(this.original, path) && sameBytes(this.original[path] as Uint8Array, bytes);
+    return Object.fromEntries(Object.entries(edits).filter(([path, bytes]) => !isSame(path, bytes)));
+  }
+
+  #read(): void {
+    const files = { ...this.original, ...this.work.edits };
+    const { skill, diagnostics } = readSkill(files, this.folder);
+    this.files = files;
     this.document = skill;
     this.diagnostics = diagnostics.map((found) => ({ ...found, message: `SKILL.md: ${found.message}` }));
-    this.scripts = ownPaths(files).filter((path) => /\.pyw?$/i.test(path) && !path.startsWith("assets/"));
+    this.starts = new Map();
     try {
-      const listed = parseJson(files["examples.json"] ? new TextDecoder().decode(files["examples.json"]) : "[]");
-      if (!Array.isArray(listed)) throw new Error("it must be a list of examples");
-      this.examples = listed.map((example) => this.#draftOf(example));
+      for (const draft of readExamples(files)) {
+        let key = `example ${draft.example}`;
+        while (this.starts.has(key)) key += "'";
+        this.starts.set(key, draft);
+      }
     } catch (error) {
       this.diagnostics.push({ severity: "warning", message: `examples.json: ${(error as Error).message}.` });
     }
-    this.draft = { ...(this.examples[0] ?? this.#draftOf({ name: "", script: this.scripts[0], argv: [] })) };
+    const exemplified = new Set(Array.from(this.starts.values(), ({ path }) => path));
+    this.scripts = [...new Set([...exemplified, ...findScripts(files, skill?.body ?? "")])];
+    for (const path of ownPaths(files)) {
+      if (isPython(path) && !exemplified.has(path))
+        this.starts.set(`script ${path}`, blankDraft(path, moduleFor(files, path)));
+    }
   }
-
-  #draftOf({ name, script = "", module, args, argv, stdin = "", env, files = {}, now = "", seed }: Example): Draft {
-    const path = `scripts/${script}` in this.files ? `scripts/${script}` : script;
-    return {
-      name: String(name),
-      target: module ? MODULE + module : String(path),
-      form: args === undefined ? "line" : "json",
-      json: typeof args === "string" ? args : stringifyJson(args === undefined ? {} : args, 2),
-      line: joinWords(argv ?? []),
-      stdin: bytesOf(stdin),
-      files: filesOf(files),
-      env,
-      now: String(now),
-      seed: String(seed ?? ""),
-      timeout: "",
-    };
-  }
-
-  /** Throws for a command line that cannot be split. Whatever else is wrong is for `run()` to say. */
-  request(): RunRequest {
-    const { target, form, json, line, stdin, files, env, now, seed, timeout } = this.draft;
-    return {
-      skill: this.folder,
-      ...(target.startsWith(MODULE) ? { module: target.slice(MODULE.length) } : { script: target }),
-      ...(form === "json" ? { args: json.trim() || undefined } : { argv: splitWords(line) }),
-      stdin,
-      files,
-      env,
-      now: now.trim() || undefined,
-      seed: Number(seed),
-      timeoutMs: 1000 * Number(timeout.trim() || DEFAULT_TIMEOUT_SECONDS),
-    };
-  }
-}
-
-/** The files that the skill's author wrote, scripts first. */
-export function ownPaths(files: Files): string[] {
-  const paths = Object.keys(files).filter((path) => !/^\.?venv\/|\/$/.test(path));
-  return paths.sort().sort((a, b) => Number(b.startsWith("scripts/")) - Number(a.startsWith("scripts/")));
 }

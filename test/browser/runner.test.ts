@@ -43,9 +43,11 @@ test("a script stuck in C is killed, keeps its output and refusals, and the imag
 });
 
 test("an abort stops a script", async () => {
-  const result = await browser.page.evaluate(() =>
-    python("print('so far', flush=True)\nwhile True: pass", { signal: AbortSignal.timeout(2000) }),
-  );
+  const result = await browser.page.evaluate(() => {
+    const control = new AbortController();
+    const request = { signal: control.signal, onOutput: () => control.abort() };
+    return python("print('so far', flush=True)\nwhile True: pass", request);
+  });
   expect(result).toMatchObject({ stdout: "so far\n", error: { code: "aborted" } });
   await stillWorks();
 });
@@ -60,7 +62,7 @@ test("a flood of small writes arrives whole", async () => {
 
 test("overflowing the worker's stack is a clean error, and plain recursion is not limited by it", async () => {
   const { error } = await python("import json\njson.loads('[' * 1_000_000)");
-  expect(error).toEqual({ code: "crashed", message: expect.stringContaining("recurse less deeply") });
+  expect(error).toMatchObject({ code: "crashed", message: expect.stringContaining("recurse less deeply") });
   const plain = "import sys\nsys.setrecursionlimit(10**5)\nf = lambda n: n and f(n - 1) + 1\nprint(f(50_000))";
   expect((await python(plain)).stdout).toBe("50000\n");
 });
@@ -70,11 +72,75 @@ test("the memory limit holds", async () => {
   await stillWorks();
 });
 
-test("a stream is stdin", async () => {
-  const result = await browser.page.evaluate(() =>
-    python("print('got')\nprint(input())", { stdin: new Blob(["streamed"]).stream() }),
-  );
-  expect(result.stdout).toBe("got\nstreamed\n");
+test("code runs alone or beside a skill, and its exception has its line", async () => {
+  const [alone, beside] = await browser.page.evaluate(() => {
+    runner.setSkill("tools", { "scripts/helper.py": "VALUE = 7" });
+    const code = "print(open('/tmp/in').read())\nopen('/tmp/out', 'w').write('x')\n1 / 0";
+    return Promise.all([
+      runner.run({ code, tmpFiles: { in: "given" } }),
+      runner.run({ skill: "tools", code: "import helper\nprint(helper.VALUE)" }),
+    ]);
+  });
+  const exception = { type: "ZeroDivisionError", file: "<code>", line: 3 };
+  expect(alone).toMatchObject({ stdout: "given\n", tmpFiles: { out: Uint8Array.of(120) }, error: { exception } });
+  expect(beside).toMatchObject({ ok: true, stdout: "7\n" });
+});
+
+test("onOutput hears a script while it runs, and an abort keeps what it printed unbuffered", async () => {
+  const { heard, result } = await browser.page.evaluate(async (stuck) => {
+    const [heard, control] = [{ stdout: "", stderr: "" }, new AbortController()];
+    const onOutput = (stream, bytes) => {
+      heard[stream] += new TextDecoder().decode(bytes);
+      if (heard.stderr) control.abort();
+    };
+    const code = `import sys\nprint("é", end="")\nsys.stderr.write("now")\n${stuck}`;
+    return {
+      heard,
+      result: await runner.run({ code, env: { PYTHONUNBUFFERED: "1" }, onOutput, signal: control.signal }),
+    };
+  }, STUCK_IN_C);
+  expect(heard).toEqual({ stdout: "é", stderr: "now" });
+  expect(result).toMatchObject({ ...heard, error: { code: "aborted" } });
+});
+
+test("a stream is stdin, and the restart that it takes repeats no output", async () => {
+  const { heard, result } = await browser.page.evaluate(async () => {
+    let heard = "";
+    const { promise: prompt, resolve } = Promise.withResolvers();
+    async function* stdin() {
+      await prompt;
+      for (const part of ["stre", "amed"]) yield new TextEncoder().encode(part);
+    }
+    const onOutput = (_stream, bytes) => {
+      heard += new TextDecoder().decode(bytes);
+      resolve();
+    };
+    const code = "import uuid\nkey = uuid.uuid4()\nprint(key, flush=True)\nprint(input(), key)";
+    const result = await runner.run({ code, stdin: stdin(), onOutput });
+    return { heard, result };
+  });
+  expect(result.stdout).toMatch(/^(\S{36})\nstreamed \1\n$/);
+  expect(heard).toBe(result.stdout);
+});
+
+test("a stream is read only if the script asks, and one that stalls or breaks ends the run", async () => {
+  const ends = await browser.page.evaluate(async () => {
+    const broken = new ReadableStream({ pull: (controller) => controller.error(new Error("cut")) });
+    const results = [
+      await python("print(input())", { stdin: new Blob(["blob"]).stream() }),
+      await python("print('unread')", { stdin: new ReadableStream() }),
+      await python("print('waiting', flush=True)\ninput()", { stdin: new ReadableStream(), timeoutMs: 1000 }),
+      await python("input()", { stdin: broken }),
+    ];
+    return results.map(({ stdout, error }) => [stdout, error?.code]);
+  });
+  expect(ends).toEqual([
+    ["blob\n", undefined],
+    ["unread\n", undefined],
+    ["waiting\n", "timeout"],
+    ["", "crashed"],
+  ]);
+  await stillWorks();
 });
 
 test("a waiting run keeps the files that it was asked with", async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parseSkillText } from "../../src/skills/load.ts";
-import { holdSkill, readSkill, skillsIn } from "../../src/skills/memory.ts";
+import { MemorySkills, readSkill, skillsIn } from "../../src/skills/memory.ts";
 
 const clean = "---\nname: demo\ndescription: Use when: a colon is unquoted\nversion: 1.10\n---\n# Café\n";
 
@@ -41,7 +41,7 @@ test("finds the skills in a tree, but not samples, packages or deeper namesakes"
 
 test("a skill's files are copied", () => {
   const bytes = Uint8Array.of(1);
-  const { source } = holdSkill("demo", { "./data": bytes });
+  const { source } = new MemorySkills({ demo: { "./data": bytes } }).find("demo");
   bytes[0] = 2;
   expect(source.read("data")).toEqual(Uint8Array.of(1));
 });
@@ -54,5 +54,5 @@ test.for([
   ["a", { x: "", "x/y": "" }, "as a file and as a folder"],
   ["a", { x: { default: "" } }, "text or a Uint8Array"],
 ])("refuses the skill %s with %j", ([folder, files, message]) => {
-  expect(() => holdSkill(folder, files)).toThrow(message);
+  expect(() => new MemorySkills().set(folder, files)).toThrow(message);
 });

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { joinWords, splitWords } from "../../src/playground/command-line.ts";
+import { joinWords, splitWords } from "../../../src/playground/command-line.ts";
 
 test("any arguments survive being shown as a line", () => {
   const word = fc.oneof(fc.string(), fc.string({ unit: fc.constantFrom("a", "é", " ", "\n", "'", "\\", "=", "#") }));
