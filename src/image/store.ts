@@ -1,9 +1,9 @@
 import { closeSync, existsSync, openSync, readFileSync, readSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { crc32 } from "node:zlib";
+import { cacheDir } from "../packages/folder.ts";
 import { packagePath } from "../paths.ts";
 import type { StoredImage } from "./stored.ts";
 
@@ -21,8 +21,7 @@ export type ImageFile = (typeof imageFiles)[number];
 /** Where this build's image may be: in the package, or, if that cannot be written, in the user's cache. */
 function imageFolders(): string[] {
   const key = readFileSync(packagePath("dist/image.key"), "utf8");
-  const userCache = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
-  return [packagePath(`pyodide-cache/${key}`), join(userCache, "skillcell", key)];
+  return [packagePath(`pyodide-cache/${key}`), join(cacheDir(), key)];
 }
 
 function checksumOf(path: string, buffer: Uint8Array): number {

@@ -1,8 +1,8 @@
+import { shellWord } from "../packages/shell-word.ts";
 import { isLiteral, parseShell } from "../skills/shell.ts";
 
 /** The line that `splitWords` turns back into these words. */
-export const joinWords = (words: readonly string[]): string =>
-  words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+export const joinWords = (words: readonly string[]): string => words.map(shellWord).join(" ");
 
 /** Splits arguments as a shell would. Throws for whatever only a shell could carry out. */
 export function splitWords(line: string): string[] {
