@@ -23,6 +23,8 @@ export type Mount = (
   publicOnly?: boolean;
   /** Leaves out every hidden file too. */
   visibleOnly?: boolean;
+  /** Folders in it to leave out as well. */
+  without?: readonly string[];
 };
 
 let trees = 0;
@@ -46,10 +48,6 @@ export interface Question {
 }
 
 export type Answer = Uint8Array | Ending;
-
-export interface Exchange extends Question {
-  answer: Uint8Array;
-}
 
 export type LimitName =
   "memoryBytes" | "processMemoryBytes" | "processes" | "outputBytes" | "inputBytes" | "fileBytes" | "fileEntries";
@@ -128,14 +126,15 @@ export interface Job extends Omit<Replay, "journal"> {
   onOutput?: OutputListener;
   /** Told of each refusal while a sandbox run goes on, and before any question that follows it. */
   onRefused?: (refused: Refused) => void;
-  /** Answers the `http` and `call` questions of a sandbox run, each once. `signal` fires when the run must end. */
+  /**
+   * Answers the `http` and `call` questions of a sandbox run, and keeps the journal that a result
+   * gives. A restart asks none again. `signal` fires when the run must end.
+   */
   outside?: (question: Question, signal: AbortSignal) => Promise<Answer>;
   /** The entry of the policy that a remedy would add to. */
   policyKey?: string;
   /** It is granted secrets or functions, which no process can have. */
   sandboxOnly?: boolean;
-  /** The backend appends each answer that `outside` gave. */
-  journal: Exchange[];
 }
 
 /** The real path of a job's skill, if it has one and that is on disk. */

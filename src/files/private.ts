@@ -1,7 +1,7 @@
 /** The files that lie among others but are not to be handed out with them. */
 
 import { TOOLING_FOLDERS } from "../skills/layout.ts";
-import type { Source } from "./source.ts";
+import { joinPath, type Source } from "./source.ts";
 
 const SECRET =
   /^\.(?:env(?:\.(?!(?:.*\.)?(?:example|sample|template)$).*)?|envrc|git|hg|svn|ssh|aws|gnupg|netrc|npmrc|pypirc|git-credentials)$/i;
@@ -15,8 +15,10 @@ export const isPrivate = (name: string): boolean => isSecret(name) || TOOLING_FO
 /** A plugin is often a whole repository, with settings and tokens in files such as `.mcp.json`. */
 export const isHidden = (name: string): boolean => name.startsWith(".") || isPrivate(name);
 
-/** A skill without its private files, nor the links to them. */
-export function withoutPrivate(skill: Source, hides = isPrivate): Source {
+/** A skill without its private files and the `folders` named, nor the links to them. */
+export function withoutPrivate(skill: Source, hides = isPrivate, folders: readonly string[] = []): Source {
+  const isOut = (path: string): boolean =>
+    path.split("/").some((name) => hides(name)) || folders.some((folder) => `${path}/`.startsWith(`${folder}/`));
   const shown = new WeakMap<object, ReturnType<Source["list"]>>();
   return {
     list(folder) {
@@ -25,14 +27,14 @@ export function withoutPrivate(skill: Source, hides = isPrivate): Source {
         shown.get(all) ??
         new Map(
           [...all].filter(
-            ([name, entry]) =>
-              !hides(name) && !(entry.kind === "link" && entry.target.split("/").some((part) => hides(part))),
+            ([name, entry]) => !isOut(joinPath(folder, name)) && !(entry.kind === "link" && isOut(entry.target)),
           ),
         );
       shown.set(all, entries);
       return entries;
     },
     size: (file) => skill.size(file),
+    version: skill.version?.bind(skill),
     read: (file) => skill.read(file),
   };
 }

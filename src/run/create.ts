@@ -16,7 +16,10 @@ import { diskFolders } from "../policy/folders.ts";
 import { createGrants } from "../policy/grants.ts";
 import type { Network } from "../policy/guard.ts";
 import type { Policy } from "../policy/types.ts";
+import { named } from "../skills/discover.ts";
 import { createRegistry, type RegistryOptions } from "../skills/registry.ts";
+import type { Plugin } from "../skills/types.ts";
+import { walkSkills } from "../skills/walk.ts";
 import { checker, type Fields } from "./check.ts";
 import { fitsSandbox } from "./fallback.ts";
 import { type CommonOptions, commonFields, defaultWorkers, resolveLimits } from "./options.ts";
@@ -86,6 +89,12 @@ export async function startRunner(
   const folder = new PackageFolder(options.packages);
   const pool = new Pool(() => new PiscinaThread(limits, threadOptions), workers, limits);
 
+  const refusedBeside = (own: string, plugin: Plugin): string[] =>
+    Array.from(walkSkills(plugin.dir), named).flatMap(({ name, dir }) => {
+      const holdsOwn = pathInside(dir, own) !== undefined;
+      return holdsOwn || shown.locate(`${plugin.name}:${name}`) ? [] : (pathInside(plugin.dir, dir) ?? []);
+    });
+
   const platform: Platform = {
     findSkill(name) {
       const inMemory = held?.find(name);
@@ -101,6 +110,7 @@ export async function startRunner(
           dir: found.plugin.dir,
           source: withoutPrivate(new DiskSource(found.plugin.dir), isHidden),
           skillAt: pathInside(found.plugin.dir, found.dir),
+          refused: policy ? refusedBeside(found.dir, found.plugin) : [],
         },
       };
     },

@@ -5,8 +5,7 @@ import type { Crash, Ending, Job, LimitName, OutsideLimit } from "../contract/jo
 import type { Limits } from "../contract/limits.ts";
 import type { BackendName, Refused, RunError } from "../contract/types.ts";
 import { tooMuchInput } from "./copy.ts";
-import type { Terms } from "./judge.ts";
-import { describeNeeds, setupRemedy } from "./needs.ts";
+import { describeNeeds, setupRemedy, type Terms } from "./needs.ts";
 
 const MAX_DETAIL = 4000;
 

@@ -2,20 +2,12 @@
 
 import type { Outcome } from "../contract/backend.ts";
 import type { Job } from "../contract/job.ts";
-import type { Limits } from "../contract/limits.ts";
-import type { BackendName, RunResult } from "../contract/types.ts";
+import type { RunResult } from "../contract/types.ts";
 import type { Source } from "../files/source.ts";
 import { describeFailure } from "./failure.ts";
+import type { Terms } from "./needs.ts";
 import type { PackageRemedy, Setting } from "./package-remedy.ts";
 import { resultOf } from "./result.ts";
-
-export interface Terms {
-  backend: BackendName;
-  limits: Limits;
-  onRefusal: "fail" | "report";
-  /** How to get the packages that a sandbox run lacked. */
-  wheels?: PackageRemedy;
-}
 
 /** A script that goes on without a package that its skill asks for is not the script that its author tested. */
 export async function refuseDeclared(outcome: Outcome, skill: Source): Promise<void> {

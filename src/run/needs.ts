@@ -2,9 +2,19 @@
 
 import { type Job, skillFolder } from "../contract/job.ts";
 import { languageOf } from "../contract/languages.ts";
+import type { Limits } from "../contract/limits.ts";
 import { type BackendName, type Denial, denials, type Refused } from "../contract/types.ts";
 import { grantRemedy, isGrantable } from "../policy/remedy.ts";
-import type { Terms } from "./judge.ts";
+import type { PackageRemedy } from "./package-remedy.ts";
+
+/** What a run is judged and worded by, besides its job. */
+export interface Terms {
+  backend: BackendName;
+  limits: Limits;
+  onRefusal: "fail" | "report";
+  /** How to get the packages that a sandbox run lacked. */
+  wheels?: PackageRemedy;
+}
 
 const MAX_NAMED = 5;
 

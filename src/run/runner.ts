@@ -13,8 +13,8 @@ import { checkPackagesPin, checkPin } from "../policy/pins.ts";
 import type { LoadedPolicy } from "../policy/types.ts";
 import { CLOSED } from "./failure.ts";
 import { fitsSandbox, trySandbox } from "./fallback.ts";
-import { findWheels, judge, refuseDeclared, type Terms } from "./judge.ts";
-import { describeLanguage } from "./needs.ts";
+import { findWheels, judge, refuseDeclared } from "./judge.ts";
+import { describeLanguage, type Terms } from "./needs.ts";
 import type { CommonOptions } from "./options.ts";
 import { addPlugin, type FoundPlugin, pluginEntry } from "./plugin.ts";
 import { recordOf } from "./record.ts";
@@ -127,7 +127,6 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
         packages,
         signal: request.signal,
         onOutput: request.onOutput && harmless(request.onOutput),
-        journal: [],
       };
       if (plugin) addPlugin(job, plugin);
       const beforeEffect = (): Promise<void> | undefined => platform.beforeEffect?.(request, "sandbox");

@@ -1,9 +1,10 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { chmodSync, copyFileSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, cpSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
 import { packagePath } from "../../src/paths.ts";
+import { wheel } from "../packages/support.ts";
 import { scratchFolder, writeTree } from "../support.ts";
 
 const scratch = scratchFolder();
@@ -89,6 +90,7 @@ describe.each(Object.entries(sources))("installed from %s, read-only and with no
       "tsconfig.json": JSON.stringify({ compilerOptions, files: ["main.ts"] }),
       "main.ts": library,
       "client.js": mcpClient,
+      ...Object.fromEntries(Object.entries(wheel("tiny")).map(([file, bytes]) => [`wheels/${file}`, bytes])),
     });
     npm(app, "install", "--prefer-offline", ...source(), "@types/node@20");
     execFileSync(process.execPath, [packagePath("node_modules/typescript/bin/tsc"), "-p", app], { stdio: "inherit" });
@@ -108,6 +110,16 @@ describe.each(Object.entries(sources))("installed from %s, read-only and with no
     expect(skillcell("audit", "email-subject-scorer").stdout).toMatch("score_subject.py");
   });
 
+  test("code and a package run", () => {
+    expect(skillcell("exec", "--packages", "wheels", "-c", "import tiny; print(tiny.version)").stdout).toBe("1.0\n");
+    const built = process.env.SKILLCELL_TEST_WHEELS;
+    if (!built) return;
+    cpSync(built, join(scratch, "wheels"), { recursive: true });
+    execFileSync("chmod", ["-R", "a+rX", join(scratch, "wheels")]);
+    const code = "import numpy; print(numpy.linalg.det(numpy.eye(2) * 3).round())";
+    expect(skillcell("exec", "--packages", join(scratch, "wheels"), "-c", code).stdout).toBe("9.0\n");
+  });
+
   test("the MCP server works", () => {
     expect(JSON.parse(node("client.js").stdout).score).toBe(40);
   });
@@ -120,7 +132,7 @@ describe.each(Object.entries(sources))("installed from %s, read-only and with no
       rmSync(images, { recursive: true });
       execFileSync("chmod", ["-R", "a-w", join(images, "..")]);
       expect(node("main.js").stderr).toMatch("building the runtime image");
-      expect(readdirSync(join(cache, "skillcell"))).toHaveLength(1);
+      expect(readdirSync(join(cache, "skillcell")).filter((name) => /^[\da-f]{16}$/.test(name))).toHaveLength(1);
       expect(node("main.js").stderr).toBe("");
     },
     300_000,

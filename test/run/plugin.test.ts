@@ -72,6 +72,24 @@ test("a pin covers the plugin's visible files, and no saver writes there", async
   expect(await protectedPaths({ skillDirs }, root)).toContainEqual({ path: dir, what: "a plugin" });
 });
 
+test.for([undefined, "confined"] as const)(
+  "a neighbour that the policy refuses cannot be seen: %s",
+  async (process, { skip }) => {
+    if (process && spawnSync("bwrap", ["--version"]).status !== 0) skip("bubblewrap is not installed");
+    const code = "import os\nprint(sorted(os.listdir('/plugins/kit/skills')))";
+    for (const [others, seen] of [
+      [{}, "['a']\n"],
+      [{ b: {} }, "['a', 'b']\n"],
+    ] as const) {
+      const runner = await start({
+        policy: { version: 1, unlisted: "refuse", code: {}, skills: { a: { process }, ...others } },
+      });
+      expect((await runner.run({ skill: "a", script: "exec.py", stdin: code })).stdout).toBe(seen);
+      expect((await runner.run({ skill: "a", code })).stdout).toBe(seen);
+    }
+  },
+);
+
 const server = useServer(["--skill-dir", root]);
 
 test("over MCP the instructions' paths work", async () => {
@@ -98,5 +116,13 @@ test("a session enforces disallowed-tools, also within a search", async () => {
   await session.call("Skill", { skill: "b" });
   expect((await session.call("Write", { file_path: "x", content: "" })).text).toContain("disallows Write");
   expect((await session.call("Read", { file_path: "keys/a.key" })).isError).toBe(true);
+  for (const command of [
+    "cat keys/*",
+    "cd keys && head a.key",
+    "cat < keys/a.key",
+    "cp keys/a.key /tmp/x; cat /tmp/x",
+  ]) {
+    expect((await session.call("Bash", { command })).text).not.toContain("needle");
+  }
   expect((await session.call("Grep", { pattern: "needle" })).text).toMatch(/^notes\.txt[^\n]*$/);
 });

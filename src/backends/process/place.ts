@@ -70,8 +70,8 @@ export interface Places {
 export interface Script {
   /** The real path of the skill's folder. */
   root: string;
-  /** The skill's plugin: its real path, and where the sandbox has it. */
-  plugin?: { from: string; to: string };
+  /** The skill's plugin: its real path, where the sandbox has it, and the real paths of folders to leave out. */
+  plugin?: { from: string; to: string; without: string[] };
   /** Inside the skill, or with `inPlugin` the plugin. */
   path: string;
   inPlugin?: boolean;

@@ -9,7 +9,8 @@ export function scriptOf(job: Job): Script {
   const [{ entry }, root] = [job, skillFolder(job)];
   if (entry.kind === "code" || root === undefined) throw new Error("only a script on disk can run as a process");
   const [to = "", mount] = Object.entries(job.mounts).find(([path]) => path.startsWith(pluginPath(""))) ?? [];
-  const plugin = mount?.kind === "disk" ? { from: mount.root, to } : undefined;
+  const from = mount?.kind === "disk" ? mount.root : undefined;
+  const plugin = from ? { from, to, without: mount?.without?.map((folder) => `${from}/${folder}`) ?? [] } : undefined;
   const inPlugin = entry.kind === "script" && entry.inPlugin !== undefined;
   const script = { root, plugin, path: entry.path, inPlugin, options: [] };
   const language = languageOf(entry.path);

@@ -80,7 +80,9 @@ export class Unpacker {
     const mounts: Record<string, Source> = this.#wheels ? { [PACKAGES_PATH]: this.#wheels } : {};
     for (const [path, mount] of Object.entries(parcel.mounts)) {
       const source = mount.kind === "disk" ? this.#openFolder(mount.root) : this.#keep(mount.id, mount.files);
-      mounts[path] = mount.publicOnly ? withoutPrivate(source, mount.visibleOnly ? isHidden : undefined) : source;
+      mounts[path] = mount.publicOnly
+        ? withoutPrivate(source, mount.visibleOnly ? isHidden : undefined, mount.without)
+        : source;
     }
     const [files, tmpFiles] = [this.#files.unpack(parcel.files), this.#files.unpack(parcel.tmpFiles)];
     return Object.assign(parcel, { mounts, files, tmpFiles });

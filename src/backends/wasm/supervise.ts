@@ -64,9 +64,7 @@ async function consult(job: Job, question: Question, limits: Limits, signal: Abo
   if (question.kind === "stdin") return drain(job.stdin as AsyncIterable<Uint8Array>, limits.inputBytes, signal);
   try {
     // Our guest code asks nothing of a job that has no outside, so the script has forged the question.
-    const answer = (await job.outside?.(question, signal)) ?? { kind: "crashed", cause: "corruption" };
-    if (answer instanceof Uint8Array && !signal.aborted) job.journal.push({ ...question, answer });
-    return answer;
+    return (await job.outside?.(question, signal)) ?? { kind: "crashed", cause: "corruption" };
   } catch (error) {
     return { kind: "crashed", cause: "outside", detail: (error as Error).message };
   }

@@ -209,7 +209,9 @@ export class Shell {
   #read(path: string): Uint8Array {
     const { view } = this.#options;
     try {
-      return view.read(view.locate(path, this.#state.cwd));
+      const file = view.locate(path, this.#state.cwd);
+      if (!view.mayRead(file)) throw new Error(`The active skill disallows reading ${file}.`);
+      return view.read(file);
     } catch (error) {
       throw new CommandFailure((error as Error).message);
     }

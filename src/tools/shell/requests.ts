@@ -93,6 +93,10 @@ export function requestFor(program: Exclude<Program, { kind: "built-in" | "nothi
   if (program.kind === "command") {
     const isText = ["echo", "printf"].includes(program.words[0] as string);
     const words = isText ? program.words : program.words.map((word) => located(word, setting, false));
+    // As in Claude Code, a rule against reading a file binds the file commands, and not what a script opens.
+    const named = isText ? [] : words.slice(1).map((word) => resolvePath(word, cwd));
+    const barred = named.find((path) => !view.mayRead(path) && view.kindOf(path) === "file");
+    if (barred) throw new CommandFailure(`${words[0]}: the active skill disallows reading ${barred}`);
     const mount = skillFor(words, setting);
     const args = { words, cwd, skill: mount?.baseDir };
     return { skill: mount?.skill, code: COMMAND, args, stdin, env: setting.env.TZ ? { TZ: setting.env.TZ } : {} };

@@ -45,7 +45,6 @@ export function jobFor(source: string, overrides: Overrides = {}): ProcessJob {
     files: new Map(),
     tmpFiles: new Map(),
     deadline: new Deadline(timeoutMs ?? 30_000),
-    journal: [],
     now: "2020-01-01T00:00:00.000Z",
     seed: 0,
     entropy: "00",

@@ -103,7 +103,7 @@ test.each([
   const file = join(writeTree(root, { [`${name}.cjs`]: source }), `${name}.cjs`);
   const pool = new Pool(() => new PiscinaThread(defaultLimits, { filename: file }), 2, defaultLimits);
   const { budget: _, ...inputs } = readRequest({ skill: "s", script: "s.py" }, defaultLimits);
-  const job = { ...inputs, skill: undefined, mounts: {}, entry: { kind: "code", source: "" }, journal: [] };
+  const job = { ...inputs, skill: undefined, mounts: {}, entry: { kind: "code", source: "" } };
   for (const { ending } of await Promise.all(Array.from({ length: 5 }, () => pool.run(job)))) {
     expect(ending).toMatchObject({ kind: "crashed", cause });
   }

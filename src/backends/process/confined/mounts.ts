@@ -54,12 +54,17 @@ const isTaken = (path: string): boolean =>
 export const seenAs = (path: string): string => (isTaken(path) ? `/opt/host${path}` : path);
 
 /** A folder without its hidden files: whole if it has none, and else piece by piece, which leaves out its links. */
-export function visibleParts({ from, to }: Mount): Mount[] {
+export function visibleParts({ from, to }: Mount, without: readonly string[] = []): Mount[] {
   const entries = readdirSync(from, { withFileTypes: true });
   let isWhole = true;
   const parts = entries.flatMap((entry) => {
     const part = { from: `${from}/${entry.name}`, to: `${to}/${entry.name}` };
-    const shown = isHidden(entry.name) ? [] : entry.isDirectory() ? visibleParts(part) : [part];
+    const shown =
+      isHidden(entry.name) || without.includes(part.from)
+        ? []
+        : entry.isDirectory()
+          ? visibleParts(part, without)
+          : [part];
     isWhole &&= shown[0]?.from === part.from;
     return entry.isFile() || entry.isDirectory() ? shown : [];
   });

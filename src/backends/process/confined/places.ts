@@ -81,7 +81,7 @@ export function confinedPlaces(
       interpreters: [...(python?.mounts ?? []), ...node.mounts],
       own: [
         { from: script.root, to: skill },
-        ...(script.plugin ? visibleParts(script.plugin) : []),
+        ...(script.plugin ? visibleParts(script.plugin, script.plugin.without) : []),
         { from: packagePath("src/backends/process/launcher"), to: LAUNCHER },
         ...packages,
       ],
