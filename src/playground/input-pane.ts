@@ -63,7 +63,10 @@ function showArguments(skill: OpenSkill): void {
 
 function showFiles(skill: OpenSkill): void {
   const blocks = Object.entries(skill.draft.files).map(([name, bytes], index) => {
-    const remove = (): void => {
+    const remove = async (): Promise<void> => {
+      const [held, given] = [skill.draft, skill.starts.get(skill.key)].map((draft) => draft?.files[name]);
+      const isExample = held && given && sameBytes(held, given);
+      if (!isExample && !(await agreesTo(`Remove ${name}, with any edits to it?`, "Remove"))) return;
       const files = Object.fromEntries(Object.entries(skill.draft.files).filter(([other]) => other !== name));
       skill.editDraft({ files }, "replaced");
       byId("files-section").querySelector("summary")?.focus();

@@ -86,7 +86,8 @@ test("scripts are told from helpers, and the one that the instructions name firs
 test.for([
   ["from . import b", "scripts.a"],
   ["from scripts.b import c", "scripts.a"],
-  ["import b, scripts_too", undefined],
+  ["import scripts_too", undefined],
+  ['"""\nfrom scripts.a import c\n"""\nimport b', undefined],
 ])("a script with %j runs as the module %j", ([source, module]) => {
-  expect(moduleFor(encoded({ "scripts/a.py": source }), "scripts/a.py")).toBe(module);
+  expect(moduleFor(encoded({ "scripts/a.py": source, "scripts/b.py": "" }), "scripts/a.py")).toBe(module);
 });

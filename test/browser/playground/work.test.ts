@@ -38,6 +38,8 @@ test("edits outlive a change of example, a change of skill and a reload, and are
   await click(page, "Undo the edits");
   await expect.poll(() => page.textContent(source)).not.toContain("print('edited')");
   await openTab(page, "Input");
+  await click(page, "Remove sales.csv");
+  await click(page, "Cancel");
   await shows(page, "#input-files", "east,7");
   await click(page, "Reset input");
   await click(page, "Reset the input");
