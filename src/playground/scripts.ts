@@ -46,6 +46,14 @@ export function moduleFor(files: Files, path: string): string | undefined {
   const [top] = path.split("/");
   const roots = importsIn(sourceOf(files, path)).map((line) => line.trim().split(/\s+/)[1]?.split(".")[0]);
   // Only a script finds the files beside it by their bare names.
-  if (roots.some((root) => Object.hasOwn(files, path.replace(/[^/]+$/, () => `${root}.py`)))) return undefined;
+  if (
+    roots.some((root) =>
+      Object.hasOwn(
+        files,
+        path.replace(/[^/]+$/, () => `${root}.py`),
+      ),
+    )
+  )
+    return undefined;
   return roots.some((root) => root === "" || root === top) ? moduleName(path) : undefined;
 }

@@ -37,6 +37,9 @@ test("a run recorded in Node replays byte for byte in the browser, and back", as
   expect(await node.run({ skill: "demo", ...request, ...fresh.replay })).toEqual(fresh);
 });
 
+/** The remedy that a message offers depends on the platform. */
+const facts = ({ error, ...result }) => ({ ...result, code: error?.code, exception: error?.exception });
+
 test("every example of every bundled skill replays, before and after the tracked interpreter arrives", async () => {
   await browser.page.evaluate(() => {
     const { postMessage } = Worker.prototype;
@@ -63,7 +66,7 @@ test("every example of every bundled skill replays, before and after the tracked
       const recorded = await node.run(asked);
       expect(recorded.replay, `${folder}: ${name}`).toBeDefined();
       const replayed = await browser.page.evaluate((given) => runner.run(given), { ...asked, ...recorded.replay });
-      expect(replayed, `${folder}: ${name}`).toEqual(recorded);
+      expect(facts(replayed), `${folder}: ${name}`).toEqual(facts(recorded));
     }
   }
   expect(downloads()).toEqual(atStart);

@@ -3,6 +3,7 @@ import type { Ending } from "../../contract/job.ts";
 import { BadWheel } from "../../contract/packages.ts";
 import { type Kernel, type Stop, UNWIND } from "../kernel/kernel.ts";
 import { message } from "../machine/message.ts";
+import { isOverflow } from "./overflow.ts";
 
 const FINISH = message(["finish"]);
 /** Less than the time for which a pool waits before it kills a worker. */
@@ -40,7 +41,7 @@ function salvage(kernel: Kernel): void {
 }
 
 export function crashOf(error: unknown): Ending {
-  if (error instanceof RangeError && /stack/i.test(error.message)) return { kind: "crashed", cause: "stack" };
+  if (isOverflow(error)) return { kind: "crashed", cause: "stack" };
   if (error instanceof BadWheel) return { kind: "crashed", cause: "wheel", detail: error.message };
   if (error instanceof Errno) return { kind: "crashed", cause: "corruption" };
   return { kind: "crashed", cause: "trap", detail: error instanceof Error ? error.message : String(error) };

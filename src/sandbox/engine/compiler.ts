@@ -9,6 +9,7 @@ import { type Kernel, UNWIND } from "../kernel/kernel.ts";
 import type { Machine } from "../machine/machine.ts";
 import { message } from "../machine/message.ts";
 import { neutralKernel } from "./neutral.ts";
+import { isOverflow } from "./overflow.ts";
 import { remember, type Store } from "./store.ts";
 
 const CACHE_BYTES = 16 * 1024 * 1024;
@@ -135,7 +136,8 @@ export class Compiler {
       return code?.length ? code.slice() : undefined;
     } catch (error) {
       // How much of the host's stack or time is left depends on the run that asked, so that must not be remembered.
-      if (error instanceof RangeError || (error === UNWIND && !machine.kernel.stopped)) throw error;
+      if (error instanceof RangeError || isOverflow(error) || (error === UNWIND && !machine.kernel.stopped))
+        throw error;
       // The source made the compiler trap. It will do the same in its own run, which reports that.
       return undefined;
     } finally {

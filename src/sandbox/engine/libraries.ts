@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { concat } from "../../files/bytes.ts";
 import type { WheelSource } from "../../files/wheels.ts";
 import type { Build, Image, Library } from "../machine/image.ts";
+import { isOverflow } from "./overflow.ts";
 import { remember, type Store } from "./store.ts";
 
 /** Of WebAssembly, for the libraries that no layer holds. */
@@ -78,7 +79,7 @@ function refusing<T>(work: () => T): T {
     return work();
   } catch (error) {
     // How much of the host's stack is left is no fault of the library's.
-    if (error instanceof RangeError && /stack/i.test(error.message)) throw error;
+    if (isOverflow(error)) throw error;
     throw new BadLibrary((error as Error).message);
   }
 }

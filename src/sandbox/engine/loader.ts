@@ -14,6 +14,7 @@ import { message } from "../machine/message.ts";
 import type { Compiler } from "./compiler.ts";
 import type { Captured, Layer } from "./layers.ts";
 import { neutralKernel, newMachine } from "./neutral.ts";
+import { isOverflow } from "./overflow.ts";
 
 const CACHE_BYTES = 16 * 1024 * 1024;
 const SLOW_LOAD_MS = 0.5;
@@ -189,7 +190,7 @@ export class Loader {
         throw new Interrupted(kernel.stopped);
       // The guest's own fault comes again when the run imports for itself. The host's must not be remembered.
       const thrown = !(error instanceof Error) || error instanceof WebAssembly.RuntimeError || error instanceof Errno;
-      if (thrown || (error instanceof RangeError && /stack/i.test(error.message))) return 0;
+      if (thrown || isOverflow(error)) return 0;
       throw error;
     }
   }
@@ -234,7 +235,7 @@ export class Loader {
       script.leading ??= new TextDecoder().decode(machine.bytesOf(answer)).split("\n").filter(Boolean);
       return true;
     } catch (error) {
-      if (error === UNWIND || error instanceof RangeError) return false;
+      if (error === UNWIND || error instanceof RangeError || isOverflow(error)) return false;
       throw error;
     }
   }
