@@ -183,9 +183,9 @@ export class HostFolder {
   }
 
   /** A run takes from the skill what an argument names and it was not given. That must not stand in for the caller's. */
-  async refuseAmbiguous({ skill, argv, files }: RunRequest): Promise<void> {
-    // What is malformed is for the runner to refuse.
-    if (typeof skill !== "string" || !Array.isArray(argv)) return;
+  async refuseAmbiguous({ skill, code, argv, files }: RunRequest): Promise<void> {
+    // What is malformed is for the runner to refuse, and an argument brings code nothing of its skill.
+    if (typeof skill !== "string" || code !== undefined || !Array.isArray(argv)) return;
     let given: Set<string | undefined> | undefined;
     const isGiven = (path: string): boolean => {
       given ??= new Set(Object.keys(files ?? {}).map(normalise));

@@ -27,11 +27,20 @@ test.each([
     last = performance.now();
   }, 1);
   onTestFinished(() => clearInterval(timer));
-  const { isError, structured } = await codeTool({ runner, outputs, workspace, hasGrants: false }).call({
+  const { isError, structured } = await codeTool({
+    runner,
+    outputs,
+    workspace,
+    hasGrants: false,
+    maxBytes: 30_000,
+  }).call({
     code,
     timeout: 100,
   });
-  await readOutputTool(outputs).call({ run: structured.run, part: Object.keys(structured.largeFiles ?? {})[0] });
+  await readOutputTool(outputs, 30_000).call({
+    run: structured.run,
+    part: Object.keys(structured.largeFiles ?? {})[0],
+  });
   await new Promise((resolve) => setTimeout(resolve, 5));
   expect(isError).toBe(false);
   // Far above the 100 ms that is meant, since the machine may be busy. These took 5 to 19 seconds.

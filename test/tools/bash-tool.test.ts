@@ -1,5 +1,7 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { createRunner } from "../../src/index.ts";
+import { need } from "../backends/process/support.ts";
 import { open } from "./support.ts";
 
 test.each([
@@ -171,4 +173,14 @@ test("quoted words arrive as they were", async () => {
     }),
     { seed: 7, numRuns: 100 },
   );
+});
+
+test("a skill that runs as a process starts in the current folder too", async (context) => {
+  need(context, "python3");
+  const options = { skillDirs: [`${import.meta.dirname}/fixtures`], workers: 1, allowProcess: ["text"] };
+  const runner = await createRunner(options);
+  onTestFinished(() => runner.close());
+  const session = open({ runner, files: { a: "outer", "d/a": "inner" } });
+  await session.bash("echo kept > /tmp/t; cd d; python scripts/move.py a b; cp /tmp/t t");
+  expect(session.files()).toEqual({ a: "outer", "d/b": "inner", "d/t": "kept\n" });
 });

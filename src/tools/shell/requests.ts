@@ -25,11 +25,10 @@ export class CommandFailure extends Error {
   }
 }
 
-/** No file of the workspace or of a skill may stand in for a module. The engine keeps the others imported. */
+/** No file of the workspace or of a skill may stand in for a module. The engine keeps those that are named imported. */
 const COMMAND = `import sys
 sys.path[:] = [folder for folder in sys.path if folder and not folder.startswith("/skills/")]
-import contextlib, errno, fnmatch, json, re
-from _skillcell.commands import main
+from _skillcell.commands import changing, listing, main, matching, small, text
 main()`;
 
 /** A run sees one skill: the one that its words or its folder name, or else the active one. */

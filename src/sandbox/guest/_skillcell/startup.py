@@ -66,7 +66,7 @@ def module_runner(name: str) -> Callable[[], object]:
 def _import_early(imports: tuple[str, ...]) -> None:
     """Each item is a module, then the names that the script takes from it."""
     for module, *names in map(str.split, imports):
-        if module.partition(".")[0] in sys.stdlib_module_names:
+        if module.partition(".")[0] in sys.stdlib_module_names or module == "_skillcell.commands":
             # The script's own import raises it again.
             with suppress(Exception):
                 __import__(module, fromlist=names)
