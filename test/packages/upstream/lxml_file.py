@@ -6,6 +6,7 @@ import os
 import sys
 import unittest
 
+import lxml.doctestcompare
 import lxml.html
 
 path, first = sys.argv[1], int(sys.argv[2])
