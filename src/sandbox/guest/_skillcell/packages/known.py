@@ -72,7 +72,7 @@ def renewals(before: set[str]) -> list[Callable[[], None]]:
 
 
 @contextmanager
-def _replaced(owner: Any, name: str, value: object) -> Generator[None]:
+def replaced(owner: Any, name: str, value: object) -> Generator[None]:
     old = getattr(owner, name)
     setattr(owner, name, value)
     try:
@@ -108,8 +108,8 @@ def _font_manager() -> Generator[None]:
     timer = SimpleNamespace(start=lambda: None, cancel=lambda: None)
     cache = sys.modules["matplotlib"].get_cachedir()
     with ExitStack() as stack:
-        stack.enter_context(_replaced(threading, "Timer", lambda *_args, **_kwargs: timer))
-        stack.enter_context(_replaced(subprocess, "check_output", not_installed))
+        stack.enter_context(replaced(threading, "Timer", lambda *_args, **_kwargs: timer))
+        stack.enter_context(replaced(subprocess, "check_output", not_installed))
         yield
     if cache == "/tmp":
         with suppress(OSError):

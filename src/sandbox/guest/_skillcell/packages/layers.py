@@ -8,10 +8,11 @@ unless `known.py` says how that is made good.
 import gc
 import json
 import os
+import posix
 import random
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.machinery import PathFinder
 from types import ModuleType
 from typing import Any
@@ -33,6 +34,7 @@ class Layer:
         self.sought: set[str] = set()
         self.variables: set[bytes] = {b"TZ"}
         self.absent: dict[str, set[str]] = {}
+        self.knows_folder = False
         self.unfound: set[str] = set()
         self.environment: dict[bytes, bytes] = dict(_environ._data)
         self.renewals: list[Callable[[], None]] = []
@@ -48,7 +50,11 @@ class Layer:
         packages._entered.difference_update(self.tops)
 
     def begin(self, shown: bool) -> None:
-        if not self.holds():
+        try:
+            holds = self.holds()
+        except OSError:
+            holds = False
+        if not holds:
             host.request("decline")
         if not shown:
             self.show()
@@ -71,9 +77,12 @@ class Layer:
         ):
             return False
         for folder, names in self.absent.items():
-            found = os.listdir(folder)
-            if os.getcwd() != "/work" or not names.isdisjoint(found) or (found and "." in names):
+            # A name in /work may have been a relative one.
+            found = os.listdir(folder) + (os.listdir() if folder == "/work" else [])
+            if not names.isdisjoint(found) or (found and "." in names):
                 return False
+        if self.knows_folder and os.getcwd() != "/work":
+            return False
         return not any(map(self._is_shadowed, self._names_beside()))
 
     def _names_beside(self) -> Iterator[str]:
@@ -102,30 +111,51 @@ class _Watch:
         self.layer = layer
         self.spoilt = False
         self.importing: list[str] = []
-        self.readings = self.seen()["readings"]
+        self.readings = _seen()["readings"]
 
-    def seen(self) -> Any:
-        return json.loads(host.request("seen"))
+    @contextmanager
+    def installed(self) -> Generator[None]:
+        path, variables = list(sys.path), _noting(self.layer.variables)(_environ._data)
+        stand_ins: list[tuple[Any, str, object]] = [
+            (packages, "observe", self.observe),
+            (host, "seed", self),
+            (os, "getcwd", self.getcwd),
+            (os.environ, "_data", variables),
+            (os.environb, "_data", variables),
+        ]
+        arguments = {name: sys.__dict__.pop(name) for name in ("argv", "orig_argv")}
+        sys.__dict__["__getattr__"] = self.argv
+        sys.meta_path.insert(0, self)
+        sys.path[:] = [_STDLIB, ROOT]
+        sys.path_importer_cache.pop(ROOT, None)
+        with ExitStack() as stack:
+            for stand_in in stand_ins:
+                stack.enter_context(known.replaced(*stand_in))
+            yield
+        sys.path[:] = path
+        sys.meta_path.remove(self)
+        del sys.__dict__["__getattr__"]
+        sys.__dict__.update(arguments)
+        # A package may have set variables, as it would have in the run.
+        _environ._data.clear()
+        _environ._data.update(variables.items())
 
     def note_reading(self) -> None:
         """It belongs to the innermost module that is being imported. With none, it is an exercise's."""
         self.spoilt |= bool(self.importing) and not known.may_read(self.importing[-1])
 
-    def settle(self) -> None:
-        readings = self.seen()["readings"]
+    def observe(self, name: str, entering: bool) -> None:
+        readings = _seen()["readings"]
         if readings != self.readings:
             self.note_reading()
         self.readings = readings
-
-    def observe(self, name: str, entering: bool) -> None:
-        self.settle()
         if entering:
             self.importing.append(name)
         else:
             self.importing.pop()
 
-    def find_spec(self, name: str, *_rest: object) -> None:
-        self.layer.sought.add(name.partition(".")[0])
+    def find_spec(self, fullname: str, path: object, target: object = None, /) -> None:
+        self.layer.sought.add(fullname.partition(".")[0])
 
     def __format__(self, _spec: str) -> str:
         """As `host.seed`, for a generator that is not seeded."""
@@ -137,6 +167,14 @@ class _Watch:
             raise AttributeError(f"module 'sys' has no attribute {name!r}")
         self.note_reading()
         return [""]
+
+    def getcwd(self) -> str:
+        self.layer.knows_folder = True
+        return posix.getcwd()
+
+
+def _seen() -> Any:
+    return json.loads(host.request("seen"))
 
 
 def _noting(variables: set[bytes]) -> type[dict[bytes, bytes]]:
@@ -162,48 +200,34 @@ def make(imports: tuple[str, ...]) -> int:
     packages.pending.clear()
     for layer in earlier:
         layer.show()
-    before, entered, path = set(sys.modules), set(packages._entered), list(sys.path)
+    before, entered = set(sys.modules), set(packages._entered)
     layer = Layer()
-    watch: Any = _Watch(layer)
-    arguments = {name: sys.__dict__.pop(name) for name in ("argv", "orig_argv")}
-    sys.__dict__["__getattr__"], packages.observe, host.seed = watch.argv, watch.observe, watch
-    _environ._data = _noting(layer.variables)(_environ._data)
-    sys.meta_path.insert(0, watch)
-    sys.path[:] = [_STDLIB, ROOT]
-    sys.path_importer_cache.pop(ROOT, None)
+    watch = _Watch(layer)
     state, exercised = random.getstate(), set(before)
+    with watch.installed():
+        for done, (module, *names) in enumerate(map(str.split, imports)):
+            try:
+                __import__(module, fromlist=names)
+                warmup.exercise(exercised)
+                sys.stdout.flush()
+                sys.stderr.flush()
+            except BaseException:
+                return done
+            changed = random.getstate() != state or sys.path != [_STDLIB, ROOT] or b"TZ" in _environ._data
+            if watch.spoilt or changed or _seen()["traces"]:
+                return done
 
-    for done, (module, *names) in enumerate(map(str.split, imports)):
-        try:
-            __import__(module, fromlist=names)
-            warmup.exercise(exercised)
-            sys.stdout.flush()
-            sys.stderr.flush()
-        except BaseException:
-            return done
-        if watch.spoilt or watch.seen()["traces"] or random.getstate() != state or sys.path != [_STDLIB, ROOT]:
-            return done
-        if b"TZ" in _environ._data:
-            return done
-
-    sys.path[:] = path
-    sys.meta_path.remove(watch)
-    # A package may have set variables, as it would have in the run.
-    _environ._data = dict(_environ._data.items())
     layer.environment = dict(_environ._data)
-    del sys.__dict__["__getattr__"]
-    sys.__dict__.update(arguments)
-    packages.observe, host.seed = None, 0
     with suppress(KeyError):
         layer.variables |= sys.modules[f"{__package__}.linker"].variable_names
-    for folder, _, name in (path.rpartition("/") for path in watch.seen()["absent"]):
-        layer.absent.setdefault(folder, set()).add(name)
     layer.variables -= known.RENEWED_VARIABLES
+    for folder, _, name in (path.rpartition("/") for path in _seen()["absent"]):
+        layer.absent.setdefault(folder, set()).add(name)
     layer.unfound = layer.sought - sys.modules.keys()
     layer.tops = packages._entered - entered
     layer.renewals = known.renewals(before)
     # Hiding every module would cost each run more than it does to hide those that its first import can name.
-    named = {f"{module}." for module, *names in map(str.split, imports)}
+    named = {f"{module}." for module, *_ in map(str.split, imports)}
     layer.hidden = {
         name: module
         for name, module in sys.modules.items()
@@ -218,7 +242,7 @@ def make(imports: tuple[str, ...]) -> int:
     # Each run does this once, so it would never be specialised there.
     for _ in range(8):
         layer.holds()
-    for folder in path:
+    for folder in sys.path[1:]:
         sys.path_importer_cache.pop(folder, None)
     gc.collect()
     gc.freeze()
