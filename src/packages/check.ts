@@ -27,11 +27,11 @@ export function inspectWheel(file: string, archive: Archive): Inspected {
   const refuse = (why: string): never => {
     throw new BadWheel(`The wheel ${file} ${why}.`);
   };
-  const checkTags = (tags: string[]): unknown =>
-    tags.some(fitsSandbox) ||
+  const checkTags = (tags: string[], name: string): unknown =>
+    tags.some((tag) => fitsSandbox(tag, name)) ||
     refuse(`is for another platform (${tags.join(", ")}). The sandbox takes py3-none-any and cp314 ${PLATFORM}`);
   const named = parseWheelName(file);
-  if (named) checkTags([named.tag]);
+  if (named) checkTags([named.tag], named.name);
 
   const tree = new WheelTree(file, archive);
   const [folder = "", ...others] = [...tree.top.keys()].filter((name) => name.endsWith(".dist-info"));
@@ -45,7 +45,7 @@ export function inspectWheel(file: string, archive: Archive): Inspected {
     return new TextDecoder().decode(tree.read(member));
   };
   info("METADATA");
-  if (!named) checkTags(info("WHEEL").match(/(?<=^Tag: )\S{1,200}/gm) ?? []);
+  if (!named) checkTags(info("WHEEL").match(/(?<=^Tag: )\S{1,200}/gm) ?? [], name);
 
   if (tree.top.size > MAX_TOPS) refuse("has too many files at its top");
   const tops = Array.from(tree.top, ([top, child]) => {

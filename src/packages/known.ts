@@ -45,7 +45,7 @@ export function provides(distribution: string, module: string): boolean {
 
 /** With no wheel for the sandbox, of theirs or of a dependency, on PyPI or in Pyodide's distribution. */
 const NO_WHEEL = words(`
-  cairosvg fitz jax jieba numba odf pdfplumber pikepdf playwright psutil psycopg2 pymupdf pypdfium2 rapidfuzz rdkit
+  cairosvg jax jieba numba odf pdfplumber pikepdf playwright psutil psycopg2 pypdfium2 rapidfuzz rdkit
   tensorflow torch`);
 
 export const hasNoWheel = (module: string): boolean => NO_WHEEL.includes(module);

@@ -62,7 +62,7 @@ export function readLock(dir: string): Lock | undefined {
         const origin = url ?? path ?? "";
         const file = given ?? decodeURIComponent(origin.replace(/^.*[\\/]/, ""));
         const named = parseWheelName(file);
-        if (!named || !fitsSandbox(named.tag)) continue;
+        if (!named || !fitsSandbox(named.tag, named.name)) continue;
         const needs = dependencies.map((other) => normalName(other.name));
         const sha256 = hashes.sha256.toLowerCase();
         return [{ name: named.name, version: named.version, file, sha256, origin, dependencies: needs }];

@@ -3,11 +3,13 @@ import { normalName } from "./names.ts";
 /** The sandbox's platform, by PEP 783. */
 export const PLATFORM = "pyemscripten_2026_0_wasm32";
 const PYTHON_MINOR = 14;
+/** Packages that are published for an earlier platform only, and whose wheels for it are tested here. */
+const EARLIER: ReadonlyMap<string | undefined, string> = new Map([["pymupdf", "pyemscripten_2025_0_wasm32"]]);
 
 /** Whether the sandbox can run a wheel with this tag, such as `py2.py3-none-any`. */
-export function fitsSandbox(tag: string): boolean {
+export function fitsSandbox(tag: string, name?: string): boolean {
   const [pythons = [], abis = [], platforms = []] = tag.split("-").map((part) => part.toLowerCase().split("."));
-  const compiled = platforms.includes(PLATFORM);
+  const compiled = platforms.some((platform) => platform === PLATFORM || platform === EARLIER.get(name));
   if (!compiled && !platforms.includes("any")) return false;
   return pythons.some((python) => {
     const [, kind, minor = "0"] = /^(py|cp)3(\d+)?$/.exec(python) ?? [];

@@ -50,6 +50,16 @@ using("msgspec", "encodes", async () => {
   expect(await printed("import msgspec\nprint(msgspec.json.encode({'a': [1]}))")).toBe(`b'{"a":[1]}'`);
 });
 
+using("pymupdf", "writes, reads and draws a PDF, through shared libraries", async () => {
+  const code = `import pymupdf
+made = pymupdf.open()
+made.new_page().insert_text((50, 50), "Hello")
+page = pymupdf.open(stream=made.tobytes())[0]
+try: pymupdf.open(stream=b"junk")
+except pymupdf.FileDataError: print(page.get_text().strip(), page.get_pixmap().tobytes("png")[1:4])`;
+  expect(await printed(code)).toBe("Hello b'PNG'");
+});
+
 using("pydantic", "validates in Rust", async () => {
   const code = "from pydantic import TypeAdapter\nprint(TypeAdapter(list[int]).validate_json('[1, \"2\"]'))";
   expect(await printed(code)).toBe("[1, 2]");

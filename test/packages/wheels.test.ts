@@ -116,7 +116,9 @@ test("tags", () => {
   const wasm = "pyemscripten_2026_0_wasm32";
   const good = ["py2.py3-none-any", "py310-none-any", `cp314-cp314-${wasm}`, `cp39-abi3-${wasm}`, `py3-none-${wasm}`];
   const bad = ["py2-none-any", "py315-none-any", `cp313-cp313-${wasm}`, "cp314-cp314-pyemscripten_2025_0_wasm32"];
-  expect([...good, ...bad].filter(fitsSandbox)).toEqual(good);
+  expect([...good, ...bad].filter((tag) => fitsSandbox(tag))).toEqual(good);
+  const earlier = "cp313-abi3-pyemscripten_2025_0_wasm32";
+  expect([fitsSandbox(earlier, "pymupdf"), fitsSandbox(earlier, "other")]).toEqual([true, false]);
 });
 
 test("a wheel with any bytes changed is refused, or gives what was packed", () => {

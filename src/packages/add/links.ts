@@ -29,7 +29,7 @@ export const localPath = (location: string): string =>
 /** The name is checked to be a wheel's, so it is safe as a file's name. */
 export function offerOf(file: string, location: string, details: Details = {}): Offer[] {
   const named = parseWheelName(file);
-  return named && fitsSandbox(named.tag)
+  return named && fitsSandbox(named.tag, named.name)
     ? [{ name: named.name, version: named.version, file, location, ...details }]
     : [];
 }

@@ -33,14 +33,14 @@ IMPORTS = _table(
         playwright selenium yt_dlp pymongo redis psycopg psycopg2 pymysql
     """,
     subprocess="pdf2image pytesseract",
-    native_code="ctypes tkinter turtle curses cffi torch tensorflow jax fitz pymupdf pdfplumber numba rdkit psutil",
+    native_code="ctypes tkinter turtle curses cffi torch tensorflow jax pdfplumber numba rdkit psutil",
 )
 
 # Compiled, or built on what is, and to be had as wheels for the sandbox.
 WHEELS = set(
     """
     numpy pandas scipy matplotlib seaborn sklearn statsmodels PIL cv2 lxml reportlab docx pptx pydantic
-    pydantic_core cryptography pyarrow polars h5py orjson regex tiktoken msgspec
+    pydantic_core cryptography pyarrow polars h5py orjson regex tiktoken msgspec fitz pymupdf
     """.split()  # noqa: SIM905
 )
 
