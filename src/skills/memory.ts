@@ -1,6 +1,7 @@
 /** Skills whose files are in memory. */
 
-import { FAILSAFE_SCHEMA, safeLoad } from "js-yaml";
+// Node finds no named exports in it.
+import jsYaml from "js-yaml";
 import { type FileMap, type Mount, memoryMount } from "../contract/job.ts";
 import { bytesOf } from "../files/bytes.ts";
 import { conflictIn, insidePath } from "../files/paths.ts";
@@ -27,7 +28,7 @@ export function readSkill(files: SkillFiles, folder: string): ParsedSkill {
   if (content === undefined) return refuse("There is no SKILL.md.");
   if (content.length > MAX_SKILL_FILE_BYTES) return refuse("SKILL.md is larger than 1 MiB.");
   const text = new TextDecoder().decode(bytesOf(content));
-  return parseSkill(text, folder, (yaml) => safeLoad(yaml, { schema: FAILSAFE_SCHEMA }));
+  return parseSkill(text, folder, (yaml) => jsYaml.safeLoad(yaml, { schema: jsYaml.FAILSAFE_SCHEMA }));
 }
 
 /**
