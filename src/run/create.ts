@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { channel } from "node:diagnostics_channel";
 import { availableParallelism } from "node:os";
 import * as z from "zod/mini";
@@ -135,7 +135,7 @@ export async function startRunner(
       if (grant.process || (fallback && !fitsSandbox(job))) return { name: "confined", backend: confined };
       return { name: "sandbox", backend: pool, fallback };
     },
-    digest: (bytes) => createHash("sha256").update(bytes).digest("hex"),
+    digest: (bytes) => hash("sha256", bytes),
     close: async () =>
       void (await Promise.all([pool.close(), processes?.close(), digests?.then((all) => all.close())])),
   };

@@ -4,7 +4,7 @@ import { type Job, skillFolder } from "../contract/job.ts";
 import { languageOf } from "../contract/languages.ts";
 import type { Limits } from "../contract/limits.ts";
 import { type BackendName, type Denial, denials, type Refused } from "../contract/types.ts";
-import { grantRemedy, isGrantable } from "../policy/remedy.ts";
+import { grantRemedy, hasRemedy } from "../policy/remedy.ts";
 import type { PackageRemedy } from "./package-remedy.ts";
 
 /** What a run is judged and worded by, besides its job. */
@@ -89,7 +89,7 @@ export function describeNeeds(
   // Whoever has a policy, or cannot have a process, needs no wider remedy than a grant.
   const settled = backend === "sandbox" && (job.outside || job.entry.kind === "code" || kinds.includes("function"));
   const others =
-    (settled && needs.every(isGrantable)) || (wheels?.enough && kinds.length === 1)
+    (settled && needs.every(hasRemedy)) || (wheels?.enough && kinds.length === 1)
       ? []
       : remediesFor(needs, job, backend);
   return [cause, ...doubt, ...(wheels?.sentences ?? []), ...hosts, ...others, ...waiver].join(" ");

@@ -55,3 +55,12 @@ test.for([
   );
   expect((await run()).error).toMatchObject({ code: "output_limit", message: expect.stringContaining(limit) });
 });
+
+test("input that is not JSON raises, and nothing is called", async () => {
+  const f = vi.fn();
+  const source = `for value in float("nan"), {1}, b"":
+    try: host.f(value=value)
+    except Exception as error: print(type(error).__name__)`;
+  expect((await (await calling(["f"], source, { f })).run()).stdout).toBe("ValueError\nTypeError\nTypeError\n");
+  expect(f).not.toHaveBeenCalled();
+});

@@ -2,6 +2,7 @@
 
 import { checkTarget, NotGranted } from "../addresses.ts";
 import { authorityOf, covers, type HostRule, parseOrigin, ruleFor } from "../hosts.ts";
+import { OTHER_HOST } from "../remedy.ts";
 import { type HeldSecret, sendWithSecrets } from "./secrets.ts";
 import { originOf, TooLarge, type Transport } from "./transport.ts";
 import { type HttpQuestion, type Reply, valuesOf, without } from "./wire.ts";
@@ -50,7 +51,7 @@ export function checkHttp(rules: readonly HostRule[], question: HttpQuestion, bo
   // One address often serves many sites, and picks among them by this header.
   for (const claimed of valuesOf(question.headers, "host")) {
     const other = parseOrigin(`${target.scheme}://${claimed}`);
-    if (!other || originOf(other) !== originOf(target)) return { refused: `${used} with another Host header` };
+    if (!other || originOf(other) !== originOf(target)) return { refused: used + OTHER_HOST };
   }
   const { method, path } = question;
   const close = valuesOf(question.headers, "connection").some((value) => /\bclose\b/i.test(value));

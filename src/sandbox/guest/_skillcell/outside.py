@@ -1,6 +1,6 @@
 """Questions for the host's broker: a line of JSON, then a body. `policy/broker/wire.ts` is the other end."""
 
-import json
+import json.encoder
 import time
 from typing import Any
 
@@ -8,6 +8,21 @@ from . import host
 
 # How long the script had slept when it last asked.
 _slept: float | None = None
+
+
+# What `json.dumps` and `json.loads` do around these two costs more than a small value does.
+_to_json = vars(json.encoder)["c_make_encoder"](
+    None, json.JSONEncoder().default, json.encoder.encode_basestring_ascii, None, ":", ",", False, False, False
+)
+_from_json = json.JSONDecoder().raw_decode
+
+
+def encode(value: object) -> bytes:
+    return "".join(_to_json(value, 0)).encode()
+
+
+def decode(text: bytes) -> Any:
+    return _from_json(text.decode())[0]
 
 
 def _time_asleep() -> float:
@@ -21,8 +36,8 @@ def ask(kind: str, head: dict[str, Any], body: bytes = b"") -> tuple[dict[str, A
     if _slept is not None and now - _slept >= 0.001:
         head["pauseMs"] = milliseconds(now - _slept)
     _slept = now
-    line, _, rest = host.ask(kind, b"%b\n%b" % (json.dumps(head).encode(), body)).partition(b"\n")
-    return json.loads(line.decode()), rest
+    line, _, rest = host.ask(kind, b"%b\n%b" % (encode(head), body)).partition(b"\n")
+    return decode(line), rest
 
 
 def milliseconds(seconds: float) -> int:

@@ -40,4 +40,4 @@ def seal() -> None:
     global sealed
     sealed = True
     sys.path_hooks.insert(0, _finder)
-    _io.open_code = vars(io)["open_code"] = open_code
+    _io.open_code = io.open_code = open_code

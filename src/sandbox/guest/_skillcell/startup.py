@@ -13,6 +13,8 @@ from typing import Any
 
 from . import host, packages, sealing, zone
 
+_STANDARD = sys.stdlib_module_names | {"skillcell"}
+
 # Modules that the image holds and a new native interpreter would not.
 preloaded: list[str] = []
 
@@ -50,7 +52,7 @@ def load(code: bytes, path: str, module: str, folder: str, siblings: str, *impor
 
 def make_way_for(siblings: Iterable[str]) -> bool:
     """Let the files beside a script hide modules of the stdlib, as they would natively. Return whether any does."""
-    shadowed = {name.removesuffix(".py") for name in siblings} & sys.stdlib_module_names
+    shadowed = {name.removesuffix(".py") for name in siblings} & _STANDARD
     if any(name in sys.modules and name not in sys.builtin_module_names for name in shadowed):
         for name in preloaded:
             del sys.modules[name]
@@ -66,7 +68,7 @@ def module_runner(name: str) -> Callable[[], object]:
 def _import_early(imports: tuple[str, ...]) -> None:
     """Each item is a module, then the names that the script takes from it."""
     for module, *names in map(str.split, imports):
-        if module.partition(".")[0] in sys.stdlib_module_names or module == "_skillcell.commands":
+        if module.partition(".")[0] in _STANDARD or module == "_skillcell.commands":
             # The script's own import raises it again.
             with suppress(Exception):
                 __import__(module, fromlist=names)

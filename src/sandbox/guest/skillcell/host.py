@@ -1,7 +1,6 @@
 """The host's functions, as far as the policy grants them: `host.lookup(id=3)`. Keywords and results are JSON values."""
 
 import errno as _errno
-import json as _json
 from collections.abc import Callable as _Callable
 from typing import Any as _Any
 
@@ -13,16 +12,13 @@ class HostError(Exception):
     """The function threw. This has its message."""
 
 
-_encode = _json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
-
-
 def __getattr__(name: str) -> _Callable[..., _Any]:
     if name.startswith("__"):
         raise AttributeError(name)
 
     def function(**keywords: object) -> _Any:
         if _host.granted:
-            head, body = _outside.ask("call", {"name": name}, _encode(keywords).encode())
+            head, body = _outside.ask("call", {"name": name}, _outside.encode(keywords))
         else:
             _host.refuse("function", name)
             head, body = {"refused": name}, b""
@@ -30,7 +26,7 @@ def __getattr__(name: str) -> _Callable[..., _Any]:
             raise PermissionError(_errno.EACCES, f"The policy does not grant the function {name}")
         if "error" in head:
             raise HostError(body.decode(errors="replace"))
-        return _json.loads(body.decode())
+        return _outside.decode(body)
 
     function.__name__ = function.__qualname__ = name
     globals()[name] = function
