@@ -9,6 +9,16 @@ const needsProcess = ({ kind, name, optional }: Finding): boolean =>
   !optional &&
   (["subprocess", "threads", "unavailable_module"].includes(kind) || (kind === "network" && !HTTP.test(name)));
 
+/** The hosts that share a word with a variable's name, or else the only one. A key is not sent on a guess. */
+function hostsFor(variable: string, hosts: string[]): string[] {
+  const words = variable
+    .toLowerCase()
+    .split("_")
+    .filter((word) => !/^(?:api|key|token|secret|password)$/.test(word));
+  const alike = hosts.filter((host) => host.split(/\W+/).some((label) => words.includes(label)));
+  return alike.length === 0 && hosts.length === 1 ? hosts : alike;
+}
+
 /**
  * The least policy that audited skills seem to need, with an entry for each script that needs anything. The skills
  * wrote every name in it, so it is for a person to read. `doubts` say where the source was not enough.
@@ -32,14 +42,13 @@ export function draftPolicy(audits: readonly { skill: string; scripts: readonly 
           doubts.push(`${key} names no host, so the draft has "*". List the hosts if you know them.`);
       }
       const { secrets = [], functions } = names;
-      if (secrets.length > 0 && (entry.process || hosts.length === 0)) {
-        const cause = entry.process ? "a process cannot be given a secret" : "a secret needs its hosts";
-        doubts.push(`${key} reads ${secrets.join(", ")}, which the draft leaves out: ${cause}.`);
-      } else if (secrets.length > 0) {
-        entry.secrets = Object.fromEntries(secrets.map((name) => [name, { fromEnv: name, hosts }]));
-        doubts.push(
-          `${key} would send ${secrets.join(", ")} to ${hosts.join(", ")}. Keep only the host that each is for.`,
-        );
+      for (const name of secrets) {
+        const own = entry.process ? [] : hostsFor(name, hosts);
+        if (own.length > 0) entry.secrets = { ...entry.secrets, [name]: { fromEnv: name, hosts: own } };
+        const cause = entry.process ? "a process cannot be given a secret" : "its host is not clear";
+        const outcome =
+          own.length > 0 ? `would send ${name} to ${own.join(", ")}` : `reads ${name}, which is left out: ${cause}`;
+        doubts.push(`${key} ${outcome}.`);
       }
       if (functions && !entry.process) entry.functions = functions;
       if (Object.keys(entry).length > 0) skills[key] = entry;

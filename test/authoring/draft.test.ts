@@ -23,7 +23,10 @@ requests.get(f"http://localhost:8080/{1}", headers={"Referer": "https://me.test"
   writeFileSync(join(root, "policy.json"), stdout);
   const hosts = ["api.vendor.test", "http://localhost:8080"];
   expect(loadPolicy(join(root, "policy.json")).policy.skills).toEqual({
-    "demo/scripts/api.py": { network: hosts, secrets: { VENDOR_API_KEY: { fromEnv: "VENDOR_API_KEY", hosts } } },
+    "demo/scripts/api.py": {
+      network: hosts,
+      secrets: { VENDOR_API_KEY: { fromEnv: "VENDOR_API_KEY", hosts: [hosts[0]] } },
+    },
     "demo/scripts/any.py": { network: ["*"] },
     "demo/scripts/git.py": { process: "confined" },
     "demo/scripts/call.py": { functions: ["lookup"] },
