@@ -28,8 +28,9 @@ function usage(...folders: string[]): Usage {
   return total;
 }
 
+/** A process chooses its own name, in which the kernel escapes a line feed, but not a carriage return. */
 function field(text: string, ...names: string[]): number {
-  return names.reduce((sum, name) => sum + Number(new RegExp(`^${name}:\\s*(\\d+)`, "m").exec(text)?.[1] ?? 0), 0);
+  return names.reduce((sum, name) => sum + Number(new RegExp(`\n${name}:\\s*(\\d+)`).exec(text)?.[1] ?? 0), 0);
 }
 
 /** A process whose first thread has exited shows its memory only under the others. */

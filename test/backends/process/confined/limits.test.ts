@@ -16,11 +16,14 @@ for _ in range(${count}):
     if os.fork() == 0:
         ${work}; time.sleep(${seconds}); os._exit(0)
 for _ in range(${count}): os.wait()`;
+const renamed = (name: string, work: string) =>
+  `import ctypes, time\nctypes.CDLL(None).prctl(15, b"\\r${name}", 0, 0, 0)\n${work}`;
 
 test.for([
   ["one process", "import time; data = b'x' * (100 << 20); time.sleep(10)"],
   ["one allocation past the backstop", "data = b'x' * (400 << 20)"],
   ["shared pages", "import mmap, time; mmap_ = mmap.mmap(-1, 100 << 20); mmap_[::4096] = b'x' * 25600; time.sleep(10)"],
+  ["a process whose name looks like a count", renamed("RssAnon:0", "data = b'x' * (100 << 20); time.sleep(10)")],
   ["several processes", forks(4, "data = b'x' * (30 << 20)")],
 ])("memory is limited: %s", async ([, source]) => {
   expect((await confined(source as string, {}, memory)).ending).toEqual(passed("processMemoryBytes"));
@@ -39,7 +42,7 @@ test("Node starts under a small limit, and is held to it", async () => {
 
 test("processes and threads are counted", async () => {
   const threads = "import threading, time\nfor _ in range(12): threading.Thread(target=time.sleep, args=[10]).start()";
-  for (const source of [forks(12, "pass"), threads]) {
+  for (const source of [forks(12, "pass"), threads, renamed("Threads:0", threads)]) {
     expect((await confined(source, {}, { processes: 8 })).ending).toEqual(passed("processes"));
   }
   expect((await confined(forks(7, "pass", "", 0.2), {}, { processes: 8 })).ending).toEqual(done);
