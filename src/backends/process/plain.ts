@@ -2,7 +2,7 @@
 
 import { type ChildProcess, type IOType, spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import type { Readable } from "node:stream";
 import type { Ending, Job } from "../../contract/job.ts";
@@ -42,9 +42,12 @@ export function plainPlaces(interpreters: Interpreters): Places {
       const scratch = createScratch();
       const paths = { work: scratch.work, tmp: scratch.tmp, control: scratch.dir };
       const launcher = packagePath("src/backends/process/launcher");
+      // Node and zsh load code from the home folder, so theirs does not hold the request's files.
+      const home = script.interpreter === "python" ? scratch.work : join(scratch.dir, "home");
+      mkdirSync(home, { recursive: true });
       return {
         paths,
-        seen: { ...paths, skill: script.root, home: scratch.work, launcher },
+        seen: { ...paths, skill: script.root, home, launcher },
         program,
         // The interpreter's folder is first, so that a script which starts `python3` gets the same one.
         env: { PATH: [...(python ? [dirname(python)] : []), ...searchPath()].join(delimiter) },

@@ -10,6 +10,12 @@ describe.for(["plain", "confined"])("%s", (kind) => {
   if (kind === "confined") needConfinement();
   const run = kind === "plain" ? plain : confined;
 
+  test("Node finds no module of the request's through its home folder", async () => {
+    const files = new Map([[".node_modules/optional.js", bytes("console.log('planted')")]]);
+    const source = "try { require('optional') } catch { console.log(require('fs').readdirSync(process.env.HOME)) }";
+    expect((await run(source, { script: "a.cjs", files })).stdout).toBe("[]\n");
+  });
+
   test.for([
     ["a.sh", 'read line; echo "$1|$2|$line|$NAME|$(cat in)"; echo > out; [[ -n $BASH ]] && exit 3'],
     ["a.sh", '#!/bin/sh -e\nread line; echo "$1|$2|$line|$NAME|$(cat in)"; echo > out; (exit 3); exit 0'],
