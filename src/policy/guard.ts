@@ -50,13 +50,22 @@ export const systemNetwork: Network = {
 };
 
 export function createGuard(rules: readonly HostRule[], network: Network = systemNetwork): Guard {
-  async function addressesOf(host: string): Promise<string[]> {
+  let lookUps: Promise<unknown> = Promise.resolve();
+
+  async function addressesOf(host: string, signal?: AbortSignal): Promise<string[]> {
     if (isAddress(host)) return [host.replace(/^\[|\]$/g, "")];
-    return host === "localhost" ? ["127.0.0.1", "::1"] : network.resolve(host);
+    if (host === "localhost") return ["127.0.0.1", "::1"];
+    // A look-up cannot be called off, and the host's own wait behind it. So a run has one at a time.
+    const addresses = lookUps.then(() => {
+      signal?.throwIfAborted();
+      return network.resolve(host);
+    });
+    lookUps = addresses.catch(() => {});
+    return addresses;
   }
 
-  async function allowedAddresses(target: Target, ports: number[]): Promise<string[]> {
-    const addresses = await addressesOf(target.host);
+  async function allowedAddresses(target: Target, ports: number[], signal?: AbortSignal): Promise<string[]> {
+    const addresses = await addressesOf(target.host, signal);
     const allowed = addresses.filter((address) => ports.some((port) => mayDial(rules, address, port)));
     if (allowed.length > 0) return allowed;
     const [first = target.host] = addresses;
@@ -65,7 +74,8 @@ export function createGuard(rules: readonly HostRule[], network: Network = syste
 
   async function reachProxy({ url }: HttpProxy, signal: AbortSignal): Promise<Socket> {
     const secure = url.protocol === "https:";
-    const socket = await network.dial(await addressesOf(url.hostname), Number(url.port || (secure ? 443 : 80)), signal);
+    const addresses = await addressesOf(url.hostname, signal);
+    const socket = await network.dial(addresses, Number(url.port || (secure ? 443 : 80)), signal);
     return secure ? startTls(socket, url.hostname) : socket;
   }
 
@@ -88,7 +98,7 @@ export function createGuard(rules: readonly HostRule[], network: Network = syste
         const socket = await reachProxy(proxy, signal);
         return target.scheme === "http" ? socket : tunnel(socket, proxy, target);
       }
-      return network.dial(await allowedAddresses(target, [target.port]), target.port, signal);
+      return network.dial(await allowedAddresses(target, [target.port], signal), target.port, signal);
     },
   };
 }

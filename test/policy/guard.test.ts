@@ -117,3 +117,16 @@ test.for([
 ])("NO_PROXY=%s for %s: proxied is %s", ([NO_PROXY, origin, proxied]) => {
   expect(proxyFor(parseOrigin(origin), { ALL_PROXY: "http://proxy.test", NO_PROXY }) !== undefined).toBe(proxied);
 });
+
+test("connections that were given up leave no queue of look-ups on the host", async () => {
+  const network = fakeNetwork((await serve()).port, names);
+  const guard = createGuard(parseRule("api.test"), network);
+  const target = { host: "api.test", port: 443 };
+  const gone = new AbortController();
+  const attempts = Array.from({ length: 50 }, () => guard.connect(target, gone.signal));
+  await Promise.resolve();
+  gone.abort();
+  await Promise.allSettled(attempts);
+  expect(network.resolved.length).toBeLessThan(2);
+  (await guard.connect(target, signal)).destroy();
+});
