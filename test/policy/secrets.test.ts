@@ -1,6 +1,8 @@
 import { inspect } from "node:util";
 import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from "node:zlib";
 import { afterEach, expect, test, vi } from "vitest";
+import { sendWithSecrets } from "../../src/policy/broker/secrets.ts";
+import { parseRule } from "../../src/policy/hosts.ts";
 import { GET, granting, serve } from "./support.ts";
 
 const VALUE = "sk/Live+7f3a9c=&41d2b8e6";
@@ -112,4 +114,27 @@ test("a variable that is not set stops a live run, and not a replay", async () =
     message: expect.stringContaining("TEST_KEY"),
   });
   expect((await run({ argv: [origin], ...replay })).stdout).toBe("hello\n");
+});
+
+test("the length of an answer that held the value is not passed on", async () => {
+  const server = await serve((_request, response) =>
+    response.setHeader("content-encoding", "gzip").end(gzipSync(VALUE)),
+  );
+  const { replay } = await runWith("get(url)", [server]);
+  expect(replay.journal.at(-1).answer.headers).toContainEqual(["Content-Length", `${PLACEHOLDER.length}`]);
+});
+
+test("the host's event loop turns while an answer is searched, and an abort ends the search", async () => {
+  const body = Buffer.alloc(2e6, "&#");
+  const transport = { send: async () => ({ status: 200, headers: [], body }) };
+  const [target] = parseRule("api.test");
+  const secrets = [{ placeholder: PLACEHOLDER, value: VALUE, hosts: [target] }];
+  const sending = sendWithSecrets(transport, { target, path: "/", headers: [] }, secrets, 1e7, AbortSignal.timeout(0));
+  await expect(sending).rejects.toMatchObject({ name: "TimeoutError" });
+});
+
+test("only the first few Basic logins of a request get the value", async () => {
+  const server = await serve();
+  await runWith('get(url, {f"H{n}": "Basic " + base64.b64encode(key.encode()).decode() for n in range(9)})', [server]);
+  expect(Object.values(server.seen[0].headers).filter((value) => value === `Basic ${btoa(VALUE)}`)).toHaveLength(4);
 });

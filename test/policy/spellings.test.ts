@@ -2,7 +2,11 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { scrubber } from "../../src/policy/broker/spellings.ts";
 
-const scrub = (value, content) => Buffer.from(scrubber(value, "<gone>")(Buffer.from(content))).toString("latin1");
+function scrub(value, content) {
+  const search = scrubber(value, "<gone>")(Buffer.from(content));
+  for (let step = search.next(); ; step = search.next())
+    if (step.done) return Buffer.from(step.value).toString("latin1");
+}
 const secret = fc.oneof(fc.string({ minLength: 12, maxLength: 150 }), fc.string({ unit: "grapheme", minLength: 12 }));
 const unicodeEscapes = (text) =>
   text.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
@@ -43,4 +47,8 @@ test("a long token is found whole, and one that only starts like it stays", () =
   const token = Array.from({ length: 1500 }, (_, index) => index.toString(36)).join("-");
   const other = `${token.slice(0, 200)}!`;
   expect(scrub(token, `${other} ${token}${token}`)).toBe(`${other} <gone><gone>`);
+});
+
+test.for([65_535, 65_536, 65_537])("a secret is found after %d bytes in which none could begin", (length) => {
+  expect(scrub("sk-0123456789", `${"\n".repeat(length)}sk-0123456789`).trim()).toBe("<gone>");
 });

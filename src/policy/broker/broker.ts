@@ -9,6 +9,7 @@ import { callFunction } from "./functions.ts";
 import { checkHttp } from "./http.ts";
 import { readEntry, writeEntry } from "./journal.ts";
 import { type HeldSecret, scrubberFor } from "./secrets.ts";
+import { finish } from "./spellings.ts";
 import { type OpenTransport, TooLarge, type Transport } from "./transport.ts";
 import { callQuestion, httpQuestion, type Reply, readQuestion, writeAnswer } from "./wire.ts";
 
@@ -123,7 +124,7 @@ export class Broker {
       uses: { kind: "network", target: allowed.used },
       perform: async (maxBytes) => {
         this.#transport ??= openTransport(grant.network, this.#ending.signal);
-        return allowed.perform(await this.#transport, secrets, maxBytes);
+        return allowed.perform(await this.#transport, secrets, maxBytes, this.#ending.signal);
       },
     };
   }
@@ -144,7 +145,7 @@ export class Broker {
       perform: async () => {
         const reply = await callFunction(functions, name, input, this.#ending.signal);
         const scrub = scrubberFor(secrets);
-        return scrub && reply.body ? { ...reply, body: scrub(reply.body) } : reply;
+        return scrub && reply.body ? { ...reply, body: await finish(scrub(reply.body), this.#ending.signal) } : reply;
       },
     };
   }

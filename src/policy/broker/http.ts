@@ -17,7 +17,7 @@ export interface Allowed {
   used: string;
   /** For people who read a journal. */
   asked: string;
-  perform(transport: Transport, secrets: readonly HeldSecret[], maxBytes: number): Promise<Reply>;
+  perform(transport: Transport, secrets: readonly HeldSecret[], maxBytes: number, signal: AbortSignal): Promise<Reply>;
 }
 
 /** Needs no network, so that a replay is checked exactly as a live run is. */
@@ -59,7 +59,7 @@ export function checkHttp(rules: readonly HostRule[], question: HttpQuestion, bo
   return {
     used,
     asked: `${method} ${origin}${path}`,
-    perform: (transport, secrets, maxBytes) => settled(sendWithSecrets(transport, request, secrets, maxBytes)),
+    perform: (transport, ...rest) => settled(sendWithSecrets(transport, request, ...rest)),
   };
 }
 

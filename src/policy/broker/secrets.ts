@@ -2,7 +2,7 @@
 
 import { LRUCache } from "lru-cache";
 import { covers, type HostRule, type Target } from "../hosts.ts";
-import { asBytes, scrubber } from "./spellings.ts";
+import { asBytes, finish, inTurn, type Scrub, type Search, scrubber } from "./spellings.ts";
 import { type HttpRequest, TooLarge, type Transport } from "./transport.ts";
 import { type Header, type Reply, valuesOf, without } from "./wire.ts";
 
@@ -12,10 +12,11 @@ export interface HeldSecret {
   hosts: readonly HostRule[];
 }
 
-type Scrub = (bytes: Uint8Array) => Uint8Array;
-
 /** A shorter value could be ordinary text in the answer of a host that never had it. */
 const UNMISTAKABLE = 12;
+/** Each login that is filled in costs a search of the answer. A client sends one, and a short one. */
+const MAX_LOGINS = 4;
+const MAX_LOGIN_LENGTH = 4096;
 const CODINGS = /^\s*(?:gzip|deflate|br|identity)\b/i;
 
 const scrubbers = new LRUCache<string, Scrub>({ max: 64 });
@@ -34,7 +35,7 @@ export function scrubberFor(secrets: readonly HeldSecret[], target?: Target): Sc
       if (!scrubbers.has(key)) scrubbers.set(key, scrubber(value, placeholder));
       return scrubbers.get(key) as Scrub;
     });
-  return scrubs.length === 0 ? undefined : (bytes) => scrubs.reduce((rest, scrub) => scrub(rest), bytes);
+  return scrubs.length === 0 ? undefined : inTurn(scrubs);
 }
 
 /** Sends a request with its host's secrets in it, and gives an answer that has none. */
@@ -43,6 +44,7 @@ export async function sendWithSecrets(
   request: HttpRequest,
   secrets: readonly HeldSecret[],
   maxBytes: number,
+  signal: AbortSignal,
 ): Promise<Reply> {
   const scrub = scrubberFor(secrets, request.target);
   if (!scrub) return transport.send(request, maxBytes);
@@ -64,6 +66,7 @@ export async function sendWithSecrets(
     }
     const login = /^basic +((?:[a-z\d+/]{4})*(?:[a-z\d+/]{2}==|[a-z\d+/]{3}=)?)$/i.exec(value)?.[1];
     if (!login) return [name, fill(value, asBytes)];
+    if (logins.length === MAX_LOGINS || login.length > MAX_LOGIN_LENGTH) return [name, value];
     const sent = btoa(fill(atob(login), asBytes));
     if (sent !== login) logins.push([sent, login]);
     return [name, value.replace(login, sent)];
@@ -78,18 +81,29 @@ export async function sendWithSecrets(
   const reply = await transport.send({ ...request, headers, path }, maxBytes);
 
   const scrubs = [...logins.map(([sent, written]) => scrubber(sent, written)), scrub];
-  return scrubReply(reply, (bytes) => scrubs.reduce((rest, one) => one(rest), bytes), transport, maxBytes);
+  return scrubReply(reply, inTurn(scrubs), transport, maxBytes, signal);
 }
 
-async function scrubReply(reply: Reply, scrub: Scrub, transport: Transport, maxBytes: number): Promise<Reply> {
-  if (!reply.headers || !reply.body) return reply;
-  const scrubText = (text: string): string => {
+function* scrubHead(reply: Reply, scrub: Scrub): Search<Reply & { headers: Header[] }> {
+  function* scrubText(text: string): Search<string> {
     const bytes = Uint8Array.from(text, (character) => character.charCodeAt(0));
-    const clean = scrub(bytes);
+    const clean = yield* scrub(bytes);
     return clean === bytes ? text : Array.from(clean, (byte) => String.fromCharCode(byte)).join("");
-  };
-  const headers = reply.headers.map(([name, value]): Header => [scrubText(name), scrubText(value)]);
-  const head = { ...reply, headers, reason: scrubText(reply.reason ?? "") };
+  }
+  const headers: Header[] = [];
+  for (const [name, value] of reply.headers ?? []) headers.push([yield* scrubText(name), yield* scrubText(value)]);
+  return { ...reply, headers, reason: yield* scrubText(reply.reason ?? "") };
+}
+
+async function scrubReply(
+  reply: Reply,
+  scrub: Scrub,
+  transport: Transport,
+  maxBytes: number,
+  signal: AbortSignal,
+): Promise<Reply> {
+  if (!reply.headers || !reply.body) return reply;
+  const head = await finish(scrubHead(reply, scrub), signal);
   // A body that was cut short may end in half a secret.
   if (reply.error || reply.body.length === 0) return { ...head, body: new Uint8Array() };
 
@@ -105,8 +119,13 @@ async function scrubReply(reply: Reply, scrub: Scrub, transport: Transport, maxB
     if (error instanceof TooLarge) throw error;
     return { error: "CODING" };
   }
-  const clean = scrub(plain);
+  const clean = await finish(scrub(plain), signal);
   if (clean.length > maxBytes) throw new TooLarge();
-  const untouched = clean === plain && (plain === reply.body || scrub(reply.body) === reply.body);
-  return untouched ? head : { ...head, headers: without(headers, /^content-encoding$/i), body: clean };
+  if (clean === plain && (plain === reply.body || (await finish(scrub(reply.body), signal)) === reply.body))
+    return head;
+  // How well a guess was compressed together with the value would tell how much of it was right.
+  const headers = without(head.headers, /^content-encoding$/i).map(
+    ([name, value]): Header => [name, /^content-length$/i.test(name) ? `${clean.length}` : value],
+  );
+  return { ...head, headers, body: clean };
 }

@@ -8,6 +8,13 @@ import { concat } from "./wire.ts";
 /** For each character, its spellings in lower case. */
 type Pattern = Uint8Array[][];
 
+/** It yields now and then: an answer can be made so that the search takes minutes. */
+export type Search<Result> = Generator<void, Result>;
+export type Scrub = (bytes: Uint8Array) => Search<Uint8Array>;
+
+const SLICE_MS = 20;
+const STRETCH_BYTES = 65_536;
+
 const encoder = new TextEncoder();
 const ENTITIES: Record<string, string> = { "&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos", "/": "sol" };
 const LOWER = Uint8Array.from({ length: 256 }, (_, byte) => (byte >= 65 && byte <= 90 ? byte + 32 : byte));
@@ -72,7 +79,7 @@ function endOf(pattern: Pattern, bytes: Uint8Array, start: number): number {
 }
 
 /** Makes a function that puts `replacement` wherever it finds `value`. It returns the same array if there was none. */
-export function scrubber(value: string, replacement: string): (bytes: Uint8Array) => Uint8Array {
+export function scrubber(value: string, replacement: string): Scrub {
   const forms = new Set([value, ...[inHex(value), ...inBase64(value)].filter(({ length }) => length >= 8)]);
   const spellings = new Map([...new Set([...forms].join(""))].map((character) => [character, spellingsOf(character)]));
   const patterns = [...forms].map((form): Pattern => Array.from(form, (character) => spellings.get(character) ?? []));
@@ -87,17 +94,43 @@ export function scrubber(value: string, replacement: string): (bytes: Uint8Array
   }
   const substitute = encoder.encode(replacement);
 
-  return (bytes) => {
+  function firstBeginning(bytes: Uint8Array, start: number, end: number): number {
+    for (; start < end; start++) {
+      if (begins[(LOWER[bytes[start] as number] as number) * 256 + (LOWER[bytes[start + 1] ?? 0] as number)]) break;
+    }
+    return start;
+  }
+
+  return function* (bytes) {
     const parts: Uint8Array[] = [];
     let done = 0;
-    for (let start = 0; start < bytes.length; start++) {
-      if (!begins[(LOWER[bytes[start] as number] as number) * 256 + (LOWER[bytes[start + 1] ?? 0] as number)]) continue;
+    for (let from = 0; from < bytes.length; yield) {
+      const start = firstBeginning(bytes, from, Math.min(from + STRETCH_BYTES, bytes.length));
       const end = patterns.reduce((longest, pattern) => Math.max(longest, endOf(pattern, bytes, start)), 0);
+      from = end || start + 1;
       if (end === 0) continue;
       parts.push(bytes.subarray(done, start), substitute);
       done = end;
-      start = end - 1;
     }
     return parts.length === 0 ? bytes : concat([...parts, bytes.subarray(done)]);
   };
+}
+
+export const inTurn = (scrubs: readonly Scrub[]): Scrub =>
+  function* (bytes) {
+    for (const scrub of scrubs) bytes = yield* scrub(bytes);
+    return bytes;
+  };
+
+/** Carries out a search in slices, between which the host's event loop turns. Rejects once `signal` has fired. */
+export async function finish<Result>(search: Search<Result>, signal: AbortSignal): Promise<Result> {
+  for (let sliceEnd = performance.now() + SLICE_MS; ; ) {
+    const step = search.next();
+    if (step.done) return step.value;
+    if (performance.now() < sliceEnd) continue;
+    // A browser has no setImmediate.
+    await new Promise((resolve) => setTimeout(resolve));
+    signal.throwIfAborted();
+    sliceEnd = performance.now() + SLICE_MS;
+  }
 }
