@@ -133,6 +133,8 @@ export interface Job extends Omit<Replay, "journal"> {
   outside?: (question: Question, signal: AbortSignal) => Promise<Answer>;
   /** The entry of the policy that a remedy would add to. */
   policyKey?: string;
+  /** In the sandbox, the script loads no code that the request brought. */
+  sealed?: boolean;
   /** It is granted secrets or functions, which no process can have. */
   sandboxOnly?: boolean;
 }

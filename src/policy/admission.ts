@@ -30,12 +30,11 @@ export function applyGrant(
   const { grant } = options;
   const admitted: Admitted = {};
   const granted = !grant.process && reachesOut(grant);
-  const asked = Object.entries(job.env).filter(
-    ([name]) => !granted || job.entry.kind === "code" || HARMLESS.test(name),
-  );
+  job.sealed = !grant.process && job.entry.kind !== "code" && (granted || grant.beyondCode);
+  const asked = Object.entries(job.env).filter(([name]) => !job.sealed || HARMLESS.test(name));
   const placeholders = Object.keys(grant.secrets).map((name) => [name, placeholderOf(name)]);
   const given = [...Object.entries(grant.env), ...placeholders];
-  if (granted || given.length > 0) job.env = Object.fromEntries([...asked, ...given]);
+  if (job.sealed || given.length > 0) job.env = Object.fromEntries([...asked, ...given]);
   job.grantedEnv = grant.env;
   job.policyKey = grant.key;
   job.sandboxOnly = placeholders.length > 0 || grant.functions.length > 0;

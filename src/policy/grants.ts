@@ -23,6 +23,8 @@ export interface Grant {
   secrets: Readonly<Record<string, Secret>>;
   functions: readonly string[];
   onRefusal?: "fail" | "report";
+  /** Even with no host or function, the script has what a request's own code would not: variables, or leave to run. */
+  beyondCode?: boolean;
   /** What the skill's files must match. */
   digests: readonly string[];
 }
@@ -109,6 +111,7 @@ export function createGrants(policy: Policy | undefined, allowProcess: readonly 
         const cause = `${script} of "${skill.name}" is granted both a process and secrets, which only the sandbox can keep`;
         throw new Refusal("not_allowed", `${cause} on the host. Grant the secrets to other scripts, or no process.`);
       }
+      grant.beyondCode = !code || Object.keys(grant.env).length > 0;
       return grant;
     },
 

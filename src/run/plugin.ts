@@ -7,6 +7,7 @@ import { findIn, type Source } from "../files/source.ts";
 import { isSkillFile, RESOURCE_FOLDERS } from "../skills/layout.ts";
 import { describe } from "./check.ts";
 import { invalid, Refusal } from "./refusal.ts";
+import { refuseInstalled } from "./script.ts";
 
 export interface FoundPlugin {
   /** Where it is mounted. */
@@ -37,6 +38,7 @@ export function pluginEntry({ at, source, skillAt }: FoundPlugin, script: string
   const found = inside === undefined ? undefined : findIn(source, inside);
   if (found?.kind !== "file") throw new Refusal("not_found", `The plugin has no script ${describe(script)}.`);
   if (!languageOf(found.path)) invalid(`${describe(script)} is not a Python, shell or JavaScript script.`);
+  refuseInstalled(written);
 
   // A script runs with the grants of the skill that holds it, and never with those of a neighbour.
   const names = found.path.split("/");

@@ -3,7 +3,7 @@ import type { EntryPoint } from "../contract/job.ts";
 import { languageOf } from "../contract/languages.ts";
 import type { RunRequest, RunResult } from "../contract/types.ts";
 import { insidePath } from "../files/paths.ts";
-import { withoutPrivate } from "../files/private.ts";
+import { isPrivate, withoutPrivate } from "../files/private.ts";
 import { quoted } from "../files/quote.ts";
 import { findIn, LINK_LEADS_OUT, type Source } from "../files/source.ts";
 import { describe } from "./check.ts";
@@ -28,6 +28,13 @@ export function findEntry(skill: { name: string; source: Source } | undefined, r
   return module === undefined ? { kind: "script", path } : { kind: "module", path, name: module };
 }
 
+/** Many an installed program runs whatever it is given, and it would have the skill's grants. */
+export function refuseInstalled(path: string): void {
+  if (path.split("/").some((name) => isPrivate(name) || name.toLowerCase() === "site-packages")) {
+    invalid(`${describe(path)} is among a skill's installed or private files, and is not one of its scripts.`);
+  }
+}
+
 /** The real path, inside the skill, of the file that a request runs. */
 function findScript(skill: string, source: Source, { script = "", module }: RunRequest): string {
   const path = module?.replaceAll(".", "/") ?? insidePath(script.replaceAll("\\", "/"));
@@ -36,6 +43,7 @@ function findScript(skill: string, source: Source, { script = "", module }: RunR
     const found = findIn(source, candidate);
     if (found?.kind !== "file") continue;
     if (!languageOf(candidate)) invalid(`${describe(script)} is not a Python, shell or JavaScript script.`);
+    refuseInstalled(candidate);
     return found.path;
   }
   const isBehind = (link: string): boolean =>

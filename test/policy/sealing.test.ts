@@ -53,3 +53,25 @@ for words in ["scripts/helper.py"], ["-m", "helper"], ["-c", "from skillcell imp
   const { run } = await granting(entry, source, { files, functions: { f: () => "called" } });
   expect((await run(request)).stdout).toBe("1\n1\ncalled\n0\n");
 });
+
+test.for([
+  ["code is off", {}, { code: false }],
+  ["code is off, since only what is listed may run", {}, { unlisted: "refuse" }],
+  ["the policy gives it variables", { env: { TOKEN: "t" } }, {}],
+])("a run that reaches nothing loads no request's code either, if %s", async ([, entry, policy]) => {
+  const source = `import os, subprocess, sys
+sys.path.insert(0, ".")
+import colorsys, helper
+print(os.getenv("PYTHONBREAKPOINT"), subprocess.run([sys.executable, "helper.py"]).returncode)`;
+  const { run } = await granting(entry, source, { files, policy });
+  expect(await run(request)).toMatchObject({ ok: true, stdout: "own\nNone 1\n" });
+});
+
+test("a request cannot pick a program from among a skill's installed packages", async () => {
+  const scripts = ["venv/lib/python3.14/site-packages/tool/__main__.py", "node_modules/tool/cli.js", ".git/hooks/a.sh"];
+  const installed = Object.fromEntries([...scripts, "lib/site-packages/tool.py"].map((path) => [path, planted]));
+  const { run } = await granting(entry, "", { files: { ...installed, "venv/tool.py": planted } });
+  const refused = { stdout: "", error: { code: "invalid_request", message: expect.stringContaining("installed") } };
+  for (const script of Object.keys(installed)) expect(await run({ script })).toMatchObject(refused);
+  expect(await run({ script: undefined, module: "venv.tool" })).toMatchObject(refused);
+});

@@ -47,6 +47,7 @@ export class Packer {
       entry,
       skill,
       granted,
+      sealed: job.sealed,
       mounts,
       packages,
       argv,

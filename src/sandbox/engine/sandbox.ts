@@ -115,8 +115,9 @@ export class Sandbox {
     this.#last = found;
     const variables = Object.entries(job.env).map(([name, value]) => `${name}=${value}`);
     const code = job.entry.kind === "code" ? new TextEncoder().encode(job.entry.source) : undefined;
+    const standing = [job.granted ? "1" : "", job.sealed ? "1" : ""];
     const start = message(
-      ["start", `${job.seed}`, job.granted ? "1" : "", `${variables.length}`, ...variables, ...job.argv],
+      ["start", `${job.seed}`, ...standing, `${variables.length}`, ...variables, ...job.argv],
       code,
     );
     let cold = this.optimisable || performance.now() < this.coldUntil ? new ColdStart(journal.deadline) : undefined;

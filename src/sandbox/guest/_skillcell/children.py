@@ -39,8 +39,8 @@ def run(words: list[str], fds: list[int], cwd: Any, env: Mapping[Any, Any] | Non
     if any("\0" in word for word in (*words, *variables)):
         raise ValueError("embedded null byte")
     seed = (host.seed << 32) + next(_numbers)
-    standing = "sealed" if sealing.sealed else "granted" if host.granted else ""
-    fields = ["child", str(seed), standing, str(timeout or ""), str(len(variables)), *variables, *words]
+    standing = ["1" if host.granted else "", "1" if sealing.sealed else ""]
+    fields = ["child", str(seed), *standing, str(timeout or ""), str(len(variables)), *variables, *words]
     start = "\0".join(fields).encode(errors="backslashreplace") + b"\xff"
     here = os.open(".", os.O_RDONLY)
     try:

@@ -40,10 +40,10 @@ def _read_options(words: list[str]) -> dict[str, str]:
     return options
 
 
-def start(seed: str, standing: str, timeout: str, variables: str, *rest: str) -> Callable[[], object]:
+def start(seed: str, granted: str, sealed: str, timeout: str, variables: str, *rest: str) -> Callable[[], object]:
     """Return what runs the child's script, module or code."""
-    host.granted = bool(standing)
-    if standing == "sealed":
+    host.granted = bool(granted)
+    if sealed:
         sealing.seal()
     count = int(variables)
     environment = dict(entry.split("=", 1) for entry in rest[:count])

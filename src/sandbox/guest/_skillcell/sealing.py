@@ -1,4 +1,4 @@
-"""Keeps a script that has grants from importing what a request brought, even if it puts `.` on `sys.path`.
+"""Keeps a script from importing what a request brought, even if it puts `.` on `sys.path`.
 
 Here the script is trusted and the request is not, so it is enough that no request can undo this.
 """
@@ -32,7 +32,7 @@ def _finder(path: str) -> _NoModules:
 def open_code(path: str) -> Any:
     """What `importlib` and `runpy` read a file with, when they are given its path."""
     if _is_writable(path):
-        raise ImportError(f"A script that has grants cannot load code from {path}", path=path)
+        raise ImportError(f"Under the host's policy this script cannot load code from {path}", path=path)
     return _open_code(path)
 
 

@@ -81,12 +81,12 @@ def _import_early(imports: tuple[str, ...]) -> None:
     gc.freeze()
 
 
-def start(source: bytes, seed: str, granted: str, variables: str, *rest: str) -> Callable[[], object]:
+def start(source: bytes, seed: str, granted: str, sealed: str, variables: str, *rest: str) -> Callable[[], object]:
     """Return what runs the script. The host calls it, so that no frame of ours is beneath the script's."""
     if granted:
         host.granted = True
-        if sys.argv[0] != "-c":
-            sealing.seal()
+    if sealed:
+        sealing.seal()
     count = int(variables)
     begin(seed, dict(entry.split("=", 1) for entry in rest[:count]) if count else {})
     sys.argv += rest[count:]
