@@ -5,6 +5,7 @@ import { REFUSAL_BYTES, type Track } from "../../sandbox/kernel/kernel.ts";
 
 /** The header's words. `TRACKS` has a bit for each track in use. `NOTIFY` is set while the reader wants a word of news. */
 const [ABORT, LENGTH, TRACKS, NOTIFY, ANSWERED] = [0, 1, 2, 3, 4];
+const SPIN_MS = 0.1;
 const HEADER_BYTES = 20;
 
 /**
@@ -46,7 +47,11 @@ export class SharedMonitor implements Monitor {
 
   /** The main thread always answers, at the deadline if not before. */
   ask(question: Question): Answer {
+    Atomics.store(this.#header, ANSWERED, 0);
     this.#port.postMessage(question);
+    // A function often answers sooner than a thread that sleeps would wake.
+    const patience = question.kind === "call" ? performance.now() + SPIN_MS : 0;
+    while (Atomics.load(this.#header, ANSWERED) === 0 && performance.now() < patience);
     for (;;) {
       // Each time, since word of the last answer may come after that was read.
       Atomics.store(this.#header, ANSWERED, 0);

@@ -15,13 +15,17 @@ granted = False
 def request(*fields: str, tail: bytes = b"") -> bytes:
     """Send a request's name and fields, and return the answer. One that fails raises `OSError`."""
     head = "\0".join([field.replace("\0", "\\0") for field in fields]).encode(errors="backslashreplace")
-    size = write(_DOOR, head + b"\xff" + tail)
+    return _send(head + b"\xff" + tail)
+
+
+def _send(message: bytes) -> bytes:
+    size = write(_DOOR, message)
     return read(_DOOR, size) if size else b""
 
 
 def ask(kind: str, payload: bytes) -> bytes:
     """Put a question to the outside. The host keeps the answer in the run's journal."""
-    return request(kind, tail=payload)
+    return _send(b"%b\xff%b" % (kind.encode(), payload))
 
 
 def refuse(kind: str, target: object = "") -> None:

@@ -46,6 +46,12 @@ def _pydantic(pydantic: Any) -> None:
     pydantic.create_model("Model", field=(int, pydantic.Field(0)))().model_dump_json()
 
 
+def _requests(requests: Any) -> None:
+    import_module("netrc")
+    requests.Request("POST", "https://example.com/a", params={"b": 1}, json={}).prepare()
+    import_module("http.client").parse_headers(io.BytesIO(b"Content-Type: text/plain\r\nContent-Length: 0\r\n\r\n"))
+
+
 # One may import those that come after it.
 _EXERCISES = {
     "matplotlib": _matplotlib,
@@ -53,6 +59,7 @@ _EXERCISES = {
     "numpy": _numpy,
     "PIL.Image": _pillow,
     "pydantic": _pydantic,
+    "requests": _requests,
     "yaml": _yaml,
 }
 
