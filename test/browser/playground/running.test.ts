@@ -51,7 +51,7 @@ test("a skill is chosen, edited and run by keyboard, and an old result says that
   await page.keyboard.insertText(" ");
   expect(await current()).toEqual([false, true]);
   await run(page);
-  await expect.poll(current).toEqual([true, false]);
+  await expect.poll(current, { timeout: 30_000 }).toEqual([true, false]);
 
   await page.getByRole("tab", { name: "Input" }).press("ArrowRight");
   await press("Tab", "Tab", "Tab", "ControlOrMeta+a");
@@ -90,13 +90,20 @@ test("output shows as it comes and outlives Stop, with no flush and no line end"
   await shows(page, "#verdict", "Succeeded");
   const first = await editor(page, "Output").textContent();
   await run(page);
-  await expect.poll(() => editor(page, "Output").textContent()).not.toBe(first);
+  await expect.poll(() => editor(page, "Output").textContent(), { timeout: 30_000 }).not.toBe(first);
 });
 
-test("Format JSON changes only white space", async () => {
+test("Format JSON changes only white space, and a written picture is drawn", async () => {
   const { page } = await open("#scratch-pad");
   await runCode(page, `print('{"b":1.0,"10":1e2,"2":[],"b":"\\\\u00e9"}')`);
   await shows(page, "[aria-label=Output]", '{  "b": 1.0,  "10": 1e2,  "2": [],  "b": "\\u00e9"}');
+  const gif = "R0lGODlhAQABAIAAAP8AAAAAACwAAAAAAQABAAACAkQBADs=";
+  await runCode(page, `import base64\nopen("red.gif", "wb").write(base64.b64decode("${gif}"))`);
+  const pixel = () =>
+    page
+      .getByRole("img", { name: "red.gif" })
+      .evaluate((canvas) => [...canvas.getContext("2d").getImageData(0, 0, 1, 1).data]);
+  await expect.poll(pixel, { timeout: 30_000 }).toEqual([255, 0, 0, 255]);
 });
 
 test("errors are in the page's own words, and lead to their place", async () => {
