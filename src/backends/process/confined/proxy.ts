@@ -10,7 +10,8 @@ import { authorityOf, type HostRule, parseOrigin, ruleFor } from "../../../polic
 
 const MAX_CONNECTIONS = 128;
 const MAX_REFUSED = 20;
-const HOP_BY_HOP = /^(?:connection|keep-alive|proxy-.*|te|upgrade)$/;
+/** No trailer is passed on. Node throws for a message that promises one and is not chunked, where nothing can catch it. */
+const HOP_BY_HOP = /^(?:connection|keep-alive|proxy-.*|te|trailer|upgrade)$/;
 
 export interface RunProxy {
   /** The items of `network` that the run lacked. */

@@ -100,6 +100,12 @@ test("another host, port, scheme or redirect, and a name with a private address,
   expect(refused).toEqual(targets.map((target) => ({ kind: "network", target })));
 });
 
+test("a request that promises a trailer does not end the host", async (context) => {
+  const { run } = await world(context);
+  const { stdout } = await run(["http://api.example.com"], "curl -sS -m 10 -H 'Trailer: X' http://api.example.com/a");
+  expect(stdout).toBe("api.example.com/a \n");
+});
+
 test("a script's own server works, and is no refusal", async () => {
   const source = `import socket
 server = socket.create_server(("127.0.0.1", 0))
