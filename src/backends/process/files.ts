@@ -35,6 +35,8 @@ export interface Tree {
 }
 
 const MAX_LINK_HOPS = 40;
+/** The paths and targets on the way of one link. The run's deadline is past, so nothing else bounds this work. */
+const MAX_LINK_CHARACTERS = 16_384;
 
 export async function writeInputs(top: string, inputs: InputFiles): Promise<void> {
   await eachInSlices([...foldersOf(inputs.keys())].sort(), (folder) => mkdirSync(inside(top, folder)));
@@ -101,6 +103,7 @@ export async function listTree(top: string | undefined, room: Room): Promise<Tre
 function fileBehind(link: string, tree: Tree, seenAs: string): string | undefined {
   const ahead = link.split("/");
   let at: string[] = [];
+  let characters = 0;
   for (let hops = 0, name = ahead.shift(); name !== undefined; name = ahead.shift()) {
     if (name === "" || name === ".") continue;
     if (name === "..") {
@@ -109,6 +112,8 @@ function fileBehind(link: string, tree: Tree, seenAs: string): string | undefine
     }
     const path = [...at, name].join("/");
     const target = tree.links.get(path)?.replaceAll(sep, "/");
+    characters += path.length + (target?.length ?? 0);
+    if (characters > MAX_LINK_CHARACTERS) return undefined;
     if (target === undefined) {
       if (ahead.length > 0 && !tree.folders.has(`${path}/`)) return undefined;
       at.push(name);

@@ -10,6 +10,15 @@ describe.for(["plain", "confined"])("%s", (kind) => {
   if (kind === "confined") needConfinement();
   const run = kind === "plain" ? plain : confined;
 
+  test("a link that takes a long way round is not worked out", async () => {
+    const source = `import os
+os.mkdir("d"); open("0", "w").write("x")
+for n in range(30): os.symlink("d/../" * 200 + str(n), str(n + 1))
+os.symlink("d/../" * 200 + "30", "far")`;
+    const { files } = await run(source);
+    expect([files["1"], files.far]).toEqual(["x", undefined]);
+  });
+
   test("Node finds no module of the request's through its home folder", async () => {
     const files = new Map([[".node_modules/optional.js", bytes("console.log('planted')")]]);
     const source = "try { require('optional') } catch { console.log(require('fs').readdirSync(process.env.HOME)) }";
