@@ -2,6 +2,7 @@ import { once } from "node:events";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { mayDial, NotGranted } from "../../src/policy/addresses.ts";
+import { nodeTransport } from "../../src/policy/broker/node-transport.ts";
 import { createGuard, systemNetwork } from "../../src/policy/guard.ts";
 import { parseOrigin, parseRule } from "../../src/policy/hosts.ts";
 import { proxyFor } from "../../src/policy/proxy.ts";
@@ -129,4 +130,21 @@ test("connections that were given up leave no queue of look-ups on the host", as
   await Promise.allSettled(attempts);
   expect(network.resolved.length).toBeLessThan(2);
   (await guard.connect(target, signal)).destroy();
+});
+
+test("a run keeps only a few connections that it has not used", async () => {
+  const { port } = await serve();
+  const sockets = [];
+  const dial = async (_addresses, _port, stop) =>
+    sockets[sockets.push(await systemNetwork.dial(["127.0.0.1"], port, stop)) - 1];
+  const end = new AbortController();
+  const transport = nodeTransport(parseRule("http://*.api.test"), end.signal, {
+    env: {},
+    resolve: async () => [PUBLIC],
+    dial,
+  });
+  for (let n = 0; n < 40; n++) await transport.connect(parseOrigin(`http://n${n}.api.test`));
+  const open = sockets.filter(({ destroyed }) => !destroyed);
+  end.abort();
+  expect(open).toHaveLength(16);
 });

@@ -8,6 +8,9 @@ import { authorityOf, type HostRule } from "../hosts.ts";
 import { type HttpRequest, originOf, TooLarge, type Transport } from "./transport.ts";
 import type { Header, Reply } from "./wire.ts";
 
+/** With a wildcard a script could take thousands of the host's descriptors. One that is closed is opened again. */
+const MAX_UNUSED = 16;
+
 const timedOut = (): Error => Object.assign(new Error("timed out"), { code: "TIMEOUT" });
 
 const decoders = new Map([
@@ -126,6 +129,11 @@ export function nodeTransport(rules: readonly HostRule[], signal: AbortSignal, n
       const origin = originOf(target);
       if (!opened.get(origin)?.writable && !clients.get(origin)?.stats.connected) {
         opened.set(origin, await open(target, timeoutMs));
+      }
+      for (const [oldest, socket] of opened) {
+        if (opened.size <= MAX_UNUSED) break;
+        opened.delete(oldest);
+        socket.destroy();
       }
       return {};
     },
