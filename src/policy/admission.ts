@@ -30,7 +30,7 @@ export function applyGrant(
   const { grant } = options;
   const admitted: Admitted = {};
   const granted = !grant.process && reachesOut(grant);
-  job.sealed = !grant.process && job.entry.kind !== "code" && (granted || grant.beyondCode);
+  job.sealed = job.entry.kind !== "code" && (granted || grant.beyondCode);
   const asked = Object.entries(job.env).filter(([name]) => !job.sealed || HARMLESS.test(name));
   const placeholders = Object.keys(grant.secrets).map((name) => [name, placeholderOf(name)]);
   const given = [...Object.entries(grant.env), ...placeholders];

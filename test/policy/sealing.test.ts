@@ -75,3 +75,19 @@ test("a request cannot pick a program from among a skill's installed packages", 
   for (const script of Object.keys(installed)) expect(await run({ script })).toMatchObject(refused);
   expect(await run({ script: undefined, module: "venv.tool" })).toMatchObject(refused);
 });
+
+test("with code off, a skill in memory stays sealed though its entry names a process", async () => {
+  const skills = {
+    held: {
+      "SKILL.md": "---\nname: held\ndescription: A test.\n---\n",
+      ...files,
+      "scripts/main.py": "import colorsys",
+    },
+  };
+  const { run } = await granting({}, "", {
+    skills,
+    policy: { code: false, skills: { held: { process: "confined" } } },
+  });
+  const env = { PYTHONPATH: "/work" };
+  expect(await run({ skill: "held", files: tree, env })).toMatchObject({ ok: true, backend: "sandbox", stdout: "" });
+});
