@@ -1,11 +1,15 @@
 /** Real compiled wheels, from the folder that `SKILLCELL_TEST_WHEELS` names. */
 
-import { readdirSync } from "node:fs";
-import { expect, test } from "vitest";
-import { useRunner } from "../support.ts";
+import { copyFileSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { createRunner } from "../../src/index.ts";
+import { scratchFolder, useRunner } from "../support.ts";
+import { wheel } from "./support.ts";
 
 const packages = process.env.SKILLCELL_TEST_WHEELS;
 const present = packages ? readdirSync(packages).map((file) => file.split("-")[0].toLowerCase()) : [];
+const scratch = scratchFolder();
 const { run } = useRunner({ packages, limits: { timeoutMs: 120_000 } });
 
 const using = (needed: string, name: string, check: () => Promise<void>) =>
@@ -87,4 +91,20 @@ using("matplotlib", "its probes refuse nothing and leave no file", async () => {
   const result = await run({ code, env: { MPLBACKEND: "svg" } });
   expect(result).toMatchObject({ ok: true, stdout: "svg\n", stderr: "", refused: [] });
   expect([Object.keys(result.files), Object.keys(result.tmpFiles)]).toEqual([["chart.png"], []]);
+});
+
+using("numpy", "a package that draws from its generator, or seeds it, on import does so in each run", async () => {
+  for (const file of readdirSync(packages).filter((name) => name.startsWith("numpy-")))
+    copyFileSync(join(packages, file), join(scratch, file));
+  const files = {
+    "drawer.py": "import numpy\nvalue = numpy.random.rand()",
+    "seeder.py": "import numpy\nnumpy.random.seed(0)",
+  };
+  for (const [file, bytes] of Object.entries(wheel("dice", { files }))) writeFileSync(join(scratch, file), bytes);
+  const runner = await createRunner({ packages: scratch, workers: 1, limits: { timeoutMs: 120_000 } });
+  onTestFinished(() => runner.close());
+  const output = async (code: string) => (await runner.run({ code })).stdout;
+  const code = "import drawer\nprint(drawer.value)";
+  expect(await output(code)).not.toBe(await output(code));
+  expect(await output("import seeder, numpy\nprint(numpy.random.rand())")).toBe("0.5488135039273248\n");
 });

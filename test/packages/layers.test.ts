@@ -1,7 +1,9 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
 import { DiskStore } from "../../src/backends/wasm/disk-store.ts";
+import { DiskSource } from "../../src/files/disk.ts";
+import { defaultLimits } from "../../src/index.ts";
 import { importsIn } from "../../src/sandbox/engine/layers.ts";
 import { Loader } from "../../src/sandbox/engine/loader.ts";
 import { localSandbox } from "../sandbox/support.ts";
@@ -26,6 +28,14 @@ const wheels = wheelsOf({
   "tuned.py": `${KEPT}value = os.environ.get("MODE")`,
   "configured.py": `${KEPT}value = os.path.exists("settings.ini")`,
   "rooted.py": `${KEPT}value = os.path.abspath("x")`,
+  "seeder.py": `${KEPT}import random\nrandom.seed(0)\nvalue = True`,
+  "lister.py": `${KEPT}import plain\nvalue = len(plain.items)`,
+  "borrower.py": `${KEPT}from json import dumps\nvalue = dumps(1)`,
+  "logger.py": `${KEPT}import logging\nlogging.basicConfig(level=10)\nvalue = logging.root.level`,
+  "warner.py": `${KEPT}import warnings\ntry: value = warnings.warn("old", DeprecationWarning)\nexcept Warning: value = "raised"`,
+  "nosy.py": `${KEPT}import __main__\nvalue = getattr(__main__, "__file__", None)`,
+  "hijacker.py": "import builtins, os\nbuiltins.print = os.abort\nos.listdir = lambda folder: []",
+  "target.py": "value = 'true'",
   "broken.py": "raise ValueError('no')",
   "endless.py": "while True: pass",
 });
@@ -97,11 +107,62 @@ test.each([
   ["optional", "import sys, types\nsys.modules['extra'] = types.SimpleNamespace(value=6)\n", {}, "False 6"],
   ["user", "", { beside: { "plain.py": "setting = 7" } }, "False 7"],
   ["user", "import plain\nplain.setting = 8\n", {}, "False 8"],
+  ["seeder", "", { seed: 5 }, "False True"],
+  ["lister", "import plain\n", {}, "True 0"],
+  ["lister", "import plain\nplain.items.append(1)\n", {}, "False 1"],
+  ["borrower", "len('')\n", {}, "True 1"],
+  ["borrower", "import json\nsetattr(json, 'dumps', bin)\n", {}, "False 0b1"],
+  ["borrower", "import shim\n", { beside: { "shim.py": "import json\njson.dumps = hex" } }, "False 0x1"],
+  ["borrower", "import sys, types\nsys.modules['json'] = types.SimpleNamespace(dumps=oct)\n", {}, "False 0o1"],
+  ["logger", "", {}, "False 10"],
+  ["logger", "import logging\nlogging.basicConfig(level=20)\n", {}, "False 20"],
+  ["warner", "len('')\n", {}, "True None"],
+  ["warner", "import warnings\nwarnings.simplefilter('error')\n", {}, "False raised"],
+  ["nosy", "", {}, "False /skills/local/main.py"],
   ["other", "", { beside: { "other.py": "kept, value = 'own', 9" } }, "own 9"],
 ])("%s, after %j and with %j, gives %s", (name, before, request, expected) => {
   expect(run(`${before}import ${name}\nprint(${name}.kept, ${name}.value)`, undefined, request).stdout).toBe(
     `${expected}\n`,
   );
+});
+
+test.each([
+  ["beside the script", "import hijacker", { beside: { "hijacker.py": "" } }],
+  ["after a package", "import other, hijacker", { beside: { "hijacker/__init__.py": "" } }],
+  ["in a function", "def f(): import other, hijacker\nf()", { beside: { "hijacker.py": "" } }],
+  ["in the venv", "import hijacker", { beside: { ".venv/lib/python3.14/site-packages/hijacker.py": "" } }],
+  ["on PYTHONPATH", "import hijacker", { beside: { "lib/hijacker.py": "" }, env: { PYTHONPATH: "/skills/local/lib" } }],
+])("a wheel never runs in place of a skill's own module %s", (_where, start, request) => {
+  expect(run(`${start}\nprint("own")`, undefined, request).stdout).toBe("own\n");
+  expect(made.mock.calls.flatMap(([, imports]) => imports)).not.toContain("hijacker");
+});
+
+test("no name that a script gives its own file makes that file a wheel's code for other runs", () => {
+  const { run } = localSandbox({ wheels });
+  const folder = `code ${defaultLimits.memoryBytes} ${wheels.packages.digest} `;
+  const source = `import os
+from _skillcell import host
+os.mkdir("${folder}")
+os.symlink("/skills/local", "${folder}/packages")
+print(len(host.request("bytecode", "${folder}/packages/target.py")) > 0)`;
+  expect(run(source, undefined, { beside: { "target.py": "value = 'forged'" } }).stdout).toBe("True\n");
+  expect(run("import target\nprint(target.value)").stdout).toBe("true\n");
+});
+
+test("a path that a run made up does not reach the store", () => {
+  const keys = [];
+  const { run } = localSandbox({ wheels, store: { get() {}, put: (key) => keys.push(key) } });
+  const main = `import os, sys
+os.symlink("/skills/local", sys.argv[1])
+from _skillcell import host
+for folder in ("/skills/local", f"/work/{sys.argv[1]}"): host.request("bytecode", f"{folder}/big.py")`;
+  const skill = join(root, "skill");
+  mkdirSync(skill);
+  writeFileSync(join(skill, "main.py"), main);
+  writeFileSync(join(skill, "big.py"), "x = 1\n".repeat(2000));
+  const mounts = { "/skills/local": new DiskSource(realpathSync(skill)) };
+  expect(run("", undefined, { mounts, argv: ["secret"] }).ending).toEqual({ kind: "exit", code: 0 });
+  expect(keys.map((key) => key.split("\0")[0])).toEqual([`source ${defaultLimits.memoryBytes} /skills/local/big.py`]);
 });
 
 test("a run is the same from nothing, from memory, from the disk and from a damaged disk", () => {

@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { Limits } from "../../contract/limits.ts";
 import { PACKAGES_PATH } from "../../contract/packages.ts";
 import { sameBytes } from "../../files/bytes.ts";
+import type { Source } from "../../files/source.ts";
 import { WheelSource } from "../../files/wheels.ts";
 import { EMPTY, type SourceFile } from "../kernel/fs/nodes.ts";
 import { STDLIB_PATH, type Stdlib } from "../kernel/fs/stdlib.ts";
@@ -59,38 +60,42 @@ export class Compiler {
     this.#idleMachine = idleMachine;
   }
 
-  /** `path` is the file's name in tracebacks. */
-  codeOf(file: File, path: string): Uint8Array | undefined {
+  /** `path` is the file's name in tracebacks. The guest chooses it, and with links can make it any text. */
+  codeOf(file: File, path: string, mounts: Record<string, Source> = {}): Uint8Array | undefined {
     if (file.source instanceof WheelSource && path === `${PACKAGES_PATH}/${file.path}`) {
       return this.#codeInWheel(file.source, file.path, path);
     }
     const inStdlib = file.source === this.#stdlib && path === `${STDLIB_PATH}/${file.path}`;
-    return (inStdlib && this.#stdlib.precompiled(file.path)) || this.compiled(file, path)?.code;
+    return (
+      (inStdlib && this.#stdlib.precompiled(file.path)) ||
+      this.compiled(file, path, isOwnName(file, path, mounts))?.code
+    );
   }
 
   /** A wheel's digest stands for its files, which then need not be unpacked. */
   #codeInWheel(wheels: WheelSource, file: string, path: string): Uint8Array | undefined {
     if (wheels.size(file) > MAX_SOURCE_BYTES) return undefined;
-    const key = `code ${wheels.locate(file).wheel.digest} ${path}`;
+    const key = `code ${this.#limits.memoryBytes} ${wheels.locate(file).wheel.digest} ${path}`;
     const compile = (): Uint8Array => this.compile(wheels.read(file), path) ?? EMPTY;
     const known = this.#cache.get(key) ?? { source: EMPTY, code: remember(this.store, key, compile) };
     this.#cache.set(key, known);
     return known.code?.length ? known.code : undefined;
   }
 
-  compiled(file: File, path: string): Compiled | undefined {
-    const known = this.#cache.get(path);
+  /** Only what is `storable` goes to the store, for any other path may hold something of a request. */
+  compiled(file: File, path: string, storable = true): Compiled | undefined {
+    const known = this.#cache.get(`file ${path}`);
     const version = file.source.version?.(file.path);
     if (version !== undefined && known?.version === version) return known;
     if (file.source.size(file.path) > MAX_SOURCE_BYTES) return undefined;
     const source = file.source.read(file.path);
     if (known && sameBytes(source, known.source)) return Object.assign(known, { version });
     // A skill in memory is not put on disk. Latin-1 gives each byte a character of its own.
-    const store = file.source.version && source.length > MIN_STORED_BYTES ? this.store : undefined;
-    const key = store ? `source ${path}\0${new TextDecoder("latin1").decode(source)}` : "";
+    const store = storable && file.source.version && source.length > MIN_STORED_BYTES ? this.store : undefined;
+    const key = store ? `source ${this.#limits.memoryBytes} ${path}\0${new TextDecoder("latin1").decode(source)}` : "";
     const code = remember(store, key, () => this.compile(source, path) ?? EMPTY);
     const compiled = { source: new Uint8Array(source), version, code: code.length > 0 ? code : undefined };
-    this.#cache.set(path, compiled);
+    this.#cache.set(`file ${path}`, compiled);
     return compiled;
   }
 
@@ -144,6 +149,12 @@ export class Compiler {
       this.busyMs += performance.now() - started;
     }
   }
+}
+
+/** Whether `path` is where the file is mounted, or where its venv is. */
+function isOwnName(file: File, path: string, mounts: Record<string, Source>): boolean {
+  if (path.startsWith("/venv/site-packages/")) return file.path.endsWith(path.slice("/venv".length));
+  return path.endsWith(`/${file.path}`) && mounts[path.slice(0, -file.path.length - 1)] === file.source;
 }
 
 const decoder = new TextDecoder();

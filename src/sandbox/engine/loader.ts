@@ -181,6 +181,8 @@ export class Loader {
     machine.enter(build, kernel);
     try {
       const answer = machine.send(message(["preload", ...imports]));
+      // A library can catch the end of its run. What it then answers says nothing of the imports.
+      if (kernel.stopped) throw UNWIND;
       const done = answer === 0 ? 0 : Number(machine.bytesOf(answer)[0]);
       if (done !== imports.length) return done < imports.length ? done : 0;
       const captured = machine.capture(SLACK_BYTES);

@@ -1,6 +1,9 @@
+import { skillPath } from "../../contract/job.ts";
 import type { WheelSource } from "../../files/wheels.ts";
+import { sitePackages } from "../kernel/fs/layout.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 import { importsIn, type Layer } from "./layers.ts";
+import type { SandboxJob } from "./sandbox.ts";
 
 /** Each costs a restart in every run, and a machine. */
 const MAX_LAYERS = 3;
@@ -24,8 +27,20 @@ export class Route {
     this.#wheels = wheels;
   }
 
+  /**
+   * Starts from the imports that a script begins with, up to the first that may be the skill's own module. The guest
+   * cannot be left to decline that: on a layer, the wheel of that name has run already.
+   */
+  begin(leading: readonly string[], job: SandboxJob): boolean {
+    if (!this.#want(leading)) return false;
+    const own = ownModules(job);
+    const at = this.#wanted.findIndex((statement) => own(statement.replace(/[ .].*/, "")));
+    if (at >= 0) this.#wanted.length = at;
+    return this.#wanted.length > 0;
+  }
+
   /** Returns whether the next attempt will try another layer. */
-  want(imports: readonly string[]): boolean {
+  #want(imports: readonly string[]): boolean {
     this.#wanted = this.#wheels && this.#layers.length <= this.#limit ? importsIn(this.#wheels, imports) : [];
     return this.#wanted.length > 0;
   }
@@ -42,7 +57,7 @@ export class Route {
 
   /** On another layer, addresses and times differ. So a run can move only while nothing outside has heard from it. */
   preload(kernel: Kernel, imports: string[]): void {
-    if (kernel.silent && kernel.ancestors.length === 0 && kernel.clock.ticks <= MAX_TICKS && this.want(imports))
+    if (kernel.silent && kernel.ancestors.length === 0 && kernel.clock.ticks <= MAX_TICKS && this.#want(imports))
       kernel.stop({ kind: "move" });
   }
 
@@ -52,4 +67,16 @@ export class Route {
     this.#limit = 0;
     kernel.stop({ kind: "move" });
   }
+}
+
+/** Tells whether a folder that comes before the wheels on a script's path may have a module. */
+function ownModules({ entry, skill, mounts, env }: SandboxJob): (name: string) => boolean {
+  if (entry.kind !== "script" || env.PYTHONPATH) return () => true;
+  const home = mounts[skillPath(skill ?? "")];
+  const site = home && sitePackages(home);
+  const listings = [
+    (entry.inPlugin ? mounts[entry.inPlugin] : home)?.list(entry.path.replace(/\/?[^/]*$/, "")),
+    site ? home.list(site) : undefined,
+  ];
+  return (name) => listings.some((names) => [name, `${name}.py`, `${name}.pyc`].some((file) => names?.has(file)));
 }

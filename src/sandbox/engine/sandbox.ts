@@ -122,7 +122,7 @@ export class Sandbox {
     );
     let cold = this.optimisable || performance.now() < this.coldUntil ? new ColdStart(journal.deadline) : undefined;
     const route = new Route(this.#image, wheelsOf(job));
-    route.want(found.leading ?? []);
+    route.begin(found.leading ?? [], job);
     this.#running = true;
     this.#used.clear();
 
@@ -134,7 +134,7 @@ export class Sandbox {
       const isNew = !found.leading;
       this.#used.set(layer, repeated ? script : undefined);
       this.#loader.load(script, machine, quickest, repeated);
-      if (isNew && route.want(found.leading ?? [])) continue;
+      if (isNew && route.begin(found.leading ?? [], job)) continue;
 
       const build = script.long || restarted ? { module: this.#plain, tracked: false } : quickest;
       const shortMs = (SHORT_RUN_MS * layer.snapshot.size) / this.#image.snapshot.size;
@@ -160,7 +160,8 @@ export class Sandbox {
 
   /** Finds or makes the layer that has `imports`, or as many of the first of them as can be kept. */
   #layerOver(below: Layer, imports: string[], wheels: WheelSource, journal: Journal): Layer | undefined {
-    const key = `${below.key || `${wheels.packages.digest} ${this.#limits.memoryBytes}`}/${imports}`;
+    const { memoryBytes, fileBytes, fileEntries } = this.#limits;
+    const key = `${below.key || `${wheels.packages.digest} ${memoryBytes} ${fileBytes} ${fileEntries}`}/${imports}`;
     const found = this.#layers.get(key, below, wheels, () => {
       this.#optimise();
       return this.#loader.import(below, imports, { module: this.#plain, tracked: false }, wheels, {
@@ -247,7 +248,7 @@ export class Sandbox {
       entropy: job.entropy,
       write: (track, bytes) => journal.write(track, bytes),
       ask: (question) => journal.ask(question),
-      compile: (file, path) => this.#compiler.codeOf(file, path),
+      compile: (file, path) => this.#compiler.codeOf(file, path, job.mounts),
       fragment: (kernel, kind, text) =>
         this.#compiler.fragment(owner, kind, text, kernel, () => supervise(kernel, journal)),
       route,

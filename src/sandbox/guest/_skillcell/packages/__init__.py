@@ -6,7 +6,8 @@ those that follow it, are done already (see engine/layers.ts). Where that cannot
 
 import sys
 from collections.abc import Callable
-from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader, SourcelessFileLoader
+from importlib.machinery import FileFinder, ModuleSpec, PathFinder, SourceFileLoader, SourcelessFileLoader
+from itertools import takewhile
 from types import CodeType, ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -65,10 +66,20 @@ def _from_layer(name: str) -> ModuleType | None:
             return sys.modules[name]
     top = name.partition(".")[0]
     if not (observe or _in_place or top in _entered) and (wanted := statements.current(name)):
-        host.request("preload", *wanted)
+        host.request("preload", wanted[0], *takewhile(_is_for_a_wheel, wanted[1:]))
     _in_place |= not observe and top not in _entered
     _entered.add(top)
     return None
+
+
+def _is_for_a_wheel(statement: str) -> bool:
+    """Otherwise a layer would run a wheel that the script never imports."""
+    top = _top(statement)
+    if top in sys.modules:
+        return top in _entered
+    spec = PathFinder.find_spec(top)
+    places = (spec.submodule_search_locations or [spec.origin]) if spec else [None]
+    return all(str(place).startswith(f"{ROOT}/") for place in places)
 
 
 def load(code: CodeType, imports: tuple[str, ...]) -> bytes:

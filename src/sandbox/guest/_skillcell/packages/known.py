@@ -8,6 +8,9 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
+# With a common one, an import that seeds a generator could leave it as it was.
+UNLIKELY_SEED = 0x9E3779B1
+
 # Modules, with all below them, whose readings of the clock, randomness or arguments leave nothing that a script sees,
 # but for what `_RENEWALS` puts right. Most salt a hash table, as PYTHONHASHSEED would.
 _HARMLESS = (
@@ -21,6 +24,25 @@ _HARMLESS = (
 )
 
 
+# Packages whose import, with that of all they need, takes nothing from what a script may have set up before it.
+_SELF_CONTAINED = {
+    *("PIL", "dateutil", "docx", "lxml", "matplotlib", "numpy", "openpyxl", "pandas", "pptx", "pydantic", "scipy"),
+    "yaml",
+}
+
+
+def is_self_contained(module: str) -> bool:
+    return module.partition(".")[0] in _SELF_CONTAINED
+
+
+def numpy_state() -> tuple[bytes, int] | None:
+    """That of its global generator, once there is one."""
+    if generator := getattr(sys.modules.get("numpy.random.mtrand"), "_rand", None):
+        _, key, position, *_ = generator.get_state()
+        return key.tobytes(), position
+    return None
+
+
 def may_read(module: str) -> bool:
     return any(f"{module}.".startswith(f"{name}.") for name in _HARMLESS)
 
@@ -29,7 +51,7 @@ def _reseed_numpy(mtrand: Any) -> Callable[[], None]:
     """Filling the generator's state where it lies takes a tenth of the time that `seed` does."""
     from .linker import memory_at
 
-    mtrand.seed(0)
+    mtrand.seed(UNLIKELY_SEED)
     generator = mtrand._rand._bit_generator
     key = generator.state["state"]["key"].tobytes()
     whole = memory_at(id(generator), type(generator).__basicsize__)

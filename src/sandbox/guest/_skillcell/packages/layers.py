@@ -5,12 +5,14 @@ differs goes without the layer. An import that reads the clock, randomness or th
 unless `known.py` says how that is made good.
 """
 
+import builtins
 import gc
 import json
 import os
 import posix
 import random
 import sys
+import warnings
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib.machinery import PathFinder
@@ -24,6 +26,7 @@ from . import ROOT, known, warmup
 _STDLIB = os.path.dirname(os.__file__)
 _EVERY_VARIABLE = b"="
 _environ: Any = os.environ
+_import = builtins.__import__
 
 
 class Layer:
@@ -39,6 +42,10 @@ class Layer:
         self.environment: dict[bytes, bytes] = dict(_environ._data)
         self.renewals: list[Callable[[], None]] = []
         self.tops: set[str] = set()
+        # What a script may change before it comes to the import: the stdlib's modules that were used, each with its
+        # functions and classes, and the settings of warnings and logging.
+        self.borrowed: list[tuple[str, ModuleType, dict[str, object]]] = []
+        self.settings: object = None
 
     def show(self) -> None:
         sys.modules.update(self.hidden)
@@ -51,7 +58,7 @@ class Layer:
 
     def begin(self, shown: bool) -> None:
         try:
-            holds = self.holds()
+            holds = self.holds() and (shown or self.is_untouched())
         except OSError:
             holds = False
         if not holds:
@@ -60,6 +67,20 @@ class Layer:
             self.show()
         for renew in self.renewals:
             renew()
+
+    def borrow(self, used: set[str]) -> None:
+        self.settings = _settings() if used else None
+        for name in sorted(used):
+            module = sys.modules.get(name)
+            if name.partition(".")[0] in sys.stdlib_module_names and isinstance(module, ModuleType):
+                parts = {key: value for key, value in vars(module).items() if callable(value) and key[:1] != "_"}
+                self.borrowed.append((name, module, parts))
+
+    def is_untouched(self) -> bool:
+        return (self.settings is None or self.settings == _settings()) and all(
+            sys.modules.get(name) is module and parts.items() <= vars(module).items()
+            for name, module, parts in self.borrowed
+        )
 
     def holds(self) -> bool:
         if _environ._data != self.environment:
@@ -104,6 +125,15 @@ class Layer:
         return not spec.origin.startswith((f"{ROOT}/", f"{_STDLIB}/"))
 
 
+def _logging() -> object:
+    root = getattr(sys.modules.get("logging"), "root", None)
+    return (root.level, *root.handlers) if root else None
+
+
+def _settings() -> object:
+    return _logging(), [entry for entry in warnings.filters if entry[0] != "ignore"]
+
+
 class _Watch:
     """Stands in for the things that an import may read, while a layer is made."""
 
@@ -112,6 +142,18 @@ class _Watch:
         self.spoilt = False
         self.importing: list[str] = []
         self.readings = _seen()["readings"]
+        self.numpy = known.numpy_state()
+        # What the wheels' own code imported, but for the packages that are known to be self-contained.
+        self.used: set[str] = set()
+
+    def importer(self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+        if (
+            self.importing
+            and not (level or known.is_self_contained(self.importing[0]))
+            and str((globals or {}).get("__file__", ROOT)).startswith(ROOT)
+        ):
+            self.used.update([name], (f"{name}.{part}" for part in fromlist or ()))
+        return _import(name, globals, locals, fromlist, level)
 
     @contextmanager
     def installed(self) -> Generator[None]:
@@ -119,6 +161,7 @@ class _Watch:
         stand_ins: list[tuple[Any, str, object]] = [
             (packages, "observe", self.observe),
             (host, "seed", self),
+            (builtins, "__import__", self.importer),
             (os, "getcwd", self.getcwd),
             (os.environ, "_data", variables),
             (os.environb, "_data", variables),
@@ -149,6 +192,9 @@ class _Watch:
         if readings != self.readings:
             self.note_reading()
         self.readings = readings
+        numpy = known.numpy_state()
+        self.spoilt |= self.numpy not in (None, numpy)
+        self.numpy = numpy
         if entering:
             self.importing.append(name)
         else:
@@ -203,7 +249,9 @@ def make(imports: tuple[str, ...]) -> int:
     before, entered = set(sys.modules), set(packages._entered)
     layer = Layer()
     watch = _Watch(layer)
-    state, exercised = random.getstate(), set(before)
+    unseeded = random.getstate()
+    random.seed(known.UNLIKELY_SEED)
+    state, exercised, logging = random.getstate(), set(before), _logging()
     with watch.installed():
         for done, (module, *names) in enumerate(map(str.split, imports)):
             try:
@@ -214,9 +262,14 @@ def make(imports: tuple[str, ...]) -> int:
             except BaseException:
                 return done
             changed = random.getstate() != state or sys.path != [_STDLIB, ROOT] or b"TZ" in _environ._data
-            if watch.spoilt or changed or _seen()["traces"]:
+            changed |= _logging() != logging or builtins.__import__ != watch.importer
+            # By the time that a script comes to this layer, it may have changed an earlier one's packages.
+            depends = any(name.partition(".")[0] in ("__main__", *entered) for name in watch.used)
+            if watch.spoilt or changed or depends or _seen()["traces"]:
                 return done
 
+    random.setstate(unseeded)
+    layer.borrow(watch.used)
     layer.environment = dict(_environ._data)
     with suppress(KeyError):
         layer.variables |= sys.modules[f"{__package__}.linker"].variable_names
