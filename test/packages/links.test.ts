@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { publicForm } from "../../src/packages/add/client.ts";
 import { offersOn } from "../../src/packages/add/links.ts";
 import { readSettings } from "../../src/packages/add/settings.ts";
 import { folder } from "../backends/process/support.ts";
@@ -46,4 +47,13 @@ test("flags come before variables, and those before files", () => {
   expect(indexes({ UV_DEFAULT_INDEX: "ours=uv", PIP_EXTRA_INDEX_URL: "three" })).toEqual(["three", "uv"]);
   expect(indexes({ PIP_INDEX_URL: "pip" }, { indexUrl: "flag" }).at(-1)).toBe("flag");
   expect(indexes({ PIP_NO_INDEX: "1" })).toEqual([]);
+});
+
+test("a URL without its password still names the host that would be asked", () => {
+  for (const mark of ["?", "#", "\\", ""]) {
+    const url = `https://other.example${mark}@index.example/simple`;
+    expect(new URL(publicForm(url)).host).toBe(new URL(url).host);
+  }
+  for (const password of ["secret", "se@cret", "se#cret"])
+    expect(publicForm(`https://me:${password}@index.example/simple`)).toBe("https://index.example/simple");
 });

@@ -12,7 +12,9 @@ const PAGE_TYPES = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.si
 export const isRemote = (location: string): boolean => /^https?:\/\//i.test(location);
 
 /** For messages and the lock: without the user's name and password. */
-export const publicForm = (location: string): string => location.replace(/^(\w+:\/\/)[^/]*@/, "$1");
+export const publicForm = (location: string): string =>
+  // In `https://a?@b` the host is `a`. To show or compare it as `b` would let a skill pass its server off as another.
+  location.replace(URL.canParse(location) ? /^(\w+:\/\/)[^/?#\\]*@/ : /^(\w+:\/\/)[^/]*@/, "$1");
 
 /** A server did not give what it was asked for. */
 export class Unreachable extends Error {}
