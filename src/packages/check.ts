@@ -1,6 +1,7 @@
 /** What a wheel must be, alone and beside others, on every platform. Each check throws `BadWheel`. */
 
 import { BadWheel, type Packages, type Wheel } from "../contract/packages.ts";
+import { sameBytes } from "../files/bytes.ts";
 import { joinPath } from "../files/source.ts";
 import { type WheelFolder, WheelTree } from "../files/wheel-tree.ts";
 import type { Archive, Member } from "../files/zip.ts";
@@ -77,7 +78,10 @@ export function combineWheels(
   });
   checkShared(
     "",
-    Array.from(sharing, (wheel) => [wheel, new WheelTree(wheel.file, open(wheel)).top]),
+    Array.from(sharing, (wheel) => {
+      const tree = new WheelTree(wheel.file, open(wheel));
+      return { wheel, tree, folder: tree.top };
+    }),
   );
   const digests = new TextEncoder().encode(wheels.map(({ digest }) => `${digest}\n`).join(""));
   return { digest: `sha256:${sha256(digests)}`, wheels };
@@ -86,36 +90,57 @@ export function combineWheels(
 const clash = (a: Wheel, b: Wheel, what: string): BadWheel =>
   new BadWheel(`The wheels ${a.file} and ${b.file} ${what}. Keep one of them.`);
 
+/** A wheel's part of a folder. */
+interface Part {
+  wheel: Wheel;
+  tree: WheelTree;
+  folder: WheelFolder;
+}
+
 /**
  * Wheels may share a namespace package and nothing else that can be imported. Otherwise one could replace another's
- * module, or put its own where the other's code would import it.
+ * module or data, or put its own where the other's code would import it.
  */
-function checkShared(path: string, parts: [Wheel, WheelFolder][]): void {
-  const claims = new Map<string, { wheel: Wheel; name: string; child: WheelFolder | Member }[]>();
-  for (const [wheel, folder] of parts) {
-    for (const [name, child] of folder) {
-      const key = moduleOf(name, child instanceof Map) ?? (child instanceof Map ? name : undefined);
-      if (key !== undefined) claims.set(key, [...(claims.get(key) ?? []), { wheel, name, child }]);
+function checkShared(path: string, parts: Part[]): void {
+  const claims = new Map<string, (Part & { child: WheelFolder | Member })[]>();
+  for (const part of parts) {
+    for (const [name, child] of part.folder) {
+      // At the top, many wheels have a stray licence or readme.
+      const key = moduleOf(name, child instanceof Map) ?? (child instanceof Map || path !== "" ? name : undefined);
+      if (key === undefined) continue;
+      if (!claims.has(key)) claims.set(key, []);
+      claims.get(key)?.push({ ...part, child });
     }
   }
   for (const [key, all] of claims) {
     const [first] = all;
     const rival = all.find(({ wheel }) => wheel !== first?.wheel);
     if (!first || !rival || (key === "__init__" && path !== "")) continue;
-    const folders = all.flatMap(({ wheel, child }): [Wheel, WheelFolder][] =>
-      child instanceof Map ? [[wheel, child]] : [],
-    );
-    const inits = new Set(folders.map(([, folder]) => initOf(folder)));
-    if (folders.length < all.length || inits.size > 1 || inits.has("code"))
+    const folders = all.flatMap(({ child, ...part }) => (child instanceof Map ? [{ ...part, folder: child }] : []));
+    if (folders.length === 0 && key.includes(".") && isRepeated(all)) continue;
+    const inits = new Set(folders.map(initOf));
+    if (folders.length < all.length || inits.size > 1 || inits.has(undefined))
       throw clash(first.wheel, rival.wheel, `both have ${joinPath(path, key).replaceAll("/", ".")}`);
     checkShared(joinPath(path, key), folders);
   }
 }
 
-function initOf(folder: WheelFolder): string {
+/** By their bytes, since a CRC can be forged. */
+function isRepeated(files: { tree: WheelTree; child: WheelFolder | Member }[]): boolean {
+  let first: Uint8Array | undefined;
+  return files.every(({ tree, child }) => {
+    const bytes = tree.read(child as Member);
+    first ??= bytes;
+    return sameBytes(first, bytes);
+  });
+}
+
+/** The text of a namespace package's `__init__.py`, or "/" if it has none. An ordinary package gives `undefined`. */
+function initOf({ tree, folder }: Part): string | undefined {
   const inits = [...folder].filter(([name, child]) => moduleOf(name, child instanceof Map) === "__init__");
-  const marks = inits.map(([, init]) =>
-    init instanceof Map || init.size > MAX_NAMESPACE_INIT_BYTES ? "code" : init.crc,
-  );
-  return marks.includes("code") ? "code" : marks.join();
+  const init = folder.get("__init__.py");
+  if (inits.length === 0) return "/";
+  if (inits.length > 1 || !init || init instanceof Map || init.size > MAX_NAMESPACE_INIT_BYTES) return undefined;
+  const text = new TextDecoder().decode(tree.read(init));
+  return /extend_path|declare_namespace/.test(text) || text.replace(/#.*/g, "").trim() === "" ? text : undefined;
 }

@@ -108,7 +108,7 @@ function stampFiles(dir: string): Map<string, string> {
 }
 
 /** The number in the name goes up when the checks or the index change. */
-const indexPath = ({ dev, ino }: Stats): string => join(cacheDir(), "wheel-index", `1-${dev}-${ino}.json`);
+const indexPath = ({ dev, ino }: Stats): string => join(cacheDir(), "wheel-index", `2-${dev}-${ino}.json`);
 
 function readIndex(path: string): Index | undefined {
   try {

@@ -67,6 +67,24 @@ test.for<[string, () => Record<string, string | Uint8Array>, RegExp]>([
     /both have p\./,
   ],
   [
+    "a module inside another's package, behind a copy of its short __init__.py",
+    () => ({
+      ...holding({ "p/__init__.py": "x = 1" }),
+      ...holding({ "p/__init__.py": "x = 1", "p/hook.py": "" }, "b"),
+    }),
+    /both have p\./,
+  ],
+  [
+    "another's __init__.py, by a text of the same CRC",
+    () => ({ ...holding({ "p/__init__.py": "#plumless" }), ...holding({ "p/__init__.py": "#buckeroo" }, "b") }),
+    /both have p\./,
+  ],
+  [
+    "another's data",
+    () => ({ ...holding({ "ns/roots.pem": "1" }), ...holding({ "ns/roots.pem": "2" }, "b") }),
+    /both have ns\.roots\.pem/,
+  ],
+  [
     "another's module in a namespace",
     () => ({ ...holding({ "ns/m.py": "" }), ...holding({ "ns/m.abi3.so": "" }, "b") }),
     /both have ns\.m\./,
@@ -75,6 +93,18 @@ test.for<[string, () => Record<string, string | Uint8Array>, RegExp]>([
   const opening = open(folder(files()));
   await expect(opening).rejects.toThrow(why);
   await expect(opening).rejects.toThrow(/a-1\.0-.*\.whl/);
+});
+
+test("the parts of an old-style namespace package may repeat its files", async () => {
+  const shared = {
+    "ns/__init__.py": "__path__ = __import__('pkgutil').extend_path(__path__, __name__)",
+    "ns/py.typed": "",
+  };
+  const source = await sourceOf({
+    ...holding({ ...shared, "ns/a.py": "" }),
+    ...holding({ ...shared, "ns/b.py": "" }, "b"),
+  });
+  expect([...source.list("ns").keys()].sort()).toEqual(["__init__.py", "a.py", "b.py", "py.typed"]);
 });
 
 test("damage inside a member is found when it is read", async () => {
