@@ -171,6 +171,30 @@ test.each([
   expect(() => relinkLibrary(sideModule(body))).toThrow(cause);
 });
 
+const blocks = "i32.const 1 if end ".repeat(500);
+const wide = "i32 ".repeat(1000);
+test.each([
+  ["locals", `(func (local ${wide.repeat(40)}) ${blocks})`, "too complex"],
+  [
+    "values on the stack",
+    `(func $many (result ${wide}) unreachable) (func ${"call $many ".repeat(40)} ${blocks} unreachable)`,
+    "too complex",
+  ],
+  [
+    "imports",
+    `(type $t (func (param ${wide}))) ${'(import "env" "f" (func (type $t)))'.repeat(500)}`,
+    "grows too much",
+  ],
+  ["slots", `(func $f) (elem (global.get $slot) ${"$f ".repeat(300_000)})`, "call table can hold"],
+])("a library whose %s would cost the host far more than its size is refused", (_what, body, cause) => {
+  expect(() => relinkLibrary(sideModule(body))).toThrow(cause);
+});
+
+test("a library that the barrier would make many times larger goes without it", () => {
+  const relinked = relinkLibrary(sideModule(`(func unreachable ${"memory.fill ".repeat(40_000)})`));
+  expect(() => addBarrier(relinked, 4096)).toThrow("grows too much");
+});
+
 test("a damaged library is refused, or comes out valid and with no more imports than any other", () => {
   const allowed = "memory table base slot global0 cells watch __cpp_exception __c_longjmp".split(" ");
   const edits = fc.array(fc.tuple(fc.noBias(fc.nat(9999)), fc.noBias(fc.nat(255))), { minLength: 1, maxLength: 3 });

@@ -1,6 +1,6 @@
 import { CARD_SHIFT, CARD_SPILL, CARD_TABLE_BYTES } from "../../sandbox/machine/memory.ts";
 import { Section, Type, unsigned } from "./binary.ts";
-import { get, i32, Op, rewrite } from "./instructions.ts";
+import { get, growthLimit, i32, Op, rewrite } from "./instructions.ts";
 import { type Body, readDefined, readSections, readTypes, type Signature } from "./parse.ts";
 import { writeBodies, writeModule } from "./write.ts";
 
@@ -24,9 +24,11 @@ function storedType(op: number): number | undefined {
 export function addBarrier(wasm: Uint8Array, cards: number): Uint8Array<ArrayBuffer> {
   const sections = readSections(wasm);
   const types = readTypes(sections);
-  const bodies = readDefined(sections).map(({ type, body }) =>
-    markWrites(body, (types[type] as Signature).params.length, cards),
-  );
+  const limited = growthLimit(wasm);
+  const bodies = readDefined(sections).map(({ type, body }) => {
+    const { locals, code } = markWrites(body, (types[type] as Signature).params.length, cards);
+    return { locals, code: limited(code) };
+  });
   return writeModule(sections.set(Section.code, writeBodies(bodies)));
 }
 

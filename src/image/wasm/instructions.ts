@@ -169,6 +169,16 @@ export function rewrite(code: Uint8Array, replace: Rewrite): Uint8Array {
   return output.subarray(0, length);
 }
 
+/** Passes on a module's rewritten functions, until they are far larger than real code gets: under twice its size. */
+export function growthLimit(wasm: Uint8Array): (code: Uint8Array) => Uint8Array {
+  let room = 3 * wasm.length + 1024 * 1024;
+  return (code) => {
+    room -= code.length;
+    if (room < 0) throw new Error("It grows too much when it is linked.");
+    return code;
+  };
+}
+
 export function callees(code: Uint8Array): Set<number> {
   const found = new Set<number>();
   rewrite(code, (op, operand) => void (op === Op.call && found.add(operand)));

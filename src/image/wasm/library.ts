@@ -6,16 +6,22 @@
  * the guest (`guest/_skillcell/packages/linker.py`): whatever it puts in a cell, it could have called already.
  */
 
+import { MAX_SLOTS } from "../../sandbox/machine/machine.ts";
 import { type Bytes, concat, Kind, name, Section, sized, Type, unsigned, vector } from "./binary.ts";
-import { callingLoops, get, i32, Op, rewrite } from "./instructions.ts";
+import { callingLoops, get, growthLimit, i32, Op, rewrite } from "./instructions.ts";
 import type { Body, Func, Signature } from "./parse.ts";
 import { readSideModule, type SideGlobal, type SideModule } from "./side-module.ts";
+import { weigher } from "./weight.ts";
 import { importedGlobal, importOf, writeBodies, writeModule } from "./write.ts";
 
 /** The imported globals, then the library's own two. Neither of those holds anything that its code can read later. */
 const [BASE, SLOT, STACK, CELLS, SCRATCH, COUNTDOWN] = [0, 1, 2, 3, 4, 5];
 /** None of these is of use to C code, and the last two would change the call table. */
 const FORBIDDEN = new Set<number>([Op.refNull, Op.tableGet, Op.tableSize, Op.tableSet, Op.tableGrow]);
+
+const MAX_BYTES = 128 * 1024 * 1024;
+/** The heaviest function of numpy, pandas, lxml, Pillow, matplotlib and pydantic-core weighs half a million. */
+const MAX_WEIGHT = 16_000_000;
 
 /** What the guest needs to link a library. */
 export interface Description {
@@ -68,7 +74,10 @@ export function writeLibrary(parts: LibraryParts): Uint8Array<ArrayBuffer> {
 }
 
 export function relinkLibrary(wasm: Uint8Array): Uint8Array<ArrayBuffer> {
+  if (wasm.length > MAX_BYTES) throw new Error(`It is larger than ${MAX_BYTES >> 20} MiB.`);
   const side = readSideModule(wasm);
+  if (side.table.length > MAX_SLOTS) throw new Error("It has more functions than the call table can hold.");
+  const [weigh, limited] = [weigher(side), growthLimit(wasm)];
   const { functions, globals, sections, tags } = side;
   // The host's `watch` comes before the library's functions, and `check` after them.
   const types = [...side.types, { params: [], results: [Type.i32] }];
@@ -81,7 +90,9 @@ export function relinkLibrary(wasm: Uint8Array): Uint8Array<ArrayBuffer> {
   const bodies = functions.map(({ type, body }, index) => {
     const parameters = (): number[] => parametersOf(index).flatMap((_, local) => get(local));
     const { locals, code } = body ?? { locals: [], code: concat([parameters(), [Op.call], unsigned(index), [Op.end]]) };
-    return { type, body: { locals, code: translate(code) } };
+    const relinked = limited(translate(code));
+    if (body && weigh(type, body) > MAX_WEIGHT) throw new Error("It has a function that is too complex to compile.");
+    return { type, body: { locals, code: relinked } };
   });
 
   // A function has one address, which C code may compare.
