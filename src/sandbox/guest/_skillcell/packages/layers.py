@@ -44,7 +44,7 @@ class Layer:
         self.tops: set[str] = set()
         # What a script may change before it comes to the import: the stdlib's modules that were used, each with its
         # functions and classes, and the settings of warnings and logging.
-        self.borrowed: list[tuple[str, ModuleType, dict[str, object]]] = []
+        self.borrowed: list[tuple[str, ModuleType, dict[str, Any]]] = []
         self.settings: object = None
 
     def show(self) -> None:
