@@ -59,7 +59,9 @@ function remediesFor(needs: readonly Refused[], job: Job, backend: BackendName):
     return [...(has("package") ? [setupRemedy(job)] : []), ...(has("network") ? [hosts] : [])];
   }
   const inPolicy = `with "process": "confined" and its hosts under "network" in the policy`;
-  return processRemedies(job, has("network") ? inPolicy : undefined);
+  // After a request there is no fallback.
+  const fromStart = job.outside && `with "process": "confined" in its entry of the policy`;
+  return processRemedies(job, has("network") ? inPolicy : fromStart);
 }
 
 export const setupRemedy = ({ skill }: Job): string =>

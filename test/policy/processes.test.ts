@@ -21,7 +21,9 @@ test("the fallback keeps the hosts, and is not taken after a request, in a repla
   const { run } = await granting({ network: [origin] }, source, { fallback: "confined" });
   expect(await run({ argv: [origin] })).toMatchObject({ backend: "confined", stdout: "hello\n" });
   const stays = { backend: "sandbox", error: { code: "needs_process" } };
-  expect(await run({ argv: [origin, "first"] })).toMatchObject(stays);
+  const settled = await run({ argv: [origin, "first"] });
+  expect(settled).toMatchObject(stays);
+  expect(settled.error.message).toContain('"process": "confined"');
   expect(await run({ argv: [origin], journal: [] })).toMatchObject(stays);
   expect(seen).toHaveLength(2);
 
