@@ -119,7 +119,8 @@ export class Compiler {
     const cache = owner === undefined ? this.#codeFragments : this.#fragments;
     const known = cache.get(key);
     if (known && sameBytes(source, known.source)) return known.code;
-    const code = this.#send(["fragment", kind], source, run, supervise);
+    // Code has many authors, so each of its fragments meets a compiler that has seen no other.
+    const code = this.#send(["fragment", kind], source, owner === undefined ? undefined : run, supervise);
     cache.set(key, { source, code });
     return code;
   }
