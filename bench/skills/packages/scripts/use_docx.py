@@ -2,7 +2,7 @@ import io
 import json
 import sys
 
-import docx
+import docx  # pyright: ignore[reportMissingImports]
 
 document = docx.Document()
 document.add_heading("Figures")

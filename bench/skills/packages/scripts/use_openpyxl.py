@@ -5,7 +5,8 @@ import sys
 import openpyxl
 
 book = openpyxl.Workbook()
+sheet = book.worksheets[0]
 for at, value in enumerate(json.loads(sys.argv[1])):
-    book.active.append([f"item {at}", value])
+    sheet.append([f"item {at}", value])
 book.save(io.BytesIO())
-print(json.dumps(list(book.active.values)))
+print(json.dumps(list(sheet.values)))

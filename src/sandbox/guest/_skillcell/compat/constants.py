@@ -3,6 +3,7 @@
 import errno
 import mmap
 import os
+import sys
 from typing import Any
 
 _PAGE_BYTES = 4096
@@ -29,4 +30,5 @@ def patch() -> None:
             super().flush()
 
     Mapping.__name__ = Mapping.__qualname__ = Mapping.__module__ = "mmap"
-    vars(mmap).update(mmap=Mapping, PAGESIZE=_PAGE_BYTES, ALLOCATIONGRANULARITY=_PAGE_BYTES)
+    module: Any = sys.modules["mmap"]
+    vars(module).update(mmap=Mapping, PAGESIZE=_PAGE_BYTES, ALLOCATIONGRANULARITY=_PAGE_BYTES)
