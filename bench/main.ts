@@ -51,7 +51,7 @@ for (const name of positionals.length > 0 ? positionals : Object.keys(sections))
   const tables = await (await load()).measure();
   const text = tables.map(markdown).join("\n");
   console.log(text);
-  if (!values.write) continue;
+  if (!values.write || tables.length === 0) continue;
   writeSection(name, text);
   for (const { title, chart } of tables) {
     if (chart) writeFileSync(packagePath("docs/images/latency.svg"), drawChart(title, chart));

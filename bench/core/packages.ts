@@ -66,8 +66,10 @@ async function nativePython(wheels: string[]): Promise<string> {
 }
 
 export async function measure(): Promise<Table[]> {
-  if (!process.env.SKILLCELL_TEST_WHEELS)
-    throw new Error("Set SKILLCELL_TEST_WHEELS to a folder from `npm run wheels`.");
+  if (!process.env.SKILLCELL_TEST_WHEELS) {
+    console.log("Packages: skipped. Set SKILLCELL_TEST_WHEELS to a folder with pandas, python-docx, openpyxl and PyYAML.\n");
+    return [];
+  }
   const packages = resolve(process.env.SKILLCELL_TEST_WHEELS);
   const wheelOf = (name: string): string => {
     const file = readdirSync(packages).find((one) => one.toLowerCase().startsWith(`${name}-`));
