@@ -67,7 +67,9 @@ async function nativePython(wheels: string[]): Promise<string> {
 
 export async function measure(): Promise<Table[]> {
   if (!process.env.SKILLCELL_TEST_WHEELS) {
-    console.log("Packages: skipped. Set SKILLCELL_TEST_WHEELS to a folder with pandas, python-docx, openpyxl and PyYAML.\n");
+    console.log(
+      "Packages: skipped. Set SKILLCELL_TEST_WHEELS to a folder with pandas, python-docx, openpyxl and PyYAML.\n",
+    );
     return [];
   }
   const packages = resolve(process.env.SKILLCELL_TEST_WHEELS);
