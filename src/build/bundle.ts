@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
 import { type BuildOptions, build, type Plugin } from "esbuild";
 import { packagePath } from "../paths.ts";
 
 /** Each is bundled to `dist/<name>.js`. They share chunks, all in `dist/` itself, which `packagePath` relies on. */
 const entries = {
   index: "src/index.ts",
-  cli: "src/cli/main.ts",
   queue: "src/queue/index.ts",
   tools: "src/tools/index.ts",
   authoring: "src/authoring/index.ts",
@@ -34,6 +34,25 @@ const leaveOthersOut: Plugin = {
   },
 };
 
+/**
+ * esbuild makes a chunk for each set of entries that share a module, and Node takes longer to load many small files
+ * than one large one. If all that is loaded on demand also imports `core`, the modules under that stay together.
+ */
+const keepTogether = (core: string): Plugin => ({
+  name: "keep-together",
+  setup(plugin) {
+    plugin.onResolve({ filter: /^\./ }, ({ path, kind, resolveDir }) =>
+      kind === "dynamic-import"
+        ? { path: relative(packagePath(""), join(resolveDir, path)), namespace: "on-demand" }
+        : undefined,
+    );
+    plugin.onLoad({ filter: /./, namespace: "on-demand" }, ({ path }) => ({
+      contents: `import ${JSON.stringify(core)}; export * from ${JSON.stringify(`./${path}`)};`,
+      resolveDir: packagePath(""),
+    }));
+  },
+});
+
 const common: BuildOptions = {
   absWorkingDir: packagePath(""),
   bundle: true,
@@ -56,8 +75,18 @@ export async function bundle(): Promise<void> {
   const js = "const require = (name) => process.getBuiltinModule(name), piscinaDir = import.meta.dirname + '/piscina';";
   // webpack writes `import.meta.dirname` as `__dirname`, so that name must stay free for `packagePath` to have its say.
   const define = { __dirname: "piscinaDir" };
+  const split = (entryPoints: Record<string, string>, core: string) =>
+    build({
+      ...common,
+      entryPoints,
+      splitting: true,
+      banner: { js },
+      define,
+      plugins: [leaveOthersOut, keepTogether(core)],
+    });
   await Promise.all([
-    build({ ...common, entryPoints: entries, splitting: true, banner: { js }, define }),
+    split(entries, "./src/index.ts"),
+    split({ cli: "src/cli/main.ts" }, "./src/cli/one-run.ts"),
     build({ ...common, entryPoints: { "image-builder": "src/image/builder.ts" }, alias: { fflate: "fflate/browser" } }),
     build({ ...common, entryPoints: { "piscina/worker": "node_modules/piscina/dist/worker.js" }, format: "cjs" }),
     build({
