@@ -7,7 +7,7 @@ import { cacheDir } from "../packages/folder.ts";
 import { packagePath } from "../paths.ts";
 import type { StoredImage } from "./stored.ts";
 
-const imageFiles = [
+export const imageFiles = [
   "plain.wasm",
   "tracked.wasm",
   "runtime.wasm",

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { install } from "../../src/image/install.ts";
-import { readManifest } from "../../src/image/store.ts";
+import { imageFiles, readManifest } from "../../src/image/store.ts";
 import { scratchFolder, writeTree } from "../support.ts";
 
 /** `before` is called ahead of each file system call, at the points where another process could act. */
@@ -23,8 +23,7 @@ vi.mock("node:fs", async (original) => {
 });
 
 const scratch = scratchFolder();
-const names = ["plain.wasm", "tracked.wasm", "memory.bin", "sources.bin", "bytecode.bin", "manifest.json"];
-const image = Object.fromEntries(names.map((name) => [name, `the ${name}`])) as never;
+const image = Object.fromEntries(imageFiles.map((name) => [name, `the ${name}`])) as never;
 const damaged = { ...image, "memory.bin": "me", "checksums.json": "{}" };
 
 test.each([

@@ -7,7 +7,7 @@ import { isHidden, withoutPrivate } from "../../files/private.ts";
 import { memorySource, type Source } from "../../files/source.ts";
 import { WheelSource } from "../../files/wheels.ts";
 import type { Archive } from "../../files/zip.ts";
-import type { SandboxJob } from "../../sandbox/engine/sandbox.ts";
+import type { SandboxJob } from "../../sandbox/engine/job.ts";
 import { FilePacker, type FileParcel, FileUnpacker } from "./file-parcel.ts";
 
 /** Both ends keep this many trees. They see the same ids in the same order, so they forget the same ones. */

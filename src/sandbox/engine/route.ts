@@ -2,8 +2,8 @@ import { skillPath } from "../../contract/job.ts";
 import type { WheelSource } from "../../files/wheels.ts";
 import { sitePackages } from "../kernel/fs/layout.ts";
 import type { Kernel } from "../kernel/kernel.ts";
+import type { SandboxJob } from "./job.ts";
 import { importsIn, type Layer } from "./layers.ts";
-import type { SandboxJob } from "./sandbox.ts";
 
 /** Each costs a restart in every run, and a machine. */
 const MAX_LAYERS = 3;

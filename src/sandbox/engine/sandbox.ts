@@ -1,9 +1,8 @@
 import type { Outcome } from "../../contract/backend.ts";
 import { Errno } from "../../contract/errno.ts";
-import type { Ending, Job } from "../../contract/job.ts";
+import type { Ending } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import { PACKAGES_PATH } from "../../contract/packages.ts";
-import type { Source } from "../../files/source.ts";
 import { WheelSource } from "../../files/wheels.ts";
 import { InputTree } from "../kernel/fs/inputs.ts";
 import { STDLIB_PATH, Stdlib } from "../kernel/fs/stdlib.ts";
@@ -15,6 +14,7 @@ import { message } from "../machine/message.ts";
 import { attempt, crashOf } from "./attempt.ts";
 import { Children } from "./children.ts";
 import { Compiler } from "./compiler.ts";
+import type { SandboxJob } from "./job.ts";
 import type { Journal } from "./journal.ts";
 import { type Layer, Layers, prepare } from "./layers.ts";
 import { Libraries } from "./libraries.ts";
@@ -27,19 +27,6 @@ import { ColdStart } from "./warmth.ts";
 /** A run that takes longer than this gains less from a quick restore than the write barrier costs it. */
 const SHORT_RUN_MS = 5;
 const TOLERATED_BYTES = 128 * 1024 * 1024;
-
-/** The part of a job that the engine needs, with its mounts opened. A `stdin` that is `undefined` is asked for. */
-export type SandboxJob = Omit<
-  Job,
-  "mounts" | "files" | "tmpFiles" | "packages" | "stdin" | "deadline" | "signal" | "onOutput" | "outside" | "journal"
-> & {
-  /** Whether the job has an `outside`. */
-  granted?: boolean;
-  mounts: Record<string, Source>;
-  files: InputTree;
-  tmpFiles: InputTree;
-  stdin: Uint8Array | undefined;
-};
 
 /** What a run leaves, besides what its monitor recorded. */
 export type Report = Partial<Omit<Outcome, "stdout" | "stderr" | "refused">> & { ending: Ending };
