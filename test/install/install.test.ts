@@ -112,8 +112,11 @@ describe.each(Object.entries(sources))("installed from %s, read-only and with no
 
   test("code and a package run", () => {
     expect(skillcell("exec", "--packages", "wheels", "-c", "import tiny; print(tiny.version)").stdout).toBe("1.0\n");
+  });
+
+  test("a compiled package runs", (context) => {
     const built = process.env.SKILLCELL_TEST_WHEELS;
-    if (!built) return;
+    if (!built) return context.skip("SKILLCELL_TEST_WHEELS is not set");
     cpSync(built, join(scratch, "wheels"), { recursive: true });
     execFileSync("chmod", ["-R", "a+rX", join(scratch, "wheels")]);
     const code = "import numpy; print(numpy.linalg.det(numpy.eye(2) * 3).round())";
