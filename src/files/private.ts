@@ -15,6 +15,12 @@ export const isPrivate = (name: string): boolean => isSecret(name) || TOOLING_FO
 /** A plugin is often a whole repository, with settings and tokens in files such as `.mcp.json`. */
 export const isHidden = (name: string): boolean => name.startsWith(".") || isPrivate(name);
 
+export const holdsSecrets = (skill: Source, folder = ""): boolean =>
+  [...skill.list(folder)].some(
+    ([name, { kind }]) =>
+      isSecret(name) || (kind === "folder" && !isPrivate(name) && holdsSecrets(skill, joinPath(folder, name))),
+  );
+
 /** A skill without its private files and the `folders` named, nor the links to them. */
 export function withoutPrivate(skill: Source, hides = isPrivate, folders: readonly string[] = []): Source {
   const isOut = (path: string): boolean =>

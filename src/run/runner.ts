@@ -4,6 +4,7 @@ import { type Job, type Mount, skillFolder, skillPath } from "../contract/job.ts
 import type { Limits } from "../contract/limits.ts";
 import type { InstalledPackage, Packages } from "../contract/packages.ts";
 import type { BackendName, OutputListener, RunEvent, Runner, RunRequest, RunResult } from "../contract/types.ts";
+import { holdsSecrets } from "../files/private.ts";
 import type { Source } from "../files/source.ts";
 import { applyGrant } from "../policy/admission.ts";
 import type { OpenTransport } from "../policy/broker/transport.ts";
@@ -131,6 +132,8 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
       if (plugin) addPlugin(job, plugin);
       const beforeEffect = (): Promise<void> | undefined => platform.beforeEffect?.(request, "sandbox");
       const brokered = applyGrant(job, request, { grant, functions, limits, digest, openTransport, beforeEffect });
+      // Otherwise a request's own module would run as the script, and read what `code` may not.
+      if (env.PYTHONPATH && skill && entry.kind !== "code") job.sealed ||= holdsSecrets(skill.source);
       const attempt = async (name: BackendName, backend: Backend, job: Job): Promise<Outcome> => {
         chosen = name;
         if (name !== "sandbox" && platform.beforeEffect) await platform.beforeEffect(request, name);

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { createRunner } from "../../src/index.ts";
 import { granting } from "./support.ts";
 
 const planted = "print('planted')";
@@ -90,4 +91,18 @@ test("with code off, a skill in memory stays sealed though its entry names a pro
   });
   const env = { PYTHONPATH: "/work" };
   expect(await run({ skill: "held", files: tree, env })).toMatchObject({ ok: true, backend: "sandbox", stdout: "" });
+});
+
+test.each([
+  [".env", ""],
+  ["scripts/.env.local", ""],
+  [".env.example", "planted\n"],
+])("with no policy, PYTHONPATH does not let a request's module read a skill's secrets (%s)", async (name, stdout) => {
+  const files = {
+    "SKILL.md": "---\nname: held\ndescription: A test.\n---\n",
+    "scripts/main.py": "try: import helper\nexcept ImportError: pass",
+  };
+  await using runner = await createRunner({ skills: { held: { ...files, [name]: "KEY=1" } } });
+  const result = await runner.run({ skill: "held", script: "main.py", files: tree, env: { PYTHONPATH: "/work" } });
+  expect(result).toMatchObject({ ok: true, stdout });
 });
