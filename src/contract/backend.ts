@@ -21,7 +21,7 @@ export interface Outcome extends Diagnosis {
   stdout: Uint8Array;
   stderr: Uint8Array;
   refused: Refused[];
-  /** The interpreter that a process was started with, and the hosts that it reached through the proxy. */
+  /** A process's interpreter, the programs that it is known to have started, and the hosts that it reached through the proxy. */
   used?: Refused[];
   files: WrittenFiles;
   tmpFiles: WrittenFiles;

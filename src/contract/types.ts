@@ -183,7 +183,7 @@ export interface RunEvent {
   durationMs: number;
   /** The request brought a journal, so what it `used` was not really reached. */
   replayed: boolean;
-  /** Each host and function that the run reached, and for a process, its interpreter. */
+  /** Each host and function that the run reached, and for a process, its interpreter and the programs it was seen to start. */
   used: Refused[];
   denied: Denial[];
   refused: Refused[];

@@ -55,10 +55,14 @@ export function createProcessBackend(options: ProcessBackendOptions): ProcessBac
       facts = new Facts(place.paths.control);
       if (job.signal?.aborted) return emptyOutcome({ kind: "aborted" });
       const child = await runChild(command, job, place, limits);
-      const { starved, ...diagnosis } = facts.read();
+      const { starved, programs, ...diagnosis } = facts.read();
       const outcome = { ...emptyOutcome(child.ending), ...child, ...diagnosis, refused: place.refused() };
-      const hosts = (place.reached?.() ?? []).map((target) => ({ kind: "network", target }) as const);
-      outcome.used = [{ kind: "subprocess", target: basename(place.program) }, ...hosts];
+      const { programs: seen = [], hosts = [] } = place.used?.() ?? {};
+      const started = new Set([basename(place.program), ...programs, ...seen]);
+      outcome.used = [
+        ...Array.from(started, (target) => ({ kind: "subprocess", target }) as const),
+        ...hosts.map((target) => ({ kind: "network", target }) as const),
+      ];
       if (starved && job.confinement && child.ending.kind === "exit" && child.ending.code !== 0) {
         outcome.ending = { kind: "limit", limit: "processMemoryBytes" };
       }

@@ -5,6 +5,9 @@ import type { Ending, Job } from "../../contract/job.ts";
 import type { Refused } from "../../contract/types.ts";
 import type { HostRule } from "../../policy/hosts.ts";
 
+/** How many names of programs are taken from the launcher, and how many from the watcher. */
+export const MAX_PROGRAMS = 100;
+
 export interface ProcessJob extends Job {
   /** Absent for a plain process. */
   confinement?: { network: readonly HostRule[] };
@@ -47,8 +50,8 @@ export interface Place {
   /** Rejects if the command cannot start. `stop` ends the run, when it passes a limit. */
   start(command: Command, stop: (ending: Ending) => void): Promise<Started>;
   refused(): Refused[];
-  /** The hosts that it reached, where that is known. */
-  reached?(): string[];
+  /** The programs and hosts that the host saw it use, where it looks. */
+  used?(): { programs: string[]; hosts: string[] };
   dispose(): Promise<void> | void;
 }
 

@@ -106,6 +106,38 @@ writeFileSync("out", "\\n"); process.exitCode = 3 })`,
     expect(outcome).toMatchObject({ ending: { kind: "timeout" }, stdout: "so far", files: { f: "" } });
   });
 
+  test("the programs that Python starts are named, however short, and never their arguments", async () => {
+    const source = `import asyncio, os, pathlib, pickle, subprocess
+subprocess.run(["true", "private"])
+subprocess.run([pathlib.Path("../bin/own"), "private"], cwd="bin")
+subprocess.run([b"basename", b"private"], stdout=subprocess.DEVNULL)
+subprocess.run("dirname private > /dev/null", shell=True)
+os.popen("KEY=private true").close()
+async def start(): await (await asyncio.create_subprocess_exec("false")).wait()
+asyncio.run(start())
+print(pickle.loads(pickle.dumps(os.system))("uname > /dev/null; exit 3") >> 8)
+for wrong in (["private-absent"], ["a\\0"], [1]):
+    try: subprocess.run(wrong)
+    except Exception as error: print(type(error).__name__)`;
+    const files = new Map([["bin/own", { data: bytes("#!/bin/sh\n"), mode: 0o755 }]]);
+    const { stdout, stderr, used = [] } = await run(source, { files });
+    expect(stdout, stderr).toBe("3\nFileNotFoundError\nValueError\nTypeError\n");
+    const names = used.map(({ target }) => target);
+    // After them come those that the watcher happened to see.
+    expect(names.slice(1, 8)).toEqual(["true", "own", "basename", "sh", "dirname", "false", "uname"]);
+    expect(`${names}`).not.toContain("private");
+  });
+
+  test("many programs crowd out no other fact", async () => {
+    const source = `import os, sys
+for n in range(400):
+    os.symlink("/bin/sh", name := f"./{n:0200}")
+    sys.audit("subprocess.Popen", name, [name], None, None)
+raise KeyError`;
+    const { used, exception } = await run(source);
+    expect([used?.length, exception?.type]).toEqual([101, "KeyError"]);
+  });
+
   test("a signal is told from an exit code", async () => {
     expect((await run("import os; os.kill(os.getpid(), 15)")).ending).toMatchObject({ detail: "SIGTERM" });
     expect((await run("raise SystemExit(143)")).ending).toEqual({ kind: "exit", code: 143 });

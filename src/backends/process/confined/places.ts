@@ -2,7 +2,7 @@
 
 import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { availableParallelism, constants, homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { type Ending, skillPath } from "../../../contract/job.ts";
 import type { Limits } from "../../../contract/limits.ts";
 import { PACKAGES_PATH } from "../../../contract/packages.ts";
@@ -15,6 +15,7 @@ import { ownStdin } from "../own-stdin.ts";
 import type { Command, Place, Places, ProcessJob, Script } from "../place.ts";
 import { FD, findBubblewrap, folderBytes, PIPE } from "./bubblewrap.ts";
 import type { Cell, CellOptions } from "./cell.ts";
+import { realPath } from "./installs.ts";
 import { ACCOUNTS, CONTROL, HOME, mountArguments, type View, visibleParts, WRITABLE } from "./mounts.ts";
 import type { RunProxy } from "./proxy.ts";
 import { type PythonRuntime, Runtimes, VENV, variablesForMoved, writeVenv } from "./runtime.ts";
@@ -95,6 +96,7 @@ export function confinedPlaces(
 
     const cell = await spares.take(key, options);
     let proxy: RunProxy | undefined;
+    let seen: Iterable<string> = [];
     const dispose = (): void => {
       proxy?.close();
       cell.dispose();
@@ -123,6 +125,7 @@ export function confinedPlaces(
           const stdin = options.sharesStdin ? null : cell.pipe("stdin");
           const [stdout, stderr] = [cell.pipe("stdout"), cell.pipe("stderr")];
           const watcher = new Watcher(cell.folders, limits, (limit) => stop({ kind: "limit", limit }));
+          seen = watcher.programs;
           cell.go();
           setImmediate(() => spares.refill(key, options));
           const exited = cell.ended.then(async (code): Promise<Ending> => {
@@ -131,7 +134,12 @@ export function confinedPlaces(
           });
           return { stdin, stdout, stderr, exited, kill: () => cell.kill() };
         },
-        reached: () => [...(proxy?.reached ?? [])],
+        used() {
+          // The interpreter is on record already, by the name that it was started with.
+          const own = script.interpreter === "python" ? python?.base : realPath(program);
+          const programs = [...seen].filter((name) => name !== basename(own ?? program));
+          return { programs, hosts: [...(proxy?.reached ?? [])] };
+        },
         refused: () =>
           [...(proxy?.refused ?? []), ...(cell.triedNetwork() ? [""] : [])].map((target) => ({
             kind: "network",

@@ -1,9 +1,11 @@
-/** Applies the limits on memory, processes and files to a cell while it runs. */
+/** Applies the limits on memory, processes and files to a cell while it runs, and notes the programs that it sees. */
 
-import { readdirSync, readFileSync, statfsSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync, statfsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
+import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Limits } from "../../../contract/limits.ts";
+import { MAX_PROGRAMS } from "../place.ts";
 import { PAGE_BYTES, PRIVATE_BYTES } from "./bubblewrap.ts";
 import type { Folders } from "./cell.ts";
 
@@ -12,6 +14,8 @@ export type WatchedLimit = "processMemoryBytes" | "processes" | "fileBytes" | "f
 const INTERVAL_MS = 20;
 /** For the home folder and `/dev/shm`, beyond `fileEntries`. */
 const PRIVATE_ENTRIES = 2000;
+/** Among a process's flags, until it starts a program of its own. */
+const PF_FORKNOEXEC = 0x40;
 
 interface Usage {
   bytes: number;
@@ -49,6 +53,18 @@ function inspect(folder: string): { folder: string; threads: number; bytes: numb
   }
 }
 
+/** The name of the file that a process has started. Not the name that it gives itself, which may hold its arguments. */
+function programOf(folder: string): string | undefined {
+  try {
+    const stat = readFileSync(`${folder}/stat`, "latin1");
+    const flags = Number(stat.slice(stat.lastIndexOf(")")).split(" ")[7]);
+    return flags & PF_FORKNOEXEC ? undefined : basename(readlinkSync(`${folder}/exe`)).replace(/ \(deleted\)$/, "");
+  } catch {
+    // It has just ended.
+    return undefined;
+  }
+}
+
 /** Forked processes share pages, which the quick count has once for each. This one is exact, and slow. */
 async function ownShare({ folder, bytes }: ReturnType<typeof inspect>): Promise<number> {
   try {
@@ -60,6 +76,8 @@ async function ownShare({ folder, bytes }: ReturnType<typeof inspect>): Promise<
 }
 
 export class Watcher {
+  /** Those that were running at some look. */
+  readonly programs = new Set<string>();
   readonly #folders: Folders;
   readonly #limits: Limits;
   readonly #before: [files: Usage, rest: Usage];
@@ -108,6 +126,10 @@ export class Watcher {
     const pids = listProcesses(proc);
     if (pids.length > processes) return "processes";
     const found = pids.map((pid) => inspect(`${proc}/${pid}`));
+    for (const { folder } of found) {
+      const program = this.programs.size < MAX_PROGRAMS && programOf(folder);
+      if (program) this.programs.add(program);
+    }
     if (sum(found.map(({ threads }) => threads)) > processes) return "processes";
     if (found.some(({ bytes }) => bytes > processMemoryBytes)) return "processMemoryBytes";
     if (this.#measuring || sum(found.map(({ bytes }) => bytes)) <= processMemoryBytes) return undefined;

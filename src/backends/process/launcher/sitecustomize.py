@@ -1,4 +1,4 @@
-"""Runs just before a script that Python itself starts: gives it its arguments and variables, and notes what goes wrong.
+"""Runs just before a script that Python itself starts: gives it its arguments and variables, and notes what it does.
 
 In the control folder, `launch` holds NUL-separated fields: the skill's folder, the number of arguments, the arguments,
 and NAME=VALUE pairs. Notes go to `facts`, five fields to a note. This file is compiled at each start, by every Python
@@ -14,7 +14,8 @@ here, work, pid = os.environ.pop("PYTHONPATH"), os.getcwd(), os.getpid()
 control = os.environ.pop("SKILLCELL_CONTROL")
 with open(f"{control}/launch", "rb") as file:
     root, count, *rest = file.read().decode().split("\0")
-noted = set()
+noted, loaded = set(), {}
+real_audit, real_system = sys.audit, os.system
 
 
 def note(*fields: object) -> None:
@@ -26,6 +27,34 @@ def note(*fields: object) -> None:
                 facts.write(text.encode(errors="replace"))
     except OSError:
         pass
+
+
+def load(name: str) -> dict:
+    if name not in loaded:
+        with open(f"{here}/{name}.py", "rb") as file:
+            exec(file.read(), module := {})
+        loaded[name] = module
+    return loaded[name]
+
+
+def starting(*fields: object) -> None:
+    try:
+        load("programs")["starting"](note, *fields)
+    except Exception:
+        # Wrong arguments are for the call itself to refuse.
+        return
+
+
+def audit(event: str, /, *fields: object) -> None:
+    """`subprocess` calls this. A real audit hook would also be called for each `id()`, and slow the script down."""
+    real_audit(event, *fields)
+    if event == "subprocess.Popen":
+        starting(*fields)
+
+
+def system(command: str) -> int:
+    starting("/bin/sh", command)
+    return real_system(command)
 
 
 def is_own(path: str) -> bool:
@@ -60,9 +89,7 @@ class LastFinder:
 def report() -> None:
     # A forked child ends here too, but its parent may not mind.
     if hasattr(sys, "last_value") and os.getpid() == pid:
-        with open(f"{here}/report.py", "rb") as file:
-            exec(file.read(), module := {})
-        module["report"](sys.last_value, root, is_own, note)
+        load("report")["report"](sys.last_value, root, is_own, note)
 
 
 # The interpreter may have a file of this name too.
@@ -78,6 +105,8 @@ finally:
     for pair in rest[int(count) :]:
         name, _, value = pair.partition("=")
         os.environ[name] = value
+    # With its module's name, so that it can still be pickled for a pool of processes.
+    sys.audit, os.system, system.__module__ = audit, system, "os"
     if hasattr(time, "tzset"):
         time.tzset()
     sys.meta_path[:] = [FirstFinder] * (sys.argv[0] == "-m") + [*sys.meta_path, LastFinder]

@@ -39,3 +39,23 @@ if __name__ == "__main__":
   const { stdout, stderr } = await confined(source);
   expect(stdout, stderr).toBe("12\n12\n");
 });
+
+test.for([
+  [
+    "a.sh",
+    "cp /bin/bash a-name-past-15-bytes; ./a-name* -c 'rm a-name*; sleep 0.3; :' private",
+    "a-name-past-15-bytes",
+  ],
+  ["a.cjs", 'process.title = "private"; require("child_process").execSync("sleep 0.3")', "sleep"],
+  ["a.py", 'import os; os.execvp("sleep", ["private", "0.3"])', "sleep"],
+])("the host sees a program that %s keeps running, by its file's name", async ([script, source = "", name = ""]) => {
+  const { used = [] } = await confined(source, { script });
+  const names = used.map(({ target }) => target);
+  expect(names).toContain(name);
+  expect(`${names}`).not.toContain("private");
+});
+
+test("a script that starts nothing has only its interpreter on record", async () => {
+  const { used } = await confined("import os, time; os.fork(); time.sleep(0.1)");
+  expect(used).toEqual([{ kind: "subprocess", target: expect.stringMatching(/^python/) }]);
+});
