@@ -17,7 +17,7 @@ export interface Limits {
   fileBytes: number;
   /** Files, folders and links that a run may add. Default 10,000. Past it: `output_limit`. */
   fileEntries: number;
-  /** The HTTP requests of a sandbox run, redirects included. Default 1,000. Past it: `output_limit`. */
+  /** A run's HTTP requests, redirects included. A confined run's tunnel is one. Default 1,000. Past it: `output_limit`. */
   httpRequests: number;
   /** What they send and receive. Default 64 MiB. Past it: `output_limit`. */
   httpBytes: number;

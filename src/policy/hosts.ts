@@ -2,7 +2,7 @@
 
 /** Where a connection goes. */
 export interface Target {
-  /** Absent for a tunnel, whose protocol the host does not see. */
+  /** Absent where the protocol is not yet known. */
   scheme?: "http" | "https";
   /** As a URL spells it: lower-case ASCII, IPv4 in dotted decimal, IPv6 in brackets. It has no final dot. */
   host: string;

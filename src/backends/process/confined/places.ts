@@ -17,10 +17,10 @@ import { FD, findBubblewrap, folderBytes, PIPE } from "./bubblewrap.ts";
 import type { Cell, CellOptions } from "./cell.ts";
 import { realPath } from "./installs.ts";
 import { ACCOUNTS, CONTROL, HOME, mountArguments, type View, visibleParts, WRITABLE } from "./mounts.ts";
-import type { RunProxy } from "./proxy.ts";
+import type { ProxyLimit, RunProxy } from "./proxy.ts";
 import { type PythonRuntime, Runtimes, VENV, variablesForMoved, writeVenv } from "./runtime.ts";
 import { Spares } from "./spares.ts";
-import { Watcher } from "./watch.ts";
+import { type WatchedLimit, Watcher } from "./watch.ts";
 import { UnpackedWheels } from "./wheels.ts";
 
 export interface ConfinementOptions {
@@ -103,7 +103,6 @@ export function confinedPlaces(
     };
     try {
       cell.openFolders();
-      if (cell.listener) proxy = serveProxy?.(cell.listener, rules, network);
       const reach = (path: string): string => cell.folders.run + path.slice(WRITABLE.run.length);
       for (const folder of [CONTROL, HOME]) mkdirSync(reach(folder));
       for (const [name, text] of Object.entries(ACCOUNTS)) writeFileSync(join(reach(CONTROL), name), text);
@@ -119,12 +118,14 @@ export function confinedPlaces(
           launcher: LAUNCHER,
         },
         program,
-        env: { ...environment(python, hasVenv, node.path), ...(proxy && proxyVariables(rules)) },
+        env: { ...environment(python, hasVenv, node.path), ...(cell.listener && proxyVariables(rules)) },
         async start(command, stop) {
           writeFileSync(join(reach(CONTROL), "start"), startScript(command));
           const stdin = options.sharesStdin ? null : cell.pipe("stdin");
           const [stdout, stderr] = [cell.pipe("stdout"), cell.pipe("stderr")];
-          const watcher = new Watcher(cell.folders, limits, (limit) => stop({ kind: "limit", limit }));
+          const onPassed = (limit: WatchedLimit | ProxyLimit): void => stop({ kind: "limit", limit });
+          if (cell.listener) proxy = serveProxy?.(cell.listener, { rules, network, limits, onPassed });
+          const watcher = new Watcher(cell.folders, limits, onPassed);
           seen = watcher.programs;
           cell.go();
           setImmediate(() => spares.refill(key, options));

@@ -3,15 +3,29 @@
 import { setMaxListeners } from "node:events";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, request, type ServerResponse } from "node:http";
 import type { Server } from "node:net";
-import { type Duplex, pipeline } from "node:stream";
-import { NotGranted } from "../../../policy/addresses.ts";
-import { createGuard, type Guard, type Network } from "../../../policy/guard.ts";
-import { authorityOf, type HostRule, parseOrigin, ruleFor } from "../../../policy/hosts.ts";
+import { type Duplex, pipeline, Transform } from "node:stream";
+import type { Limits } from "../../../contract/limits.ts";
+import { checkTarget, NotGranted } from "../../../policy/addresses.ts";
+import { createGuard, type Network } from "../../../policy/guard.ts";
+import { authorityOf, covers, type HostRule, parseOrigin, ruleFor } from "../../../policy/hosts.ts";
 
 const MAX_CONNECTIONS = 128;
 const MAX_REFUSED = 20;
+const ESTABLISHED = "HTTP/1.1 200 Connection established\r\n\r\n";
+const BAD_REQUEST = "HTTP/1.1 400 Bad Request\r\n\r\n";
+const TLS_HANDSHAKE = 0x16;
 /** No trailer is passed on. Node throws for a message that promises one and is not chunked, where nothing can catch it. */
 const HOP_BY_HOP = /^(?:connection|keep-alive|proxy-.*|te|trailer|upgrade)$/;
+
+export type ProxyLimit = "httpRequests" | "httpBytes";
+
+export interface ProxyOptions {
+  rules: readonly HostRule[];
+  network: Network | undefined;
+  limits: Pick<Limits, ProxyLimit>;
+  /** Must end the run. Nothing past the limit is passed on, in either direction. */
+  onPassed(limit: ProxyLimit): void;
+}
 
 export interface RunProxy {
   /** The items of `network` that the run lacked. */
@@ -24,17 +38,34 @@ export interface RunProxy {
 const endToEnd = (headers: IncomingHttpHeaders): IncomingHttpHeaders =>
   Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
 
-export function serveProxy(listener: Server, rules: readonly HostRule[], network?: Network): RunProxy {
+const headBytes = ({ url = "", rawHeaders }: IncomingMessage): number => url.length + rawHeaders.join(": ").length;
+
+export function serveProxy(listener: Server, { rules, network, limits, onPassed }: ProxyOptions): RunProxy {
   const guard = createGuard(rules, network);
   const refused = new Set<string>();
   const open = new Map<Duplex, AbortController>();
+  /** The connections that asked for a tunnel to an `http://` host, with that host. */
+  const entered = new WeakMap<Duplex, HostRule>();
+
+  const spent = { httpRequests: 0, httpBytes: 0 };
+  /** Whether it is still within the limit. If not, the caller leaves the script waiting for its end. */
+  function spend(limit: ProxyLimit, amount: number): boolean {
+    spent[limit] += amount;
+    if (spent[limit] > limits[limit]) onPassed(limit);
+    return spent[limit] <= limits[limit];
+  }
+  const meter = (): Transform =>
+    new Transform({ transform: (chunk, _, done) => void (spend("httpBytes", chunk.length) && done(null, chunk)) });
 
   const reached = new Set<string>();
-  const connect: Guard["connect"] = async (target, signal) => {
-    const socket = await guard.connect(target, signal);
+  /** Gives nothing past a limit. As in the sandbox, a request that the policy does not name is not counted. */
+  async function connect(target: HostRule, asked: IncomingMessage): Promise<Duplex | undefined> {
+    checkTarget(rules, target);
+    if (!spend("httpRequests", 1) || !spend("httpBytes", headBytes(asked))) return undefined;
+    const socket = await guard.connect(target, open.get(asked.socket)?.signal ?? AbortSignal.abort());
     reached.add(ruleFor(target));
     return socket;
-  };
+  }
 
   /** The script learns nothing of the host's network: not even the address that a refused name has. */
   function statusOf(error: unknown): [code: number, reason: string] {
@@ -42,17 +73,26 @@ export function serveProxy(listener: Server, rules: readonly HostRule[], network
     if (refused.size < MAX_REFUSED) refused.add(error.target);
     return [403, "Not granted by the policy"];
   }
-  const signalOf = (client: Duplex): AbortSignal => open.get(client)?.signal ?? AbortSignal.abort();
 
-  async function tunnel({ url }: IncomingMessage, client: Duplex, early: Buffer): Promise<void> {
-    const origin = parseOrigin(`https://${url}`);
-    if (!origin) return void client.end("HTTP/1.1 400 Bad Request\r\n\r\n");
+  async function tunnel(asked: IncomingMessage, client: Duplex, early: Buffer): Promise<void> {
+    const secure = parseOrigin(`https://${asked.url}`);
+    if (!secure || entered.has(client) || served.has(client)) return void client.end(BAD_REQUEST);
+    const plain = { ...secure, scheme: "http" } as const;
+    const isGranted = (target: HostRule): boolean => rules.some((rule) => covers(rule, target));
+    client.unshift(early);
     try {
-      const remote = await connect({ host: origin.host, port: origin.port }, signalOf(client));
-      client.write("HTTP/1.1 200 Connection established\r\n\r\n");
-      remote.write(early);
-      pipeline(client, remote, () => {});
-      pipeline(remote, client, () => {});
+      if (!isGranted(secure) && (isGranted(plain) || plain.port === 80)) {
+        // Node's fetch asks for one even for plain HTTP. It ends here, and what comes through is a request like any other.
+        checkTarget(rules, plain);
+        entered.set(client, plain);
+        client.write(ESTABLISHED);
+        return void server.emit("connection", client);
+      }
+      const remote = await connect(secure, asked);
+      if (!remote) return;
+      client.write(ESTABLISHED);
+      pipeline(client, meter(), remote, () => {});
+      pipeline(remote, meter(), client, () => {});
     } catch (error) {
       client.end(`HTTP/1.1 ${statusOf(error).join(" ")}\r\n\r\n`);
     }
@@ -61,7 +101,8 @@ export function serveProxy(listener: Server, rules: readonly HostRule[], network
   async function forward(asked: IncomingMessage, answer: ServerResponse): Promise<void> {
     const fail = (code: number, reason: string): void =>
       void (answer.headersSent ? answer.destroy() : answer.writeHead(code, reason).end(`${reason}\n`));
-    const url = URL.parse(asked.url ?? "");
+    const inside = asked.url?.startsWith("/") && entered.get(asked.socket);
+    const url = URL.parse(`${inside ? `http://${authorityOf(inside)}` : ""}${asked.url}`);
     const target = url?.protocol === "http:" ? parseOrigin(url.origin) : undefined;
     if (!url || !target) return fail(400, "Bad Request");
     // One request to a connection, so that a run cannot open more to the outside than it has to the proxy.
@@ -69,7 +110,8 @@ export function serveProxy(listener: Server, rules: readonly HostRule[], network
     served.add(asked.socket);
     answer.shouldKeepAlive = false;
     try {
-      const remote = await connect(target, signalOf(asked.socket));
+      const remote = await connect(target, asked);
+      if (!remote) return;
       const next = guard.forwarder(target);
       const host = authorityOf(target);
       const sent = request({
@@ -80,14 +122,15 @@ export function serveProxy(listener: Server, rules: readonly HostRule[], network
       });
       sent.on("error", (error) => fail(...statusOf(error)));
       sent.on("response", (got) => {
+        if (!spend("httpBytes", headBytes(got))) return;
         try {
-          pipeline(got, answer.writeHead(got.statusCode ?? 502, endToEnd(got.headers)), () => {});
+          pipeline(got, meter(), answer.writeHead(got.statusCode ?? 502, endToEnd(got.headers)), () => {});
         } catch {
           // A status or header that Node reads, and will not write.
           answer.destroy();
         }
       });
-      asked.pipe(sent);
+      asked.pipe(meter()).pipe(sent);
     } catch (error) {
       fail(...statusOf(error));
     }
@@ -95,6 +138,11 @@ export function serveProxy(listener: Server, rules: readonly HostRule[], network
 
   const served = new WeakSet<Duplex>();
   const server = createServer(forward).on("connect", tunnel);
+  server.on("clientError", ({ rawPacket }: Error & { rawPacket?: Buffer }, client) => {
+    const inside = entered.get(client);
+    if (inside && rawPacket?.[0] === TLS_HANDSHAKE) statusOf(new NotGranted({ ...inside, scheme: "https" }));
+    client.destroy();
+  });
   listener.maxConnections = MAX_CONNECTIONS;
   listener.on("error", () => {});
   listener.on("connection", (client) => {

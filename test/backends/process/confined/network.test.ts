@@ -9,7 +9,7 @@ import { type AddressInfo, connect } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createProcessBackend } from "../../../../src/backends/process/backend.ts";
-import { defaultLimits as limits } from "../../../../src/contract/limits.ts";
+import { defaultLimits, type Limits } from "../../../../src/contract/limits.ts";
 import type { Network } from "../../../../src/policy/guard.ts";
 import { parseRule } from "../../../../src/policy/hosts.ts";
 import { folder, jobFor, need, text } from "../support.ts";
@@ -17,7 +17,7 @@ import { confined, needConfinement } from "./support.ts";
 
 needConfinement();
 
-async function world(context: Parameters<typeof need>[0]) {
+async function world(context: Parameters<typeof need>[0], tighter: Partial<Limits> = {}) {
   for (const program of ["curl", "git", "openssl"]) need(context, program);
   const dir = folder({ "repo/file": "tracked\n" });
   const prepare = `openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=api.example.com -addext subjectAltName=DNS:api.example.com
@@ -26,9 +26,10 @@ cd repo; git init -q; git add .; git -c user.name=t -c user.email=t@example.com 
   const answer: RequestListener = async (request, response) => {
     const path = (request.url ?? "").split("?")[0] as string;
     if (path === "/away") return void response.writeHead(302, { location: "https://other.example.com/" }).end();
+    if (path === "/large") return void response.end("x".repeat(300_000));
     if (!path.startsWith("/repo/"))
       return void response.end(
-        `${request.headers.host}${request.url} ${await new Response(request as never).text()}\n`,
+        `${request.headers.host}${request.url} ${await new Response(request as never).text().catch(() => "")}\n`,
       );
     try {
       response.end(readFileSync(join(dir, "repo/.git", path.slice(6))));
@@ -54,7 +55,7 @@ cd repo; git init -q; git add .; git -c user.name=t -c user.email=t@example.com 
       return socket;
     },
   };
-  const backend = createProcessBackend({ concurrency: 1, limits, network });
+  const backend = createProcessBackend({ concurrency: 1, limits: { ...defaultLimits, ...tighter }, network });
   onTestFinished(async () => {
     await backend.close();
     for (const server of [plain, secure]) server.close();
@@ -98,6 +99,78 @@ test("another host, port, scheme or redirect, and a name with a private address,
   expect([stdout, dialled]).toEqual(["", ["93.184.215.14:443"]]);
   const targets = ["api.example.com:8443", "10.0.0.1", "other.example.com", "http://api.example.com"];
   expect(refused).toEqual(targets.map((target) => ({ kind: "network", target })));
+});
+
+test("a tunnel to an http:// host carries only HTTP, for that host", async (context) => {
+  const { run, dialled } = await world(context);
+  const { stdout, stderr, refused, used } = await run(
+    ["http://api.example.com"],
+    `curl -sSp -d body http://api.example.com/a http://api.example.com//other.example.com/b
+curl -sSp -H 'Host: other.example.com' http://api.example.com/c
+curl -sSp --request-target http://other.example.com/d http://api.example.com
+curl -sp http://third.example.com || echo refused
+curl -sk https://api.example.com:80 || echo no TLS
+python3 - <<'END'
+import http.client, socket
+client = http.client.HTTPConnection("127.0.0.1", 3128)
+client.set_tunnel("api.example.com", 80)
+client.request("GET", "/e", headers={"Host": "other.example.com"})
+print(client.getresponse().read())
+tunnel, get = b"CONNECT api.example.com:80 HTTP/1.1\\r\\n\\r\\n", b"GET /f HTTP/1.1\\r\\nHost: other.example.com\\r\\n\\r\\n"
+for early in (get, tunnel, b"SSH-2.0\\r\\n"):
+    with socket.create_connection(("127.0.0.1", 3128)) as raw:
+        raw.sendall(tunnel + early)
+        print(raw.makefile().read().strip().splitlines()[-1])
+END`,
+  );
+  expect(stdout.split("\n"), stderr).toEqual([
+    "api.example.com/a body",
+    "api.example.com//other.example.com/b body",
+    "api.example.com/c ",
+    "Not granted by the policy",
+    "refused",
+    "no TLS",
+    "b'api.example.com/e \\n'",
+    "api.example.com/f",
+    "HTTP/1.1 400 Bad Request",
+    "HTTP/1.1 200 Connection established",
+    "",
+  ]);
+  const targets = ["http://other.example.com", "http://third.example.com", "api.example.com:80"];
+  expect([refused.map(({ target }) => target), dialled.length]).toEqual([targets, 5]);
+  expect(used?.at(-1)).toEqual({ kind: "network", target: "http://api.example.com" });
+});
+
+test("Node's fetch and http reach an http:// host", async (context) => {
+  context.skip(Number.parseInt(process.versions.node, 10) < 24, "Node reads the proxy's variables from version 24");
+  const { run } = await world(context);
+  const script = `for (const body of ["1", "2"]) process.stdout.write(await (await fetch("http://api.example.com/a", { method: "POST", body })).text());
+http.get("http://api.example.com/b", (got) => got.pipe(process.stdout))`;
+  const { stdout, stderr } = await run(["http://api.example.com"], `node -e '(async () => { ${script} })()'`);
+  expect(stdout, stderr).toBe("api.example.com/a 1\napi.example.com/a 2\napi.example.com/b \n");
+});
+
+/** A request to the proxy, one in a tunnel that the proxy reads, and one in a tunnel that it does not. */
+const ways = ["http://api.example.com", "-p http://api.example.com", "https://api.example.com"];
+const hosts = ["api.example.com", "http://api.example.com"];
+
+test("each request and tunnel counts once, a refused one not at all, and one too many is not sent", async (context) => {
+  const { run, dialled } = await world(context, { httpRequests: 3 });
+  const three = `curl -sf https://other.example.com\n${ways.map((way) => `curl -sS ${way}/a\n`).join("")}`;
+  expect((await run(hosts, three)).ending).toEqual({ kind: "exit", code: 0 });
+  const { ending, stdout } = await run(hosts, `${three}curl -s ${ways[0]}; echo went on`);
+  expect([ending, dialled.length]).toEqual([{ kind: "limit", limit: "httpRequests" }, 6]);
+  expect(stdout).toBe("api.example.com/a \n".repeat(3));
+});
+
+test("bytes count in both directions, by every way", async (context) => {
+  const { run } = await world(context, { httpBytes: 400_000 });
+  const passed = { ending: { kind: "limit", limit: "httpBytes" }, stdout: "300000\n" };
+  for (const way of ways) {
+    for (const more of [`curl -s ${way}/large`, `curl -s --data-binary @got ${way}/a`]) {
+      expect(await run(hosts, `curl -sS ${way}/large > got; wc -c < got; ${more} | wc -c`), more).toMatchObject(passed);
+    }
+  }
 });
 
 test("a request that promises a trailer does not end the host", async (context) => {
