@@ -1,39 +1,32 @@
 /** Keeps the digests of folders up to date, at next to no cost for a run when nothing has changed. */
 
 import { createHash } from "node:crypto";
-import { type FSWatcher, lstatSync, readdirSync, readlinkSync, type Stats, statfsSync, watch } from "node:fs";
-import { setImmediate } from "node:timers/promises";
+import { lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { LRUCache } from "lru-cache";
 import { DiskSource } from "../files/disk.ts";
 import { isHidden } from "../files/private.ts";
 import { digestOf, type Listed } from "./digest.ts";
+import { stampOf, Watched } from "./watched.ts";
 
 /** File times are coarse: a second change so soon after the first may leave the same stamp. */
 const SETTLE_MS = 2000;
-/** No watcher hears of a write through a memory map or a new hard link, so the stamps are still read this often. */
-const RECHECK_MS = 1000;
 const MANY_FILES = 2000;
-const MAX_WATCHERS = 2000;
-/** ext4, XFS, Btrfs, tmpfs, overlayfs, ZFS and F2FS. On others, such as NFS, a change can come unannounced. */
-const LOCAL = new Set([0xef53, 0x58465342, 0x9123683e, 0x01021994, 0x794c7630, 0x2fc12fc1, 0xf2f52010]);
 
 const sha256 = (bytes: Uint8Array): string => createHash("sha256").update(bytes).digest("hex");
-const stampOf = ({ ino, size, ctimeMs, mtimeMs }: Stats): string => `${ino} ${size} ${ctimeMs} ${mtimeMs}`;
 
 class Folder {
   readonly #root: string;
   /** No run sees a plugin's hidden files, and Claude Code keeps its own marks among them. */
   readonly #isPlugin: boolean;
   #hashes = new Map<string, { stamp: string; hash: string }>();
-  #watchers: FSWatcher[] = [];
-  #last: { digest: string; stamp: string; until: number } | undefined;
+  readonly #digest: Watched<string>;
   /** For a large folder that cannot be watched. It will do for a log, and never for a pin. */
   #rough: { digest: string; until: number } | undefined;
-  #scans = 0;
 
   constructor(root: string, isPlugin: boolean) {
     this.#isPlugin = isPlugin;
     this.#root = root;
+    this.#digest = new Watched(root, (visit) => this.scan(visit));
   }
 
   /** Reads every stamp, and the files whose stamps have changed. */
@@ -71,43 +64,13 @@ class Folder {
 
   async current(exact: boolean): Promise<string> {
     if (!exact && this.#rough && performance.now() < this.#rough.until) return this.#rough.digest;
-    if (this.#last) {
-      // Linux queues an event before the call that caused it returns. Two turns of the loop have a poll between them.
-      await setImmediate();
-      await setImmediate();
-    }
-    const stamp = stampOf(lstatSync(this.#root));
-    const start = performance.now();
-    if (this.#last?.stamp === stamp && start < this.#last.until) return this.#last.digest;
-
-    this.forget();
-    // A command that runs one script has no use for watchers.
-    let watching = this.#scans++ > 0 && process.platform === "linux";
-    const digest = this.scan((path) => {
-      watching &&= this.#watch(path);
-    });
-    const tookMs = performance.now() - start;
-    const until = start + Math.max(RECHECK_MS, Math.min(100 * tookMs, 10 * RECHECK_MS));
-    this.#rough = !watching && this.#hashes.size > MANY_FILES ? { digest, until } : undefined;
-    if (watching) this.#last = { digest, stamp, until };
-    else this.forget();
+    const { value: digest, until, watched } = await this.#digest.current();
+    this.#rough = !watched && this.#hashes.size > MANY_FILES ? { digest, until } : undefined;
     return digest;
   }
 
-  #watch(path: string): boolean {
-    try {
-      if (this.#watchers.length >= MAX_WATCHERS || !LOCAL.has(statfsSync(path).type >>> 0)) return false;
-      const changed = (): void => this.forget();
-      this.#watchers.push(watch(path, { persistent: false }, changed).on("error", changed));
-      return true;
-    } catch {
-      return false;
-    }
-  }
-
   forget(): void {
-    this.#last = undefined;
-    for (const watcher of this.#watchers.splice(0)) watcher.close();
+    this.#digest.forget();
   }
 }
 
@@ -143,6 +106,19 @@ export class FolderDigests {
   /** For runs. It may leave watchers, until `close`. */
   current(skill: Pinned, exact: boolean): Promise<string | undefined> {
     return Promise.all(this.#foldersOf(skill).map((folder) => folder.current(exact))).then(joined, () => undefined);
+  }
+
+  /** The exact digests of several skills. A plugin that they share is looked at once. */
+  currentOfEach(skills: readonly Pinned[]): Promise<(string | undefined)[]> {
+    const asked = new Map<Folder, Promise<string>>();
+    const once = (folder: Folder): Promise<string> => {
+      const digest = asked.get(folder) ?? folder.current(true);
+      asked.set(folder, digest);
+      return digest;
+    };
+    return Promise.all(
+      skills.map((skill) => Promise.all(this.#foldersOf(skill).map(once)).then(joined, () => undefined)),
+    );
   }
 
   scan(skill: Pinned): string | undefined {

@@ -33,6 +33,8 @@ export interface Grant {
 export interface Grants {
   /** `script` is its real path in the skill. Without it, the entries for all of the skill's scripts count. */
   grantsFor(skill: GrantSubject, script?: string): Grant;
+  /** The same for many skills, with each path in the policy followed once. It gives nothing for a refused one. */
+  grantsForEach(skills: readonly GrantSubject[]): (Grant | undefined)[];
   grantsForCode(): Grant;
   /** Whether any script may become a process of this kind. */
   mayRun(process: "confined" | "unconfined"): boolean;
@@ -86,33 +88,49 @@ export function createGrants(policy: Policy | undefined, allowProcess: readonly 
     return key.sole ? undefined : [...found];
   }
 
+  function grantAmong(among: readonly Key[], skill: GrantSubject, script?: string): Grant {
+    const covering = among.flatMap((key) => {
+      const own = scriptNamed(key, skill);
+      return own === "" || (own && (script === undefined || own === script)) ? { key, own } : [];
+    });
+    const byPath = covering.some(({ key }) => key.real);
+    const sure = covering.filter(({ key }) => {
+      const rivals = rivalsOf(key, skill);
+      if (rivals && !byPath && (script !== undefined || key.from === "policy")) throw ambiguous(key, rivals);
+      return !rivals;
+    });
+    // A script's entry beats its skill's, and the policy beats `allowProcess`.
+    const listed = sure.filter(({ key }) => key.from === "policy").sort((a, b) => a.own.length - b.own.length);
+    if (refusing && listed.length === 0) {
+      const what = script === undefined ? `the skill "${skill.name}"` : `${script} of the skill "${skill.name}"`;
+      const remedy = `To allow it, add to the policy's "skills": ${JSON.stringify(skill.name)}: {}`;
+      throw new Refusal("not_allowed", `The policy does not list ${what}, and refuses what is unlisted. ${remedy}`);
+    }
+    const entries = [...sure.filter(({ key }) => key.from !== "policy"), ...listed].map(({ key }) => key.entry);
+    const grant = merge(entries, listed.at(-1)?.key.text ?? skill.name);
+    if (script !== undefined && grant.process && Object.keys(grant.secrets).length > 0) {
+      const cause = `${script} of "${skill.name}" is granted both a process and secrets, which only the sandbox can keep`;
+      throw new Refusal("not_allowed", `${cause} on the host. Grant the secrets to other scripts, or no process.`);
+    }
+    grant.beyondCode = !code || Object.keys(grant.env).length > 0;
+    return grant;
+  }
+
   return {
-    grantsFor(skill, script) {
-      const covering = keys.flatMap((key) => {
-        const own = scriptNamed(key, skill);
-        return own === "" || (own && (script === undefined || own === script)) ? { key, own } : [];
+    grantsFor: (skill, script) => grantAmong(keys, skill, script),
+
+    grantsForEach(skills) {
+      const followed = keys.map((key) => {
+        const real = key.real?.();
+        return key.real ? { ...key, real: () => real } : key;
       });
-      const byPath = covering.some(({ key }) => key.real);
-      const sure = covering.filter(({ key }) => {
-        const rivals = rivalsOf(key, skill);
-        if (rivals && !byPath && (script !== undefined || key.from === "policy")) throw ambiguous(key, rivals);
-        return !rivals;
+      return skills.map((skill) => {
+        try {
+          return grantAmong(followed, skill);
+        } catch {
+          return undefined;
+        }
       });
-      // A script's entry beats its skill's, and the policy beats `allowProcess`.
-      const listed = sure.filter(({ key }) => key.from === "policy").sort((a, b) => a.own.length - b.own.length);
-      if (refusing && listed.length === 0) {
-        const what = script === undefined ? `the skill "${skill.name}"` : `${script} of the skill "${skill.name}"`;
-        const remedy = `To allow it, add to the policy's "skills": ${JSON.stringify(skill.name)}: {}`;
-        throw new Refusal("not_allowed", `The policy does not list ${what}, and refuses what is unlisted. ${remedy}`);
-      }
-      const entries = [...sure.filter(({ key }) => key.from !== "policy"), ...listed].map(({ key }) => key.entry);
-      const grant = merge(entries, listed.at(-1)?.key.text ?? skill.name);
-      if (script !== undefined && grant.process && Object.keys(grant.secrets).length > 0) {
-        const cause = `${script} of "${skill.name}" is granted both a process and secrets, which only the sandbox can keep`;
-        throw new Refusal("not_allowed", `${cause} on the host. Grant the secrets to other scripts, or no process.`);
-      }
-      grant.beyondCode = !code || Object.keys(grant.env).length > 0;
-      return grant;
     },
 
     grantsForCode() {

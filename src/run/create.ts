@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { channel } from "node:diagnostics_channel";
 import { availableParallelism } from "node:os";
+import { basename } from "node:path";
 import * as z from "zod/mini";
 import { PiscinaThread, type ThreadOptions } from "../backends/wasm/piscina-thread.ts";
 import { Pool } from "../backends/wasm/pool.ts";
@@ -15,11 +16,9 @@ import type { FolderDigests } from "../policy/folder-digest.ts";
 import { diskFolders } from "../policy/folders.ts";
 import { createGrants } from "../policy/grants.ts";
 import type { Network } from "../policy/guard.ts";
+import type { Neighbours } from "../policy/neighbours.ts";
 import type { Policy } from "../policy/types.ts";
-import { named } from "../skills/discover.ts";
 import { createRegistry, type RegistryOptions } from "../skills/registry.ts";
-import type { Plugin } from "../skills/types.ts";
-import { walkSkills } from "../skills/walk.ts";
 import { checker, type Fields } from "./check.ts";
 import { fitsSandbox } from "./fallback.ts";
 import { type CommonOptions, commonFields, defaultWorkers, resolveLimits } from "./options.ts";
@@ -76,6 +75,11 @@ export async function startRunner(
   const grants = createGrants(policy?.policy, allowProcess, diskFolders(registry.foldersNamed, policy?.folder));
   const shown = policy ? (await import("../policy/registry.ts")).underPolicy(registry, grants) : registry;
   let digests: Promise<FolderDigests> | undefined;
+  let neighbours: Promise<Neighbours> | undefined;
+  const loadDigests = (): Promise<FolderDigests> => {
+    digests ??= import("../policy/folder-digest.ts").then(({ FolderDigests }) => new FolderDigests());
+    return digests;
+  };
   const processes =
     grants.mayRun("unconfined") || grants.mayRun("confined") || options.fallback
       ? (await import("../backends/process/backend.ts")).createProcessBackend({
@@ -88,12 +92,6 @@ export async function startRunner(
   held?.disable(options.disabledSkills ?? []);
   const folder = new PackageFolder(options.packages);
   const pool = new Pool(() => new PiscinaThread(limits, threadOptions), workers, limits);
-
-  const refusedBeside = (own: string, plugin: Plugin): string[] =>
-    Array.from(walkSkills(plugin.dir), named).flatMap(({ name, dir }) => {
-      const holdsOwn = pathInside(dir, own) !== undefined;
-      return holdsOwn || shown.locate(`${plugin.name}:${name}`) ? [] : (pathInside(plugin.dir, dir) ?? []);
-    });
 
   const platform: Platform = {
     findSkill(name) {
@@ -110,7 +108,7 @@ export async function startRunner(
           dir: found.plugin.dir,
           source: withoutPrivate(new DiskSource(found.plugin.dir), isHidden),
           skillAt: pathInside(found.plugin.dir, found.dir),
-          refused: policy ? refusedBeside(found.dir, found.plugin) : [],
+          refused: [],
         },
       };
     },
@@ -120,9 +118,12 @@ export async function startRunner(
     beforeEffect,
     policy,
     grants,
-    async folderDigest(skill, exact) {
-      digests ??= import("../policy/folder-digest.ts").then(({ FolderDigests }) => new FolderDigests());
-      return (await digests).current(skill, exact);
+    folderDigest: async (skill, exact) => (await loadDigests()).current(skill, exact),
+    async refusedBeside(own, { at, dir }) {
+      neighbours ??= import("../policy/neighbours.ts").then(
+        async ({ Neighbours }) => new Neighbours(registry, grants, await loadDigests()),
+      );
+      return (await neighbours).refused(own, { name: basename(at), dir });
     },
     openTransport: async (rules, signal) =>
       (await import("../policy/broker/node-transport.ts")).nodeTransport(rules, signal, network),
@@ -137,7 +138,11 @@ export async function startRunner(
     },
     digest: (bytes) => hash("sha256", bytes),
     close: async () =>
-      void (await Promise.all([pool.close(), processes?.close(), digests?.then((all) => all.close())])),
+      void (await Promise.all([
+        pool.close(),
+        processes?.close(),
+        ...[digests, neighbours].map(async (kept) => (await kept)?.close()),
+      ])),
   };
   try {
     await Promise.all([pool.start(), folder.current()]);

@@ -52,6 +52,8 @@ export interface Platform {
   grants: Grants;
   /** The digest of a skill on disk, unless some file cannot be read. Only a pin needs it `exact`. */
   folderDigest?(skill: { dir: string; plugin?: { dir: string } }, exact: boolean): Promise<string | undefined>;
+  /** The folders of a plugin's other skills that the policy does not allow. */
+  refusedBeside?(own: string, plugin: FoundPlugin): Promise<string[]>;
   openTransport: OpenTransport;
   /** Where records go besides `onRun`. */
   channel?: { hasSubscribers: boolean; publish(event: RunEvent): void };
@@ -129,6 +131,7 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
         signal: request.signal,
         onOutput: request.onOutput && harmless(request.onOutput),
       };
+      if (plugin && policy && platform.refusedBeside) plugin.refused = await platform.refusedBeside(skill.root, plugin);
       if (plugin) addPlugin(job, plugin);
       const beforeEffect = (): Promise<void> | undefined => platform.beforeEffect?.(request, "sandbox");
       const brokered = applyGrant(job, request, { grant, functions, limits, digest, openTransport, beforeEffect });

@@ -68,14 +68,22 @@ function followLink(path: string, parent: string, warn: Warn): string | undefine
   }
 }
 
-/** Every skill folder at or below `root`: shallowest first, then by name. A folder comes once for each link to it. */
-export function* walkSkills(root: string, warn: Warn = () => {}): Generator<SkillFolder> {
+/**
+ * Every skill folder at or below `root`: shallowest first, then by name. A folder comes once for each link to it.
+ * `entering` is told of each folder just before it is read.
+ */
+export function* walkSkills(
+  root: string,
+  warn: Warn = () => {},
+  entering?: (path: string) => void,
+): Generator<SkillFolder> {
   if (!isFolder(root)) return;
   const queue: Visit[] = [{ path: root, real: realpathSync.native(root), depth: 0 }];
   const entered = new Set<string>();
   for (const visit of queue) {
     let entries: Dirent[];
     let skill: SkillFolder | undefined;
+    entering?.(visit.path);
     try {
       entries = readdirSync(visit.path, { withFileTypes: true });
       skill = skillIn(visit, entries);
