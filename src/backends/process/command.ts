@@ -13,9 +13,23 @@ const LOADER = new RegExp(
     "GIT_(?:CONFIG.*|EXEC_PATH|TEMPLATE_DIR|SSH.*|ASKPASS|PROXY_COMMAND|EXTERNAL_DIFF|.*EDITOR|PAGER)",
   ].join("|")})$`,
 );
+/** Windows has these for `HOME` and the shell, and to find programs. */
+const WINDOWS_LOADER = /^(?:USERPROFILE|HOMEDRIVE|HOMEPATH|COMSPEC|PATHEXT)$/;
 const PROXY = /_proxy$/i;
 /** Well under every system's limit, even after quoting or as UTF-8: Windows allows 32,767 characters in all. */
 const COMMAND_LINE_CHARACTERS = 8000;
+
+/** On Windows, names that differ only in case are one variable. */
+const canonical = (name: string): string => (process.platform === "win32" ? name.toUpperCase() : name);
+
+const namesCode = (name: string): boolean =>
+  LOADER.test(canonical(name)) || (process.platform === "win32" && WINDOWS_LOADER.test(canonical(name)));
+
+/** The last to set a variable wins. */
+function merged(...layers: Readonly<Record<string, string>>[]): Record<string, string> {
+  const pairs = layers.flatMap((layer) => Object.entries(layer));
+  return Object.fromEntries(new Map(pairs.map((pair) => [canonical(pair[0]), pair])).values());
+}
 
 /**
  * How to start a job. Python finds the launcher as its `sitecustomize`, which sets the arguments and the request's variables
@@ -29,10 +43,11 @@ export function commandFor(job: ProcessJob, script: Script, place: Place): Comma
   const { SKILLCELL_CWD: folder = WORK, ...given } = job.env;
   const cwd = startingFolder(folder, place);
   const isDropped = (name: string): boolean =>
-    job.confinement ? LOADER.test(name) || PROXY.test(name) : !isPython && LOADER.test(name);
+    job.confinement ? namesCode(name) || PROXY.test(name) : !isPython && namesCode(name);
   const plugin = job.confinement ? script.plugin?.to : script.plugin?.from;
-  const variables = Object.entries({ ...given, ...(plugin && { CLAUDE_PLUGIN_ROOT: plugin }) }).filter(
-    ([name]) => Object.hasOwn(job.grantedEnv ?? {}, name) || !isDropped(name),
+  const asked = Object.entries(given).filter(([name]) => !isDropped(name));
+  const variables = Object.entries(
+    merged(Object.fromEntries(asked), job.grantedEnv ?? {}, plugin ? { CLAUDE_PLUGIN_ROOT: plugin } : {}),
   );
   const path = join(script.inPlugin && plugin ? plugin : seen.skill, script.path);
   const fields = [seen.skill, `${job.argv.length}`, ...job.argv, ...variables.map((pair) => pair.join("="))];
@@ -44,7 +59,7 @@ export function commandFor(job: ProcessJob, script: Script, place: Place): Comma
       file: program,
       cwd,
       args: [...script.options, path, ...job.argv],
-      env: { ...env, ...Object.fromEntries(variables) },
+      env: merged(env, Object.fromEntries(variables)),
     };
   }
   writeFileSync(join(place.paths.control, "launch"), fields.join("\0"));
