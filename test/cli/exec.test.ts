@@ -66,9 +66,11 @@ test("in a batch a line can hold code, and a file of control characters costs no
 });
 
 test("what a library tries to import through exec is its own affair", () => {
-  const library = "try: exec('import accelerator')\nexcept ImportError: pass";
+  const library = `for text in ("import accelerator", compile("import booster", "<generated>", "exec")):
+    try: exec(text)
+    except ImportError: pass`;
   writeTree(cwd, { "site-packages/library.py": library });
   const code = "import sys; sys.path.append('/work/site-packages'); import library";
-  expect(exec(["-c", code, "--input", "site-packages"]).stderr).not.toContain("accelerator");
-  expect(exec(["-c", library]).stderr).toContain("accelerator");
+  expect(exec(["-c", code, "--input", "site-packages"]).stderr).not.toMatch(/accelerator|booster/);
+  expect(exec(["-c", library]).stderr).toMatch(/accelerator.*booster/);
 });

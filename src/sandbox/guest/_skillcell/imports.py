@@ -18,6 +18,11 @@ def is_own_code(filename: str) -> bool:
     return not filename.startswith(_LIBRARIES) and "/site-packages/" not in filename
 
 
+def _is_text(filename: str) -> bool:
+    """Code that has no file: `<string>`, or a name such as `<template>` that was given to `compile`."""
+    return filename.startswith("<") and not filename.startswith(("<code>", "<frozen "))
+
+
 class Witness:
     """The last of the finders, so it is asked only for what no other could find."""
 
@@ -29,8 +34,8 @@ class Witness:
         wanted: str | None = name
         frame: FrameType | None = sys._getframe(1)
         # Text that was given to `exec` belongs to whoever gave it.
-        while frame and (frame.f_code.co_filename == "<string>" or not is_own_code(frame.f_code.co_filename)):
-            if not frame.f_code.co_filename.startswith((*_IMPORTLIB, "<string>")):
+        while frame and (_is_text(frame.f_code.co_filename) or not is_own_code(frame.f_code.co_filename)):
+            if not frame.f_code.co_filename.startswith(_IMPORTLIB) and not _is_text(frame.f_code.co_filename):
                 # A library's own optional import is its own affair, unless importing the library then fails.
                 wanted = None
             elif frame.f_code.co_name == "_find_and_load":
