@@ -99,7 +99,7 @@ export class Kernel {
     this.clock = new Clock(machine, options.now);
     this.entropy = new Entropy(options.entropy);
     const stdio = {
-      stdin: new Stream(S_IFIFO, { read: (into) => this.#readStdin(into) }),
+      stdin: new Stream(S_IFIFO, { read: (into) => this.#readStdin(into), ended: () => this.#stdin?.length === 0 }),
       stdout: new Stream(S_IFIFO, { write: (bytes) => this.#output(STDOUT, bytes) }),
       stderr: new Stream(S_IFIFO, { write: (bytes) => this.#output(STDERR, bytes) }),
     };

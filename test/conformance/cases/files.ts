@@ -133,6 +133,30 @@ try:
 except BlockingIOError: print(len(os.read(reader, 9)), len(open("/dev/random", "rb").read(3)))`,
     "9 3\n",
   ),
+  everywhere(
+    "a pipe hangs up when it is closed and empty, and select calls that readable",
+    `import os, select, selectors
+reader, writer = os.pipe()
+poll = select.poll(); poll.register(reader, select.POLLIN)
+os.write(writer, b"a"); os.read(reader, 9)
+print(poll.poll(0))
+os.close(writer)
+with selectors.DefaultSelector() as selector:
+    selector.register(reader, selectors.EVENT_READ)
+    print(poll.poll() == [(reader, select.POLLHUP)], len(selector.select()), select.select([reader], [], [reader]) == ([reader], [], []))`,
+    "[]\nTrue 1 True\n",
+  ),
+  ...["", "abc"].map((stdin) =>
+    sandboxed(
+      `a loop that polls stdin until it hangs up ends, given ${JSON.stringify(stdin)}`,
+      `import os, select
+poll = select.poll(); poll.register(0, select.POLLIN)
+while poll.poll()[0][1] & select.POLLIN: os.write(1, os.read(0, 2))
+print(poll.poll() == [(0, select.POLLHUP)], select.select([0], [], [])[0])`,
+      `${stdin}True [0]\n`,
+      { stdin },
+    ),
+  ),
   sandboxed(
     "links come out as copies, or are reported",
     `import os

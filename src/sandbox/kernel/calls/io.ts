@@ -10,7 +10,7 @@ const IOV_MAX = 1024;
 const PIPE_BYTES = 65_536;
 const F = { DUPFD: 0, GETFD: 1, SETFD: 2, GETFL: 3, SETFL: 4, GETLK: 12, SETLK: 13, SETLKW: 14, DUPFD_CLOEXEC: 1030 };
 const [FIONBIO, FIONCLEX, FIOCLEX] = [0x5421, 0x5450, 0x5451];
-const [POLLIN, POLLOUT, POLLNVAL] = [1, 4, 32];
+const [POLLIN, POLLOUT, POLLHUP, POLLNVAL] = [1, 4, 16, 32];
 const [PROT_WRITE, MAP_SHARED, F_UNLCK, FOLDER_TYPE, FILE_TYPE] = [2, 1, 2, 3, 4];
 
 function toOffset(offset: bigint): number {
@@ -119,6 +119,7 @@ export function pipe(k: Kernel, result: number): void {
   let position = 0;
   const reader: Stream = new Stream(S_IFIFO, {
     ready: () => position < held.length || writer.references === 0,
+    ended: () => position === held.length && writer.references === 0,
     read(into) {
       const part = held.content.subarray(position, position + into.length);
       into.set(part);
@@ -156,6 +157,8 @@ export function poll(k: Kernel, entries: number, count: number, timeoutMs: numbe
       const { node, writable } = description;
       const possible = node.type !== S_IFIFO ? POLLIN | POLLOUT : writable ? POLLOUT : POLLIN;
       events = node instanceof Stream && !node.ready() ? 0 : possible & entry.getInt16(POLLFD.wanted, true);
+      // As on Linux, whatever was asked for, and without POLLIN: a loop that reads while it gets that would never end.
+      if (node instanceof Stream && node.ended()) events = POLLHUP;
     }
     k.memory.newStruct(at + POLLFD.found, 2).setInt16(0, events, true);
     if (events !== 0) ready++;

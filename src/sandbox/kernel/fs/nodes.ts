@@ -186,10 +186,12 @@ export class Stream extends Node {
   write: (bytes: Uint8Array) => void = () => {};
   /** Whether a read would return at once. */
   ready: () => boolean = () => true;
+  /** Whether all of it has been read, and no more can come. */
+  ended: () => boolean = () => false;
   /** How many bytes a write that must not block can add. */
   room: () => number = () => Number.POSITIVE_INFINITY;
 
-  constructor(type: number, behaviour: Partial<Pick<Stream, "read" | "write" | "ready" | "room">>) {
+  constructor(type: number, behaviour: Partial<Pick<Stream, "read" | "write" | "ready" | "ended" | "room">>) {
     super();
     this.type = type;
     Object.assign(this, behaviour);
