@@ -99,6 +99,8 @@ export interface RunError {
   message: string;
   /** For a caller that shows the output anyway: the message without it. Absent if that would only give the exit code. */
   summary?: string;
+  /** The one of the runner's `limits` that a running script passed, unless that is its time. */
+  limit?: keyof Limits;
   exception?: ScriptException;
 }
 

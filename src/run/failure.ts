@@ -125,7 +125,7 @@ function hintFor(outcome: Outcome, job: Job, backend: BackendName): string {
 }
 
 function describeLimit(limit: LimitName | OutsideLimit, subject: string, limits: Limits): RunError {
-  if (limit === "inputBytes") return { code: "invalid_request", message: tooMuchInput(limits) };
+  if (limit === "inputBytes") return { code: "invalid_request", message: tooMuchInput(limits), limit };
   const what = {
     memoryBytes: `needed more than ${limits[limit]} bytes of memory`,
     processMemoryBytes: `needed more than ${limits[limit]} bytes of memory`,
@@ -142,6 +142,7 @@ function describeLimit(limit: LimitName | OutsideLimit, subject: string, limits:
   return {
     code: ["memoryBytes", "processMemoryBytes", "processes"].includes(limit) ? "memory_limit" : "output_limit",
     message,
+    limit,
   };
 }
 

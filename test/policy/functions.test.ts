@@ -53,7 +53,7 @@ test.for([
     { f: () => "x".repeat(50) },
     { limits: { [limit]: value } },
   );
-  expect((await run()).error).toMatchObject({ code: "output_limit", message: expect.stringContaining(limit) });
+  expect((await run()).error).toMatchObject({ code: "output_limit", limit, message: expect.stringContaining(limit) });
 });
 
 test("input that is not JSON raises, and nothing is called", async () => {

@@ -140,7 +140,7 @@ test.for([
   });
   const { run } = await granting({ network: [origin] }, GET + step, { limits: { [limit]: value } });
   const { error } = await run({ argv: [origin] });
-  expect(error).toMatchObject({ code: "output_limit", message: expect.stringContaining(`limits.${limit}`) });
+  expect(error).toMatchObject({ code: "output_limit", limit, message: expect.stringContaining(`limits.${limit}`) });
   expect(seen).toHaveLength(sent);
 });
 

@@ -26,7 +26,7 @@ test.each([
   ["fileEntries", "output_limit", swallowing("for n in range(21): os.mkdir(str(n))")],
 ])("%s gives %s: %s", async (limit, code, source) => {
   const { error } = await python(source);
-  expect(error).toMatchObject({ code, message: expect.stringContaining(`limits.${limit}`) });
+  expect(error).toMatchObject({ code, limit, message: expect.stringContaining(`limits.${limit}`) });
 });
 
 test("output is kept up to its limit, and the limit itself is allowed", async () => {
