@@ -166,7 +166,7 @@ const wasiCalls = {
   clock_time_get: (k, id: Int, _precision: Long, out: Int) => k.memory.setLong(out, time.readClock(k, id)),
   clock_res_get: (k, _id: Int, out: Int) => k.memory.setLong(out, 1n),
   clock_nanosleep: time.sleep,
-  random_get: (k, buffer: Int, length: Int) => void k.entropy.fill(k.memory.writable(buffer, length)),
+  random_get: (k, buffer: Int, length: Int) => void k.random(k.memory.writable(buffer, length)),
   environ_sizes_get: system.measureEnviron,
   environ_get: system.copyEnviron,
 } satisfies Record<string, HostFunction>;

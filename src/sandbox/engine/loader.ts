@@ -1,20 +1,20 @@
 import { LRUCache } from "lru-cache";
-import { Errno } from "../../contract/errno.ts";
-import { type Ending, type Job, skillPath } from "../../contract/job.ts";
+import { skillPath } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import { PACKAGES_PATH } from "../../contract/packages.ts";
 import type { Source } from "../../files/source.ts";
-import type { WheelSource } from "../../files/wheels.ts";
-import type { InputTree } from "../kernel/fs/inputs.ts";
+import { WheelSource } from "../../files/wheels.ts";
 import { STDLIB_PATH, type Stdlib } from "../kernel/fs/stdlib.ts";
 import { type Kernel, type KernelOptions, UNWIND } from "../kernel/kernel.ts";
 import type { Build, Machine } from "../machine/machine.ts";
 import type { Patch } from "../machine/memory.ts";
 import { message } from "../machine/message.ts";
 import type { Compiler } from "./compiler.ts";
+import type { SandboxJob } from "./job.ts";
 import type { Captured, Layer } from "./layers.ts";
-import { neutralKernel, newMachine } from "./neutral.ts";
+import { Interrupted, isGuestsFault, neutralKernel, newMachine } from "./neutral.ts";
 import { isOverflow } from "./overflow.ts";
+import { Prelude, type Surroundings } from "./prelude.ts";
 
 const CACHE_BYTES = 16 * 1024 * 1024;
 const SLOW_LOAD_MS = 0.5;
@@ -24,19 +24,9 @@ const MAX_ABSENT = 100;
 
 type ImportOptions = Pick<KernelOptions, "supervise" | "library">;
 
-/** The job's time ran out, or it was aborted, while a layer was made for it. */
-export class Interrupted extends Error {
-  readonly ending: Ending;
-
-  constructor(ending: Ending) {
-    super(ending.kind);
-    this.ending = ending;
-  }
-}
-
 type Cache = LRUCache<string, Script>;
 
-/** A script as it is now. It is replaced when its code changes. */
+/** A script as it is now. It is replaced when its code changes, or what its prelude read. */
 export interface Script {
   readonly cache: Cache;
   readonly key: string;
@@ -45,6 +35,7 @@ export interface Script {
   readonly attempts: Uint8Array[];
   /** Makes those anew. */
   messages(): Uint8Array[];
+  readonly prelude?: Prelude | undefined;
   /** The imports that it begins with, less the stdlib's. Known once it has been loaded. */
   leading?: string[];
   /** What loading does to a fresh interpreter's memory. */
@@ -54,11 +45,11 @@ export interface Script {
 }
 
 /**
- * Brings a fresh interpreter to the point just before a script's first line: its code unmarshalled, and the stdlib
- * modules that it imports at the top already imported.
+ * Brings a fresh interpreter to the point where a script first needs its request: its code unmarshalled, the stdlib
+ * modules that it imports at the top imported, and its `Prelude` run.
  *
- * No line of the script runs here, and nothing of a request is in sight. The result therefore depends on the script
- * alone, and is kept as a patch to memory. Applying that is the same as loading again.
+ * Nothing of a request is in sight here. The result therefore depends on the skill alone, and is kept as a patch to
+ * memory. Applying that is the same as loading again.
  *
  * Packages are imported in the same way, but grow memory and serve many scripts. So they make a snapshot of their own,
  * a `Layer`, and a script's patch then lies on that.
@@ -78,17 +69,15 @@ export class Loader {
     this.#limits = limits;
   }
 
-  find(
-    { entry, skill, files }: Pick<Job, "entry" | "skill"> & { files: InputTree },
-    mounts: Record<string, Source>,
-  ): Script {
+  find({ entry, skill, files, mounts, granted, sealed }: SandboxJob): Script {
+    const standing = `${granted ? "granted" : ""} ${sealed ? "sealed" : ""}`;
     const root = (entry.kind === "script" && entry.inPlugin) || skillPath(skill ?? "");
     const source = mounts[root];
     if (entry.kind === "code") {
       const folders = source ? ["", ...(source.list("").get("scripts")?.kind === "folder" ? ["scripts"] : [])] : [];
       const listings = folders.map((folder) => (source as Source).list(folder));
       const siblings = this.#shadows([files.folders.get("") as Set<string>, ...listings]);
-      const fields = ["load", "", "", source ? root : "", siblings];
+      const fields = ["load", "", "", source ? root : "", siblings, standing];
       const imports = topImports(entry.source);
       return this.#script(this.#programs, `${fields}\0${imports}`, fields, undefined, () => imports);
     }
@@ -97,9 +86,12 @@ export class Loader {
     const folder = module ? "" : entry.path.slice(0, Math.max(entry.path.lastIndexOf("/"), 0));
     const siblings = this.#shadows([(source as Source).list(folder)]);
     const file = module ? undefined : this.#compiler.compiled({ source: source as Source, path: entry.path }, path);
-    const fields = ["load", path, module, folder ? `${root}/${folder}` : root, siblings];
+    const fields = ["load", path, module, folder ? `${root}/${folder}` : root, siblings, standing];
     const imports = (): string[] => (file?.code ? topImports(new TextDecoder().decode(file.source)) : []);
-    return this.#script(this.#scripts, fields.join("\0"), fields, file?.code, imports);
+    const wheels = mounts[PACKAGES_PATH];
+    const key = `${fields.join("\0")}\0${Object.keys(mounts)}\0${wheels instanceof WheelSource && wheels.packages.digest}`;
+    if (this.#scripts.peek(key)?.prelude?.reads.holdFor(mounts) === false) this.#scripts.delete(key);
+    return this.#script(this.#scripts, key, fields, file?.code, imports);
   }
 
   /** Those of the names beside a script that hide a module of the stdlib. */
@@ -123,14 +115,13 @@ export class Loader {
       message(fields, code),
       message(fields),
     ];
-    const found = { cache, key, code, attempts: messages(), messages, long: false };
+    const found = { cache, key, code, attempts: messages(), messages, long: false, prelude: code && new Prelude() };
     cache.set(key, found);
     return found;
   }
 
-  /** The same script, to be loaded on a layer. */
+  /** The same script, to be loaded on a layer with no prelude. */
   on(layer: Layer, script: Script): Script {
-    if (layer.key === "") return script;
     const { cache, code, messages } = script;
     const key = `${script.key}\0${layer.key}`;
     const known = cache.get(key);
@@ -154,14 +145,7 @@ export class Loader {
     const machine = newMachine(below.snapshot, this.#limits);
     const absent = new Set<string>();
     let wrote = false;
-    const traces = (): boolean =>
-      wrote ||
-      kernel.starved ||
-      kernel.clock.alarm !== undefined ||
-      kernel.descriptors.count !== 3 ||
-      kernel.tree.cwd !== kernel.tree.work ||
-      kernel.tree.umask !== umask ||
-      kernel.tree.work.children.size + kernel.tmp.children.size > 0;
+    const traces = (): boolean => wrote || kernel.changed;
     const kernel = neutralKernel(machine, this.#stdlib, {
       ...options,
       limits: this.#limits,
@@ -174,7 +158,6 @@ export class Loader {
         absent: [...absent],
       }),
     });
-    const { umask } = kernel.tree;
     for (const folder of [kernel.tree.work, kernel.tmp]) {
       folder.onLook = (name) => absent.add(`/${folder.name}/${absent.size < MAX_ABSENT ? name : "."}`);
     }
@@ -188,11 +171,8 @@ export class Loader {
       const captured = machine.capture(SLACK_BYTES);
       return traces() || captured.size > this.#limits.memoryBytes ? 0 : captured;
     } catch (error) {
-      if (kernel.stopped?.kind === "timeout" || kernel.stopped?.kind === "aborted")
-        throw new Interrupted(kernel.stopped);
-      // The guest's own fault comes again when the run imports for itself. The host's must not be remembered.
-      const thrown = !(error instanceof Error) || error instanceof WebAssembly.RuntimeError || error instanceof Errno;
-      if (thrown || isOverflow(error)) return 0;
+      Interrupted.check(kernel);
+      if (isGuestsFault(error)) return 0;
       throw error;
     }
   }
@@ -201,20 +181,23 @@ export class Loader {
    * A patch can be taken when `build` has the write barrier, which finds the changes. It is worth its memory for a
    * script that loads slowly, or that is `repeated`.
    */
-  load(script: Script, machine: Machine<Kernel>, build: Build, repeated: boolean): void {
+  load(script: Script, machine: Machine<Kernel>, build: Build, repeated: boolean, around: () => Surroundings): void {
     if (script.patch) {
       machine.resetTo(script.patch);
       return;
     }
     machine.reset();
     const started = performance.now();
-    while (!this.#attempt(script, machine, build)) {
-      if (script.attempts.length === 1) throw new Error("the script cannot be loaded");
-      script.attempts.shift();
+    do {
+      while (!this.#attempt(script, machine, build)) {
+        if (script.attempts.length === 1) throw new Error("the script cannot be loaded");
+        script.attempts.shift();
+      }
+    } while (script.prelude?.run(machine, build, this.#stdlib, around()) === false);
+    if (build.tracked && (repeated || performance.now() - started >= SLOW_LOAD_MS)) {
+      script.patch = machine.memory.marked();
+      script.attempts.length = 0;
     }
-    if (!build.tracked || (!repeated && performance.now() - started < SLOW_LOAD_MS)) return;
-    script.patch = machine.memory.marked();
-    script.attempts.length = 0;
     script.cache.delete(script.key);
     script.cache.set(script.key, script);
   }
@@ -232,8 +215,7 @@ export class Loader {
     machine.enter(build, kernel);
     try {
       const answer = machine.send(script.attempts[0] as Uint8Array);
-      if (answer === 0 || kernel.clock.readings + kernel.entropy.readings > 0 || kernel.descriptors.count !== 3)
-        return false;
+      if (answer === 0 || kernel.clock.readings + kernel.entropy.readings > 0 || kernel.changed) return false;
       script.leading ??= new TextDecoder().decode(machine.bytesOf(answer)).split("\n").filter(Boolean);
       return true;
     } catch (error) {
@@ -243,9 +225,9 @@ export class Loader {
   }
 }
 
-function weigh({ key, attempts, patch = [] }: Script): number {
+function weigh({ key, attempts, patch = [], prelude }: Script): number {
   const buffers = [...attempts, ...patch.map(([, bytes]) => bytes)];
-  return buffers.reduce((size, bytes) => size + bytes.length + 128, key.length + 256);
+  return buffers.reduce((size, bytes) => size + bytes.length + 128, key.length + 256 + (prelude?.reads.bytes ?? 0));
 }
 
 /** The unindented imports of a script, each as a module and the names taken from it. A wrong guess only costs time. */

@@ -1,3 +1,5 @@
+import { Errno } from "../../contract/errno.ts";
+import type { Ending } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import type { Source } from "../../files/source.ts";
 import { createImports } from "../boundary.ts";
@@ -5,6 +7,25 @@ import { STDLIB_PATH } from "../kernel/fs/stdlib.ts";
 import { Kernel, type KernelOptions } from "../kernel/kernel.ts";
 import type { Snapshot } from "../machine/image.ts";
 import { Machine } from "../machine/machine.ts";
+import { isOverflow } from "./overflow.ts";
+
+/** The job's time ran out, or it was aborted, while something was made for it. */
+export class Interrupted extends Error {
+  readonly ending: Ending;
+
+  constructor(ending: Ending) {
+    super(ending.kind);
+    this.ending = ending;
+  }
+
+  static check({ stopped }: Kernel): void {
+    if (stopped?.kind === "timeout" || stopped?.kind === "aborted") throw new Interrupted(stopped);
+  }
+}
+
+/** The guest's own fault comes again when a run does the same work for itself. The host's must not be remembered. */
+export const isGuestsFault = (error: unknown): boolean =>
+  !(error instanceof Error) || error instanceof WebAssembly.RuntimeError || error instanceof Errno || isOverflow(error);
 
 export const newMachine = (snapshot: Snapshot, limits: Limits): Machine<Kernel> =>
   new Machine(snapshot, limits.memoryBytes, createImports);

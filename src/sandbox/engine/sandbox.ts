@@ -18,8 +18,9 @@ import type { SandboxJob } from "./job.ts";
 import type { Journal } from "./journal.ts";
 import { type Layer, Layers, prepare } from "./layers.ts";
 import { Libraries } from "./libraries.ts";
-import { Interrupted, Loader, type Script } from "./loader.ts";
-import { newMachine } from "./neutral.ts";
+import { Loader, type Script } from "./loader.ts";
+import { Interrupted, newMachine } from "./neutral.ts";
+import type { Surroundings } from "./prelude.ts";
 import { Route } from "./route.ts";
 import type { Store } from "./store.ts";
 import { ColdStart } from "./warmth.ts";
@@ -97,16 +98,12 @@ export class Sandbox {
 
   #run(job: SandboxJob, journal: Journal): Report | undefined {
     this.#compiler.tracked = this.tracked;
-    const found = this.#loader.find(job, job.mounts);
+    const found = this.#loader.find(job);
     const repeated = found === this.#last;
     this.#last = found;
     const variables = Object.entries(job.env).map(([name, value]) => `${name}=${value}`);
     const code = job.entry.kind === "code" ? new TextEncoder().encode(job.entry.source) : undefined;
-    const standing = [job.granted ? "1" : "", job.sealed ? "1" : ""];
-    const start = message(
-      ["start", `${job.seed}`, ...standing, `${variables.length}`, ...variables, ...job.argv],
-      code,
-    );
+    const start = message(["start", `${job.seed}`, `${variables.length}`, ...variables, ...job.argv], code);
     let cold = this.optimisable || performance.now() < this.coldUntil ? new ColdStart(journal.deadline) : undefined;
     const route = new Route(this.#image, wheelsOf(job));
     route.begin(found.leading ?? [], job);
@@ -115,12 +112,12 @@ export class Sandbox {
 
     for (let restarted = false; ; ) {
       const layer = route.next((below, imports, wheels) => this.#layerOver(below, imports, wheels, journal));
-      const script = this.#loader.on(layer, found);
+      const script = route.withPrelude ? found : this.#loader.on(layer, found);
       const machine = this.#machineOf(layer);
       const quickest = this.#quickest(layer);
       const isNew = !found.leading;
       this.#used.set(layer, repeated ? script : undefined);
-      this.#loader.load(script, machine, quickest, repeated);
+      this.#loader.load(script, machine, quickest, repeated, () => this.#surroundings(job, journal));
       if (isNew && route.begin(found.leading ?? [], job)) continue;
 
       const build = script.long || restarted ? { module: this.#plain, tracked: false } : quickest;
@@ -213,6 +210,18 @@ export class Sandbox {
     this.littered ||= memory.size > snapshot.size + (this.#layers.empty ? 0 : TOLERATED_BYTES);
   }
 
+  #surroundings({ entry, skill, mounts }: SandboxJob, journal: Journal): Surroundings {
+    const owner = entry.kind === "code" ? undefined : skill;
+    return {
+      limits: this.#limits,
+      mounts,
+      compile: (file, path, mounts) => this.#compiler.codeOf(file, path, mounts),
+      fragment: (kernel, kind, text) =>
+        this.#compiler.fragment(owner, kind, text, kernel, () => supervise(kernel, journal)),
+      supervise: (kernel) => supervise(kernel, journal),
+    };
+  }
+
   #kernelFor(
     machine: Machine,
     job: SandboxJob,
@@ -222,7 +231,7 @@ export class Sandbox {
     shouldRestart: (now: number, ticks: number) => unknown,
   ): Kernel {
     const wheels = wheelsOf(job);
-    const owner = job.entry.kind === "code" ? undefined : job.skill;
+    const { compile, fragment } = this.#surroundings(job, journal);
     journal.rewind();
     const kernel = new Kernel(machine, {
       limits: this.#limits,
@@ -235,9 +244,8 @@ export class Sandbox {
       entropy: job.entropy,
       write: (track, bytes) => journal.write(track, bytes),
       ask: (question) => journal.ask(question),
-      compile: (file, path) => this.#compiler.codeOf(file, path, job.mounts),
-      fragment: (kernel, kind, text) =>
-        this.#compiler.fragment(owner, kind, text, kernel, () => supervise(kernel, journal)),
+      compile: (file, path) => compile(file, path, job.mounts),
+      fragment,
       route,
       library: wheels && ((path) => this.#libraries.find(wheels, path)),
       // Its machine will be thrown away, so it gains nothing from giving the library a barrier.

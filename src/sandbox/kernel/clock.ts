@@ -11,6 +11,7 @@ const UPTIME_NS = 1_000_000_000_000n;
 export class Clock {
   readonly #machine: Machine;
   readonly #start: string;
+  readonly #beforeReading: (() => void) | undefined;
   #startNs: bigint | undefined;
   #readings = 0;
   #slept = 0n;
@@ -18,8 +19,9 @@ export class Clock {
   /** The `elapsed` time at which SIGALRM is due. */
   alarm: bigint | undefined;
 
-  constructor(machine: Machine, start: string) {
+  constructor(machine: Machine, start: string, beforeReading?: () => void) {
     this.#machine = machine;
+    this.#beforeReading = beforeReading;
     this.#start = start;
   }
 
@@ -29,6 +31,7 @@ export class Clock {
 
   /** Time spent working. Every reading takes time, so a loop that waits for the clock ends. */
   cpuTime(): bigint {
+    this.#beforeReading?.();
     const polls = (this.ticks + 1) * POLLS_PER_TICK - this.#machine.fuel.value;
     return BigInt(polls * NS_PER_POLL + ++this.#readings * NS_PER_READING);
   }
@@ -48,6 +51,7 @@ export class Clock {
 
   /** Lets time pass, at once. Returns false if the alarm cut it short. */
   sleep(duration: bigint): boolean {
+    this.#beforeReading?.();
     const untilAlarm = this.alarm === undefined ? duration : this.alarm - this.elapsed();
     const passed = untilAlarm < duration ? untilAlarm : duration;
     if (passed > 0n) this.#slept += passed;

@@ -13,7 +13,7 @@ import { Descriptors, O } from "./fs/descriptors.ts";
 import { InputFolder, InputTree } from "./fs/inputs.ts";
 import { createRoot } from "./fs/layout.ts";
 import { EMPTY, type Folder, S_IFIFO, type SourceFile, Stream } from "./fs/nodes.ts";
-import { Tree } from "./fs/tree.ts";
+import { Tree, UMASK } from "./fs/tree.ts";
 
 /** What a run records as it goes, so that it survives the death of the worker. Refusals are lines of JSON. */
 export const [STDOUT, STDERR, REFUSALS] = [1, 2, 3] as const;
@@ -47,6 +47,8 @@ export interface KernelOptions {
   supervise(kernel: Kernel): void;
   /** Called before memory grows. It may stop the run. */
   beforeGrowth?(kernel: Kernel): void;
+  /** Called before the clock or randomness is used. It may stop the run. */
+  beforeReading?(): void;
   /** A library by its path among the wheels, or why it cannot be used. Without this, there are none. */
   library?: ((path: string) => Library | string) | undefined;
   /** Called before a library is added. It may stop the run. */
@@ -61,6 +63,8 @@ export interface KernelOptions {
 
 /** Thrown from an import to unwind the guest. */
 export const UNWIND: unique symbol = Symbol("unwind");
+
+const modeOf = (fd: number): number => (fd === 0 ? O.RDONLY : O.WRONLY);
 
 /** The operating system that one run sees. Nothing in it outlives the run. */
 export class Kernel {
@@ -87,6 +91,7 @@ export class Kernel {
   /** To the guest's last request on the channel. */
   answer = EMPTY;
   readonly #refused: Refused[] = [];
+  readonly #stdio: Stream[];
   #outputBytes = 0;
   #asked = false;
   #stdin: Uint8Array | undefined;
@@ -96,7 +101,7 @@ export class Kernel {
     this.machine = machine;
     this.memory = machine.memory;
     this.limits = options.limits;
-    this.clock = new Clock(machine, options.now);
+    this.clock = new Clock(machine, options.now, options.beforeReading);
     this.entropy = new Entropy(options.entropy);
     const stdio = {
       stdin: new Stream(S_IFIFO, { read: (into) => this.#readStdin(into), ended: () => this.#stdin?.length === 0 }),
@@ -105,11 +110,33 @@ export class Kernel {
     };
     const work = new InputFolder(options.files ?? InputTree.NONE);
     this.tmp = new InputFolder(options.tmpFiles ?? InputTree.NONE);
-    const root = createRoot(options.mounts, { work, tmp: this.tmp }, stdio, (into) => this.entropy.fill(into));
+    const root = createRoot(options.mounts, { work, tmp: this.tmp }, stdio, (into) => this.random(into));
     this.tree = new Tree(this, root, work);
     this.descriptors = new Descriptors(this.tree);
-    for (const stream of Object.values(stdio))
-      this.descriptors.open(stream, stream === stdio.stdin ? O.RDONLY : O.WRONLY);
+    this.#stdio = Object.values(stdio);
+    for (const [fd, stream] of this.#stdio.entries()) this.descriptors.open(stream, modeOf(fd));
+  }
+
+  /** Whether the guest has left anything outside its memory that a new kernel would not have, output aside. */
+  get changed(): boolean {
+    const { descriptors, tree } = this;
+    const isAsOpened = (stream: Stream, fd: number): boolean =>
+      descriptors.find(fd)?.node === stream && descriptors.get(fd).flags === modeOf(fd);
+    return (
+      this.starved ||
+      this.zoned ||
+      this.clock.alarm !== undefined ||
+      descriptors.count + descriptors.closeOnExec.size !== this.#stdio.length ||
+      !this.#stdio.every(isAsOpened) ||
+      tree.cwd !== tree.work ||
+      tree.umask !== UMASK ||
+      tree.work.children.size + this.tmp.children.size > 0
+    );
+  }
+
+  random(into: Uint8Array): number {
+    this.options.beforeReading?.();
+    return this.entropy.fill(into);
   }
 
   /** Whether it has sent nothing outside, but for a wish for stdin. */

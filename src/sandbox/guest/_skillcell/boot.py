@@ -38,9 +38,7 @@ def boot(native_modules: set[str], preload: bool) -> None:
         fragments.install()
         warmup.exercise()
     startup.preloaded += [
-        name
-        for name in sys.modules
-        if name not in native_modules and name.partition(".")[0] not in ("_skillcell", "importlib", "encodings")
+        name for name in sys.modules if name not in native_modules and name.partition(".")[0] not in startup.OURS
     ]
     vars(sys.modules[__name__])["dispatch"] = entry.dispatch
     gc.collect()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from . import bytecode, fragments, packages, shutdown, startup, zone
+from . import bytecode, fragments, packages, prelude, shutdown, startup, zone
 
 
 def _start_child(_tail: bytes, *fields: str) -> object:
@@ -13,6 +13,8 @@ def _start_child(_tail: bytes, *fields: str) -> object:
 
 _commands: dict[str, Callable[..., object]] = {
     "load": startup.load,
+    "prelude": startup.start_prelude,
+    "reached": prelude.reached,
     "start": startup.start,
     "child": _start_child,
     "finish": lambda _tail: shutdown.finish(None),

@@ -9,27 +9,33 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from importlib.machinery import SourceFileLoader
+from types import CodeType
 from typing import Any
 
-from . import host, packages, sealing, zone
+from . import host, packages, prelude, sealing, zone
 
 _STANDARD = sys.stdlib_module_names | {"skillcell"}
 
-# Modules that the image holds and a new native interpreter would not.
+# Modules that are loaded before a script's first line and would not be natively, but for those of `OURS`.
+OURS = ("_skillcell", "importlib", "encodings")
 preloaded: list[str] = []
 
 # The globals of the image's `logging` module, which a script may drop from `sys.modules`.
 logging_state: dict[str, Any] = {}
 _main: Callable[[], object] | None = None
+_script: CodeType | None = None
 # A buffer closes its file when it is freed.
 _buffers: list[object] = []
 
 
-def load(code: bytes, path: str, module: str, folder: str, siblings: str, *imports: str) -> bytes:
+def load(code: bytes, path: str, module: str, folder: str, siblings: str, standing: str, *imports: str) -> bytes:
     """Do the part that depends only on the script. The host keeps the result for later runs (see loader.ts)."""
     global _main
     shadowed = make_way_for(siblings.split("/"))
     _import_early(() if shadowed else imports)
+    host.granted = "granted" in standing
+    if "sealed" in standing:
+        sealing.seal()
     if not path:
         # Code runs as with `python -c`. `folder` is its skill's, if it has one.
         sys.path[:0] = ["", folder, f"{folder}/scripts"] if folder else [""]
@@ -45,9 +51,18 @@ def load(code: bytes, path: str, module: str, folder: str, siblings: str, *impor
         namespace.update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
         if code:
             compiled = marshal.loads(code)
-            _main = partial(exec, compiled, namespace)
+            _use(compiled)
             return packages.load(compiled, imports)
     return b""
+
+
+def _use(script: CodeType) -> None:
+    global _main, _script
+    _main, _script = partial(exec, script, vars(sys.modules["__main__"])), script
+
+
+def start_prelude(_tail: bytes, limit: str) -> Callable[[], object]:
+    return prelude.prepare(_script, int(limit), _use)
 
 
 def make_way_for(siblings: Iterable[str]) -> bool:
@@ -55,7 +70,7 @@ def make_way_for(siblings: Iterable[str]) -> bool:
     shadowed = {name.removesuffix(".py") for name in siblings} & _STANDARD
     if any(name in sys.modules and name not in sys.builtin_module_names for name in shadowed):
         for name in preloaded:
-            del sys.modules[name]
+            sys.modules.pop(name, None)
     return bool(shadowed)
 
 
@@ -67,11 +82,14 @@ def module_runner(name: str) -> Callable[[], object]:
 
 def _import_early(imports: tuple[str, ...]) -> None:
     """Each item is a module, then the names that the script takes from it."""
+    before = len(sys.modules)
     for module, *names in map(str.split, imports):
         if module.partition(".")[0] in _STANDARD or module == "_skillcell.commands":
             # The script's own import raises it again.
             with suppress(Exception):
                 __import__(module, fromlist=names)
+    if len(sys.modules) > before:
+        preloaded.extend(name for name in list(sys.modules)[before:] if name.partition(".")[0] not in OURS)
     # The host must see any output now, to know that it cannot keep this state.
     sys.stdout.flush()
     sys.stderr.flush()
@@ -81,12 +99,8 @@ def _import_early(imports: tuple[str, ...]) -> None:
     gc.freeze()
 
 
-def start(source: bytes, seed: str, granted: str, sealed: str, variables: str, *rest: str) -> Callable[[], object]:
+def start(source: bytes, seed: str, variables: str, *rest: str) -> Callable[[], object]:
     """Return what runs the script. The host calls it, so that no frame of ours is beneath the script's."""
-    if granted:
-        host.granted = True
-    if sealed:
-        sealing.seal()
     count = int(variables)
     begin(seed, dict(entry.split("=", 1) for entry in rest[:count]) if count else {})
     sys.argv += rest[count:]
@@ -122,6 +136,7 @@ def program(source: str) -> Callable[[], object]:
 def begin(seed: str, variables: dict[str, str], use_path: bool = True) -> None:
     """Set the seed and the variables, and act on those that an interpreter reads as it starts."""
     if variables:
+        prelude.check(variables)
         if folder := variables.pop("SKILLCELL_CWD", ""):
             os.chdir(folder)
         os.environ.update(variables)
@@ -129,7 +144,8 @@ def begin(seed: str, variables: dict[str, str], use_path: bool = True) -> None:
             zone.tzset()
         if use_path and (paths := variables.get("PYTHONPATH")):
             at = next(at for at, folder in enumerate(sys.path) if folder.startswith("/lib/"))
-            sys.path[at:at] = map(os.path.abspath, paths.split(":"))
+            sys.path[at:at] = folders = [*map(os.path.abspath, paths.split(":"))]
+            make_way_for(name for folder in filter(os.path.isdir, folders) for name in os.listdir(folder))
         if use_path and variables.get("PYTHONUNBUFFERED", "") not in ("", "0"):
             unbuffer()
     if seed != "0":

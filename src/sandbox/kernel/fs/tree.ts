@@ -12,6 +12,7 @@ const MAX_MISSED = 20;
 const NO_FILE = /^(<.*>)?$/;
 /** Places where the stdlib and imports look for things as a matter of course. */
 const SYSTEM_PATH = /^\/(bin|dev|etc|lib|packages|proc|skills|sys|usr|venv)(\/|$)/;
+export const UMASK = 0o022;
 export const [R_OK, W_OK, X_OK] = [4, 2, 1];
 
 /** Where a path leads: a name in a folder, and the node that has it, if any. */
@@ -35,7 +36,7 @@ export interface Owner {
 export class Tree {
   readonly root: Folder;
   cwd: Folder;
-  umask = 0o022;
+  umask = UMASK;
   readonly mappings = new Mappings();
   readonly work: Folder;
   readonly #owner: Owner;

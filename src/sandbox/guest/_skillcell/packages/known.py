@@ -8,8 +8,7 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
-# With a common one, an import that seeds a generator could leave it as it was.
-UNLIKELY_SEED = 0x9E3779B1
+from ..watching import UNLIKELY_SEED, replaced
 
 # Modules, with all below them, whose readings of the clock, randomness or arguments leave nothing that a script sees,
 # but for what `_RENEWALS` puts right. Most salt a hash table, as PYTHONHASHSEED would.
@@ -91,16 +90,6 @@ def renewals(before: set[str]) -> list[Callable[[], None]]:
     return [
         prepare(sys.modules[name]) for name, prepare in _RENEWALS.items() if name in sys.modules and name not in before
     ]
-
-
-@contextmanager
-def replaced(owner: Any, name: str, value: object) -> Generator[None]:
-    old = getattr(owner, name)
-    setattr(owner, name, value)
-    try:
-        yield
-    finally:
-        setattr(owner, name, old)
 
 
 @contextmanager

@@ -19,12 +19,11 @@ from importlib.machinery import PathFinder
 from types import ModuleType
 from typing import Any
 
-from .. import host, packages
+from .. import host, packages, watching
 from ..imports import forget_misses
 from . import ROOT, known, warmup
 
 _STDLIB = os.path.dirname(os.__file__)
-_EVERY_VARIABLE = b"="
 _environ: Any = os.environ
 _import = builtins.__import__
 
@@ -87,7 +86,7 @@ class Layer:
             changed = {name for name, _ in _environ._data.items() ^ self.environment.items()}
             if os.environ.get("TZ") == "UTC":
                 changed.discard(b"TZ")
-            if changed & self.variables or _EVERY_VARIABLE in self.variables:
+            if changed & self.variables or watching.EVERY_VARIABLE in self.variables:
                 return False
         if any(sys.modules.get(name, module) is not module for name, module in self.hidden.items()):
             return False
@@ -157,14 +156,12 @@ class _Watch:
 
     @contextmanager
     def installed(self) -> Generator[None]:
-        path, variables = list(sys.path), _noting(self.layer.variables)(_environ._data)
+        path = list(sys.path)
         stand_ins: list[tuple[Any, str, object]] = [
             (packages, "observe", self.observe),
             (host, "seed", self),
             (builtins, "__import__", self.importer),
             (os, "getcwd", self.getcwd),
-            (os.environ, "_data", variables),
-            (os.environb, "_data", variables),
         ]
         arguments = {name: sys.__dict__.pop(name) for name in ("argv", "orig_argv")}
         sys.__dict__["__getattr__"] = self.argv
@@ -172,16 +169,14 @@ class _Watch:
         sys.path[:] = [_STDLIB, ROOT]
         sys.path_importer_cache.pop(ROOT, None)
         with ExitStack() as stack:
+            stack.enter_context(watching.noting_variables(self.layer.variables))
             for stand_in in stand_ins:
-                stack.enter_context(known.replaced(*stand_in))
+                stack.enter_context(watching.replaced(*stand_in))
             yield
         sys.path[:] = path
         sys.meta_path.remove(self)
         del sys.__dict__["__getattr__"]
         sys.__dict__.update(arguments)
-        # A package may have set variables, as it would have in the run.
-        _environ._data.clear()
-        _environ._data.update(variables.items())
 
     def note_reading(self) -> None:
         """It belongs to the innermost module that is being imported. With none, it is an exercise's."""
@@ -208,6 +203,11 @@ class _Watch:
         self.note_reading()
         return "0"
 
+    def __lshift__(self, _bits: int) -> int:
+        """As `host.seed`, for a child, which only a run can have."""
+        self.spoilt = True
+        return 0
+
     def argv(self, name: str) -> object:
         if name not in ("argv", "orig_argv"):
             raise AttributeError(f"module 'sys' has no attribute {name!r}")
@@ -223,23 +223,6 @@ def _seen() -> Any:
     return json.loads(host.request("seen"))
 
 
-def _noting(variables: set[bytes]) -> type[dict[bytes, bytes]]:
-    class Noting(dict[bytes, bytes]):
-        def __getitem__(self, name: bytes) -> bytes:
-            variables.add(name)
-            return super().__getitem__(name)
-
-        def __setitem__(self, name: bytes, value: bytes) -> None:
-            variables.add(name)
-            super().__setitem__(name, value)
-
-        def __iter__(self) -> Iterator[bytes]:
-            variables.add(_EVERY_VARIABLE)
-            return super().__iter__()
-
-    return Noting
-
-
 def make(imports: tuple[str, ...]) -> int:
     """Return how many of the imports can be kept. The host keeps this interpreter only if that is all of them."""
     earlier = list(packages.pending)
@@ -250,7 +233,7 @@ def make(imports: tuple[str, ...]) -> int:
     layer = Layer()
     watch = _Watch(layer)
     unseeded = random.getstate()
-    random.seed(known.UNLIKELY_SEED)
+    random.seed(watching.UNLIKELY_SEED)
     state, exercised, logging = random.getstate(), set(before), _logging()
     with watch.installed():
         for done, (module, *names) in enumerate(map(str.split, imports)):
