@@ -15,11 +15,14 @@ export function clearNotice(): void {
 /** Asks before work is given up. `keep` has the focus, and is also what Escape chooses. */
 export function agreesTo(question: string, lose: string, keep = "Cancel"): Promise<boolean> {
   return new Promise((resolve) => {
-    const choices = [button(keep, () => dialog.close()), button(lose, () => dialog.close("lose"))];
-    const onclose = (): void => {
+    // Not left to the `close` event, which comes later: a key that is pressed in between would be lost.
+    const answer = (agrees: boolean): void => {
+      dialog.close();
       dialog.remove();
-      resolve(dialog.returnValue === "lose");
+      resolve(agrees);
     };
+    const choices = [button(keep, () => answer(false)), button(lose, () => answer(true))];
+    const onclose = (): void => answer(false);
     const content = [h("p", {}, question), h("div", { className: "row" }, ...choices)];
     const dialog: HTMLDialogElement = h("dialog", { ariaLabel: question, onclose }, ...content);
     document.body.appendChild(dialog).showModal();
