@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { MessageChannel } from "node:worker_threads";
 import { Piscina } from "piscina";
@@ -9,6 +10,7 @@ import { packagePath } from "../../paths.ts";
 import type { Report } from "../../sandbox/engine/sandbox.ts";
 import { COLD_MS } from "../../sandbox/engine/warmth.ts";
 import type { Track } from "../../sandbox/kernel/kernel.ts";
+import { Awake } from "./awake.ts";
 import { Packer } from "./parcel.ts";
 import { SharedMonitor } from "./shared-monitor.ts";
 import type { Listener, Thread } from "./thread.ts";
@@ -18,8 +20,13 @@ import type { Reply, Start, Task } from "./worker.ts";
 const RUNS_BEFORE_TRACKING = 8;
 /** Output past this size leaves that much of the shared buffer resident. */
 const LARGE_OUTPUT_BYTES = 4 * 1024 * 1024;
+/** A thread stays awake this long for a message, if the last one came as soon. */
+const AWAKE_MS = 0.3;
 
 let runs = 0;
+/** The threads of the whole process that have a job. */
+const busy = new Set<Thread>();
+const cores = availableParallelism();
 let warmAt: number | undefined;
 let tracked: WebAssembly.Module | undefined;
 
@@ -46,6 +53,10 @@ export class PiscinaThread implements Thread {
   /** The job that is under way. */
   #pending: { resolve(report: Report): void; reject(error: Error): void } | undefined;
   #hasTracked = false;
+  readonly #awake = new Awake();
+  /** Of the last job, by `performance.now()`. */
+  #sentAt = 0;
+  #repliedAt = 0;
   #killed: Promise<void> | undefined;
 
   constructor(limits: Limits, { oneRun = false, filename = packagePath("dist/worker.cjs") }: ThreadOptions) {
@@ -88,7 +99,12 @@ export class PiscinaThread implements Thread {
 
   run(job: Job, listener: Listener): Promise<Report> {
     if (++runs === RUNS_BEFORE_TRACKING) void startTracking();
-    const task: Task = { parcel: this.#packer.pack(job), tracked: this.#hasTracked ? undefined : tracked };
+    const [parcel, now] = [this.#packer.pack(job), performance.now()];
+    const patience = (lastMs: number): number => (busy.size === 0 && cores > 1 && lastMs < AWAKE_MS ? AWAKE_MS : 0);
+    const task: Task = { parcel, tracked: this.#hasTracked ? undefined : tracked, awakeMs: patience(now - this.#repliedAt) };
+    this.#awake.for(patience(this.#repliedAt - this.#sentAt));
+    this.#sentAt = now;
+    busy.add(this);
     this.#hasTracked = tracked !== undefined;
     this.#listener = listener;
     this.#monitor.clear(listener.output !== undefined);
@@ -118,6 +134,9 @@ export class PiscinaThread implements Thread {
     if (this.#listener?.output) this.#monitor.deliver(this.#listener.output);
     if (news && "report" in news) {
       this.#channel.port1.unref();
+      this.#repliedAt = performance.now();
+      this.#awake.end();
+      busy.delete(this);
       this.bloated ||= news.littered;
       this.#pending?.resolve(news.report);
     } else if (news) void this.#listener?.ask(news).then((answer) => this.#monitor.answer(answer));
@@ -125,6 +144,7 @@ export class PiscinaThread implements Thread {
 
   kill(): Promise<void> {
     this.dead = true;
+    busy.delete(this);
     this.#channel.port1.close();
     // A second `destroy` would end piscina's destroying state early, and it would then start another worker.
     this.#killed ??= this.#piscina.destroy().catch(() => {});

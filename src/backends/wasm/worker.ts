@@ -7,6 +7,7 @@ import { diskArchive } from "../../files/disk-archive.ts";
 import { loadImage, type StoredImage } from "../../image/stored.ts";
 import { Journal } from "../../sandbox/engine/journal.ts";
 import { type Report, Sandbox } from "../../sandbox/engine/sandbox.ts";
+import { Awake } from "./awake.ts";
 import { DiskStore } from "./disk-store.ts";
 import { holdOptimiser } from "./optimiser.ts";
 import { type Parcel, Unpacker } from "./parcel.ts";
@@ -27,6 +28,8 @@ export interface Start {
 export interface Task {
   parcel: Parcel;
   tracked: WebAssembly.Module | undefined;
+  /** How long to stay `Awake` for the next. */
+  awakeMs: number;
 }
 
 export type Reply = { report: Report; littered: boolean };
@@ -43,7 +46,8 @@ export default function start({ image, limits, store, port, coldMs, oneRun, ...s
   sandbox.tidy();
   const warming = coldMs > 0 && !oneRun ? setTimeout(() => sandbox.warmUp(), IDLE_BEFORE_WARMING_MS) : undefined;
 
-  port.on("message", ({ parcel, tracked }: Task) => {
+  const awake = new Awake();
+  port.on("message", ({ parcel, tracked, awakeMs }: Task) => {
     clearTimeout(warming);
     sandbox.tracked ??= tracked;
     const report = sandbox.run(unpacker.unpack(parcel), new Journal(monitor, parcel.remainingMs)) as Report;
@@ -53,5 +57,6 @@ export default function start({ image, limits, store, port, coldMs, oneRun, ...s
     );
     port.postMessage({ report, littered: sandbox.littered } satisfies Reply, transfer);
     if (!oneRun) sandbox.tidy();
+    awake.for(awakeMs);
   });
 }

@@ -39,7 +39,7 @@ export interface Script {
   /** The imports that it begins with, less the stdlib's. Known once it has been loaded. */
   leading?: string[];
   /** What loading does to a fresh interpreter's memory. */
-  patch?: Patch;
+  patch?: Patch | undefined;
   /** Whether its last run was too long to gain from the write barrier. */
   long: boolean;
 }
@@ -194,10 +194,8 @@ export class Loader {
         script.attempts.shift();
       }
     } while (script.prelude?.run(machine, build, this.#stdlib, around()) === false);
-    if (build.tracked && (repeated || performance.now() - started >= SLOW_LOAD_MS)) {
-      script.patch = machine.memory.marked();
-      script.attempts.length = 0;
-    }
+    if (build.tracked && (repeated || performance.now() - started >= SLOW_LOAD_MS)) script.patch = machine.memory.marked();
+    if (script.patch) script.attempts.length = 0;
     script.cache.delete(script.key);
     script.cache.set(script.key, script);
   }

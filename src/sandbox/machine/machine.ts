@@ -34,6 +34,8 @@ export type { Build };
 export const MAX_SLOTS = 262_144;
 /** An engine may keep a copy of the call table for each library. This bounds the slots of them all. */
 const MAX_COPIED_SLOTS = 16_000_000;
+/** A patch that is wanted again this many times running is likely to be wanted many more. */
+const STREAK = 8;
 
 interface Instance {
   build: Build;
@@ -58,6 +60,8 @@ export class Machine<Kernel = unknown> {
   #instance!: Instance;
   #dirty: "no" | "marked" | "anywhere" = "no";
   #patch: Patch | undefined;
+  #lastPatch: Patch | undefined;
+  #streak = 0;
   /** The libraries that it has beyond its snapshot's. */
   readonly #added: Placed[] = [];
   readonly #instances = new Map<WebAssembly.Module, Instance>();
@@ -109,18 +113,23 @@ export class Machine<Kernel = unknown> {
   /** Resets, then applies a patch. It does nothing if that was the last thing done. */
   resetTo(patch: Patch): void {
     if (this.#patch === patch) return;
-    this.reset();
-    this.memory.apply(patch);
+    this.#streak = patch === this.#lastPatch ? this.#streak + 1 : 0;
+    if (!this.#restore(patch)) this.memory.apply(patch, this.#streak >= STREAK && this.#dirty !== "anywhere");
     this.#dirty = "marked";
-    this.#patch = patch;
+    this.#patch = this.#lastPatch = patch;
   }
 
   reset(): void {
-    if (this.grown) throw new Error("A machine that has grown cannot be reset.");
-    if (this.#dirty === "marked") this.memory.restoreMarked();
-    else if (this.#dirty === "anywhere") this.memory.restoreAll();
+    this.#restore();
     this.#dirty = "no";
-    this.#patch = undefined;
+    this.#patch = this.#lastPatch = undefined;
+  }
+
+  /** Returns whether `patch` is still applied. */
+  #restore(patch?: Patch): boolean {
+    if (this.grown) throw new Error("A machine that has grown cannot be reset.");
+    if (this.#dirty === "anywhere") this.memory.restoreAll();
+    return this.#dirty === "marked" && this.memory.restoreMarked(patch);
   }
 
   instantiate(build: Build): Instance {

@@ -28,6 +28,8 @@ export class GuestMemory {
   /** The snapshot's bytes for each card that runs have written, ready to copy: most runs write the same cards. */
   readonly #originals: (Uint8Array | undefined)[];
   #originalCount = 0;
+  /** While a patch is held: it, and what stands in for the originals of the cards that it reaches. */
+  #held: { patch: Patch; cards: (Uint8Array | undefined)[] } | undefined;
 
   constructor(snapshot: Snapshot, maxBytes: number) {
     this.#snapshot = snapshot;
@@ -114,6 +116,7 @@ export class GuestMemory {
 
   /** Puts every byte back. Memory must not have grown. */
   restoreAll(): void {
+    this.#held = undefined;
     let position = 0;
     for (const [start, end] of this.#snapshot.segments) {
       this.#bytes.fill(0, position, start);
@@ -123,27 +126,45 @@ export class GuestMemory {
     copyImage(this.#snapshot, this.#bytes, 0);
   }
 
-  /** Puts every byte back, given that only code with the write barrier has run since the last restore. */
-  restoreMarked(): void {
+  /**
+   * Puts every byte back, given that only code with the write barrier has run since the last restore. If `patch` is the
+   * one that is held, it may stay applied. Returns whether it did.
+   */
+  restoreMarked(patch?: Patch): boolean {
+    if (this.#held && this.#held.patch !== patch) {
+      this.#mark(this.#held.patch);
+      this.#held = undefined;
+    }
+    const held = this.#held?.cards ?? this.#originals;
     const { cards } = this.#snapshot.layout;
     const table = this.#bytes.subarray(cards, cards + CARD_TABLE_BYTES);
-    if (table.subarray((cards >>> CARD_SHIFT) - 1, (cards + CARD_TABLE_BYTES) >>> CARD_SHIFT).includes(1)) {
+    if (this.#forged) {
       this.restoreAll();
-      return;
+      return false;
     }
     const count = this.size >>> CARD_SHIFT;
     const words = new Int32Array(table.buffer, cards, count / 4 + 1);
     for (let word = 0; word < words.length; word++) {
       if (words[word] === 0) continue;
       for (let card = word * 4; card < word * 4 + 4 && card < count; card++) {
-        if (table[card] !== 0) this.#bytes.set(this.#originals[card] ?? this.#original(card), card << CARD_SHIFT);
+        if (table[card] === 0) continue;
+        this.#bytes.set(held[card] ?? this.#originals[card] ?? this.#original(card), card << CARD_SHIFT);
       }
       words[word] = 0;
     }
+    return this.#held !== undefined;
   }
 
-  /** The cards that have been marked since the last restore, as they are now. */
-  marked(): Patch {
+  /** Whether the guest has written to the card table itself, which then says nothing. */
+  get #forged(): boolean {
+    const { cards } = this.#snapshot.layout;
+    const [first, end] = [(cards >>> CARD_SHIFT) - 1, (cards + CARD_TABLE_BYTES) >>> CARD_SHIFT];
+    return this.#bytes.subarray(cards + first, cards + end).includes(1);
+  }
+
+  /** The cards that have been marked since the last restore, as they are now, if the marks can be trusted. */
+  marked(): Patch | undefined {
+    if (this.#forged) return undefined;
     const { cards } = this.#snapshot.layout;
     const table = this.#bytes.subarray(cards, cards + (this.size >>> CARD_SHIFT));
     const patch: Patch = [];
@@ -156,10 +177,26 @@ export class GuestMemory {
     return patch;
   }
 
-  apply(patch: Patch): void {
+  /** Applies a patch to restored memory. To `hold` it costs more now, and spares later restores to the same patch. */
+  apply(patch: Patch, hold: boolean): void {
+    for (const [start, bytes] of patch) this.#bytes.set(bytes, start);
+    if (!hold) {
+      this.#mark(patch);
+      return;
+    }
+    const cards = new Array<Uint8Array | undefined>(this.#originals.length);
+    for (const [start, { length }] of patch) {
+      // The card before it spills into it, and it spills into the card after.
+      for (let card = Math.max((start >>> CARD_SHIFT) - 1, 0); card << CARD_SHIFT < start + length; card++) {
+        cards[card] = this.#bytes.slice(card << CARD_SHIFT, ((card + 1) << CARD_SHIFT) + CARD_SPILL);
+      }
+    }
+    this.#held = { patch, cards };
+  }
+
+  #mark(patch: Patch): void {
     const { cards } = this.#snapshot.layout;
     for (const [start, bytes] of patch) {
-      this.#bytes.set(bytes, start);
       const end = cards + ((start + bytes.length) >>> CARD_SHIFT);
       for (let mark = cards + (start >>> CARD_SHIFT); mark < end; mark++) this.#bytes[mark] = 1;
     }
