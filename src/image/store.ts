@@ -74,22 +74,24 @@ function buildInWorker(folders: string[]): Promise<void> {
   }).finally(() => isTTY && process.stderr.write("\r\x1b[K"));
 }
 
+type Compile = (wasm: Uint8Array<ArrayBuffer>) => Promise<WebAssembly.Module>;
+
 let opened: Promise<StoredImage> | undefined;
 let tracked: Promise<WebAssembly.Module> | undefined;
 
 /** Opens the image once for the whole process, so that all runners share its compiled code. */
-export function openImage(): Promise<StoredImage> {
-  opened ??= open().catch((error: unknown) => {
+export function openImage(compile: Compile = WebAssembly.compile): Promise<StoredImage> {
+  opened ??= open(compile).catch((error: unknown) => {
     opened = undefined;
     throw error;
   });
   return opened;
 }
 
-async function open(): Promise<StoredImage> {
+async function open(compile: Compile): Promise<StoredImage> {
   const { folder, manifest } = await ensureImage();
   const path = (name: ImageFile): string => join(folder, name);
-  const module = WebAssembly.compile(readFileSync(path("plain.wasm")));
+  const module = compile(readFileSync(path("plain.wasm")));
   const fd = (name: ImageFile): number => openSync(path(name), "r");
   const packs = { memory: fd("memory.bin"), sources: fd("sources.bin"), bytecode: fd("bytecode.bin") };
   return { folder, manifest, ...packs, module: await module };

@@ -18,3 +18,17 @@ export function holdOptimiser({ folder }: StoredImage): () => WebAssembly.Module
     return new WebAssembly.Module(Buffer.concat([readFileSync(join(folder, "plain.wasm")), DIFFERENCE]));
   };
 }
+
+/**
+ * V8 validates every function of a module at once, though a run calls few of them. This has it validate each at its first
+ * call. It is only for the image, whose checksum is known, and the flag is back before any other module is compiled.
+ */
+export async function compileLazily(wasm: Uint8Array<ArrayBuffer>): Promise<WebAssembly.Module> {
+  const { setFlagsFromString } = process.getBuiltinModule("node:v8");
+  setFlagsFromString("--wasm-lazy-validation");
+  try {
+    return new WebAssembly.Module(wasm);
+  } finally {
+    setFlagsFromString("--no-wasm-lazy-validation");
+  }
+}

@@ -11,6 +11,7 @@ import type { Report } from "../../sandbox/engine/sandbox.ts";
 import { COLD_MS } from "../../sandbox/engine/warmth.ts";
 import type { Track } from "../../sandbox/kernel/kernel.ts";
 import { Awake } from "./awake.ts";
+import { compileLazily } from "./optimiser.ts";
 import { Packer } from "./parcel.ts";
 import { SharedMonitor } from "./shared-monitor.ts";
 import type { Listener, Thread } from "./thread.ts";
@@ -84,7 +85,7 @@ export class PiscinaThread implements Thread {
       });
     });
     const start = async (): Promise<void> => {
-      const image = await openImage();
+      const image = await openImage(oneRun ? compileLazily : undefined);
       // All threads share the compiled code, so only the first find it cold.
       warmAt ??= performance.now() + COLD_MS;
       const coldMs = warmAt - performance.now();

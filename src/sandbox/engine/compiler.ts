@@ -15,8 +15,6 @@ import { remember, type Store } from "./store.ts";
 
 const CACHE_BYTES = 16 * 1024 * 1024;
 const MAX_FRAGMENT_BYTES = 80_000;
-/** A smaller file compiles about as quickly as it would be found in the store. */
-const MIN_STORED_BYTES = 6000;
 const MAX_SOURCE_BYTES = 4 * 1024 * 1024;
 
 type File = Pick<SourceFile, "source" | "path">;
@@ -91,7 +89,7 @@ export class Compiler {
     const source = file.source.read(file.path);
     if (known && sameBytes(source, known.source)) return Object.assign(known, { version });
     // A skill in memory is not put on disk. Latin-1 gives each byte a character of its own.
-    const store = storable && file.source.version && source.length > MIN_STORED_BYTES ? this.store : undefined;
+    const store = storable && file.source.version ? this.store : undefined;
     const key = store ? `source ${this.#limits.memoryBytes} ${path}\0${new TextDecoder("latin1").decode(source)}` : "";
     const code = remember(store, key, () => this.compile(source, path) ?? EMPTY);
     const compiled = { source: new Uint8Array(source), version, code: code.length > 0 ? code : undefined };
