@@ -11,6 +11,9 @@ const entries = {
   authoring: "src/authoring/index.ts",
 };
 
+/** It starts a worker before it loads anything else. */
+const CLI = "src/cli/main.ts";
+
 /** Libraries on the path to a first result. Loading them file by file would take longer than the run. */
 const inlined = [
   "zod/mini",
@@ -41,8 +44,8 @@ const leaveOthersOut: Plugin = {
 const keepTogether = (core: string): Plugin => ({
   name: "keep-together",
   setup(plugin) {
-    plugin.onResolve({ filter: /^\./ }, ({ path, kind, resolveDir }) =>
-      kind === "dynamic-import"
+    plugin.onResolve({ filter: /^\./ }, ({ path, kind, importer, resolveDir }) =>
+      kind === "dynamic-import" && importer !== packagePath(CLI)
         ? { path: relative(packagePath(""), join(resolveDir, path)), namespace: "on-demand" }
         : undefined,
     );
@@ -86,7 +89,7 @@ export async function bundle(): Promise<void> {
     });
   await Promise.all([
     split(entries, "./src/index.ts"),
-    split({ cli: "src/cli/main.ts" }, "./src/cli/one-run.ts"),
+    split({ cli: CLI }, "./src/cli/one-run.ts"),
     build({ ...common, entryPoints: { "image-builder": "src/image/builder.ts" }, alias: { fflate: "fflate/browser" } }),
     build({ ...common, entryPoints: { "piscina/worker": "node_modules/piscina/dist/worker.js" }, format: "cjs" }),
     build({

@@ -10,6 +10,7 @@ import type { Runner } from "../contract/types.ts";
 import { DiskSource } from "../files/disk.ts";
 import { pathInside } from "../files/host-paths.ts";
 import { isHidden, withoutPrivate } from "../files/private.ts";
+import { openImage } from "../image/store.ts";
 import { PackageFolder } from "../packages/folder.ts";
 import { packagesCommand } from "../packages/remedy.ts";
 import type { FolderDigests } from "../policy/folder-digest.ts";
@@ -145,7 +146,8 @@ export async function startRunner(
       ])),
   };
   try {
-    await Promise.all([pool.start(), folder.current()]);
+    // A single run is made ready while its worker starts, and says so itself if that fails.
+    await Promise.all([threadOptions.oneRun ? openImage() : pool.start(), folder.current()]);
   } catch (error) {
     await platform.close();
     throw error;

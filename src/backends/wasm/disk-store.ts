@@ -1,3 +1,4 @@
+import { hash, randomUUID } from "node:crypto";
 import {
   closeSync,
   mkdirSync,
@@ -11,6 +12,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import { crc32 } from "node:zlib";
 import type { Store } from "../../sandbox/engine/store.ts";
 
 const MAX_BYTES = 1024 * 1024 * 1024;
@@ -53,7 +55,7 @@ export class DiskStore implements Store {
   put(key: string, content: Uint8Array): void {
     if (content.length > this.#maxBytes / 2) return;
     const name = this.#nameOf(key);
-    const partial = join(this.#folder, `${name}.${crypto.randomUUID()}`);
+    const partial = join(this.#folder, `${name}.${randomUUID()}`);
     try {
       this.#room -= content.length + BLOCK_BYTES;
       if (this.#room < 0) this.#makeRoom(content.length);
@@ -72,7 +74,7 @@ export class DiskStore implements Store {
   }
 
   #nameOf(key: string): string {
-    return process.getBuiltinModule("node:crypto").createHash("sha256").update(`${this.#version} ${key}`).digest("hex");
+    return hash("sha256", `${this.#version} ${key}`);
   }
 
   #makeRoom(needed: number): void {
@@ -92,7 +94,6 @@ export class DiskStore implements Store {
 }
 
 function checksum(name: string, content: Uint8Array): number {
-  const { crc32 } = process.getBuiltinModule("node:zlib");
   return content.length === 0 ? crc32(name) : crc32(content, crc32(name));
 }
 

@@ -1,21 +1,20 @@
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { MessageChannel } from "node:worker_threads";
-import { Piscina } from "piscina";
 import type { Job, Question } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import { compileTracked, openImage } from "../../image/store.ts";
 import { cacheDir } from "../../packages/folder.ts";
-import { packagePath } from "../../paths.ts";
 import type { Report } from "../../sandbox/engine/sandbox.ts";
 import { COLD_MS } from "../../sandbox/engine/warmth.ts";
 import type { Track } from "../../sandbox/kernel/kernel.ts";
 import { Awake } from "./awake.ts";
 import { compileLazily } from "./optimiser.ts";
 import { Packer } from "./parcel.ts";
+import { PiscinaWorker } from "./piscina-worker.ts";
 import { SharedMonitor } from "./shared-monitor.ts";
 import type { Listener, Thread } from "./thread.ts";
-import type { Reply, Start, Task } from "./worker.ts";
+import type { Reply, Task } from "./worker.ts";
 
 /** A process that has run this many jobs is likely to run more, and gains from compiling the tracked interpreter. */
 const RUNS_BEFORE_TRACKING = 8;
@@ -38,15 +37,11 @@ export interface ThreadOptions {
   filename?: string;
 }
 
-/**
- * One worker thread. Each has a piscina instance to itself, because `Pool` must know which thread has a job, to read
- * its output and to kill it, and piscina does not tell.
- */
+/** The main thread's end of one worker. */
 export class PiscinaThread implements Thread {
   readonly ready: Promise<void>;
-  dead = false;
   bloated = false;
-  readonly #piscina: Piscina<Start, void>;
+  readonly #worker: PiscinaWorker;
   readonly #monitor: SharedMonitor;
   readonly #packer = new Packer();
   readonly #channel = new MessageChannel();
@@ -58,51 +53,39 @@ export class PiscinaThread implements Thread {
   /** Of the last job, by `performance.now()`. */
   #sentAt = 0;
   #repliedAt = 0;
-  #killed: Promise<void> | undefined;
 
-  constructor(limits: Limits, { oneRun = false, filename = packagePath("dist/worker.cjs") }: ThreadOptions) {
+  constructor(limits: Limits, { oneRun = false, filename }: ThreadOptions) {
     const { port1, port2: port } = this.#channel;
     this.#monitor = SharedMonitor.allocate(limits.outputBytes, port1);
     port1.on("message", (news: Question | Reply | undefined) => this.#hear(news)).unref();
-    this.#piscina = new Piscina({
-      filename,
-      minThreads: 1,
-      maxThreads: 1,
-      idleTimeout: Number.POSITIVE_INFINITY,
-      // An idle worker needs its event loop, to hear of jobs.
-      atomics: "disabled",
-      recordTiming: false,
-      env: {},
-      execArgv: [],
-      // With less, deep recursion overflows the host's stack before Python raises RecursionError.
-      resourceLimits: { stackSizeMb: 64 },
-    });
-    // piscina would start another worker in place of one that dies, with no sandbox in it.
-    const death = new Promise<never>((_, reject) => {
-      this.#piscina.on("error", reject).on("workerDestroy", () => {
-        this.dead = true;
-        setImmediate(() => this.kill().then(() => reject(new Error("it exited"))));
-      });
-    });
+    this.#worker = PiscinaWorker.take(filename);
+    const { death } = this.#worker;
     const start = async (): Promise<void> => {
       const image = await openImage(oneRun ? compileLazily : undefined);
       // All threads share the compiled code, so only the first find it cold.
       warmAt ??= performance.now() + COLD_MS;
       const coldMs = warmAt - performance.now();
       const store = join(cacheDir(), "store");
-      const task: Start = { image, limits, store, monitor: this.#monitor.buffer, port, coldMs, oneRun };
-      await this.#piscina.run(task, { transferList: [port] as never }).catch(explainStart);
+      await this.#worker.start({ image, limits, store, monitor: this.#monitor.buffer, port, coldMs, oneRun });
     };
     death.catch((error: Error) => this.#pending?.reject(error));
     this.ready = Promise.race([start(), death]);
     this.ready.catch(() => {});
   }
 
+  get dead(): boolean {
+    return this.#worker.dead;
+  }
+
   run(job: Job, listener: Listener): Promise<Report> {
     if (++runs === RUNS_BEFORE_TRACKING) void startTracking();
     const [parcel, now] = [this.#packer.pack(job), performance.now()];
     const patience = (lastMs: number): number => (busy.size === 0 && cores > 1 && lastMs < AWAKE_MS ? AWAKE_MS : 0);
-    const task: Task = { parcel, tracked: this.#hasTracked ? undefined : tracked, awakeMs: patience(now - this.#repliedAt) };
+    const task: Task = {
+      parcel,
+      tracked: this.#hasTracked ? undefined : tracked,
+      awakeMs: patience(now - this.#repliedAt),
+    };
     this.#awake.for(patience(this.#repliedAt - this.#sentAt));
     this.#sentAt = now;
     busy.add(this);
@@ -144,23 +127,13 @@ export class PiscinaThread implements Thread {
   }
 
   kill(): Promise<void> {
-    this.dead = true;
     busy.delete(this);
     this.#channel.port1.close();
-    // A second `destroy` would end piscina's destroying state early, and it would then start another worker.
-    this.#killed ??= this.#piscina.destroy().catch(() => {});
-    return this.#killed;
+    return this.#worker.kill();
   }
 }
 
 async function startTracking(): Promise<void> {
   // Without it, runs are the same, and restores are slower.
   tracked = await compileTracked(await openImage()).catch(() => undefined);
-}
-
-/** V8 sets aside 10 GB of addresses for each WebAssembly memory, in place of checking each access. */
-function explainStart(error: Error): never {
-  if (error.name !== "RangeError") throw error;
-  const remedy = "If ulimit -v is set, remove it, or set NODE_OPTIONS=--disable-wasm-trap-handler";
-  throw new Error(`The interpreter cannot reserve its 10 GB of address space (${error.message}). ${remedy}.`);
 }

@@ -194,7 +194,8 @@ export class Loader {
         script.attempts.shift();
       }
     } while (script.prelude?.run(machine, build, this.#stdlib, around()) === false);
-    if (build.tracked && (repeated || performance.now() - started >= SLOW_LOAD_MS)) script.patch = machine.memory.marked();
+    if (build.tracked && (repeated || performance.now() - started >= SLOW_LOAD_MS))
+      script.patch = machine.memory.marked();
     if (script.patch) script.attempts.length = 0;
     script.cache.delete(script.key);
     script.cache.set(script.key, script);
