@@ -1,4 +1,5 @@
 import { E, fail } from "../../contract/errno.ts";
+import { concat } from "../../files/bytes.ts";
 import type { Snapshot } from "./image.ts";
 
 export const PAGE_BYTES = 65_536;
@@ -25,6 +26,7 @@ export class GuestMemory {
   readonly wasm: WebAssembly.Memory;
   readonly #snapshot: Snapshot;
   #bytes: Uint8Array;
+  #words: DataView;
   /** The snapshot's bytes for each card that runs have written, ready to copy: most runs write the same cards. */
   readonly #originals: (Uint8Array | undefined)[];
   #originalCount = 0;
@@ -36,6 +38,7 @@ export class GuestMemory {
     const maximum = Math.floor(Math.max(maxBytes, snapshot.size) / PAGE_BYTES);
     this.wasm = new WebAssembly.Memory({ initial: snapshot.size / PAGE_BYTES, maximum });
     this.#bytes = new Uint8Array(this.wasm.buffer);
+    this.#words = new DataView(this.wasm.buffer);
     this.#originals = new Array(snapshot.size >>> CARD_SHIFT);
     copyImage(snapshot, this.#bytes, 0);
   }
@@ -44,50 +47,58 @@ export class GuestMemory {
     return this.#bytes.length;
   }
 
+  /** The start of a range that is in bounds. */
+  #readable(pointer: number, length: number): number {
+    return (pointer >>> 0) + (length >>> 0) > this.#bytes.length ? fail(E.FAULT) : pointer >>> 0;
+  }
+
+  /** The same, for a range that is about to be written. */
+  #writable(pointer: number, length: number): number {
+    const start = this.#readable(pointer, length);
+    const end = start + (length >>> 0);
+    const { size, layout } = this.#snapshot;
+    // The mark comes before the write here, so the write must not be able to erase it.
+    if (start < layout.cards + CARD_TABLE_BYTES && end > layout.cards) fail(E.FAULT);
+    const last = Math.min(end, size) >>> CARD_SHIFT;
+    for (let card = Math.min(start, size) >>> CARD_SHIFT; card <= last; card++) this.#bytes[layout.cards + card] = 1;
+    return start;
+  }
+
   /** A view, valid until memory grows. */
   read(pointer: number, length: number): Uint8Array {
-    const start = pointer >>> 0;
-    const end = start + (length >>> 0);
-    if (end > this.#bytes.length) fail(E.FAULT);
-    return this.#bytes.subarray(start, end);
+    return new Uint8Array(this.#words.buffer, this.#readable(pointer, length), length >>> 0);
   }
 
   /** A view to write to, valid until the guest runs again. */
   writable(pointer: number, length: number): Uint8Array {
-    const view = this.read(pointer, length);
-    const { size, layout } = this.#snapshot;
-    const first = Math.min(view.byteOffset, size) >>> CARD_SHIFT;
-    const last = Math.min(view.byteOffset + view.length, size) >>> CARD_SHIFT;
-    // The mark comes before the write here, so the write must not be able to erase it.
-    if (view.byteOffset < layout.cards + CARD_TABLE_BYTES && view.byteOffset + view.length > layout.cards)
-      fail(E.FAULT);
-    this.#bytes.fill(1, layout.cards + first, layout.cards + last + 1);
-    return view;
+    return new Uint8Array(this.#words.buffer, this.#writable(pointer, length), length >>> 0);
   }
 
   write(pointer: number, bytes: Uint8Array): void {
-    this.writable(pointer, bytes.length).set(bytes);
+    this.#bytes.set(bytes, this.#writable(pointer, bytes.length));
   }
 
   struct(pointer: number, length: number): DataView {
-    return new DataView(this.#bytes.buffer, this.read(pointer, length).byteOffset, length);
+    return new DataView(this.#words.buffer, this.#readable(pointer, length), length);
   }
 
   /** A zeroed structure to fill in. */
   newStruct(pointer: number, length: number): DataView {
-    return new DataView(this.#bytes.buffer, this.writable(pointer, length).fill(0).byteOffset, length);
+    const start = this.#writable(pointer, length);
+    this.#bytes.fill(0, start, start + length);
+    return new DataView(this.#words.buffer, start, length);
   }
 
   int(pointer: number): number {
-    return this.struct(pointer, 4).getInt32(0, true);
+    return this.#words.getInt32(this.#readable(pointer, 4), true);
   }
 
   setInt(pointer: number, value: number): void {
-    this.newStruct(pointer, 4).setInt32(0, value, true);
+    this.#words.setInt32(this.#writable(pointer, 4), value, true);
   }
 
   setLong(pointer: number, value: bigint): void {
-    this.newStruct(pointer, 8).setBigInt64(0, value, true);
+    this.#words.setBigInt64(this.#writable(pointer, 8), value, true);
   }
 
   /** A C string of UTF-8, shorter than `PATH_MAX`. */
@@ -111,6 +122,7 @@ export class GuestMemory {
     if (needed <= current) return true;
     this.wasm.grow(Math.min(most, Math.max(needed, Math.ceil(current * 1.5))) - current);
     this.#bytes = new Uint8Array(this.wasm.buffer);
+    this.#words = new DataView(this.wasm.buffer);
     return true;
   }
 
@@ -167,14 +179,19 @@ export class GuestMemory {
     if (this.#forged) return undefined;
     const { cards } = this.#snapshot.layout;
     const table = this.#bytes.subarray(cards, cards + (this.size >>> CARD_SHIFT));
-    const patch: Patch = [];
-    for (let first = table.indexOf(1); first >= 0; ) {
-      let end = first + 1;
-      while (table[end] === 1) end++;
-      patch.push([first << CARD_SHIFT, this.#bytes.slice(first << CARD_SHIFT, (end << CARD_SHIFT) + CARD_SPILL)]);
-      first = table.indexOf(1, end);
+    const runs: [start: number, end: number][] = [];
+    for (let card = 0; card < table.length; card++) {
+      const first = card;
+      while (table[card] === 1) card++;
+      if (card > first) runs.push([first << CARD_SHIFT, Math.min((card << CARD_SHIFT) + CARD_SPILL, this.size)]);
     }
-    return patch;
+    // One buffer, since making each costs more than filling it.
+    const copy = concat(runs.map(([start, end]) => this.#bytes.subarray(start, end)));
+    let offset = 0;
+    return runs.map(([start, end]) => {
+      offset += end - start;
+      return [start, copy.subarray(offset - (end - start), offset)];
+    });
   }
 
   /** Applies a patch to restored memory. To `hold` it costs more now, and spares later restores to the same patch. */

@@ -18,8 +18,8 @@ function toOffset(offset: bigint): number {
 }
 
 export function readVector(k: Kernel, vectors: number, index: number): [pointer: number, length: number] {
-  const vector = k.memory.struct(vectors + index * IOVEC.bytes, IOVEC.bytes);
-  return [vector.getUint32(IOVEC.base, true), vector.getUint32(IOVEC.length, true)];
+  const vector = vectors + index * IOVEC.bytes;
+  return [k.memory.int(vector + IOVEC.base) >>> 0, k.memory.int(vector + IOVEC.length) >>> 0];
 }
 
 /** `readv`, `writev`, and with an offset `preadv` and `pwritev`. */
