@@ -1,14 +1,20 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { E, fail } from "../../src/contract/errno.ts";
+import { memorySource } from "../../src/files/source.ts";
+import { Prelude } from "../../src/sandbox/engine/prelude.ts";
+import { Reads } from "../../src/sandbox/engine/reads.ts";
 import { InputTree } from "../../src/sandbox/kernel/fs/inputs.ts";
+import { wheelsOf } from "../packages/side-modules.ts";
 import { useRunner } from "../support.ts";
 import { localSandbox } from "./support.ts";
 
 const { run } = localSandbox({ tracked: true });
 const untracked = localSandbox();
 const onDisk = useRunner();
+const attempts = vi.spyOn(Prelude.prototype, "run");
 
 const IMPORTS = "import atexit, copy, datetime, io, os, random, secrets, signal, subprocess, sys, time, uuid\n";
 const WORK = "for number in range(20_000): pass\n";
@@ -42,10 +48,83 @@ test("long work is left to the run", () => {
   expect(stuck).toMatchObject({ ending: { kind: "timeout" }, stdout: "began\n" });
 });
 
+test("a prelude is not made again for runs that cannot use it", () => {
+  const script = `import os\n${WORK}value = os.environ.get("N")\nprint(value)`;
+  attempts.mockClear();
+  expect(untracked.run(script, undefined, { env: { TZ: "UTC" } }).stdout).toBe("None\n");
+  expect(attempts).toHaveBeenCalledTimes(0);
+  for (const N of "abc") expect(untracked.run(script, undefined, { env: { N } }).stdout).toBe(`${N}\n`);
+  expect(attempts).toHaveBeenCalledTimes(1);
+});
+
+test("a large file is left to the run", () => {
+  const script = `import io\nfirst = io.FileIO("/skills/local/data").read(1)\n${WORK}${WAS_AHEAD}`;
+  expect(run(script, undefined, { beside: { data: "x".repeat(4 << 20) } }).stdout).toBe("True\n");
+  expect(run(script, undefined, { beside: { data: "x".repeat(5 << 20) } }).stdout).toBe("False\n");
+});
+
+test("a wheel is imported on its layer, with or without a prelude before it", () => {
+  const wheels = wheelsOf({ "tuned.py": "import os\nvalue = os.path.exists('/skills'), os.environ.get('MODE')" });
+  const local = localSandbox({ wheels, tracked: true });
+  const show = "print(tuned.value, id([]))";
+  attempts.mockClear();
+  expect(local.run(`import tuned\n${show}`).stdout).toContain("(False, None)");
+  expect(attempts).toHaveBeenCalledTimes(0);
+  for (const script of [`import tuned\n${show}`, `${WORK}import tuned\n${show}`]) {
+    for (const [env, value] of [
+      [{}, "(False, None)"],
+      [IN_PLACE, "(False, None)"],
+      [{ MODE: "on" }, "(True, 'on')"],
+    ]) {
+      const cold = localSandbox({ wheels }).run(script, undefined, { env });
+      expect(cold.stdout).toContain(value);
+      for (const _ of [1, 2]) expect(local.run(script, undefined, { env })).toEqual(cold);
+    }
+  }
+});
+
+test("a prelude is sealed with its run, and serves no other", () => {
+  const script = "import sys\nsys.path.append('/dev')\nfound = sys.path_hooks[0].__module__\nprint(found)";
+  for (const sealed of [false, true, false, true]) {
+    expect(run(script, undefined, { sealed }).stdout.includes("sealing")).toBe(sealed);
+  }
+});
+
+test("two skills of one name each have their own", () => {
+  for (const value of "1122121") {
+    const beside = { "helper.py": `value = ${value}` };
+    expect(run("from helper import value\nprint(value)", undefined, { beside }).stdout).toBe(`${value}\n`);
+  }
+});
+
+test("reads weigh the same when repeated, and never hold after a failure or two answers", () => {
+  const files = new Map([["a", Buffer.from("1")]]);
+  const mounts = { at: memorySource(files) };
+  const reads = new Reads();
+  const read = () => reads.noting(mounts, expect.unreachable).at.read("a");
+  read();
+  const { bytes } = reads;
+  read();
+  expect([reads.bytes, reads.holdFor(mounts)]).toEqual([bytes, true]);
+  for (const text of "21") {
+    files.set("a", Buffer.from(text));
+    read();
+    expect(reads.holdFor(mounts)).toBe(false);
+  }
+
+  const failed = new Reads();
+  const unreadable = { at: { ...mounts.at, version: () => fail(E.ACCES) } };
+  expect(() => failed.noting(unreadable, expect.unreachable).at.size("a")).toThrow();
+  expect(failed.holdFor(mounts)).toBe(false);
+});
+
 /** Each is a sibling's source, and what the script then prints. */
 const wanting = [
   ["x = sys.argv[1:]"],
   ["x = len(sys.orig_argv)"],
+  ["x = sys.orig_argv[0]"],
+  ["x = isinstance(sys.argv, list)"],
+  ["try: x = sys.argv.index('arg1')\nexcept Exception: x = 0"],
   ["x = vars(sys).get('argv')"],
   ["from sys import *", "argv"],
   ["def f(words=sys.argv): return words", "f()"],
@@ -55,6 +134,9 @@ const wanting = [
   ["x = 'N' in os.environ"],
   ["x = len(os.environ) > 0 and sorted(os.environ.items())[2:5]"],
   ["x = os.environb.get(b'N')"],
+  ["import posix; x = posix.environ.get(b'N')"],
+  ["x = copy.copy(os.environ)", "x.get('N')"],
+  ["kept, os.environ = os.environ, {}", "os.environ, kept.get('N')"],
   ["os.environ['N'] = 'mine'", "os.environ['N']"],
   ["os.environ.setdefault('N', 'mine')", "os.environ['N']"],
   ["os.environ['TZ'] = 'Asia/Tokyo'; time.tzset()", "time.localtime(0)"],
@@ -62,15 +144,20 @@ const wanting = [
   ["random.seed(0)", "random.random()"],
   ["x = random.Random().random()"],
   ["x = random.getstate()[1][:3]"],
+  ["del sys.modules['random']", "random.random()"],
+  ["random.getstate = lambda: 'mine'", "random.getstate()"],
   ["x = secrets.token_hex(), uuid.uuid4()"],
   ["x = open('/dev/urandom', 'rb', 0).read(4)"],
   ["x = datetime.date.today()"],
   ["time.sleep(86_400)", "datetime.date.today()"],
+  ["time.time_ns = iter(range(9)).__next__", "time.time_ns()"],
   ["signal.alarm(9)", "signal.alarm(0) > 0"],
   ["x = sys.stdin.read()"],
   ["x = os.listdir(), os.listdir('/tmp')"],
   ["x = os.path.exists('in1')"],
   ["x = os.path.exists('/tmp/in2')"],
+  ["x = os.stat(__file__)", "os.path.samestat(x, os.stat(__file__))"],
+  ["x = os.stat(__file__).st_ino", "x == os.stat(__file__).st_ino"],
   ["os.mkdir('made')", "os.listdir()"],
   ["os.chdir('/tmp')", "os.getcwd()"],
   ["os.umask(0o77)", "os.umask(0)"],
@@ -87,6 +174,14 @@ const wanting = [
     "(vars(helper).pop('a'), gc.collect(), 0)[2]",
   ],
   ["import traceback\nx = [frame.name for frame in traceback.extract_stack()]"],
+  ["x = sys._getframe(1)\nwhile x.f_back: x = x.f_back", "x is sys._getframe(1)"],
+  ["x = []; sys.settrace(lambda frame, *_: x.append(frame.f_code.co_name))", "x"],
+  ["x = []; sys.setprofile(lambda frame, *_: x.append(frame.f_code.co_name))", "x[:]"],
+  ["x = []; sys.addaudithook(lambda event, _: x.append(event))", "x"],
+  [
+    "x = []; m = sys.monitoring; m.use_tool_id(1, 'x')\nm.register_callback(1, 1, lambda code, _: x.append(code.co_name)); m.set_events(1, 1)",
+    "x",
+  ],
   ["sys.exit(3)"],
   ["raise ValueError('at import')"],
   ["x = len(bytes(40 << 20))"],
@@ -139,6 +234,16 @@ test("wherever a script is cut, it does the same, whatever was cached", () => {
   );
 });
 
+test.each(["random", "json"])("a sibling may be named %s, whatever the seed", (name) => {
+  const script = `import ${name}, random\nprint(${name}.mine, getattr(random, "random", str)())`;
+  const beside = { [`${name}.py`]: "mine = True" };
+  for (const seed of [1, 2]) {
+    const expected = run(script, undefined, { beside, seed, env: IN_PLACE });
+    expect(expected.stdout).toMatch(/^True/);
+    expect(run(script, undefined, { beside, seed })).toEqual(expected);
+  }
+});
+
 test("a script that begins with a loop goes round it", () => {
   const script = "while True:\n n = globals().get('n', 0) + 1\n m = n\n print(m)\n if n == 2: break";
   expect(run(script).stdout).toBe("1\n2\n");
@@ -150,6 +255,13 @@ test("addresses and times are the same from a kept prelude as from a new one", (
   const first = localSandbox().run(script, undefined, { beside });
   expect(first.ending).toEqual({ kind: "exit", code: 0 });
   for (const _ of [1, 2, 3]) expect(run(script, undefined, { beside })).toEqual(first);
+});
+
+test("a prelude that runs out of time is made whole for the next run", () => {
+  const script = `${WORK}print(id([]), __import__("time").time_ns())`;
+  expect(run(script, undefined, { timeoutMs: -1 }).ending).toEqual({ kind: "timeout" });
+  expect(attempts.mock.results.at(-1)?.type).toBe("throw");
+  expect(run(script)).toEqual(untracked.run(script));
 });
 
 test("a change to anything that a prelude read is seen by the next run", async () => {

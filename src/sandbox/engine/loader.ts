@@ -37,7 +37,7 @@ export interface Script {
   messages(): Uint8Array[];
   readonly prelude?: Prelude | undefined;
   /** The imports that it begins with, less the stdlib's. Known once it has been loaded. */
-  leading?: string[];
+  leading?: string[] | undefined;
   /** What loading does to a fresh interpreter's memory. */
   patch?: Patch | undefined;
   /** Whether its last run was too long to gain from the write barrier. */
@@ -179,26 +179,41 @@ export class Loader {
 
   /**
    * A patch can be taken when `build` has the write barrier, which finds the changes. It is worth its memory for a
-   * script that loads slowly, or that is `repeated`.
+   * script that loads slowly, or that is `repeated`. `around` may turn the prelude down, for a run that will not stay
+   * on this layer. The machine is then not ready.
    */
-  load(script: Script, machine: Machine<Kernel>, build: Build, repeated: boolean, around: () => Surroundings): void {
+  load(
+    script: Script,
+    machine: Machine<Kernel>,
+    build: Build,
+    repeated: boolean,
+    around: () => Surroundings | false,
+  ): void {
     if (script.patch) {
       machine.resetTo(script.patch);
       return;
     }
     machine.reset();
     const started = performance.now();
-    do {
-      while (!this.#attempt(script, machine, build)) {
-        if (script.attempts.length === 1) throw new Error("the script cannot be loaded");
-        script.attempts.shift();
+    try {
+      for (;;) {
+        while (!this.#attempt(script, machine, build)) {
+          if (script.attempts.length === 1) throw new Error("the script cannot be loaded");
+          script.attempts.shift();
+        }
+        if (!script.prelude) break;
+        const surroundings = around();
+        if (!surroundings) return;
+        if (script.prelude.run(machine, build, this.#stdlib, surroundings)) break;
       }
-    } while (script.prelude?.run(machine, build, this.#stdlib, around()) === false);
-    if (build.tracked && (repeated || performance.now() - started >= SLOW_LOAD_MS))
-      script.patch = machine.memory.marked();
-    if (script.patch) script.attempts.length = 0;
-    script.cache.delete(script.key);
-    script.cache.set(script.key, script);
+      if (build.tracked && (repeated || performance.now() - started >= SLOW_LOAD_MS))
+        script.patch = machine.memory.marked();
+      if (script.patch) script.attempts.length = 0;
+    } finally {
+      // To weigh it again. A prelude that was interrupted has read files too.
+      script.cache.delete(script.key);
+      script.cache.set(script.key, script);
+    }
   }
 
   /** It works only if it leaves no trace outside memory, and takes nothing from a source that differs between runs. */

@@ -1,4 +1,5 @@
 import { WheelSource } from "../../files/wheels.ts";
+import { EMPTY } from "../kernel/fs/nodes.ts";
 import { STDLIB_PATH, type Stdlib } from "../kernel/fs/stdlib.ts";
 import { type Kernel, type KernelOptions, UNWIND } from "../kernel/kernel.ts";
 import type { Build, Machine } from "../machine/machine.ts";
@@ -8,6 +9,11 @@ import { Reads } from "./reads.ts";
 
 /** Tens of milliseconds, counted in the guest's calls to `supervise`. More would be too much to do in vain. */
 const MAX_WORK = 200;
+/** The interpreter or its C library reads these by itself. */
+const READ_UNSEEN = /^(TZ|LANG|LC_|PYTHON|SKILLCELL_|TMPDIR)/;
+/** As in `watching.py`. */
+const EVERY_VARIABLE = "=";
+const MAX_ANSWER_BYTES = 4096;
 
 /** What a prelude shares with the run that follows it. None of it comes from the request. */
 export type Surroundings = Required<Pick<KernelOptions, "limits" | "mounts" | "supervise" | "fragment">> & {
@@ -25,12 +31,20 @@ export class Prelude {
   /** The offset in the script's bytecode that it must end before. At 0 there is no prelude. */
   #limit = 2 ** 24;
   #failures = 0;
+  /** The variables that it read or set. */
+  #variables: string[] = [];
+
+  /** Whether a run with these variables can begin after it. That can turn out to be false once it has run. */
+  suits(env: Readonly<Record<string, string>>): boolean {
+    const isSeen = (name: string): boolean => this.#variables.some((one) => one === name || one === EVERY_VARIABLE);
+    return !Object.keys(env).some((name) => READ_UNSEEN.test(name) || isSeen(name.toWellFormed()));
+  }
 
   /** Runs it on a machine that has loaded the script. After `false`, load that again and repeat the call. */
   run(machine: Machine<Kernel>, build: Build, stdlib: Stdlib, around: Surroundings): boolean {
     if (this.#limit === 0) return true;
     const giveUp = (): never => kernel.stop({ kind: "restart" });
-    const mounts = this.reads.noting(around.mounts);
+    const mounts = this.reads.noting(around.mounts, giveUp);
     let work = 0;
     const kernel = neutralKernel(machine, stdlib, {
       limits: around.limits,
@@ -57,7 +71,11 @@ export class Prelude {
       const answer = head && machine.guest.PyObject_CallNoArgs(head);
       if (kernel.stopped) throw UNWIND;
       const isClean = !kernel.changed && kernel.tree.stillMissing().length + Object.keys(kernel.diagnosis).length === 0;
-      if (answer !== 0 && machine.bytesOf(answer)[0] === 1 && isClean) return true;
+      const verdict = answer === 0 ? EMPTY : machine.bytesOf(answer);
+      if (verdict[0] === 1 && verdict.length <= MAX_ANSWER_BYTES && isClean) {
+        this.#variables = new TextDecoder().decode(verdict).split("\0").slice(1);
+        return true;
+      }
     } catch (error) {
       Interrupted.check(kernel);
       if (!isGuestsFault(error)) throw error;

@@ -21,8 +21,6 @@ export class Route {
   readonly #layers: Layer[];
   #limit = MAX_LAYERS;
   #wanted: string[] = [];
-  /** Whether the next attempt begins after the script's prelude, which only the image has. */
-  withPrelude = true;
 
   constructor(image: Layer, wheels: WheelSource | undefined) {
     this.#layers = [image];
@@ -51,7 +49,6 @@ export class Route {
   next(over: (below: Layer, imports: string[], wheels: WheelSource) => Layer | undefined): Layer {
     if (this.#wanted.length > 0) {
       const layer = over(this.#layers.at(-1) as Layer, this.#wanted.splice(0), this.#wheels as WheelSource);
-      this.withPrelude &&= !layer;
       if (layer) this.#layers.push(layer);
       else this.#limit = 0;
     }
@@ -65,12 +62,9 @@ export class Route {
   }
 
   decline(kernel: Kernel): void {
-    if (!kernel.silent || (this.#layers.length === 1 && !this.withPrelude)) return;
-    if (this.withPrelude) this.withPrelude = false;
-    else {
-      this.#layers.pop();
-      this.#limit = 0;
-    }
+    if (!kernel.silent || this.#layers.length === 1) return;
+    this.#layers.pop();
+    this.#limit = 0;
     kernel.stop({ kind: "move" });
   }
 }

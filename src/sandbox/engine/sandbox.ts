@@ -107,18 +107,21 @@ export class Sandbox {
     let cold = this.optimisable || performance.now() < this.coldUntil ? new ColdStart(journal.deadline) : undefined;
     const route = new Route(this.#image, wheelsOf(job));
     route.begin(found.leading ?? [], job);
+    const suitsPrelude = (): boolean => found.prelude?.suits(job.env) ?? true;
     this.#running = true;
     this.#used.clear();
 
     for (let restarted = false; ; ) {
       const layer = route.next((below, imports, wheels) => this.#layerOver(below, imports, wheels, journal));
-      const script = route.withPrelude ? found : this.#loader.on(layer, found);
+      const script = layer === this.#image && suitsPrelude() ? found : this.#loader.on(layer, found);
       const machine = this.#machineOf(layer);
       const quickest = this.#quickest(layer);
       const isNew = !found.leading;
       this.#used.set(layer, repeated ? script : undefined);
-      this.#loader.load(script, machine, quickest, repeated, () => this.#surroundings(job, journal));
-      if (isNew && route.begin(found.leading ?? [], job)) continue;
+      const moves = (): boolean => isNew && route.begin(script.leading ?? [], job);
+      this.#loader.load(script, machine, quickest, repeated, () => !moves() && this.#surroundings(job, journal));
+      found.leading ??= script.leading;
+      if (moves() || (script === found && !suitsPrelude())) continue;
 
       const build = script.long || restarted ? { module: this.#plain, tracked: false } : quickest;
       const shortMs = (SHORT_RUN_MS * layer.snapshot.size) / this.#image.snapshot.size;

@@ -5,12 +5,13 @@ nothing is on the stack, and another begins with a jump to there.
 """
 
 import os
+import posix
 import sys
-from _opcode import stack_effect
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from opcode import hasjump, opmap
+from itertools import starmap
+from opcode import hasjabs, hasjrel, opmap, stack_effect
 from types import CodeType, FrameType
 from typing import Any, NoReturn
 
@@ -18,17 +19,29 @@ from . import host, watching
 
 _EXTENDED, _RESUME, _CONSTANT = opmap["EXTENDED_ARG"], opmap["RESUME"], opmap["LOAD_CONST"]
 _NAME, _ATTRIBUTE = opmap["LOAD_NAME"], opmap["LOAD_ATTR"]
-_JUMPS = frozenset(hasjump)
+_JUMPS = frozenset(hasjabs + hasjrel)
 _BACK = {opmap["JUMP_BACKWARD"], opmap["JUMP_BACKWARD_NO_INTERRUPT"]}
 _ENDS = _BACK | {opmap[name] for name in ("JUMP_FORWARD", "RETURN_VALUE", "RAISE_VARARGS", "RERAISE")}
 _RETURN = bytes([opmap["LOAD_SMALL_INT"], 1, opmap["RETURN_VALUE"], 0])
 _JUMP_BYTES = 6
 # Where one of these comes, the script has most likely got to its request. A wrong guess only costs time.
 _WORK_BEGINS = frozenset(("print", "input", "open", "main", "stdin", "argv", "parse_args", "seed"))
-# The interpreter or its C library reads these by itself.
-_READ_UNSEEN = ("TZ", "LANG", "LC_", "PYTHON", "SKILLCELL_", "TMPDIR")
+_HIDDEN: list[tuple[object, str]] = [
+    (sys, "orig_argv"),
+    (host, "seed"),
+    (posix, "environ"),
+    # Each run numbers its files anew.
+    (os.stat_result, "st_ino"),
+    (os.DirEntry, "inode"),
+    # A hook would see the run begin.
+    (sys, "settrace"),
+    (sys, "setprofile"),
+    (sys, "addaudithook"),
+    (vars(sys)["monitoring"], "use_tool_id"),
+]
 
 _head: CodeType | None = None
+_path = ""
 _variables: set[bytes] = set()
 
 
@@ -83,43 +96,56 @@ def _decline(*_args: object) -> NoReturn:
     raise AssertionError
 
 
-# Stands for the arguments or the seed. Any use of it gives the prelude up.
+# Stands for something that only a run can have. Any use of it gives the prelude up.
 _Unknown: Any = type(
     "Unknown",
     (),
     dict.fromkeys(
-        {name for name in (*vars(list), *vars(int), "__call__") if name[0] == "_"} - {"__new__", "__init__", "__doc__"},
+        {name for name in (*vars(list), *vars(int)) if name[0] == "_"} - {"__new__", "__init__", "__doc__"}
+        | {"__getattribute__", "__call__", "__get__"},
         _decline,
-    )
-    | {"__getitem__": lambda _self, index: _path if type(index) is int and index == 0 else _decline()},
+    ),
 )
-_path = ""
+
+
+class _Arguments(_Unknown):
+    def __getitem__(self, index: object) -> str:
+        return _path if type(index) is int and index == 0 else _decline()
 
 
 @contextmanager
 def _unseen(verdict: list[bool]) -> Generator[None]:
-    """Hide what a request sets, and add to `verdict` whether the prelude went without it."""
+    """Hide what belongs to a run, and add to `verdict` whether the prelude went without it."""
     random: Any = sys.modules.get("random")
-    unknown = _Unknown()
+    unknown, arguments, environ = _Unknown(), _Arguments(), os.environ
+    stand_ins = [(sys, "argv", arguments), *((owner, name, unknown) for owner, name in _HIDDEN)]
+    # With more references, one has been kept for later, as by `from sys import argv`. A frame that is kept holds the
+    # code, and the result of a `stat` its type.
+    counted = (unknown, arguments, _head, os.stat_result, os.DirEntry)
     with ExitStack() as stack:
         stack.enter_context(watching.noting_variables(_variables))
-        for owner, name in ((sys, "argv"), (sys, "orig_argv"), (host, "seed")):
-            stack.enter_context(watching.replaced(owner, name, unknown))
         state = None
         if random:
             stack.callback(random.setstate, random.getstate())
             random.seed(watching.UNLIKELY_SEED)
             state = random.getstate()
-            stack.enter_context(watching.replaced(random, "getstate", unknown))
-        references = sys.getrefcount(unknown)
+            stand_ins.append((random, "getstate", unknown))
+        for stand_in in stand_ins:
+            stack.enter_context(watching.replaced(*stand_in))
+        references = [*map(sys.getrefcount, counted)]
         yield
-        # With more references, it has been kept for later, as by `from sys import argv`.
-        verdict.append(sys.getrefcount(unknown) == references and sys.argv is sys.orig_argv is unknown)
+        verdict.append(references == [*map(sys.getrefcount, counted)])
+        verdict.append(all(vars(owner).get(name) is value for owner, name, value in stand_ins))
+        # The run begins by setting these two.
+        verdict.append(os.environ is environ and sys.modules.get("random") is random)
         verdict.append(not random or random._inst.getstate() == state)
 
 
 def prepare(script: CodeType | None, limit: int, then: Callable[[CodeType], None]) -> Callable[[], object]:
-    """Return what runs the prelude, and says whether it can be kept. `then` is given the rest of the script."""
+    """Return what runs the prelude, and says whether it can be kept and which variables it used.
+
+    `then` is given the rest of the script.
+    """
     global _head, _path
     start, cut = _cut(script, limit) if script else (0, 0)
     if not (script and cut):
@@ -130,14 +156,15 @@ def prepare(script: CodeType | None, limit: int, then: Callable[[CodeType], None
     then(_patched(script, start, bytes(jump)))
     verdict: list[bool] = []
     unseen = _unseen(verdict)
-    unseen.__enter__()
 
     def finish(returned: object) -> bytes:
         unseen.__exit__(None, None, None)
-        return bytes([type(returned) is int and all(verdict)])
+        return b"\0".join([bytes([type(returned) is int and all(verdict)]), *_variables])
 
     # No frame of ours may be beneath the script's.
-    return partial(next, map(finish, map(eval, [_head], [vars(sys.modules["__main__"])], strict=True)))
+    run = partial(next, map(finish, starmap(eval, [(_head, vars(sys.modules["__main__"]))])))
+    unseen.__enter__()
+    return run
 
 
 def reached(_tail: bytes) -> bytes:
@@ -146,12 +173,3 @@ def reached(_tail: bytes) -> bytes:
     while frame and frame.f_code is not _head:
         frame = frame.f_back
     return b"%d" % (frame.f_lasti if frame else 0)
-
-
-def check(variables: Iterable[str]) -> None:
-    """Start the run again without the prelude, if one of its variables could have changed that."""
-    if _head and any(
-        name.startswith(_READ_UNSEEN) or not _variables.isdisjoint((os.fsencode(name), watching.EVERY_VARIABLE))
-        for name in variables
-    ):
-        _decline()

@@ -4,11 +4,11 @@ import gc
 import marshal
 import os
 import sys
-import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from importlib.machinery import SourceFileLoader
+from time import time_ns
 from types import CodeType
 from typing import Any
 
@@ -136,7 +136,6 @@ def program(source: str) -> Callable[[], object]:
 def begin(seed: str, variables: dict[str, str], use_path: bool = True) -> None:
     """Set the seed and the variables, and act on those that an interpreter reads as it starts."""
     if variables:
-        prelude.check(variables)
         if folder := variables.pop("SKILLCELL_CWD", ""):
             os.chdir(folder)
         os.environ.update(variables)
@@ -153,7 +152,7 @@ def begin(seed: str, variables: dict[str, str], use_path: bool = True) -> None:
         if random := sys.modules.get("random"):
             # What `random.seed` comes to, without its two layers of Python.
             random._random.Random.seed(random._inst, host.seed)
-    logging_state["_startTime"] = time.time_ns()
+    logging_state["_startTime"] = time_ns()
 
 
 def unbuffer() -> None:

@@ -1,6 +1,7 @@
 """Stand-ins for what differs between runs, for code that runs ahead of any run: a layer's imports, or a prelude."""
 
 import os
+import sys
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -54,7 +55,11 @@ def noting_variables(noted: set[bytes]) -> Generator[None]:
     """Add to `noted` the name of each variable that is read or set. Those that are set stay so."""
     variables = _Noting(_environ._data)
     variables.noted = noted
+    references = sys.getrefcount(variables)
     with replaced(os.environ, "_data", variables), replaced(os.environb, "_data", variables):
         yield
+    if sys.getrefcount(variables) != references:
+        # As after `copy.copy(os.environ)`. What holds the stand-in will see none of a run's variables.
+        noted.add(EVERY_VARIABLE)
     _environ._data.clear()
     _environ._data.update(dict[bytes, bytes].items(variables))
