@@ -162,7 +162,9 @@ for folder in ("/skills/local", f"/work/{sys.argv[1]}"): host.request("bytecode"
   writeFileSync(join(skill, "big.py"), "x = 1\n".repeat(2000));
   const mounts = { "/skills/local": new DiskSource(realpathSync(skill)) };
   expect(run("", undefined, { mounts, argv: ["secret"] }).ending).toEqual({ kind: "exit", code: 0 });
-  expect(keys.map((key) => key.split("\0")[0])).toEqual([`source ${defaultLimits.memoryBytes} /skills/local/big.py`]);
+  expect(keys.map((key) => key.split("\0")[0])).toEqual(
+    ["main", "big"].map((name) => `source ${defaultLimits.memoryBytes} /skills/local/${name}.py`),
+  );
 });
 
 test("a run is the same from nothing, from memory, from the disk and from a damaged disk", () => {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { Machine } from "../../src/sandbox/machine/machine.ts";
-import { CARD_TABLE_BYTES, GuestMemory } from "../../src/sandbox/machine/memory.ts";
+import { CARD_SPILL, CARD_TABLE_BYTES, GuestMemory } from "../../src/sandbox/machine/memory.ts";
 import { image, localSandbox } from "./support.ts";
 
 const snapshot = { ...image.manifest.snapshot, readMemory: image.readMemory };
@@ -74,6 +74,51 @@ except OSError: leave(9)`;
       { seed: 1, numRuns: 60 },
     );
   });
+});
+
+test("a patch that is held is restored to the byte, and leaves nothing when it is let go", () => {
+  const { sandbox, run } = localSandbox({ tracked: true });
+  const apply = vi.spyOn(GuestMemory.prototype, "apply");
+  const script = withRawMemory("import sys\nexec(sys.argv[1])");
+  const hold = () => {
+    apply.mockClear();
+    for (let tries = 0; !apply.mock.lastCall?.[1] && tries < 500; tries++) {
+      run(script, undefined, { argv: ["pass"] });
+      sandbox.tidy();
+    }
+    const [patch, held] = apply.mock.lastCall;
+    expect(held).toBe(true);
+    return { patch, memory: apply.mock.contexts.at(-1) as GuestMemory };
+  };
+  const { patch, memory } = hold();
+  const expected = Buffer.from(pristine);
+  for (const [start, bytes] of patch) expected.set(bytes, start);
+  /** The marks differ with how the patch is applied. */
+  const hasBytes = (bytes: Buffer) =>
+    bytes.equals(Buffer.from(memory.read(0, snapshot.size)).fill(0, cards, cards + CARD_TABLE_BYTES));
+  const scribble = (code: string) => {
+    run(script, undefined, { argv: [code] });
+    sandbox.tidy();
+    expect(hasBytes(expected)).toBe(true);
+  };
+
+  const edges = patch.flatMap(([start, { length }]) => [start, start + length - CARD_SPILL, start + length]);
+  const address = fc.tuple(fc.constantFrom(...edges), fc.integer({ min: -70, max: 70 }));
+  fc.assert(
+    fc.property(address, fc.constantFrom(1, 8, 63, 2000), ([edge, offset], length) => {
+      if (!apply.mock.lastCall?.[1]) hold();
+      const at = Math.max(edge + offset, 0);
+      scribble(`M[${at}:${at + length}] = b"7" * ${length}; leave(0)`);
+    }),
+    { seed: 2, numRuns: 60 },
+  );
+  scribble(`M[${snapshot.size - 5000}] = 7; M[${cards}:${cards + CARD_TABLE_BYTES}] = bytes(${CARD_TABLE_BYTES})`);
+
+  hold();
+  expect(run("print(1)").stdout).toBe("1\n");
+  sandbox.tidy();
+  expect(pristine.equals(memory.read(0, snapshot.size))).toBe(true);
+  apply.mockRestore();
 });
 
 test("the two interpreters, with and without precompiled code, give the same run", () => {
