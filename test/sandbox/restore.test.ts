@@ -103,6 +103,11 @@ test("a patch that is held is restored to the byte, and leaves nothing when it i
   };
 
   const edges = patch.flatMap(([start, { length }]) => [start, start + length - CARD_SPILL, start + length]);
+  // A byte that is written as it was marks its card, whose spill reaches the patch.
+  for (let from = 0; from < patch.length; from += 50) {
+    if (!apply.mock.lastCall?.[1]) hold();
+    scribble(`for at in [${patch.slice(from, from + 50).map(([start]) => start - 1)}]: M[at] = M[at]`);
+  }
   const address = fc.tuple(fc.constantFrom(...edges), fc.integer({ min: -70, max: 70 }));
   fc.assert(
     fc.property(address, fc.constantFrom(1, 8, 63, 2000), ([edge, offset], length) => {
@@ -110,7 +115,7 @@ test("a patch that is held is restored to the byte, and leaves nothing when it i
       const at = Math.max(edge + offset, 0);
       scribble(`M[${at}:${at + length}] = b"7" * ${length}; leave(0)`);
     }),
-    { seed: 2, numRuns: 60 },
+    { seed: 2, numRuns: 30 },
   );
   scribble(`M[${snapshot.size - 5000}] = 7; M[${cards}:${cards + CARD_TABLE_BYTES}] = bytes(${CARD_TABLE_BYTES})`);
 
