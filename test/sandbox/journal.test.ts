@@ -17,7 +17,7 @@ function attempts(source: string, stepMs: number, ask?) {
   enter.mockClear();
   const result = run(source, ask);
   clock.mockRestore();
-  const runs = enter.mock.calls.filter(([, kernel]) => "/skills/local" in kernel.options.mounts);
+  const runs = enter.mock.calls.filter(([, kernel]) => kernel.options.files);
   return { ...result, tracked: runs.map(([build]) => build.tracked) };
 }
 
