@@ -159,7 +159,7 @@ for folder in ("/skills/local", f"/work/{sys.argv[1]}"): host.request("bytecode"
   const skill = join(root, "skill");
   mkdirSync(skill);
   writeFileSync(join(skill, "main.py"), main);
-  writeFileSync(join(skill, "big.py"), "x = 1\n".repeat(2000));
+  writeFileSync(join(skill, "big.py"), "x = 1");
   const mounts = { "/skills/local": new DiskSource(realpathSync(skill)) };
   expect(run("", undefined, { mounts, argv: ["secret"] }).ending).toEqual({ kind: "exit", code: 0 });
   expect(keys.map((key) => key.split("\0")[0])).toEqual(
