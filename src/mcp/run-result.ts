@@ -38,6 +38,7 @@ export const runOutput = z.object({
     .object({
       code: z.string(),
       message: z.string(),
+      limit: z.string().optional(),
       exception: z.object({ type: z.string(), message: z.string(), file: z.string(), line: z.number() }).optional(),
     })
     .optional(),
@@ -133,6 +134,7 @@ function abridge(result: RunResult, id: string, room: number, remarks: Remarks):
     error: error && {
       code: error.code,
       message: clip(error.message, "", share(1 / 2)),
+      limit: error.limit,
       exception: error.exception && { ...error.exception, message: clip(error.exception.message, "", share(1 / 16)) },
     },
     savedIn: remarks.savedIn,

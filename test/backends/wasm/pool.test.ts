@@ -15,8 +15,8 @@ const { root, add, run, python } = useRunner({ limits: { waitingRuns: 2 } });
 const kill = vi.spyOn(PiscinaThread.prototype, "kill");
 const spinning = "print('started', flush=True)\nwhile True: pass";
 const loopInC = "import itertools\nprint('started')\nsum(itertools.repeat(0))";
-/** A search that takes quadratic time in one function, which calls nothing. */
-const stuckInC = "print('started', flush=True)\n('a' * 10**7).rfind('ab' + 'a' * 10**6)";
+/** A search that takes quadratic time in one function, and seconds between two turns for the host. */
+const stuckInC = "print('started', flush=True)\n('a' * 21 * 10**6).rfind('ab'.ljust(20 * 10**6, 'a'))";
 
 test.each([
   ["a loop in Python keeps its worker", spinning, false],
