@@ -24,6 +24,7 @@ const sections: Record<string, () => Promise<{ measure(): Promise<Table[]> }>> =
   policy: () => import("./interfaces/policy.ts"),
   batch: () => import("./interfaces/batch.ts"),
   queue: () => import("./interfaces/queue.ts"),
+  growth: () => import("./growth/main.ts"),
 };
 
 function markdown({ title, method, columns, rows }: Table): string {

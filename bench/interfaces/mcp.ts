@@ -17,17 +17,18 @@ import {
 } from "../harness.ts";
 
 const [ROUNDS, WARM_UP_ROUNDS, CALLS] = [15, 10, 200];
-const args = [cliPath, "mcp", "--skill-dir", bundledSkills];
+const bundled = ["--skill-dir", bundledSkills];
 const revisions = { "2026-07-28": { pin: "2026-07-28" }, "2025-11-25": "legacy" } as const;
 
 type Ways = Record<string, (index: number) => Promise<unknown>>;
 
-const overStdio = (): Transport => new StdioClientTransport({ command: process.execPath, args });
+export const overStdio = (flags: string[]): Transport =>
+  new StdioClientTransport({ command: process.execPath, args: [cliPath, "mcp", ...flags] });
 /** The client gives all its requests one signal, on which Node 20 warns of a leak after some thousands. */
 const overHttp = (url: URL): Transport =>
   new StreamableHTTPClientTransport(url, { fetch: (to, init) => fetch(to, { ...init, signal: null }) });
 
-async function connect(transport: Transport, mode: "legacy" | { pin: string }): Promise<Client> {
+export async function connect(transport: Transport, mode: "legacy" | { pin: string }): Promise<Client> {
   const client = new Client({ name: "bench", version: "1" }, { versionNegotiation: { mode } });
   await client.connect(transport);
   await client.listTools();
@@ -55,14 +56,21 @@ async function compare(ways: Ways): Promise<string[][]> {
   return timings.map(({ label, p50, p99 }, row) => [label, ms(p50), ms(p99), row > 0 ? ms(p50 - base) : ""]);
 }
 
-async function warmRows(): Promise<string[][]> {
-  const server = spawn(process.execPath, [...args, "--http", "--port", "0"]);
-  const clients: Client[] = [];
+export async function withHttpServer<T>(flags: string[], use: (transport: () => Transport) => Promise<T>): Promise<T> {
+  const server = spawn(process.execPath, [cliPath, "mcp", ...flags, "--http", "--port", "0"]);
   try {
     const [line]: string[] = await once(createInterface(server.stderr), "line");
-    const url = new URL(line?.split(" ").at(-1) ?? "");
+    return await use(() => overHttp(new URL(line?.split(" ").at(-1) ?? "")));
+  } finally {
+    server.kill();
+  }
+}
+
+async function warmRows(http: () => Transport): Promise<string[][]> {
+  const clients: Client[] = [];
+  try {
     const ways: Ways = {};
-    for (const [name, open] of Object.entries({ stdio: overStdio, HTTP: () => overHttp(url) })) {
+    for (const [name, open] of Object.entries({ stdio: () => overStdio(bundled), HTTP: http })) {
       for (const [revision, mode] of Object.entries(revisions)) {
         const client = await connect(open(), mode);
         clients.push(client);
@@ -74,14 +82,13 @@ async function warmRows(): Promise<string[][]> {
     );
   } finally {
     await Promise.all(clients.map((client) => client.close()));
-    server.kill();
   }
 }
 
 export async function measure(): Promise<Table[]> {
-  const rows = await warmRows();
+  const rows = await withHttpServer(bundled, warmRows);
   const cold = await time(7, 1, async () => {
-    const client = await connect(overStdio(), "legacy");
+    const client = await connect(overStdio(bundled), "legacy");
     await call(client, 0).finally(() => client.close());
   });
   const method =

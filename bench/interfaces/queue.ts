@@ -27,23 +27,24 @@ async function figures(runner: Runner): Promise<string[]> {
   return [ms(p50), ms(p99), figure(perSecond), ms(large.p50)];
 }
 
-export async function measure(): Promise<Table[]> {
+/** Redis, one worker with these flags, and a client. */
+export async function withQueue<T>(flags: string[], use: (client: Runner) => Promise<T>): Promise<T> {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
   const { port } = probe.address() as AddressInfo;
   await once(probe.close(), "close");
   const redis = `redis://127.0.0.1:${port}`;
 
-  const queued = await withProgram(
-    "redis-server",
-    ["--port", `${port}`, "--bind", "127.0.0.1", "--save", ""],
-    "Ready to",
-    () =>
-      withProgram(process.execPath, [cliPath, "worker", "--redis", redis], "serving", async () => {
-        const client = await createQueueClient({ redis });
-        return figures(client).finally(() => client.close());
-      }),
+  return withProgram("redis-server", ["--port", `${port}`, "--bind", "127.0.0.1", "--save", ""], "Ready to", () =>
+    withProgram(process.execPath, [cliPath, "worker", "--redis", redis, ...flags], "serving", async () => {
+      const client = await createQueueClient({ redis });
+      return use(client).finally(() => client.close());
+    }),
   );
+}
+
+export async function measure(): Promise<Table[]> {
+  const queued = await withQueue([], figures);
   return [
     {
       title: "The queue",
