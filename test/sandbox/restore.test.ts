@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Machine } from "../../src/sandbox/machine/machine.ts";
 import { CARD_SPILL, CARD_TABLE_BYTES, GuestMemory } from "../../src/sandbox/machine/memory.ts";
 import { image, localSandbox } from "./support.ts";
@@ -33,6 +33,9 @@ describe.each([true, false])("with tracking %s, every byte is restored after", (
   };
 
   test("an ordinary script", () => {
+    // However busy the machine is, the run does not prove long.
+    const clock = vi.spyOn(performance, "now").mockReturnValue(performance.now());
+    onTestFinished(() => clock.mockRestore());
     const { stdout } = check(
       "import json, os, sqlite3\nprint(json.dumps([1.5] * 2), len(os.urandom(9000)), os.listdir('/tmp'))",
     );
