@@ -19,7 +19,8 @@ _zone: tzinfo = UTC
 def tzset() -> None:
     global _zone
     _zone = _find(os.environ.get("TZ", "").removeprefix(":"))
-    host.request("zoned")
+    if _zone is not UTC:
+        host.request("zoned")
     year = time.gmtime().tm_year
     seasons = (datetime(year, month, 1, tzinfo=_zone) for month in (1, 7))
     winter, summer = sorted((-_seconds(day.utcoffset()), day.tzname()) for day in seasons)[::-1]
