@@ -29,8 +29,13 @@ for (let i = 0; i < Number(process.argv[1]); i++) kept.push(await loadPyodide())
 const report = "await new Promise((done) => setTimeout(done, 1500)); console.log(process.memoryUsage.rss() / 2 ** 20);";
 
 async function memoryRow(name: string, program: string): Promise<string[]> {
-  const resident = async (count: number): Promise<number> =>
-    Number(await exec(process.execPath, ["--input-type=module", "-e", program + report, `${count}`], packagePath("")));
+  const resident = async (count: number): Promise<number> => {
+    const args = ["--input-type=module", "-e", program + report, `${count}`];
+    const sizes: number[] = [];
+    while (sizes.length < (count === 1 ? 5 : 1))
+      sizes.push(Number(await exec(process.execPath, args, packagePath(""))));
+    return summarise(sizes).p50;
+  };
   const one = await resident(1);
   return [name, `${figure(one)} MiB`, `${figure(((await resident(1 + MORE)) - one) / MORE)} MiB`];
 }
@@ -57,7 +62,7 @@ export async function measure(): Promise<Table[]> {
   return [
     {
       title: "Memory",
-      method: `Resident memory of an idle process with one interpreter, and the mean rise over ${MORE} more.`,
+      method: `Resident memory of an idle process with one interpreter (the median of five), and the mean rise over ${MORE} more.`,
       columns: ["", "the process, with one", "each further one"],
       rows: [await memoryRow("skillcell workers", ours), await memoryRow("stock Pyodide instances", stock)],
     },

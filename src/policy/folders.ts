@@ -8,7 +8,7 @@ export function diskFolders(named: Folders["named"], policyFolder = "."): Folder
     named,
     follow(path, from) {
       const absolute = resolve(from === "policy" ? policyFolder : ".", path);
-      return () => (existsSync(absolute) ? realpathSync(absolute) : undefined);
+      return () => (existsSync(absolute) ? realpathSync.native(absolute) : undefined);
     },
   };
 }

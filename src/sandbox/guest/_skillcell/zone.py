@@ -19,9 +19,11 @@ _zone: tzinfo = UTC
 def tzset() -> None:
     global _zone
     _zone = _find(os.environ.get("TZ", "").removeprefix(":"))
+    year = _EPOCH.year
+    # An import that leaves the host and the clock alone can be kept.
     if _zone is not UTC:
         host.request("zoned")
-    year = time.gmtime().tm_year
+        year = time.gmtime().tm_year
     seasons = (datetime(year, month, 1, tzinfo=_zone) for month in (1, 7))
     winter, summer = sorted((-_seconds(day.utcoffset()), day.tzname()) for day in seasons)[::-1]
     time.__dict__.update(
