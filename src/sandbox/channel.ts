@@ -30,11 +30,12 @@ const requests: Record<string, Request> = {
   fragment: (k, text, kind = "") => k.options.fragment?.(k, kind, text),
   link: (k, _, from = "", to = "") => k.tree.link(placeOf(k, to), k.tree.find(k.tree.cwd, from, false)),
 
-  // Packages
+  // Packages, and other modules that are loaded ahead
   library: (k, _, path = "") => libraries.describe(k, path),
   place: (k, _, path = "", base, cells) => libraries.place(k, path, Number(base), Number(cells)),
   preload: (k, _, ...imports) => k.options.route?.preload(k, imports as string[]),
   decline: (k) => k.options.route?.decline(k),
+  bare: (k) => k.options.route?.goBare(k),
   seen: (k) => new TextEncoder().encode(JSON.stringify(k.options.seen?.() ?? fail(E.NOSYS))),
 
   // Time

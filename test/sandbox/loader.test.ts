@@ -45,3 +45,20 @@ test("an edit that keeps a settled file's size and time is seen by the next run"
   }
   expect((await onDisk.run(request)).stdout).toBe("2\n2\n");
 });
+
+test.each([
+  "sys.path.insert(0, lib)",
+  "sys.path[:0] = [lib]",
+  "sys.path = [lib] + sys.path",
+  "sys.path.insert(1, lib + sys.argv[1])",
+])("after %s, a module there hides the stdlib's, as it does natively", (change) => {
+  const source = `import os, sys, json\nlib = os.path.dirname(__file__) + "/lib"\n${change}
+import calendar, tomllib, json\nprint(calendar.own, tomllib.own, json.dumps(1))`;
+  const beside = { "lib/calendar.py": "own = 1", "lib/tomllib/__init__.py": "own = 2", "lib/json.py": "" };
+  for (const _ of [1, 2]) expect(run(source, undefined, { beside, argv: [""] }).stdout).toBe("1 2 1\n");
+});
+
+test("a folder that comes after the stdlib, or hides nothing, leaves the preloaded modules", () => {
+  const source = `import sys\nsys.path.append(sys.path[0] + "/lib")\nsys.path.insert(0, sys.path[0] + "/other")\n${seen("calendar")}`;
+  expect(run(source, undefined, { beside: { "lib/calendar.py": "", "other/mine.py": "" } }).stdout).toBe("True\n");
+});

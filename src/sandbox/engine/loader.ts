@@ -69,14 +69,15 @@ export class Loader {
     this.#limits = limits;
   }
 
-  find({ entry, skill, files, mounts, granted, sealed }: SandboxJob): Script {
+  /** A `bare` script is loaded as if its siblings hid the stdlib. */
+  find({ entry, skill, files, mounts, granted, sealed }: SandboxJob, bare: boolean): Script {
     const standing = `${granted ? "granted" : ""} ${sealed ? "sealed" : ""}`;
     const root = (entry.kind === "script" && entry.inPlugin) || skillPath(skill ?? "");
     const source = mounts[root];
     if (entry.kind === "code") {
       const folders = source ? ["", ...(source.list("").get("scripts")?.kind === "folder" ? ["scripts"] : [])] : [];
       const listings = folders.map((folder) => (source as Source).list(folder));
-      const siblings = this.#shadows([files.folders.get("") as Set<string>, ...listings]);
+      const siblings = bare ? "*" : this.#shadows([files.folders.get("") as Set<string>, ...listings]);
       const fields = ["load", "", "", source ? root : "", siblings, standing];
       const imports = topImports(entry.source);
       return this.#script(this.#programs, `${fields}\0${imports}`, fields, undefined, () => imports);
@@ -84,7 +85,7 @@ export class Loader {
     const module = entry.kind === "module" ? entry.name : "";
     const path = `${root}/${entry.path}`;
     const folder = module ? "" : entry.path.slice(0, Math.max(entry.path.lastIndexOf("/"), 0));
-    const siblings = this.#shadows([(source as Source).list(folder)]);
+    const siblings = bare ? "*" : this.#shadows([(source as Source).list(folder)]);
     const file = module ? undefined : this.#compiler.compiled({ source: source as Source, path: entry.path }, path);
     const fields = ["load", path, module, folder ? `${root}/${folder}` : root, siblings, standing];
     const imports = (): string[] => (file?.code ? topImports(new TextDecoder().decode(file.source)) : []);

@@ -54,7 +54,7 @@ export class Prelude {
       library: giveUp,
       beforeGrowth: giveUp,
       beforeReading: giveUp,
-      route: { preload: giveUp, decline: giveUp },
+      route: { preload: giveUp, decline: giveUp, goBare: giveUp },
       // A wheel's module belongs on a layer.
       compile: (file, path) => (file.source instanceof WheelSource ? giveUp() : around.compile(file, path, mounts)),
       fragment: around.fragment,

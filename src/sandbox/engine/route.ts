@@ -22,7 +22,11 @@ export class Route {
   #limit = MAX_LAYERS;
   #wanted: string[] = [];
 
-  constructor(image: Layer, wheels: WheelSource | undefined) {
+  /** Whether the script is to find none of the stdlib loaded, since a module of its own hides some. */
+  bare: boolean;
+
+  constructor(image: Layer, wheels: WheelSource | undefined, bare: boolean) {
+    this.bare = bare;
     this.#layers = [image];
     this.#wheels = wheels;
   }
@@ -59,6 +63,12 @@ export class Route {
   preload(kernel: Kernel, imports: string[]): void {
     if (kernel.silent && kernel.ancestors.length === 0 && kernel.clock.ticks <= MAX_TICKS && this.#want(imports))
       kernel.stop({ kind: "move" });
+  }
+
+  goBare(kernel: Kernel): void {
+    if (this.bare || !kernel.silent || kernel.ancestors.length > 0) return;
+    this.bare = true;
+    kernel.stop({ kind: "move" });
   }
 
   decline(kernel: Kernel): void {

@@ -96,16 +96,16 @@ export class Sandbox {
     }
   }
 
-  #run(job: SandboxJob, journal: Journal): Report | undefined {
+  #run(job: SandboxJob, journal: Journal, bare = false): Report | undefined {
     this.#compiler.tracked = this.tracked;
-    const found = this.#loader.find(job);
+    const found = this.#loader.find(job, bare);
     const repeated = found === this.#last;
     this.#last = found;
     const variables = Object.entries(job.env).map(([name, value]) => `${name}=${value}`);
     const code = job.entry.kind === "code" ? new TextEncoder().encode(job.entry.source) : undefined;
     const start = message(["start", `${job.seed}`, `${variables.length}`, ...variables, ...job.argv], code);
     let cold = this.optimisable || performance.now() < this.coldUntil ? new ColdStart(journal.deadline) : undefined;
-    const route = new Route(this.#image, wheelsOf(job));
+    const route = new Route(this.#image, wheelsOf(job), bare);
     route.begin(found.leading ?? [], job);
     const suitsPrelude = (): boolean => found.prelude?.suits(job.env) ?? true;
     this.#running = true;
@@ -141,6 +141,7 @@ export class Sandbox {
       restarted = stop.kind === "restart";
       if (stop.kind === "waiting") return undefined;
       if (stop.kind !== "restart" && stop.kind !== "move") return this.#report(stop, kernel, job);
+      if (route.bare !== bare) return this.#run(job, journal, true);
       if (restarted && this.#optimise()) cold = new ColdStart(journal.deadline);
     }
   }

@@ -53,8 +53,12 @@ export interface KernelOptions {
   library?: ((path: string) => Library | string) | undefined;
   /** Called before a library is added. It may stop the run. */
   beforeLibrary?(kernel: Kernel): void;
-  /** Either may stop the run, to start it again on another layer. */
-  route?: { preload(kernel: Kernel, imports: string[]): void; decline(kernel: Kernel): void };
+  /** Each may stop the run, to start it again with other modules loaded. */
+  route?: {
+    preload(kernel: Kernel, imports: string[]): void;
+    decline(kernel: Kernel): void;
+    goBare(kernel: Kernel): void;
+  };
   /** While a layer is made: what its imports have read and left so far. */
   seen?(): object;
   /** Read once, at boot. */

@@ -29,8 +29,10 @@ const { root, run } = useRunner({
 });
 
 const script = `import itertools, json, os, sys
+made_ahead = {"runs": []}
 kind, n = json.loads(sys.argv[1])
-assert not hasattr(json, "seen") and not os.listdir("/tmp")
+assert not hasattr(json, "seen") and not os.listdir("/tmp") and not made_ahead["runs"]
+made_ahead["runs"].append(n)
 json.seen = open("/tmp/seen", "w")
 if kind == "spin":
     while True: pass

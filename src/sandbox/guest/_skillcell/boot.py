@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-from . import bytecode, imports, packages
+from . import bytecode, imports, packages, shadows
 from .compat import builtin
 
 # What real skill scripts import most. Each module here makes the image larger and its first import free.
@@ -23,12 +23,12 @@ def boot(native_modules: set[str], preload: bool) -> None:
     packages.install()
     builtin.patch()
     sys.meta_path.append(imports.Witness)
-    sys.path[:] = [os.path.dirname(os.__file__), "/venv/site-packages", "/packages"]
+    sys.path = shadows.SearchPath([os.path.dirname(os.__file__), "/venv/site-packages", "/packages"])
     sys.executable = sys.__dict__["_base_executable"] = "/bin/python3"
     sys.orig_argv[:] = ["python3"]
     for name in [name for name in os.environ if name.startswith("PYTHON")]:
         del os.environ[name]
-    from . import entry, startup
+    from . import entry
 
     if preload:
         from . import fragments, warmup
@@ -37,9 +37,7 @@ def boot(native_modules: set[str], preload: bool) -> None:
             __import__(name)
         fragments.install()
         warmup.exercise()
-    startup.preloaded += [
-        name for name in sys.modules if name not in native_modules and name.partition(".")[0] not in startup.OURS
-    ]
+    shadows.note_preloaded(sys.modules.keys() - native_modules)
     vars(sys.modules[__name__])["dispatch"] = entry.dispatch
     gc.collect()
     gc.freeze()

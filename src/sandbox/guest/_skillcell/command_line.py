@@ -10,7 +10,7 @@ from functools import partial
 from importlib.machinery import SourceFileLoader
 from typing import NoReturn
 
-from . import bytecode, children, host, sealing, startup
+from . import bytecode, children, host, sealing, shadows, startup
 
 
 def _refuse(message: str) -> NoReturn:
@@ -66,8 +66,7 @@ def start(seed: str, granted: str, sealed: str, timeout: str, variables: str, *r
 
     def put_first(folder: str) -> None:
         if not options.keys() & {"I", "P"} and not environment.get("PYTHONSAFEPATH"):
-            startup.make_way_for(os.listdir(folder or "."))
-            sys.path.insert(0, folder)
+            shadows.put_ahead(0, [folder])
 
     if "m" in options:
         sys.argv[:] = ["-m", *words]

@@ -4,7 +4,7 @@ import gc
 import marshal
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from importlib.machinery import SourceFileLoader
@@ -12,13 +12,7 @@ from time import time_ns
 from types import CodeType
 from typing import Any
 
-from . import host, packages, prelude, sealing, zone
-
-_STANDARD = sys.stdlib_module_names | {"skillcell"}
-
-# Modules that are loaded before a script's first line and would not be natively, but for those of `OURS`.
-OURS = ("_skillcell", "importlib", "encodings")
-preloaded: list[str] = []
+from . import host, packages, prelude, sealing, shadows, zone
 
 # The globals of the image's `logging` module, which a script may drop from `sys.modules`.
 logging_state: dict[str, Any] = {}
@@ -31,16 +25,19 @@ _buffers: list[object] = []
 def load(code: bytes, path: str, module: str, folder: str, siblings: str, standing: str, *imports: str) -> bytes:
     """Do the part that depends only on the script. The host keeps the result for later runs (see loader.ts)."""
     global _main
-    shadowed = make_way_for(siblings.split("/"))
+    shadowed = shadows.make_way_for(siblings.split("/"))
     _import_early(() if shadowed else imports)
     host.granted = "granted" in standing
     if "sealed" in standing:
         sealing.seal()
     if not path:
         # Code runs as with `python -c`. `folder` is its skill's, if it has one.
-        sys.path[:0] = ["", folder, f"{folder}/scripts"] if folder else [""]
+        folders = ["", folder, f"{folder}/scripts"] if folder else [""]
+        shadows.known.update(folders, ["/work"])
+        sys.path[:0] = folders
         sys.argv[:] = ["-c"]
         return b""
+    shadows.known.add(folder)
     sys.path.insert(0, folder)
     sys.argv[:] = [path]
     sys.orig_argv += ("-m", module) if module else (path,)
@@ -65,15 +62,6 @@ def start_prelude(_tail: bytes, limit: str) -> Callable[[], object]:
     return prelude.prepare(_script, int(limit), _use)
 
 
-def make_way_for(siblings: Iterable[str]) -> bool:
-    """Let the files beside a script hide modules of the stdlib, as they would natively. Return whether any does."""
-    shadowed = {name.removesuffix(".py") for name in siblings} & _STANDARD
-    if any(name in sys.modules and name not in sys.builtin_module_names for name in shadowed):
-        for name in preloaded:
-            sys.modules.pop(name, None)
-    return bool(shadowed)
-
-
 def module_runner(name: str) -> Callable[[], object]:
     import runpy
 
@@ -84,12 +72,12 @@ def _import_early(imports: tuple[str, ...]) -> None:
     """Each item is a module, then the names that the script takes from it."""
     before = len(sys.modules)
     for module, *names in map(str.split, imports):
-        if module.partition(".")[0] in _STANDARD or module == "_skillcell.commands":
+        if module.partition(".")[0] in shadows.STANDARD or module == "_skillcell.commands":
             # The script's own import raises it again.
             with suppress(Exception):
                 __import__(module, fromlist=names)
     if len(sys.modules) > before:
-        preloaded.extend(name for name in list(sys.modules)[before:] if name.partition(".")[0] not in OURS)
+        shadows.note_preloaded(list(sys.modules)[before:])
     # The host must see any output now, to know that it cannot keep this state.
     sys.stdout.flush()
     sys.stderr.flush()
@@ -143,8 +131,7 @@ def begin(seed: str, variables: dict[str, str], use_path: bool = True) -> None:
             zone.tzset()
         if use_path and (paths := variables.get("PYTHONPATH")):
             at = next(at for at, folder in enumerate(sys.path) if folder.startswith("/lib/"))
-            sys.path[at:at] = folders = [*map(os.path.abspath, paths.split(":"))]
-            make_way_for(name for folder in filter(os.path.isdir, folders) for name in os.listdir(folder))
+            shadows.put_ahead(at, [*map(os.path.abspath, paths.split(":"))])
         if use_path and variables.get("PYTHONUNBUFFERED", "") not in ("", "0"):
             unbuffer()
     if seed != "0":
