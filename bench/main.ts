@@ -1,5 +1,6 @@
 /** `npm run bench [-- section...] [-- --write]`. With `--write`, the tables go into docs/benchmarks.md. */
 
+import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
@@ -41,18 +42,24 @@ function writeSection(name: string, text: string): void {
 }
 
 const { values, positionals } = parseArgs({ options: { write: { type: "boolean" } }, allowPositionals: true });
-const version = (await exec(python, ["--version"])).trim();
-const machine = `Measured on ${cpus().length} cores of ${cpus()[0]?.model}, with Node ${process.versions.node} and ${version}.\n`;
-console.log(machine);
-if (values.write) writeSection("machine", machine);
+const names = positionals.length > 0 ? positionals : Object.keys(sections);
 
-for (const name of positionals.length > 0 ? positionals : Object.keys(sections)) {
+// A process that has grown is slower to start another, which would count against the peers of later sections.
+if (names.length > 1) {
+  const self = [...process.execArgv, import.meta.filename, ...(values.write ? ["--write"] : [])];
+  for (const name of names) execFileSync(process.execPath, [...self, name], { stdio: "inherit" });
+} else await runSection(names[0] as string);
+
+async function runSection(name: string): Promise<void> {
   const load = sections[name];
   if (!load) throw new Error(`There is no section "${name}". The sections are ${Object.keys(sections).join(", ")}.`);
   const tables = await (await load()).measure();
   const text = tables.map(markdown).join("\n");
   console.log(text);
-  if (!values.write || tables.length === 0) continue;
+  if (!values.write || tables.length === 0) return;
+  const version = (await exec(python, ["--version"])).trim();
+  const cores = `${cpus().length} cores of ${cpus()[0]?.model}`;
+  writeSection("machine", `Measured on ${cores}, with Node ${process.versions.node} and ${version}.\n`);
   writeSection(name, text);
   for (const { title, chart } of tables) {
     if (chart) writeFileSync(packagePath("docs/images/latency.svg"), drawChart(title, chart));

@@ -16,8 +16,8 @@ import { Interrupted, isGuestsFault, neutralKernel, newMachine } from "./neutral
 import { isOverflow } from "./overflow.ts";
 import { Prelude, type Surroundings } from "./prelude.ts";
 
-const CACHE_BYTES = 16 * 1024 * 1024;
-const SLOW_LOAD_MS = 0.5;
+const [SCRIPT_BYTES, PROGRAM_BYTES] = [64 * 1024 * 1024, 8 * 1024 * 1024];
+const SLOW_LOAD_MS = 0.15;
 /** Free heap above a layer's own. Its machine is slow to replace, so it gets more than the image's. */
 const SLACK_BYTES = 16 * 1024 * 1024;
 const MAX_ABSENT = 100;
@@ -59,9 +59,9 @@ export class Loader {
   readonly #stdlib: Stdlib;
   readonly #limits: Limits;
   #hiding: ReadonlySet<string> | undefined;
-  readonly #scripts = new LRUCache<string, Script>({ maxSize: CACHE_BYTES, sizeCalculation: weigh });
+  readonly #scripts = new LRUCache<string, Script>({ maxSize: SCRIPT_BYTES, sizeCalculation: weigh });
   /** Code is loaded by its imports alone, and kept apart, so that one-off programs push no skill out. */
-  readonly #programs = new LRUCache<string, Script>({ maxSize: CACHE_BYTES / 2, sizeCalculation: weigh });
+  readonly #programs = new LRUCache<string, Script>({ maxSize: PROGRAM_BYTES, sizeCalculation: weigh });
 
   constructor(compiler: Compiler, stdlib: Stdlib, limits: Limits) {
     this.#compiler = compiler;

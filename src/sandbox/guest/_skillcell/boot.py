@@ -31,12 +31,13 @@ def boot(native_modules: set[str], preload: bool) -> None:
     from . import entry
 
     if preload:
-        from . import fragments, warmup
+        from . import fragments, prelude, warmup
 
         for name in PRELOADED.split():
             __import__(name)
         fragments.install()
         warmup.exercise()
+        prelude.exercise()
     shadows.note_preloaded(sys.modules.keys() - native_modules)
     vars(sys.modules[__name__])["dispatch"] = entry.dispatch
     gc.collect()

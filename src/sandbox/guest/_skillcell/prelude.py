@@ -7,8 +7,9 @@ nothing is on the stack, and another begins with a jump to there.
 import os
 import posix
 import sys
+from _random import Random
 from collections.abc import Callable, Generator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from itertools import starmap
 from opcode import hasjabs, hasjrel, opmap, stack_effect
@@ -39,6 +40,9 @@ _HIDDEN: list[tuple[object, str]] = [
     (sys, "addaudithook"),
     (vars(sys)["monitoring"], "use_tool_id"),
 ]
+# Drawing one number tells whether a generator was used, at a fraction of the cost of its state.
+_seed, _draw = Random.seed, Random.getrandbits
+_FIRST_DRAW = _draw(Random(watching.UNLIKELY_SEED), 64)
 
 _head: CodeType | None = None
 _path = ""
@@ -122,23 +126,34 @@ def _unseen(verdict: list[bool]) -> Generator[None]:
     # With more references, one has been kept for later, as by `from sys import argv`. A frame that is kept holds the
     # code, and the result of a `stat` its type.
     counted = (unknown, arguments, _head, os.stat_result, os.DirEntry)
-    with ExitStack() as stack:
-        stack.enter_context(watching.noting_variables(_variables))
-        state = None
-        if random:
-            stack.callback(random.setstate, random.getstate())
-            random.seed(watching.UNLIKELY_SEED)
-            state = random.getstate()
-            stand_ins.append((random, "getstate", unknown))
-        for stand_in in stand_ins:
-            stack.enter_context(watching.replaced(*stand_in))
+    generator: Any = random and random._inst
+    if random:
+        _seed(generator, watching.UNLIKELY_SEED)
+        stand_ins.append((random, "getstate", unknown))
+    originals = [getattr(owner, name) for owner, name, _ in stand_ins]
+    with watching.noting_variables(_variables):
+        for owner, name, value in stand_ins:
+            setattr(owner, name, value)
         references = [*map(sys.getrefcount, counted)]
         yield
         verdict.append(references == [*map(sys.getrefcount, counted)])
-        verdict.append(all(vars(owner).get(name) is value for owner, name, value in stand_ins))
+        for at, (owner, name, _) in enumerate(stand_ins):
+            verdict.append(vars(owner).get(name) is stand_ins[at][2])
+            setattr(owner, name, originals[at])
         # The run begins by setting these two.
         verdict.append(os.environ is environ and sys.modules.get("random") is random)
-        verdict.append(not random or random._inst.getstate() == state)
+    if random:
+        verdict.append(random._inst is generator and _draw(generator, 64) == _FIRST_DRAW)
+        _seed(generator, 0)
+
+
+def exercise() -> None:
+    """Have the image hold this module's bytecode specialised, since each interpreter runs it once."""
+    sample = compile("import os\nA = [os.sep]\ndef f(): pass\nif A: f()\nprint(__name__ == '__main__')", "", "exec")
+    for _ in range(20):
+        _cut(sample, len(sample.co_code))
+        with _unseen([]):
+            pass
 
 
 def prepare(script: CodeType | None, limit: int, then: Callable[[CodeType], None]) -> Callable[[], object]:
