@@ -18,6 +18,12 @@ from _skillcell.compat.builtin import _leave as leave
 ${body}
 leave(0)`;
 
+/** However busy the machine is, no run then proves long. */
+function stopClock() {
+  const clock = vi.spyOn(performance, "now").mockReturnValue(performance.now());
+  onTestFinished(() => clock.mockRestore());
+}
+
 describe.each([true, false])("with tracking %s, every byte is restored after", (tracked) => {
   const { sandbox, run } = localSandbox({ tracked });
   const check = (source: string) => {
@@ -33,9 +39,7 @@ describe.each([true, false])("with tracking %s, every byte is restored after", (
   };
 
   test("an ordinary script", () => {
-    // However busy the machine is, the run does not prove long.
-    const clock = vi.spyOn(performance, "now").mockReturnValue(performance.now());
-    onTestFinished(() => clock.mockRestore());
+    stopClock();
     const { stdout } = check(
       "import json, os, sqlite3\nprint(json.dumps([1.5] * 2), len(os.urandom(9000)), os.listdir('/tmp'))",
     );
@@ -81,10 +85,10 @@ except OSError: leave(9)`;
 
 test("a patch that is held is restored to the byte, and leaves nothing when it is let go", () => {
   const { sandbox, run } = localSandbox({ tracked: true });
+  stopClock();
   const apply = vi.spyOn(GuestMemory.prototype, "apply");
   const script = withRawMemory("import sys\nexec(sys.argv[1])");
   const hold = () => {
-    apply.mockClear();
     for (let tries = 0; !apply.mock.lastCall?.[1] && tries < 500; tries++) {
       run(script, undefined, { argv: ["pass"] });
       sandbox.tidy();
@@ -108,13 +112,13 @@ test("a patch that is held is restored to the byte, and leaves nothing when it i
   const edges = patch.flatMap(([start, { length }]) => [start, start + length - CARD_SPILL, start + length]);
   // A byte that is written as it was marks its card, whose spill reaches the patch.
   for (let from = 0; from < patch.length; from += 50) {
-    if (!apply.mock.lastCall?.[1]) hold();
+    hold();
     scribble(`for at in [${patch.slice(from, from + 50).map(([start]) => start - 1)}]: M[at] = M[at]`);
   }
   const address = fc.tuple(fc.constantFrom(...edges), fc.integer({ min: -70, max: 70 }));
   fc.assert(
     fc.property(address, fc.constantFrom(1, 8, 63, 2000), ([edge, offset], length) => {
-      if (!apply.mock.lastCall?.[1]) hold();
+      hold();
       const at = Math.max(edge + offset, 0);
       scribble(`M[${at}:${at + length}] = b"7" * ${length}; leave(0)`);
     }),
