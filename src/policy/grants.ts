@@ -58,6 +58,8 @@ interface Key {
   script: string;
   /** The only folder that had the name at the last search. Any other folder is always searched for again. */
   sole?: { root: string; until: number };
+  /** Where its path led for the last subject, which stands for one run. */
+  followed?: [subject: GrantSubject, real: string | undefined];
 }
 
 /** Searching every skill folder can take longer than a run, so a name found to be unique is trusted for this long. */
@@ -170,9 +172,11 @@ export const keysFor = (keys: string[], skill: GrantSubject, folders: Folders, b
   );
 
 /** The script of this skill that a key names, `""` if it names the whole skill, and nothing if it names another. */
-function scriptNamed(key: Key, { name, root, source }: GrantSubject): string | undefined {
+function scriptNamed(key: Key, subject: GrantSubject): string | undefined {
+  const { name, root, source } = subject;
   if (key.real) {
-    const real = key.real();
+    if (key.followed?.[0] !== subject) key.followed = [subject, key.real()];
+    const [, real] = key.followed;
     if (real === undefined || real === root) return real && "";
     const inside = slashed(real).startsWith(`${slashed(root)}/`) ? slashed(real.slice(root.length + 1)) : undefined;
     return inside && findIn(source, inside)?.kind === "file" ? inside : undefined;
