@@ -4,6 +4,7 @@ import { availableParallelism } from "node:os";
 import { basename } from "node:path";
 import * as z from "zod/mini";
 import { PiscinaThread, type ThreadOptions } from "../backends/wasm/piscina-thread.ts";
+import { otherRuntime } from "../backends/wasm/piscina-worker.ts";
 import { Pool } from "../backends/wasm/pool.ts";
 import { pluginPath, skillFolder } from "../contract/job.ts";
 import type { Runner } from "../contract/types.ts";
@@ -59,7 +60,7 @@ export async function startRunner(
   options: RunnerOptions,
   { beforeEffect, network, ...threadOptions }: ThreadOptions & Pick<Platform, "beforeEffect"> & { network?: Network },
 ): Promise<Runner> {
-  const other = ["Deno", "Bun"].find((name) => name in globalThis);
+  const other = otherRuntime();
   if (other) {
     throw new Error(
       `skillcell needs Node.js 20.19 or later. ${other} cannot stop a thread that is busy in WebAssembly, so a ` +

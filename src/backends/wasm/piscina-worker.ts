@@ -2,6 +2,9 @@ import { Piscina } from "piscina";
 import { packagePath } from "../../paths.ts";
 import type { Start } from "./worker.ts";
 
+/** One whose threads cannot be stopped, and which a runner therefore refuses. */
+export const otherRuntime = (): string | undefined => ["Deno", "Bun"].find((name) => name in globalThis);
+
 let early: PiscinaWorker | undefined;
 
 /**
@@ -16,7 +19,7 @@ export class PiscinaWorker {
 
   /** For a process that is about to need one. The thread boots while the rest of the program loads. */
   static startEarly(): void {
-    early = new PiscinaWorker();
+    if (!otherRuntime()) early = new PiscinaWorker();
   }
 
   static take(filename?: string): PiscinaWorker {
