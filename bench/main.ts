@@ -56,10 +56,11 @@ async function runSection(name: string): Promise<void> {
   const tables = await (await load()).measure();
   const text = tables.map(markdown).join("\n");
   console.log(text);
-  if (!values.write || tables.length === 0) return;
   const version = (await exec(python, ["--version"])).trim();
-  const cores = `${cpus().length} cores of ${cpus()[0]?.model}`;
-  writeSection("machine", `Measured on ${cores}, with Node ${process.versions.node} and ${version}.\n`);
+  const machine = `Measured on ${cpus().length} cores of ${cpus()[0]?.model}, with Node ${process.versions.node} and ${version}.\n`;
+  console.log(machine);
+  if (!values.write || tables.length === 0) return;
+  writeSection("machine", machine);
   writeSection(name, text);
   for (const { title, chart } of tables) {
     if (chart) writeFileSync(packagePath("docs/images/latency.svg"), drawChart(title, chart));

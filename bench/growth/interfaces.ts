@@ -2,7 +2,7 @@
 
 import { spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
 import { createRegistry, type Runner } from "skillcell";
 import { createSession } from "skillcell/tools";
@@ -29,8 +29,14 @@ export interface Setting {
 export type Prepare = (job: Job) => Promise<() => Promise<string>>;
 type Interface = (setting: Setting, use: (prepare: Prepare) => Promise<void>) => Promise<void>;
 
-const flagsOf = ({ skills, packages, policy }: Setting): string[] =>
-  `--skill-dir\0${skills}\0--packages\0${packages}\0--policy\0${policy}`.split("\0");
+const flagsOf = ({ skills, packages, policy }: Setting): string[] => [
+  "--skill-dir",
+  skills,
+  "--packages",
+  packages,
+  "--policy",
+  policy,
+];
 const optionsOf = ({ skills, packages, policy }: Setting) => ({ skillDirs: [skills], packages, policy });
 const through =
   (runner: Runner): Prepare =>
@@ -54,10 +60,9 @@ export const interfaces: Record<string, Interface> = {
   "command line": (setting, use) =>
     use(async (job) => {
       const cwd = mkdtempSync(join(setting.folder, "call-"));
-      for (const [path, text] of Object.entries({ "in/": "", "code.py": job.code ?? "", ...job.files })) {
-        mkdirSync(join(cwd, dirname(`${path}x`)), { recursive: true });
-        if (!path.endsWith("/")) writeFileSync(join(cwd, path), text);
-      }
+      mkdirSync(join(cwd, "in"));
+      for (const [path, text] of Object.entries({ "code.py": job.code ?? "", ...job.files }))
+        writeFileSync(join(cwd, path), text);
       const entry = job.code === undefined ? ["run", job.skill, job.script, ...job.argv] : ["exec", "code.py"];
       return () => exec(process.execPath, [cliPath, ...entry, "--input", "in", ...flagsOf(setting)], cwd);
     }),
@@ -98,11 +103,11 @@ export const interfaces: Record<string, Interface> = {
       const { growth } = JSON.parse(readFileSync(policy, "utf8")).skills;
       const options = { skills: { growth: { "scripts/work.py": script } }, policy: { version: 1, skills: { growth } } };
       site.overrides.set("index.html", "<!doctype html>");
-      site.overrides.set(numpy.replace(/.*\//, ""), readFileSync(numpy));
+      site.overrides.set(basename(numpy), readFileSync(numpy));
       const page = await browser.newPage();
       await page.goto(site.url);
       await page.evaluate(`(async () => {
-        const packages = [${JSON.stringify(numpy.replace(/.*\//, ""))}];
+        const packages = [${JSON.stringify(basename(numpy))}];
         window.runner = await (await import("./index.js")).createRunner({ ...${JSON.stringify(options)}, packages });
       })()`);
       await use(async (job) => {

@@ -4,9 +4,10 @@ import { createHash } from "node:crypto";
 import { lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { LRUCache } from "lru-cache";
 import { DiskSource } from "../files/disk.ts";
+import { stampOf } from "../files/disk-archive.ts";
 import { isHidden } from "../files/private.ts";
 import { digestOf, type Listed } from "./digest.ts";
-import { stampOf, Watched } from "./watched.ts";
+import { Watched } from "./watched.ts";
 
 /** File times are coarse: a second change so soon after the first may leave the same stamp. */
 const SETTLE_MS = 2000;

@@ -58,8 +58,8 @@ interface Key {
   script: string;
   /** The only folder that had the name at the last search. Any other folder is always searched for again. */
   sole?: { root: string; until: number };
-  /** Where its path led for the last subject, which stands for one run. */
-  followed?: [subject: GrantSubject, real: string | undefined];
+  /** Where its path led on the last occasion: the skill of one run, or one list of skills. */
+  followed?: [occasion: object, real: string | undefined];
 }
 
 /** Searching every skill folder can take longer than a run, so a name found to be unique is trusted for this long. */
@@ -90,9 +90,9 @@ export function createGrants(policy: Policy | undefined, allowProcess: readonly 
     return key.sole ? undefined : [...found];
   }
 
-  function grantAmong(among: readonly Key[], skill: GrantSubject, script?: string): Grant {
-    const covering = among.flatMap((key) => {
-      const own = scriptNamed(key, skill);
+  function grantsFor(skill: GrantSubject, script?: string, occasion: object = skill): Grant {
+    const covering = keys.flatMap((key) => {
+      const own = scriptNamed(key, skill, occasion);
       return own === "" || (own && (script === undefined || own === script)) ? { key, own } : [];
     });
     const byPath = covering.some(({ key }) => key.real);
@@ -119,16 +119,12 @@ export function createGrants(policy: Policy | undefined, allowProcess: readonly 
   }
 
   return {
-    grantsFor: (skill, script) => grantAmong(keys, skill, script),
+    grantsFor,
 
     grantsForEach(skills) {
-      const followed = keys.map((key) => {
-        const real = key.real?.();
-        return key.real ? { ...key, real: () => real } : key;
-      });
       return skills.map((skill) => {
         try {
-          return grantAmong(followed, skill);
+          return grantsFor(skill, undefined, skills);
         } catch {
           return undefined;
         }
@@ -172,10 +168,10 @@ export const keysFor = (keys: string[], skill: GrantSubject, folders: Folders, b
   );
 
 /** The script of this skill that a key names, `""` if it names the whole skill, and nothing if it names another. */
-function scriptNamed(key: Key, subject: GrantSubject): string | undefined {
+function scriptNamed(key: Key, subject: GrantSubject, occasion: object = subject): string | undefined {
   const { name, root, source } = subject;
   if (key.real) {
-    if (key.followed?.[0] !== subject) key.followed = [subject, key.real()];
+    if (key.followed?.[0] !== occasion) key.followed = [occasion, key.real()];
     const [, real] = key.followed;
     if (real === undefined || real === root) return real && "";
     const inside = slashed(real).startsWith(`${slashed(root)}/`) ? slashed(real.slice(root.length + 1)) : undefined;

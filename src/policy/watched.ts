@@ -1,15 +1,14 @@
 /** Keeps what was read from a folder up to date, at next to no cost for a run when nothing has changed. */
 
-import { type FSWatcher, lstatSync, type Stats, statfsSync, watch } from "node:fs";
+import { type FSWatcher, lstatSync, statfsSync, watch } from "node:fs";
 import { setImmediate } from "node:timers/promises";
+import { stampOf } from "../files/disk-archive.ts";
 
 /** No watcher hears of a write through a memory map or a new hard link, so the folder is still read this often. */
 const RECHECK_MS = 1000;
 const MAX_WATCHERS = 2000;
 /** ext4, XFS, Btrfs, tmpfs, overlayfs, ZFS and F2FS. On others, such as NFS, a change can come unannounced. */
 const LOCAL = new Set([0xef53, 0x58465342, 0x9123683e, 0x01021994, 0x794c7630, 0x2fc12fc1, 0xf2f52010]);
-
-export const stampOf = ({ ino, size, ctimeMs, mtimeMs }: Stats): string => `${ino} ${size} ${ctimeMs} ${mtimeMs}`;
 
 /** Calls `visit` with each folder or file that its answer depends on, before it reads that. */
 export type Read<Value> = (visit: (path: string) => void) => Value;

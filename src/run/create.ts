@@ -110,7 +110,6 @@ export async function startRunner(
           dir: found.plugin.dir,
           source: withoutPrivate(new DiskSource(found.plugin.dir), isHidden),
           skillAt: pathInside(found.plugin.dir, found.dir),
-          refused: [],
         },
       };
     },

@@ -18,8 +18,6 @@ export interface FoundPlugin {
   source: Source;
   /** The skill's folder, relative to the plugin's. Absent if a link led to a skill elsewhere. */
   skillAt?: string;
-  /** The folders of its skills that the policy does not allow. */
-  refused: string[];
 }
 
 const VARIABLE = /^(?:\$\{CLAUDE_PLUGIN_ROOT\}|\$CLAUDE_PLUGIN_ROOT)(?=\/)/;
@@ -52,7 +50,8 @@ export function pluginEntry({ at, source, skillAt }: FoundPlugin, script: string
   return { kind: "script", path: found.path, inPlugin: at };
 }
 
-export function addPlugin(job: Job, { at, dir, refused }: FoundPlugin): void {
+/** `refused` are the folders of its skills that the policy does not allow. */
+export function addPlugin(job: Job, { at, dir }: FoundPlugin, refused: string[] = []): void {
   job.mounts = {
     ...job.mounts,
     [at]: { kind: "disk", root: dir, publicOnly: true, visibleOnly: true, without: refused },

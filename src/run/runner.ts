@@ -131,8 +131,7 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
         signal: request.signal,
         onOutput: request.onOutput && harmless(request.onOutput),
       };
-      if (plugin && policy && platform.refusedBeside) plugin.refused = await platform.refusedBeside(skill.root, plugin);
-      if (plugin) addPlugin(job, plugin);
+      if (plugin) addPlugin(job, plugin, policy && (await platform.refusedBeside?.(skill.root, plugin)));
       const beforeEffect = (): Promise<void> | undefined => platform.beforeEffect?.(request, "sandbox");
       const brokered = applyGrant(job, request, { grant, functions, limits, digest, openTransport, beforeEffect });
       // Otherwise a request's own module would run as the script, and read what `code` may not.

@@ -15,7 +15,7 @@ import { remember, type Store } from "./store.ts";
 
 const CACHE_BYTES = 16 * 1024 * 1024;
 const MAX_FRAGMENT_BYTES = 80_000;
-const MAX_SOURCE_BYTES = 4 * 1024 * 1024;
+export const MAX_SOURCE_BYTES = 4 * 1024 * 1024;
 
 type File = Pick<SourceFile, "source" | "path">;
 

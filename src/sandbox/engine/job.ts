@@ -1,5 +1,7 @@
 import type { Job } from "../../contract/job.ts";
+import { PACKAGES_PATH } from "../../contract/packages.ts";
 import type { Source } from "../../files/source.ts";
+import { WheelSource } from "../../files/wheels.ts";
 import type { InputTree } from "../kernel/fs/inputs.ts";
 
 /** The part of a job that the engine needs, with its mounts opened. A `stdin` that is `undefined` is asked for. */
@@ -14,3 +16,8 @@ export type SandboxJob = Omit<
   tmpFiles: InputTree;
   stdin: Uint8Array | undefined;
 };
+
+export function wheelsOf({ mounts }: SandboxJob): WheelSource | undefined {
+  const source = mounts[PACKAGES_PATH];
+  return source instanceof WheelSource ? source : undefined;
+}

@@ -3,14 +3,14 @@ import { skillPath } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import { PACKAGES_PATH } from "../../contract/packages.ts";
 import type { Source } from "../../files/source.ts";
-import { WheelSource } from "../../files/wheels.ts";
+import type { WheelSource } from "../../files/wheels.ts";
 import { STDLIB_PATH, type Stdlib } from "../kernel/fs/stdlib.ts";
 import { type Kernel, type KernelOptions, UNWIND } from "../kernel/kernel.ts";
 import type { Build, Machine } from "../machine/machine.ts";
 import type { Patch } from "../machine/memory.ts";
 import { message } from "../machine/message.ts";
 import type { Compiler } from "./compiler.ts";
-import type { SandboxJob } from "./job.ts";
+import { type SandboxJob, wheelsOf } from "./job.ts";
 import type { Captured, Layer } from "./layers.ts";
 import { Interrupted, isGuestsFault, neutralKernel, newMachine } from "./neutral.ts";
 import { isOverflow } from "./overflow.ts";
@@ -70,7 +70,8 @@ export class Loader {
   }
 
   /** A `bare` script is loaded as if its siblings hid the stdlib. */
-  find({ entry, skill, files, mounts, granted, sealed }: SandboxJob, bare: boolean): Script {
+  find(job: SandboxJob, bare: boolean): Script {
+    const { entry, skill, files, mounts, granted, sealed } = job;
     const standing = `${granted ? "granted" : ""} ${sealed ? "sealed" : ""}`;
     const root = (entry.kind === "script" && entry.inPlugin) || skillPath(skill ?? "");
     const source = mounts[root];
@@ -89,8 +90,7 @@ export class Loader {
     const file = module ? undefined : this.#compiler.compiled({ source: source as Source, path: entry.path }, path);
     const fields = ["load", path, module, folder ? `${root}/${folder}` : root, siblings, standing];
     const imports = (): string[] => (file?.code ? topImports(new TextDecoder().decode(file.source)) : []);
-    const wheels = mounts[PACKAGES_PATH];
-    const key = `${fields.join("\0")}\0${Object.keys(mounts)}\0${wheels instanceof WheelSource && wheels.packages.digest}`;
+    const key = `${fields.join("\0")}\0${Object.keys(mounts)}\0${wheelsOf(job)?.packages.digest}`;
     if (this.#scripts.peek(key)?.prelude?.reads.holdFor(mounts) === false) this.#scripts.delete(key);
     return this.#script(this.#scripts, key, fields, file?.code, imports);
   }

@@ -1,9 +1,10 @@
 import { sameBytes } from "../../files/bytes.ts";
 import type { Entry, Source } from "../../files/source.ts";
 import { WheelSource } from "../../files/wheels.ts";
+import { MAX_SOURCE_BYTES } from "./compiler.ts";
 
 /** No less than the compiler reads, which it does only for a file that it has not cached. */
-const MAX_FILE_BYTES = 4 * 1024 * 1024;
+const MAX_FILE_BYTES = MAX_SOURCE_BYTES;
 
 type Mounts = Record<string, Source>;
 type Answer = string | number | undefined | Uint8Array | ReadonlyMap<string, Entry>;

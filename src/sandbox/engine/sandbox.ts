@@ -2,8 +2,7 @@ import type { Outcome } from "../../contract/backend.ts";
 import { Errno } from "../../contract/errno.ts";
 import type { Ending } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
-import { PACKAGES_PATH } from "../../contract/packages.ts";
-import { WheelSource } from "../../files/wheels.ts";
+import type { WheelSource } from "../../files/wheels.ts";
 import { InputTree } from "../kernel/fs/inputs.ts";
 import { STDLIB_PATH, Stdlib } from "../kernel/fs/stdlib.ts";
 import { changesIn } from "../kernel/fs/workspace.ts";
@@ -14,7 +13,7 @@ import { message } from "../machine/message.ts";
 import { attempt, crashOf } from "./attempt.ts";
 import { Children } from "./children.ts";
 import { Compiler } from "./compiler.ts";
-import type { SandboxJob } from "./job.ts";
+import { type SandboxJob, wheelsOf } from "./job.ts";
 import type { Journal } from "./journal.ts";
 import { type Layer, Layers, prepare } from "./layers.ts";
 import { Libraries } from "./libraries.ts";
@@ -261,11 +260,6 @@ export class Sandbox {
     });
     return kernel;
   }
-}
-
-function wheelsOf({ mounts }: SandboxJob): WheelSource | undefined {
-  const source = mounts[PACKAGES_PATH];
-  return source instanceof WheelSource ? source : undefined;
 }
 
 /** Ends a job that is out of time or was aborted. Returns the time. */

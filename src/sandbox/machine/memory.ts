@@ -147,7 +147,7 @@ export class GuestMemory {
       this.#mark(this.#held.patch);
       this.#held = undefined;
     }
-    const held = this.#held?.cards ?? this.#originals;
+    const held = this.#held?.cards;
     const { cards } = this.#snapshot.layout;
     const table = this.#bytes.subarray(cards, cards + CARD_TABLE_BYTES);
     if (this.#forged) {
@@ -160,7 +160,7 @@ export class GuestMemory {
       if (words[word] === 0) continue;
       for (let card = word * 4; card < word * 4 + 4 && card < count; card++) {
         if (table[card] === 0) continue;
-        this.#bytes.set(held[card] ?? this.#originals[card] ?? this.#original(card), card << CARD_SHIFT);
+        this.#bytes.set(held?.[card] ?? this.#originals[card] ?? this.#original(card), card << CARD_SHIFT);
       }
       words[word] = 0;
     }

@@ -11,14 +11,6 @@ const BLOCK_BYTES = 4096;
 const [UTIME_NOW, UTIME_OMIT] = [0x3fffffff, 0x3ffffffe];
 const BILLION = 1_000_000_000n;
 
-function splitTime(time: bigint): { time: bigint; seconds: bigint; nanoseconds: number } {
-  const fraction = ((time % BILLION) + BILLION) % BILLION;
-  return { time, seconds: (time - fraction) / BILLION, nanoseconds: Number(fraction) };
-}
-
-/** The last that was needed. Most files have the same time. */
-let split = splitTime(0n);
-
 export function stat(k: Kernel, node: Node, pointer: number): void {
   const { size } = node;
   const out = fill(k.memory.newStruct(pointer, STAT.bytes), STAT, {
@@ -33,9 +25,9 @@ export function stat(k: Kernel, node: Node, pointer: number): void {
   });
   out.setBigInt64(STAT.size, BigInt(size), true);
   for (const time of ["accessed", "modified", "changed"] as const) {
-    if (node[time] !== split.time) split = splitTime(node[time]);
-    out.setBigInt64(STAT[time], split.seconds, true);
-    out.setInt32(STAT[time] + TIMESPEC.nanoseconds, split.nanoseconds, true);
+    const fraction = ((node[time] % BILLION) + BILLION) % BILLION;
+    out.setBigInt64(STAT[time], (node[time] - fraction) / BILLION, true);
+    out.setInt32(STAT[time] + TIMESPEC.nanoseconds, Number(fraction), true);
   }
 }
 
