@@ -1,5 +1,5 @@
 /**
- * Waking a thread that sleeps takes as long as a third of a small run. So where a message is expected at once and a core
+ * Waking the two threads takes nearly as long as a small run. So where a message is expected at once and a core
  * is free, the event loop is kept turning until then. Nothing is blocked.
  */
 export class Awake {

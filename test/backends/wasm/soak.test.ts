@@ -44,7 +44,7 @@ if kind == "raise": raise ValueError
 if kind == "trap":
     import ctypes
     ctypes.c_int.from_address(2**31).value
-if kind == "search": ("a" * 10**6).rfind("ab" + "a" * 10**5)
+if kind == "search": ("a" * 21 * 10**6).rfind("ab".ljust(20 * 10**6, "a"))
 if kind == "package":
     ${hasNumpy ? "import numpy as package" : "import tiny as package"}
     assert not hasattr(package, "seen")
