@@ -35,12 +35,12 @@ def _load_unlocked(spec: ModuleSpec) -> ModuleType:
         return _load_module(spec)
     if module := _from_layer(spec.name):
         return module
-    from . import known
+    from . import adapters
 
     if observe:
         observe(spec.name, True)
     try:
-        with known.adapted(spec.name):
+        with adapters.adapted(spec.name):
             return _load_module(spec)
     finally:
         if observe:
