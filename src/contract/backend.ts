@@ -5,6 +5,9 @@ import type { Refused, ScriptException } from "./types.ts";
 
 export type WrittenFiles = [path: string, content: Uint8Array][];
 
+/** Permission bits, which never include set-user-ID, set-group-ID or sticky, and the time of the last modification. */
+export type FileAttributes = [path: string, attributes: { mode: number; mtimeMs: number }][];
+
 /** What the interpreter found out about the script. A script can forge any of it, which misleads only its own caller. */
 export interface Diagnosis {
   /** Top-level modules that the skill's own code failed to import. */
@@ -25,6 +28,10 @@ export interface Outcome extends Diagnosis {
   used?: Refused[];
   files: WrittenFiles;
   tmpFiles: WrittenFiles;
+  /** Of each of `files`, of each new folder, and of each input whose mode or time the run changed. */
+  attributes?: FileAttributes;
+  /** Of everything in `/tmp`. */
+  tmpAttributes?: FileAttributes;
   deleted: string[];
   missing?: string[];
 }

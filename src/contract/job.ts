@@ -33,7 +33,8 @@ export const memoryMount = (files: FileMap): Mount => ({ kind: "memory", id: ++t
 export const skillPath = (name: string): string => `/skills/${name}`;
 export const pluginPath = (name: string): string => `/plugins/${name}`;
 
-export type InputFile = Uint8Array | { data: Uint8Array; mode: number } | { link: string };
+/** `mtimeMs` is a whole number of milliseconds since 1970. Without it, a file has the job's `inputTimeMs`. */
+export type InputFile = Uint8Array | { data: Uint8Array; mode?: number; mtimeMs?: number } | { link: string };
 /** Normalised relative paths that never conflict. One that ends in `/` is an empty folder. */
 export type InputFiles = ReadonlyMap<string, InputFile>;
 
@@ -120,6 +121,8 @@ export interface Job extends Omit<Replay, "journal"> {
   stdin: Uint8Array | AsyncIterable<Uint8Array>;
   files: InputFiles;
   tmpFiles: InputFiles;
+  /** When the inputs that have no time of their own were last modified. Default: 2025-01-01. */
+  inputTimeMs?: number;
   deadline: Deadline;
   signal?: AbortSignal;
   /** It never throws. */

@@ -46,7 +46,9 @@ export async function writeInputs(top: string, inputs: InputFiles): Promise<void
     if ("link" in file) symlinkSync(file.link, inside(top, path));
     else if (!path.endsWith("/")) writeFileSync(inside(top, path), dataOf(file) as Uint8Array, { flag: "wx" });
   });
-  const modes = [...inputs].flatMap(([path, file]) => ("mode" in file ? [[path, file.mode] as const] : []));
+  const modes = [...inputs].flatMap(([path, file]) =>
+    "mode" in file && file.mode !== undefined ? [[path, file.mode] as const] : [],
+  );
   // A folder last, as its mode may shut the host out of it.
   modes.sort(([a], [b]) => b.length - a.length);
   await eachInSlices(modes, ([path, mode]) => chmodSync(inside(top, path), mode & 0o777));

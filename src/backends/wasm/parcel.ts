@@ -30,7 +30,7 @@ export class Packer {
   #packages: Packages | undefined;
 
   pack(job: Job): Parcel {
-    const { entry, skill, argv, env, now, seed, entropy } = job;
+    const { entry, skill, argv, env, now, seed, entropy, inputTimeMs } = job;
     const mounts = { ...job.mounts };
     for (const [path, mount] of Object.entries(mounts)) {
       if (mount.kind !== "memory") continue;
@@ -56,6 +56,7 @@ export class Packer {
       files,
       tmpFiles,
       now,
+      inputTimeMs,
       seed,
       entropy,
       remainingMs,

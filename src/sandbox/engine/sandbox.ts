@@ -178,7 +178,14 @@ export class Sandbox {
     const changes = changesIn(tree, tree.work, files, this.#limits.fileBytes);
     const left = changesIn(tree, tmp, InputTree.NONE, this.#limits.fileBytes);
     if (!changes || !left) return { ending: { kind: "limit", limit: "fileBytes" }, ...changes };
-    return { ending, ...diagnosis, ...changes, tmpFiles: left.files, missing: tree.stillMissing() };
+    return {
+      ending,
+      ...diagnosis,
+      ...changes,
+      tmpFiles: left.files,
+      tmpAttributes: left.attributes,
+      missing: tree.stillMissing(),
+    };
   }
 
   /** Does now the restoring that the next run would otherwise wait for. */
@@ -244,6 +251,7 @@ export class Sandbox {
       tmpFiles: job.tmpFiles,
       stdin: job.stdin,
       now: job.now,
+      inputTimeMs: job.inputTimeMs,
       entropy: job.entropy,
       write: (track, bytes) => journal.write(track, bytes),
       ask: (question) => journal.ask(question),

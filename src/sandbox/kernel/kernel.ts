@@ -31,6 +31,7 @@ export interface KernelOptions {
   mounts: Readonly<Record<string, Source>>;
   files?: InputTree;
   tmpFiles?: InputTree;
+  inputTimeMs?: number | undefined;
   /** If `undefined`, it is asked for at the first read. */
   stdin: Uint8Array | undefined;
   now: string;
@@ -112,8 +113,8 @@ export class Kernel {
       stdout: new Stream(S_IFIFO, { write: (bytes) => this.#output(STDOUT, bytes) }),
       stderr: new Stream(S_IFIFO, { write: (bytes) => this.#output(STDERR, bytes) }),
     };
-    const work = new InputFolder(options.files ?? InputTree.NONE);
-    this.tmp = new InputFolder(options.tmpFiles ?? InputTree.NONE);
+    const work = new InputFolder(options.files ?? InputTree.NONE, options.inputTimeMs);
+    this.tmp = new InputFolder(options.tmpFiles ?? InputTree.NONE, options.inputTimeMs);
     const root = createRoot(options.mounts, { work, tmp: this.tmp }, stdio, (into) => this.random(into));
     this.tree = new Tree(this, root, work);
     this.descriptors = new Descriptors(this.tree);

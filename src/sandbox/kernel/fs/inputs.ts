@@ -50,8 +50,12 @@ export class InputFolder extends Folder {
   readonly taken = new Set<string>();
   readonly #given: ReadonlySet<string>;
 
-  constructor(inputs: InputTree, prefix = "") {
+  readonly timeMs: number;
+
+  constructor(inputs: InputTree, timeMs = Date.UTC(2025, 0), prefix = "") {
     super();
+    this.timeMs = timeMs;
+    this.accessed = this.modified = this.changed = BigInt(timeMs) * 1_000_000n;
     this.inputs = inputs;
     this.prefix = prefix;
     this.#given = inputs.folders.get(prefix) as Set<string>;
@@ -67,9 +71,14 @@ export class InputFolder extends Folder {
     const path = this.prefix + name;
     const file = this.inputs.files.get(path);
     if (file && "link" in file) return this.set(name, new Link(file.link));
-    const node = this.set(name, file ? new File(dataOf(file) ?? EMPTY) : new InputFolder(this.inputs, `${path}/`));
+    const node = this.set(
+      name,
+      file ? new File(dataOf(file) ?? EMPTY) : new InputFolder(this.inputs, this.timeMs, `${path}/`),
+    );
     const described = file ?? this.inputs.files.get(`${path}/`);
-    if (described && "mode" in described) node.permissions = described.mode;
+    const { mode = node.permissions, mtimeMs = this.timeMs } = described && "data" in described ? described : {};
+    node.permissions = mode;
+    node.accessed = node.modified = node.changed = BigInt(mtimeMs) * 1_000_000n;
     return node;
   }
 

@@ -1,4 +1,4 @@
-import type { WrittenFiles } from "../../../contract/backend.ts";
+import type { FileAttributes, WrittenFiles } from "../../../contract/backend.ts";
 import { dataOf } from "../../../contract/job.ts";
 import { sameBytes } from "../../../files/bytes.ts";
 import { InputFolder, type InputTree } from "./inputs.ts";
@@ -9,6 +9,7 @@ const PATH_MAX = 4096;
 
 export interface Changes {
   files: WrittenFiles;
+  attributes: FileAttributes;
   deleted: string[];
 }
 
@@ -39,6 +40,7 @@ function suspects({ folder, prefix }: Visit, inputs: InputTree): string[] {
  */
 export function changesIn(tree: Tree, top: Folder, inputs: InputTree, maxCopiedBytes: number): Changes | undefined {
   const files: Changes["files"] = [];
+  const attributes: FileAttributes = [];
   const deleted: string[][] = [];
   const seen = new Set<File | SourceFile>();
   let copied = 0;
@@ -61,13 +63,23 @@ export function changesIn(tree: Tree, top: Folder, inputs: InputTree, maxCopiedB
       if (isFile && (isCopy || seen.has(node))) copied += node.size;
       else if (isFile && node.links > 1) seen.add(node);
       if (copied > maxCopiedBytes) return undefined;
+      const count = files.length;
       if (isFile) {
         const content = node instanceof File ? tree.contentOf(node, 0, node.size) : node.source.read(node.path);
         if (!sameBytes(content, dataOf(input))) files.push([path, new Uint8Array(content)]);
       } else if (isFolder) visits.push({ prefix: `${path}/`, folder: node, isCopy, outer: visit });
       else if (child) tree.leaveOut(path);
+      if (isFile || isFolder) {
+        const key = isFile ? path : `${path}/`;
+        const given = inputs.files.get(key);
+        const { mode = isFile ? 0o644 : 0o755, mtimeMs = (top as InputFolder).timeMs } =
+          given && "data" in given ? given : {};
+        const now = { mode: node.permissions & 0o777, mtimeMs: Number(node.modified / 1_000_000n) };
+        const isNew = files.length > count || (isFolder && !inputs.folders.has(key));
+        if (isNew || now.mode !== mode || now.mtimeMs !== mtimeMs) attributes.push([key, now]);
+      }
       if (input ? !isFile : !isFolder) deleted.push(input ? [path] : inputs.under(`${path}/`));
     }
   }
-  return { files, deleted: deleted.flat().sort() };
+  return { files, attributes, deleted: deleted.flat().sort() };
 }
