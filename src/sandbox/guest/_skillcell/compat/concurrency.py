@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
 
+from .builtin import no_process
+
 
 def futures(module: Any) -> None:
     """Finished futures come back in the order in which they were made."""
@@ -101,3 +103,11 @@ def event_loop(module: Any) -> None:
 
     module.BaseSelectorEventLoop._make_self_pipe = _make_self_pipe
     module.BaseSelectorEventLoop.shutdown_default_executor = shutdown_default_executor
+
+
+def multiprocessing(module: Any) -> None:
+    module.BaseProcess.start = no_process
+
+
+def process_pool(module: Any) -> None:
+    module._check_system_limits = no_process

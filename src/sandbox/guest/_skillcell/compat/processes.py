@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 from .. import host, imports
-from .builtin import no_process, program_of
+from .builtin import program_of
 
 
 def subprocess(module: Any) -> None:
@@ -75,14 +75,6 @@ def shutil(module: Any) -> None:
         return found
 
     module.which = which
-
-
-def multiprocessing(module: Any) -> None:
-    module.BaseProcess.start = no_process
-
-
-def process_pool(module: Any) -> None:
-    module._check_system_limits = no_process
 
 
 def platform(module: Any) -> None:
