@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-from . import bytecode, imports, packages, shadows
+from . import bytecode, collector, imports, packages, shadows
 from .compat import builtin
 
 # What real skill scripts import most. Each module here makes the image larger and its first import free.
@@ -41,7 +41,7 @@ def boot(native_modules: set[str], preload: bool) -> None:
     shadows.note_preloaded(sys.modules.keys() - native_modules)
     vars(sys.modules[__name__])["dispatch"] = entry.dispatch
     gc.collect()
-    gc.freeze()
+    collector.freeze()
     if preload:
         _rehearse_exit()
 
@@ -53,4 +53,4 @@ def _rehearse_exit() -> None:
     startup.logging_state = vars(sys.modules["logging"])
     for _ in range(8):
         entry.dispatch(b"finish\xff")
-    gc.freeze()
+    collector.freeze()

@@ -1,6 +1,5 @@
 """What `python3 script.py` does before the script's first line."""
 
-import gc
 import marshal
 import os
 import sys
@@ -12,7 +11,7 @@ from time import time_ns
 from types import CodeType
 from typing import Any
 
-from . import host, packages, prelude, sealing, shadows, zone
+from . import collector, host, packages, prelude, sealing, shadows, zone
 
 # The globals of the image's `logging` module, which a script may drop from `sys.modules`.
 logging_state: dict[str, Any] = {}
@@ -84,7 +83,7 @@ def _import_early(imports: tuple[str, ...]) -> None:
     # Each run has its own venv, or none.
     for folder in sys.path[-2:]:
         sys.path_importer_cache.pop(folder, None)
-    gc.freeze()
+    collector.freeze()
 
 
 def start(source: bytes, seed: str, variables: str, *rest: str) -> Callable[[], object]:

@@ -19,7 +19,7 @@ from importlib.machinery import PathFinder
 from types import ModuleType
 from typing import Any
 
-from .. import host, packages, watching
+from .. import collector, host, packages, watching
 from ..imports import forget_misses
 from . import ROOT, known, warmup
 
@@ -281,7 +281,7 @@ def make(imports: tuple[str, ...]) -> int:
     for folder in sys.path[1:]:
         sys.path_importer_cache.pop(folder, None)
     gc.collect()
-    gc.freeze()
+    collector.freeze()
     return len(imports)
 
 
