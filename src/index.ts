@@ -4,6 +4,7 @@ export type {
   BackendName,
   Denial,
   ErrorCode,
+  FileInfo,
   FileValue,
   HostFunction,
   JournalEntry,

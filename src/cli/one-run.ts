@@ -10,6 +10,7 @@ import { resolveLimits } from "../run/options.ts";
 import { createRegistry } from "../skills/registry.ts";
 import { addRunnerFlags, collect, type RunnerFlags, runnerOptions, toNumber, toPairs } from "./options.ts";
 import { checkOutput, type OutputFlags, report } from "./run-report.ts";
+import { userTimeZone } from "./time-zone.ts";
 
 export interface RunFlags extends RunnerFlags, OutputFlags, Partial<Replay> {
   args?: string;
@@ -31,7 +32,7 @@ export function addRunFlags(command: Command): Command {
     .option("--now <time>", "where the clock starts, in ISO 8601")
     .option("--seed <integer>", "the seed of the random module", toNumber)
     .option("--entropy <text>", "the key behind os.urandom")
-    .option("--replay <file>", "take --now, --seed, --entropy and the journal from a result that --json saved")
+    .option("--replay <file>", "repeat the run whose result --json saved in this file")
     .addOption(
       new Option(
         "--batch <file>",
@@ -44,7 +45,7 @@ export function addRunFlags(command: Command): Command {
 
 /** `entry` says what runs. */
 export async function runOnce(entry: RunRequest, argv: string[], flags: RunFlags): Promise<void> {
-  const options = runnerOptions(flags);
+  const options = { ...runnerOptions(flags), timeZone: userTimeZone() };
   const guarded = { ...options, log: flags.log };
   if (flags.output !== undefined) await checkOutput(flags.output, guarded);
   let registry: ReturnType<typeof createRegistry> | undefined;
@@ -67,6 +68,8 @@ export async function runOnce(entry: RunRequest, argv: string[], flags: RunFlags
     now: flags.now ?? recorded.now,
     seed: flags.seed ?? recorded.seed,
     entropy: flags.entropy ?? recorded.entropy,
+    timeZone: recorded.timeZone,
+    fileTimes: recorded.fileTimes,
     journal: recorded.journal,
     timeoutMs: flags.timeout === undefined ? undefined : flags.timeout * 1000,
     signal: interrupt.signal,

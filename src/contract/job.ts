@@ -105,7 +105,7 @@ export class Deadline {
 }
 
 /** A checked request, with its entry found and its defaults filled in. A backend needs nothing else. */
-export interface Job extends Omit<Replay, "journal"> {
+export interface Job extends Pick<Replay, "now" | "seed" | "entropy"> {
   entry: EntryPoint;
   /** The skill's name: one safe path segment. Its files are mounted at `skillPath(skill)`. Code may have none. */
   skill: string | undefined;

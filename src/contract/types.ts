@@ -3,8 +3,18 @@
 import type { Limits } from "./limits.ts";
 import type { InstalledPackage } from "./packages.ts";
 
-/** Text or bytes; the same with permission bits; or a symbolic link, which is never followed on the host. */
-export type FileValue = string | Uint8Array | { data: string | Uint8Array; mode?: number } | { link: string };
+export interface FileInfo {
+  /** Permission bits. They never include set-user-ID, set-group-ID or sticky. */
+  mode: number;
+  /** When it was last modified. */
+  mtime: Date;
+}
+
+/**
+ * Text or bytes; the same with a mode (default: 0o644) and a time (default: the run's `now`); or a symbolic link, which
+ * is never followed on the host.
+ */
+export type FileValue = string | Uint8Array | ({ data: string | Uint8Array } & Partial<FileInfo>) | { link: string };
 
 export type OutputListener = (stream: "stdout" | "stderr", bytes: Uint8Array) => void;
 
@@ -39,6 +49,10 @@ export interface RunRequest {
   seed?: number;
   /** Keys the stream behind `os.urandom`, `secrets` and `uuid4`. Default: 256 fresh random bits. */
   entropy?: string;
+  /** An IANA name or a POSIX rule. The script gets it as `TZ`, unless `env` sets that. Default: the runner's, or UTC. */
+  timeZone?: string;
+  /** From `replay`. These times replace those of the inputs. */
+  fileTimes?: Readonly<Record<string, string>>;
   /** Milliseconds from the start of execution. Default: `limits.timeoutMs`. */
   timeoutMs?: number;
   signal?: AbortSignal;
@@ -67,6 +81,13 @@ export interface Replay {
   now: string;
   seed: number;
   entropy: string;
+  /** Absent for UTC. */
+  timeZone?: string;
+  /**
+   * In ISO 8601, for each input that had a time of its own. A path of `tmpFiles` starts with `/tmp/`. Other inputs have
+   * `now`. In a replay without this field they have 2025-01-01.
+   */
+  fileTimes?: Record<string, string>;
   /** Present if the run had answers over HTTP or from functions. It holds no secret of the policy. */
   journal?: JournalEntry[];
 }
@@ -136,6 +157,10 @@ interface RunOutput {
   files: Record<string, Uint8Array>;
   /** What was left in `/tmp`. */
   tmpFiles: Record<string, Uint8Array>;
+  /** The mode and time of each of `files`, of each new folder, and of each input whose mode or time changed. */
+  fileInfo: Record<string, FileInfo>;
+  /** The same, for everything in `/tmp`. */
+  tmpFileInfo: Record<string, FileInfo>;
   /** Input files that the script removed. */
   deleted: string[];
   backend: BackendName;

@@ -1,6 +1,6 @@
 /** Paths of the host. Those inside a run are in `paths.ts`. */
 
-import { realpathSync, statSync } from "node:fs";
+import { realpathSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 
 /** `path` relative to `folder`, with `/` separators, or `undefined` if it is not inside. Links are not followed. */
@@ -26,6 +26,12 @@ export function isFolder(path: string): boolean {
   } catch {
     return false;
   }
+}
+
+/** Permission bits. Windows knows only whether a file is read-only, and reports that for everybody. */
+export function modeOf(stats: Stats): number {
+  if (process.platform !== "win32") return stats.mode & 0o777;
+  return stats.isDirectory() ? 0o755 : stats.mode & 0o644;
 }
 
 /** Many file systems take names that differ in these ways for one. */

@@ -1,7 +1,18 @@
+import type { FileInfo, FileValue } from "../contract/types.ts";
 import { ENTRY_BYTES } from "../run/copy.ts";
 import { type KeptFiles, keptFiles } from "./kept.ts";
+import { type DescribedFile, ObservedTime } from "./times.ts";
 
 const NO_BYTES = new Uint8Array();
+
+/** A file or a folder. It is never changed, only replaced. */
+export type TreeEntry = Required<DescribedFile>;
+
+/** When something was modified. */
+export type Stamp = Pick<TreeEntry, "mtimeMs" | "observed">;
+
+/** The steps that take changes back, to be called last first. */
+export type Undo = (() => void)[];
 
 /** The folder that holds a path, as `a/b/`, or `""` for the top. */
 const parentOf = (path: string): string => path.slice(0, path.lastIndexOf("/", path.length - 2) + 1);
@@ -10,15 +21,19 @@ const parentOf = (path: string): string => path.slice(0, path.lastIndexOf("/", p
 export class FileTree implements KeptFiles {
   /** By relative path. A path that ends in `/` is a folder that was made empty, and still is. */
   readonly files = new Map<string, Uint8Array>();
+  /** Of every file and every folder. */
+  readonly info = new Map<string, FileInfo>();
   /** As a request takes them. Every folder is named, so that a result tells which were removed. */
-  readonly input: Record<string, Uint8Array> = Object.create(null);
-  /** The same, in the form that is quick to copy. */
-  readonly all = new Map<string, Uint8Array>();
+  readonly input: Record<string, FileValue> = Object.create(null);
+  /** The same, as a job takes them. */
+  readonly all = new Map<string, TreeEntry>();
   /** What `input` counts for against `limits.inputBytes`. */
   bytes = 0;
+  readonly now: () => number;
   readonly #children = new Map<string, Set<string>>([["", new Set()]]);
 
-  constructor() {
+  constructor(now: () => number) {
+    this.now = now;
     keptFiles.set(this.input, this);
   }
 
@@ -32,8 +47,8 @@ export class FileTree implements KeptFiles {
     return Array.from(this.#children.get(prefix) ?? [], (path) => path.slice(prefix.length).replace(/\/$/, ""));
   }
 
-  /** Adds to `undo` what takes it back, to be called last first. */
-  set(path: string, content: Uint8Array, undo: (() => void)[]): void {
+  /** Writes a file, which keeps the mode that it has, or makes a folder. The folders on the way are made too. */
+  set(path: string, content: Uint8Array, stamp: Stamp, undo: Undo): void {
     const missing = [path];
     for (let at = parentOf(path); !this.#children.has(at); at = parentOf(at)) missing.push(at);
     for (const at of missing.reverse()) {
@@ -42,38 +57,55 @@ export class FileTree implements KeptFiles {
       if (isFolder ? this.files.has(at.slice(0, -1)) : this.#children.has(`${at}/`)) {
         throw new Error(`${at.replace(/\/$/, "")} cannot be a file and a folder.`);
       }
-      this.#put(at, isFolder ? NO_BYTES : content, undo);
+      const before = this.all.get(at);
+      const mode = before?.mode ?? (isFolder ? 0o755 : 0o644);
+      this.#put(at, { data: isFolder ? NO_BYTES : content, mode, ...stamp }, undo);
+      if (!before) this.describe(parentOf(at), stamp, undo);
     }
   }
 
-  /** Removes a file, or a folder if it is empty. */
-  delete(path: string, undo: (() => void)[]): void {
-    if (path in this.input && !this.#children.get(path)?.size) this.#put(path, undefined, undo);
+  /** Changes the mode or the time of what is at a path, if anything is. */
+  describe(path: string, change: Partial<Omit<TreeEntry, "data">>, undo: Undo): void {
+    const before = this.all.get(path);
+    if (!before) return;
+    undo.push(() => this.#store(path, before));
+    this.#store(path, { ...before, ...change });
   }
 
-  #put(path: string, content: Uint8Array | undefined, undo: (() => void)[]): void {
+  /** Removes a file, or a folder if it is empty. */
+  delete(path: string, stamp: Stamp, undo: Undo): void {
+    if (!this.all.has(path) || this.#children.get(path)?.size) return;
+    this.#put(path, undefined, undo);
+    this.describe(parentOf(path), stamp, undo);
+  }
+
+  #store(path: string, entry: TreeEntry): void {
+    const { data, mode, mtimeMs, observed } = entry;
+    this.all.set(path, entry);
+    this.input[path] = { data, mode, mtime: new (observed ? ObservedTime : Date)(mtimeMs) };
+    this.info.set(path, { mode, mtime: new Date(mtimeMs) });
+  }
+
+  #put(path: string, entry: TreeEntry | undefined, undo: Undo): void {
     const parent = parentOf(path);
-    const before = this.input[path];
+    const before = this.all.get(path);
     const [listed, parentListed] = [this.files.has(path), this.files.has(parent)];
     undo.push(() => {
       this.#put(path, before, []);
       if (!listed) this.files.delete(path);
       if (parentListed) this.files.set(parent, NO_BYTES);
     });
-    const cost = (bytes: Uint8Array | undefined): number => (bytes ? bytes.length + path.length + ENTRY_BYTES : 0);
-    this.bytes += cost(content) - cost(before);
-    if (content) {
-      this.input[path] = content;
-      this.all.set(path, content);
-      this.files.set(path, content).delete(parent);
+    const cost = (one: TreeEntry | undefined): number => (one ? one.data.length + path.length + ENTRY_BYTES : 0);
+    this.bytes += cost(entry) - cost(before);
+    if (entry) {
+      this.#store(path, entry);
+      this.files.set(path, entry.data).delete(parent);
       this.#children.get(parent)?.add(path);
       if (path.endsWith("/")) this.#children.set(path, new Set());
     } else {
       delete this.input[path];
-      this.all.delete(path);
-      this.files.delete(path);
+      for (const index of [this.all, this.info, this.files, this.#children]) index.delete(path);
       this.#children.get(parent)?.delete(path);
-      this.#children.delete(path);
     }
   }
 }

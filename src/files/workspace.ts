@@ -1,24 +1,54 @@
 import { defaultLimits, type Limits } from "../contract/limits.ts";
-import type { RunRequest, RunResult } from "../contract/types.ts";
-import { bytesOf, sameBytes } from "./bytes.ts";
-import { foldersOf, insidePath, isAtOrBelow, resolvePath, TMP, WORK } from "./paths.ts";
-import { FileTree } from "./tree.ts";
+import type { FileInfo, FileValue, RunRequest, RunResult } from "../contract/types.ts";
+import { bytesOf } from "./bytes.ts";
+import { insidePath, isAtOrBelow, resolvePath, TMP, WORK } from "./paths.ts";
+import { type Changes, changesOf, type Edits, yieldToEdits } from "./step.ts";
+import { clampTime, ObservedTime } from "./times.ts";
+import { FileTree, type TreeEntry, type Undo } from "./tree.ts";
 
 const MAX_PATH = 1024;
 /** So that a full workspace can still run `rm`. */
 const COMMAND_ROOM = 4096;
 
-/** Absolute paths. One that ends in `/` is a folder. */
-export interface Changes {
-  written: [path: string, content: Uint8Array][];
-  deleted: string[];
+/** A run's clock may get this far ahead of the real one. A time beyond that is taken for one that the script chose. */
+const CLOCK_LEAD_MS = 10_000;
+
+export type { Changes };
+
+/** A file without a mode keeps the one that it has, and one without a time is dated now. */
+export type WorkspaceFile = Exclude<FileValue, { link: string }>;
+
+export interface Step {
+  result: RunResult;
+  /** What the caller should know about the changes that were kept. */
+  notes: string[];
+  /** Why none of the changes of a run that finished were kept. */
+  failure?: string;
+}
+
+function checked(path: string, file: WorkspaceFile): Extract<WorkspaceFile, { data: unknown }> {
+  const isContent = (value: unknown): value is string | Uint8Array =>
+    typeof value === "string" || value instanceof Uint8Array;
+  if (isContent(file)) return { data: file };
+  const { data, mode = 0, mtime = new Date(0) } = file ?? {};
+  const isTime = mtime instanceof Date && clampTime(mtime.getTime()) === mtime.getTime();
+  if (isContent(data) && Number.isInteger(mode) && mode >= 0 && isTime) return file;
+  throw new TypeError(
+    `${JSON.stringify(path)} must be text, bytes or { data, mode, mtime }, with a whole number and a Date from 1970 to 2261.`,
+  );
 }
 
 /** Files that last from run to run, in memory. Scripts see them as `/work` and `/tmp`. */
 export class Workspace {
-  readonly #work = new FileTree();
-  readonly #tmp = new FileTree();
+  readonly #work = new FileTree(() => this.#now());
+  readonly #tmp = new FileTree(() => this.#now());
   readonly #limits: Limits;
+  /** For each step that is running, what has been edited since it began. */
+  readonly #running = new Set<Edits>();
+  /** Counts the changes. */
+  #version = 0;
+  /** The time of the last change. */
+  #latestMs = 0;
 
   /** `limits` are those of the runner that it is for. */
   constructor(limits: Limits = defaultLimits) {
@@ -35,48 +65,112 @@ export class Workspace {
     return this.#tmp.files;
   }
 
-  /** Makes all of the changes or, with an error that says why, none. A relative path starts in `/work`. */
-  update(written: Readonly<Record<string, string | Uint8Array>>, deleted: readonly string[] = []): void {
-    const whole = (path: string): string => resolvePath(path, WORK) + (path.endsWith("/") ? "/" : "");
-    this.apply({
-      written: Object.entries(written).map(([path, content]) => [whole(path), bytesOf(content)]),
-      deleted: deleted.map(whole),
-    });
+  /** The mode and time of each file and each folder of `/work`, by relative path. */
+  get fileInfo(): ReadonlyMap<string, FileInfo> {
+    return this.#work.info;
   }
 
-  /** What a run gets. A file that has not changed is the same array as before, which the runner does not copy again. */
+  /** The same, for `/tmp`. */
+  get tmpFileInfo(): ReadonlyMap<string, FileInfo> {
+    return this.#tmp.info;
+  }
+
+  /** Makes all of the changes or, with an error that says why, none. A relative path starts in `/work`. */
+  update(written: Readonly<Record<string, WorkspaceFile>>, deleted: readonly string[] = []): void {
+    const whole = (path: string): string => resolvePath(path, WORK) + (path.endsWith("/") ? "/" : "");
+    const changes: Required<Changes> = { written: [], deleted: deleted.map(whole), described: [] };
+    for (const [path, file] of Object.entries(written)) {
+      const { data, ...info } = checked(path, file);
+      changes.written.push([whole(path), bytesOf(data)]);
+      changes.described.push([whole(path), info]);
+    }
+    this.apply(changes);
+  }
+
+  /** What a run gets. A file that has not changed is the same object as before, which the runner does not copy again. */
   get input(): Pick<RunRequest, "files" | "tmpFiles"> {
     return { files: this.#work.input, tmpFiles: this.#tmp.input };
   }
 
-  /** What a run that got `input` changed. */
-  changesIn({ files, deleted, tmpFiles, backend }: RunResult): Changes {
-    const changes: Changes = {
-      written: Object.entries(files).map(([path, content]) => [`${WORK}/${path}`, content]),
-      deleted: deleted.filter((path) => path in this.#work.input).map((path) => `${WORK}/${path}`),
-    };
-    // A plain process has the host's own /tmp.
-    if (backend === "process") return changes;
-    const folders = foldersOf(Object.keys(tmpFiles));
-    for (const path in this.#tmp.input) {
-      if (!Object.hasOwn(tmpFiles, path) && !folders.has(path)) changes.deleted.push(`${TMP}/${path}`);
+  /**
+   * Carries out a run on the files, and keeps all that it changed or none of it. `check` throws for changes that must
+   * not be made. The files of a run that did not finish may be half written, so none are kept.
+   */
+  async step(
+    run: (input: Workspace["input"]) => Promise<RunResult>,
+    check?: (changes: Changes) => Promise<void>,
+  ): Promise<Step> {
+    const edits: Edits = new Map();
+    this.#running.add(edits);
+    try {
+      const startMs = this.#now();
+      const result = await run(this.input);
+      if (result.exitCode === null) return { result, notes: [] };
+      const changed = changesOf(result, this.#tmp.all, edits);
+      try {
+        for (;;) {
+          const version = this.#version;
+          const { changes, notes } = yieldToEdits(changed, edits, (path) => this.#entry(path));
+          await check?.(changes);
+          if (version !== this.#version) continue;
+          this.#keep(changes, result.replay ? Date.parse(result.replay.now) : startMs);
+          return { result, notes };
+        }
+      } catch (error) {
+        return { result, notes: [], failure: (error as Error).message };
+      }
+    } finally {
+      this.#running.delete(edits);
     }
-    for (const [path, content] of Object.entries(tmpFiles)) {
-      if (!sameBytes(content, this.#tmp.input[path])) changes.written.push([`${TMP}/${path}`, content]);
+  }
+
+  /** The real time, unless that would not be later than the last change. A run's clock skips ahead when it sleeps. */
+  #now(): number {
+    return Math.max(Date.now(), this.#latestMs + 1);
+  }
+
+  #keep(changes: Changes, startMs: number): void {
+    const described = changes.described?.map(([path, info]): [string, Partial<FileInfo>] => {
+      const timeMs = info.mtime?.getTime() ?? startMs;
+      const isByClock = timeMs >= startMs && timeMs <= Math.max(startMs, Date.now()) + CLOCK_LEAD_MS;
+      return [path, isByClock ? { mode: info.mode, mtime: new ObservedTime(timeMs) } : info];
+    });
+    try {
+      this.apply({ ...changes, described });
+    } catch (error) {
+      throw new Error(`None of the step's changes to files were kept. ${(error as Error).message}`);
     }
-    return changes;
   }
 
   /** As `update`, but it keeps the arrays that it is given. */
-  apply({ written, deleted }: Changes): void {
-    const undo: (() => void)[] = [];
+  apply({ written, deleted, described = [] }: Changes): void {
+    if (written.length + deleted.length + described.length === 0) return;
+    for (const edits of this.#running) {
+      for (const path of [...written.map(([path]) => path), ...deleted]) {
+        if (!edits.has(path)) edits.set(path, this.#entry(path));
+      }
+    }
+    const undo: Undo = [];
+    const stamp = { mtimeMs: this.#now(), observed: true };
+    let latestMs = stamp.mtimeMs;
     try {
       // A folder goes after what it holds.
       for (const path of deleted.toSorted((a, b) => b.length - a.length))
-        this.#find(path)?.tree.delete(this.#key(path), undo);
+        this.#find(path)?.tree.delete(this.#key(path), stamp, undo);
       for (const [path, content] of written) {
         const key = this.#key(path);
-        this.#find(path)?.tree.set(key, content, undo);
+        this.#find(path)?.tree.set(key, content, stamp, undo);
+      }
+      for (const [path, { mode, mtime }] of described) {
+        if (mode === undefined && !mtime) continue;
+        const observed = mtime instanceof ObservedTime;
+        if (observed) latestMs = Math.max(latestMs, mtime.getTime());
+        const time = mtime && { mtimeMs: mtime.getTime(), observed };
+        this.#find(path)?.tree.describe(
+          this.#key(path),
+          { ...(mode !== undefined && { mode: mode & 0o777 }), ...time },
+          undo,
+        );
       }
       this.checkSize(this.#work.bytes + this.#tmp.bytes);
       const { fileEntries } = this.#limits;
@@ -86,6 +180,8 @@ export class Workspace {
       for (const step of undo.reverse()) step();
       throw error;
     }
+    this.#latestMs = latestMs;
+    this.#version++;
   }
 
   /** Throws if it could not hold this many bytes. Every run gets all of it as its input, beside its own code. */
@@ -108,6 +204,11 @@ export class Workspace {
   names(folder: string): string[] {
     const found = this.#find(folder);
     return found?.tree.names(found.relative) ?? [];
+  }
+
+  #entry(path: string): TreeEntry | undefined {
+    const found = this.#find(path);
+    return found?.tree.all.get(found.relative);
   }
 
   #find(path: string): { tree: FileTree; relative: string } | undefined {

@@ -13,7 +13,7 @@ import { contentSchema } from "../tools/content.ts";
 import { reportOf, textWithin } from "../tools/run-skill-script.ts";
 import { clip, type ToolResult } from "../tools/tool.ts";
 import { shrinkToFit, weigh } from "./hosts.ts";
-import { type JournalStore, replaySchema } from "./journals.ts";
+import { type JournalStore, keepReplay, replaySchema } from "./journals.ts";
 import { newRunId, type OutputStore, outputUri } from "./outputs.ts";
 import { toCallResult } from "./tool.ts";
 
@@ -83,15 +83,21 @@ export function toToolResult(
       (part) => weigh(part) <= maxBytes,
     );
   };
-  const made = shrinkToFit(maxBytes, (room) => abridge(result, id, room, remarks), fits);
+  const replay = result.replay && keepReplay(result.replay, id, journals);
+  const made = shrinkToFit(maxBytes, (room) => abridge(result, replay, id, room, remarks), fits);
   const { stdout, stderr, stdoutBytes, stderrBytes, files, tmpFiles, deleted } = result;
   if (made.structured?.run) store.set(id, { stdout, stderr, stdoutBytes, stderrBytes, files, tmpFiles, deleted });
-  if (result.replay?.journal) journals.set(id, result.replay.journal);
   return made;
 }
 
 /** Gives stdout `room` characters, and the rest shares of that. Works only on what it includes. */
-function abridge(result: RunResult, id: string, room: number, remarks: Remarks): ToolResult {
+function abridge(
+  result: RunResult,
+  replay: RunOutput["replay"],
+  id: string,
+  room: number,
+  remarks: Remarks,
+): ToolResult {
   // Even, because a cut text keeps two halves.
   const share = (part: number): number => 2 * Math.ceil((room * part) / 2);
   let run: string | undefined;
@@ -118,7 +124,7 @@ function abridge(result: RunResult, id: string, room: number, remarks: Remarks):
   const named = thatFit(large, share(1 / 8), (path) => path.length + 12);
   const deleted = thatFit(result.deleted, share(1 / 8), (path) => path.length + 3);
   // `json` would repeat stdout, and its integers past 2^53 would not survive a client's parser.
-  const { ok, exitCode, backend, denied, refused, missingModules, replay, error } = result;
+  const { ok, exitCode, backend, denied, refused, missingModules, error } = result;
   const output: RunOutput = {
     ok,
     exitCode,
@@ -130,7 +136,7 @@ function abridge(result: RunResult, id: string, room: number, remarks: Remarks):
     denied,
     refused,
     missingModules,
-    replay: replay && { ...replay, journal: replay.journal && id },
+    replay,
     error: error && {
       code: error.code,
       message: clip(error.message, "", share(1 / 2)),

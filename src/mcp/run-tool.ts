@@ -10,7 +10,7 @@ import {
   toRunRequest,
 } from "../tools/run-skill-script.ts";
 import { asProgress, parseInput, READ_ONLY, type Tool, type ToolHints, toDefinition } from "../tools/tool.ts";
-import { type JournalStore, replaySchema, withJournal } from "./journals.ts";
+import { type JournalStore, replaySchema, restoreReplay } from "./journals.ts";
 import type { OutputStore } from "./outputs.ts";
 import { textOf } from "./reading.ts";
 import { runOutput, toToolResult } from "./run-result.ts";
@@ -96,7 +96,7 @@ function toolOf<Shape extends z.ZodRawShape>(spec: Spec<Shape>, options: RunTool
         }
         request = {
           ...spec.toRequest(input as z.output<z.ZodObject<Shape>>),
-          ...(replay && withJournal(replay, options.journals)),
+          ...(replay && restoreReplay(replay, options.journals)),
         };
         staged = await workspace?.(request, inputs ?? [], overwrite ?? false);
       } catch (error) {

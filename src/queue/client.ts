@@ -1,11 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod/mini";
 import { onAbort } from "../contract/abort.ts";
+import type { InputFile, InputFiles } from "../contract/job.ts";
 import { defaultLimits, type Limits } from "../contract/limits.ts";
 import type { InstalledPackage } from "../contract/packages.ts";
-import type { RunError, Runner, RunRequest, RunResult } from "../contract/types.ts";
+import type { FileValue, RunError, Runner, RunRequest, RunResult } from "../contract/types.ts";
+import { isObserved } from "../files/times.ts";
 import { checker } from "../run/check.ts";
 import { ABORTED } from "../run/failure.ts";
+import { recordTimes } from "../run/input-times.ts";
 import { Refusal } from "../run/refusal.ts";
 import { readRequest } from "../run/request.ts";
 import { notStarted } from "../run/result.ts";
@@ -107,7 +110,7 @@ export async function createQueueClient(options: QueueClientOptions): Promise<Ru
 
 /** Checks a request, reads its stream if it has one, and pins its clock and entropy. */
 async function prepare(request: RunRequest, limits: Limits, isWanted: () => boolean): Promise<Work> {
-  const { argv, env, stdin, files, tmpFiles, budget, now, seed, entropy } = readRequest(request, limits);
+  const { argv, stdin, files, tmpFiles, budget, replay } = readRequest(request, limits);
   const { skill, script, module, code, timeoutMs, journal, caller } = request;
   const given = {
     skill,
@@ -129,9 +132,21 @@ async function prepare(request: RunRequest, limits: Limits, isWanted: () => bool
   }
   const content = {
     stdin: Buffer.concat(chunks),
-    files: Object.fromEntries(files),
-    tmpFiles: Object.fromEntries(tmpFiles),
+    files: valuesOf(files),
+    tmpFiles: valuesOf(tmpFiles),
   };
-  const pinned = { now: request.now && now, seed: request.seed, entropy: request.entropy };
-  return { request: requestToJson({ ...given, ...content, env, ...pinned }), fresh: { now, seed, entropy } };
+  const { seed, entropy, timeZone, fileTimes } = request;
+  const pinned = { now: request.now && replay.now, seed, entropy, timeZone, fileTimes };
+  const fresh = { ...replay, fileTimes: replay.fileTimes && recordTimes(files, tmpFiles) };
+  return { request: requestToJson({ ...given, ...content, env: { ...request.env }, ...pinned }), fresh };
+}
+
+/** A time that no caller chose travels in `fresh`, which a deterministic worker ignores. */
+function valuesOf(files: InputFiles): Record<string, FileValue> {
+  const toValue = (file: InputFile): FileValue => {
+    if (!("data" in file)) return file;
+    const { data, mode, mtimeMs } = file;
+    return { data, mode, mtime: mtimeMs === undefined || isObserved(file) ? undefined : new Date(mtimeMs) };
+  };
+  return Object.fromEntries(Array.from(files, ([path, file]) => [path, toValue(file)]));
 }

@@ -1,5 +1,6 @@
 /** A result on its way back: a line of JSON, then every stream and file as it is. Nothing large is encoded. */
 
+import type { FileAttributes, Outcome } from "../contract/backend.ts";
 import type { RunResult } from "../contract/types.ts";
 import { notStarted, resultOf } from "../run/result.ts";
 
@@ -12,7 +13,10 @@ type Sizes = [path: string, size: number][];
 type Head = Pick<
   RunResult,
   "exitCode" | "error" | "backend" | "replay" | "deleted" | "refused" | "missingModules" | "missing"
-> & { stdout: number; stderr: number; files: Sizes; tmpFiles: Sizes };
+> & { stdout: number; stderr: number; files: Sizes; tmpFiles: Sizes } & Pick<Outcome, "attributes" | "tmpAttributes">;
+
+const attributesOf = (info: RunResult["fileInfo"]): FileAttributes =>
+  Object.entries(info).map(([path, { mode, mtime }]) => [path, { mode, mtimeMs: mtime.getTime() }]);
 
 export function toMessage(result: RunResult): Buffer {
   const { exitCode, error, backend, replay, deleted, refused, missingModules, missing } = result;
@@ -28,6 +32,8 @@ export function toMessage(result: RunResult): Buffer {
     stderr: stderrBytes.length,
     files: sizesOf(files),
     tmpFiles: sizesOf(tmpFiles),
+    attributes: attributesOf(result.fileInfo),
+    tmpAttributes: attributesOf(result.tmpFileInfo),
   };
   return Buffer.concat([Buffer.from(`${JSON.stringify(head)}\n`), ...parts]);
 }

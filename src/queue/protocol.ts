@@ -8,7 +8,7 @@ export interface JobData {
   /** Whose inbox gets the result. */
   client: string;
   request: RequestJson;
-  /** For the `now`, `seed` and `entropy` that the request leaves out, so that every attempt gives the same bytes. */
+  /** For the parts of a replay that the request leaves out, so that every attempt gives the same bytes. */
   fresh: Replay;
 }
 

@@ -4,15 +4,21 @@ import type { FileValue } from "../contract/types.ts";
 import { bytesOf } from "../files/bytes.ts";
 import { keptFiles, takeKept } from "../files/kept.ts";
 import { conflictIn, insidePath, isText } from "../files/paths.ts";
+import { type DescribedFile, ObservedTime } from "../files/times.ts";
 import { describe, type Fields } from "./check.ts";
 import { ENTRY_BYTES, type InputBudget } from "./copy.ts";
 import { invalid } from "./refusal.ts";
+import { readTime } from "./replay.ts";
 
 export const isContent = (value: unknown): value is string | Uint8Array =>
   typeof value === "string" || value instanceof Uint8Array;
 
 const described = z.union([
-  z.strictObject({ data: z.custom(isContent), mode: z.optional(z.int().check(z.gte(0), z.lte(0o177777))) }),
+  z.strictObject({
+    data: z.custom(isContent),
+    mode: z.optional(z.int().check(z.gte(0), z.lte(0o177777))),
+    mtime: z.optional(z.date()),
+  }),
   z.strictObject({ link: z.string().check(z.minLength(1), z.maxLength(4095), z.refine(isText)) }),
 ]);
 
@@ -21,7 +27,7 @@ export const filesField: Fields[string] = [
     z.string(),
     z.custom((value) => isContent(value) || described.safeParse(value).success),
   ),
-  "an object of paths and text, bytes, { data, mode } or { link }",
+  "an object of paths and text, bytes, { data, mode, mtime } (a number and a Date) or { link }",
 ];
 
 export function takeContent(content: string | Uint8Array, budget: InputBudget): Uint8Array {
@@ -38,8 +44,16 @@ function takeFile(value: FileValue, budget: InputBudget): InputFile {
     return { link: value.link };
   }
   const data = takeContent(value.data, budget);
-  // A mode straight from `stat` has the file's type in it. Set-user-ID bits never enter.
-  return value.mode === undefined ? data : { data, mode: value.mode & 0o777 };
+  const { mode, mtime } = value;
+  if (mode === undefined && mtime === undefined) return data;
+  const file: DescribedFile = {
+    data,
+    // A mode straight from `stat` has the file's type in it. Set-user-ID bits never enter.
+    mode: mode && mode & 0o777,
+    mtimeMs: mtime && readTime("mtime", mtime).getTime(),
+    observed: mtime instanceof ObservedTime,
+  };
+  return file;
 }
 
 /** Checks and copies a request's `files` or `tmpFiles`. Throws a `Refusal`. */

@@ -2,7 +2,7 @@
 
 import type { Outcome } from "../contract/backend.ts";
 import type { Job } from "../contract/job.ts";
-import type { RunResult } from "../contract/types.ts";
+import type { Replay, RunResult } from "../contract/types.ts";
 import type { Source } from "../files/source.ts";
 import { describeFailure } from "./failure.ts";
 import type { Terms } from "./needs.ts";
@@ -26,7 +26,7 @@ export async function findWheels(outcome: Outcome, setting: Setting): Promise<Pa
   return lacked.length > 0 ? (await import("./package-remedy.ts")).packageRemedy(lacked, setting) : undefined;
 }
 
-export function judge(outcome: Outcome, job: Job, terms: Terms): RunResult {
+export function judge(outcome: Outcome, job: Job, terms: Terms, replay: Replay): RunResult {
   const { ending } = outcome;
   // An attempt that names no target, such as making a socket, says nothing more once another of its kind has one.
   outcome.refused = outcome.refused.filter(
@@ -43,7 +43,7 @@ export function judge(outcome: Outcome, job: Job, terms: Terms): RunResult {
     ok ? undefined : describeFailure(outcome, needs, job, terms),
   );
   if (terms.backend === "sandbox" && ending.kind !== "busy" && ending.kind !== "closed") {
-    result.replay = { now: job.now, seed: job.seed, entropy: job.entropy };
+    result.replay = replay;
   }
   return result;
 }

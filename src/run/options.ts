@@ -14,6 +14,8 @@ export interface CommonOptions {
   onRefusal?: "fail" | "report";
   /** Fixes the defaults of `now`, `seed` and `entropy`, so that a request always gives the same bytes. */
   deterministic?: boolean;
+  /** The default of a request's `timeZone`, but for a replay and under `deterministic`. Default: UTC. */
+  timeZone?: string;
   /** What scripts and code can call as `host.name(...)`, where the policy grants it. */
   functions?: Readonly<Record<string, HostFunction>>;
   /** Called after each run, with a record that is safe to log. */
@@ -37,12 +39,18 @@ export const functionsField: Fields[string] = [
   "an object of names and functions",
 ];
 
+export const timeZoneField: Fields[string] = [
+  z.string().check(z.regex(/^[!-~]{1,255}$/)),
+  'an IANA name such as "Europe/Paris", or a POSIX rule',
+];
+
 export const commonFields: Fields = {
   workers: between(1, 1024),
   limits: [z.record(z.string(), z.unknown()), "an object"],
   skills: [z.record(z.string(), z.unknown()), "an object of folder names and their files"],
   onRefusal: [z.enum(["fail", "report"]), '"fail" or "report"'],
   deterministic: [z.boolean(), "true or false"],
+  timeZone: timeZoneField,
   policy: [z.unknown(), "a policy"],
   functions: functionsField,
   onRun: [z.custom((value) => typeof value === "function"), "a function"],

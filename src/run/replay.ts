@@ -14,7 +14,7 @@ const FIXED = { now: "2025-01-01T00:00:00.000Z", entropy: "deterministic" };
 export function pinReplay(request: Pick<RunRequest, "now" | "seed" | "entropy">, deterministic = false): Replay {
   const { now = deterministic ? FIXED.now : new Date(), entropy = deterministic ? FIXED.entropy : undefined } = request;
   const chance = entropy === undefined ? fresh() : { entropy, seed: request.seed ?? seedOf(entropy) };
-  return { now: startTime(now).toISOString(), seed: request.seed ?? chance.seed, entropy: chance.entropy };
+  return { now: readTime("now", now).toISOString(), seed: request.seed ?? chance.seed, entropy: chance.entropy };
 }
 
 /** Hashed, because what `random` gives reveals its seed, and `secrets` must not follow from that. */
@@ -23,16 +23,23 @@ function seedOf(entropy: string): number {
   return (digest.getUint32(0) >>> 11) * 2 ** 32 + digest.getUint32(4);
 }
 
-function startTime(now: Date | string): Date {
-  let date = now as Date;
-  if (typeof now === "string") {
-    const [, day = "", zone] = ISO_TIME.exec(now) ?? [];
+/** Whether a request says all that a replay does. What else it leaves out is then fixed, and not taken from the host. */
+export const isReplay = ({ now, seed, entropy }: RunRequest): boolean =>
+  now !== undefined && seed !== undefined && entropy !== undefined;
+
+/** Reads the time in a request's `field`. Throws a `Refusal`. */
+export function readTime(field: string, time: Date | string): Date {
+  let date = time as Date;
+  if (typeof time === "string") {
+    const [, day = "", zone] = ISO_TIME.exec(time) ?? [];
     // Without a zone, JavaScript would use the host's. It would also take 30 February.
     const real = new Date(day).getUTCDate() === Number(day.slice(-2));
-    date = new Date(!real ? Number.NaN : zone || now === day ? now.replace(" ", "T") : `${now.replace(" ", "T")}Z`);
+    date = new Date(!real ? Number.NaN : zone || time === day ? time.replace(" ", "T") : `${time.replace(" ", "T")}Z`);
   }
   const year = date.getUTCFullYear();
-  return year >= 1970 && year <= 2261 ? date : invalid(`"now" must be a real time from 1970 to 2261, but is ${now}.`);
+  return year >= 1970 && year <= 2261
+    ? date
+    : invalid(`"${field}" must be a real time from 1970 to 2261, but is ${time}.`);
 }
 
 type Chance = Pick<Replay, "entropy" | "seed">;

@@ -1,18 +1,19 @@
 import * as z from "zod/mini";
 import { Deadline, type InputFile, type Job } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
-import type { RunRequest } from "../contract/types.ts";
+import type { Replay, RunRequest } from "../contract/types.ts";
 import { byteLength } from "../files/bytes.ts";
 import { keptFiles } from "../files/kept.ts";
 import { isText } from "../files/paths.ts";
 import { checker } from "./check.ts";
 import { InputBudget } from "./copy.ts";
 import { filesField, isContent, readFiles, takeContent } from "./input-files.ts";
+import { dropObservedTimes, IN_TMP, recordTimes, restoreTimes } from "./input-times.ts";
 import { stringifyJson } from "./json.ts";
-import { functionsField } from "./options.ts";
+import { type CommonOptions, functionsField, timeZoneField } from "./options.ts";
 import { MAX_CALLER } from "./record.ts";
 import { invalid } from "./refusal.ts";
-import { ISO_TIME, pinReplay } from "./replay.ts";
+import { ISO_TIME, isReplay, pinReplay } from "./replay.ts";
 
 const NO_BYTES = new Uint8Array();
 
@@ -33,6 +34,8 @@ const problemWith = checker("The request", {
   now: [z.union([z.date(), z.string().check(z.regex(ISO_TIME))]), "a Date or an ISO 8601 string"],
   seed: [z.int(), "an integer"],
   entropy: [z.string().check(z.minLength(1), z.maxLength(1024)), "a string of 1 to 1,024 characters"],
+  timeZone: timeZoneField,
+  fileTimes: [z.record(z.string(), z.string().check(z.regex(ISO_TIME))), "an object of paths and ISO 8601 strings"],
   timeoutMs: [z.number().check(z.positive()), "a positive number of milliseconds"],
   signal: [z.instanceof(AbortSignal), "an AbortSignal"],
   onOutput: [z.custom((value) => typeof value === "function"), "a function"],
@@ -43,15 +46,18 @@ const problemWith = checker("The request", {
 });
 
 /** The part of a job that a request gives as it is. */
-export type Inputs = Pick<Job, "argv" | "env" | "stdin" | "tmpFiles" | "deadline" | "now" | "seed" | "entropy"> & {
+export type Inputs = Pick<Job, "argv" | "env" | "stdin" | "tmpFiles" | "deadline" | "inputTimeMs"> & {
   files: Map<string, InputFile>;
+  replay: Replay;
   budget: InputBudget;
 };
 
+type Defaults = Pick<CommonOptions, "deterministic" | "timeZone">;
+
 /** Checks a request and fills in its defaults. Throws a `Refusal`. */
-export function readRequest(request: RunRequest, limits: Limits, deterministic = false): Inputs {
+export function readRequest(request: RunRequest, limits: Limits, defaults: Defaults = {}): Inputs {
   const unlessKept = (files: object | undefined): unknown => (files && keptFiles.has(files) ? undefined : files);
-  const lasting = request?.files && keptFiles.has(request.files);
+  const lasting = request?.files && keptFiles.get(request.files);
   const problem = problemWith(
     lasting ? { ...request, files: undefined, tmpFiles: unlessKept(request.tmpFiles) } : request,
   );
@@ -72,15 +78,35 @@ export function readRequest(request: RunRequest, limits: Limits, deterministic =
   const argv = args === undefined ? [...(request.argv ?? [])] : [argsText(args)];
   for (const word of [...argv, ...Object.entries(env).flat()]) budget.spend(byteLength(word) + 1);
 
+  const { deterministic = false } = defaults;
+  const isFixed = deterministic || isReplay(request);
+  const { now = lasting && !deterministic ? new Date(lasting.now()) : undefined, seed, entropy, fileTimes } = request;
+  const replay = pinReplay({ now, seed, entropy }, deterministic);
+  const zone = env.TZ === undefined ? (request.timeZone ?? (isFixed ? undefined : defaults.timeZone)) : undefined;
+  if (zone !== undefined && zone !== "UTC") replay.timeZone = zone;
+
+  const files = readFiles("files", request.files, budget);
+  const tmpFiles = readFiles("tmpFiles", request.tmpFiles, budget);
+  if (files.size + tmpFiles.size > 0) {
+    if (fileTimes ? !lasting : isFixed) for (const inputs of [files, tmpFiles]) dropObservedTimes(inputs);
+    if (fileTimes) {
+      restoreTimes(files, "", fileTimes);
+      restoreTimes(tmpFiles, IN_TMP, fileTimes);
+    }
+    // A workspace's files bring their times to a replay themselves, and listing them all would slow every step.
+    if (fileTimes || !isFixed) replay.fileTimes = lasting && !fileTimes ? {} : recordTimes(files, tmpFiles);
+  }
+
   return {
     argv,
-    env: { ...env },
-    files: readFiles("files", request.files, budget),
-    tmpFiles: readFiles("tmpFiles", request.tmpFiles, budget),
+    env: replay.timeZone ? { ...env, TZ: replay.timeZone } : { ...env },
+    files,
+    tmpFiles,
+    inputTimeMs: replay.fileTimes && Date.parse(replay.now),
     stdin: isContent(stdin) ? takeContent(stdin, budget) : stdin,
     deadline: new Deadline(timeoutMs),
     budget,
-    ...pinReplay(request, deterministic),
+    replay,
   };
 }
 

@@ -1,5 +1,6 @@
-import { emptyOutcome, type Outcome } from "../contract/backend.ts";
+import { emptyOutcome, type FileAttributes, type Outcome } from "../contract/backend.ts";
 import { type BackendName, denials, type RunError, type RunFailure, type RunResult } from "../contract/types.ts";
+import { clampTime } from "../files/times.ts";
 import { parseJson } from "./json.ts";
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
@@ -30,6 +31,13 @@ function jsonIn(text: string): unknown {
   }
 }
 
+function infoOf(attributes: FileAttributes | undefined): RunResult["fileInfo"] {
+  if (!attributes?.length) return {};
+  return Object.fromEntries(
+    attributes.map(([path, { mode, mtimeMs }]) => [path, { mode: mode & 0o777, mtime: new Date(clampTime(mtimeMs)) }]),
+  );
+}
+
 export function resultOf(
   outcome: Omit<Outcome, "ending">,
   backend: BackendName,
@@ -46,6 +54,8 @@ export function resultOf(
     stderrBytes: stderr,
     files: Object.fromEntries(outcome.files),
     tmpFiles: Object.fromEntries(outcome.tmpFiles),
+    fileInfo: infoOf(outcome.attributes),
+    tmpFileInfo: infoOf(outcome.tmpAttributes),
     deleted: outcome.deleted,
     backend,
     denied: denials.filter((denial) => refused.some(({ kind }) => kind === denial)),

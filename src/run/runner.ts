@@ -68,7 +68,7 @@ export interface Platform {
 
 /** The runner of every platform: it makes a job of a request, picks a backend and words the outcome. */
 export function assembleRunner(platform: Platform, limits: Limits, options: CommonOptions): Runner {
-  const { onRun, onRefusal = "fail", deterministic, functions = {} } = options;
+  const { onRun, onRefusal = "fail", functions = {} } = options;
   const { policy, grants, channel, digest, openTransport } = platform;
   const policyDigest = policy && `sha256:${digest(policy.bytes)}`;
   let closing: Promise<void> | undefined;
@@ -90,7 +90,7 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
     let skillDigest: Promise<string | undefined> | undefined;
     try {
       if (closing) throw new Refusal("closed", CLOSED);
-      const inputs = readRequest(request, limits, deterministic);
+      const inputs = readRequest(request, limits, options);
       const skill = request.skill === undefined ? undefined : findSkill(request.skill);
       if (skill && event) event.skill = skill.name;
       const listed = skill && policy && grants.grantsFor(skill);
@@ -113,13 +113,15 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
       checkPackagesPin(policy?.policy.packages, packages?.digest);
       if (event && packages) event.packages = packages.wheels.map(({ name, version }) => `${name}==${version}`);
       // Field by field, since V8 is slow to add to an object that began as a copy.
-      const { argv, env, stdin, files, tmpFiles, deadline, now, seed, entropy } = inputs;
+      const { argv, env, stdin, files, tmpFiles, deadline, inputTimeMs, replay } = inputs;
+      const { now, seed, entropy } = replay;
       const job: Job = {
         argv,
         env,
         stdin,
         files,
         tmpFiles,
+        inputTimeMs,
         deadline,
         now,
         seed,
@@ -158,7 +160,7 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
         const own = skill && entry.kind !== "code" ? { source: skill.source, dir: skillFolder(job) } : undefined;
         terms.wheels = await findWheels(outcome, { command: platform.packagesCommand, skill: own });
       }
-      const result = judge(outcome, job, terms);
+      const result = judge(outcome, job, terms, replay);
       if (result.replay && brokered.broker?.journal.length) result.replay.journal = [...brokered.broker.journal];
       if (event && brokered.broker) Object.assign(event, brokered.broker.account(result.refused));
       if (skill && chosen === "sandbox") explainLinks(result, skill.source);

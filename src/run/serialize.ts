@@ -2,15 +2,19 @@
 
 import { isUtf8 } from "node:buffer";
 import { isMap } from "../contract/is-map.ts";
-import type { FileValue, RunFailure, RunRequest, RunResult } from "../contract/types.ts";
+import type { FileInfo, FileValue, RunFailure, RunRequest, RunResult } from "../contract/types.ts";
 import { stringifyJson } from "./json.ts";
 import { invalid } from "./refusal.ts";
+import { readTime } from "./replay.ts";
 import { notStarted } from "./result.ts";
 
 /** UTF-8 travels as text, and anything else as base64. */
 export type Content = string | { base64: string };
 
-export type FileJson = Content | { data: Content; mode?: number } | { link: string };
+export type FileJson = Content | { data: Content; mode?: number; mtime?: string } | { link: string };
+
+/** A time travels in ISO 8601. */
+export type InfoJson = { mode: number; mtime: string };
 
 export type RequestJson = Omit<
   RunRequest,
@@ -22,11 +26,16 @@ export type RequestJson = Omit<
   now?: string;
 };
 
-export type ResultJson = Omit<RunFailure, "ok" | "error" | "files" | "tmpFiles" | "stdoutBytes" | "stderrBytes"> & {
+export type ResultJson = Omit<
+  RunFailure,
+  "ok" | "error" | "files" | "tmpFiles" | "fileInfo" | "tmpFileInfo" | "stdoutBytes" | "stderrBytes"
+> & {
   ok: boolean;
   error?: RunFailure["error"];
   files: Record<string, Content>;
   tmpFiles: Record<string, Content>;
+  fileInfo: Record<string, InfoJson>;
+  tmpFileInfo: Record<string, InfoJson>;
   /** Present only when the stream is not UTF-8, so that its text is not exact. */
   stdoutBase64?: string;
   stderrBase64?: string;
@@ -69,8 +78,10 @@ function mapValues<A, B>(record: Readonly<Record<string, A>>, map: (value: A) =>
 
 function encodeFile(file: FileValue): FileJson {
   if (typeof file === "string" || file instanceof Uint8Array) return encodeContent(file);
-  return "data" in file ? { ...file, data: encodeContent(file.data) } : file;
+  return "data" in file ? { ...file, data: encodeContent(file.data), mtime: file.mtime?.toISOString() } : file;
 }
+
+const encodeInfo = ({ mode, mtime }: FileInfo): InfoJson => ({ mode, mtime: mtime.toISOString() });
 
 /** Leaves out `signal`, `onOutput` and `functions`. Throws a `Refusal` for a streamed `stdin`. */
 export function requestToJson({
@@ -98,8 +109,9 @@ export function requestFromJson(json: unknown): RunRequest {
   const decode = (value: unknown): unknown =>
     isMap(value) && typeof value.base64 === "string" ? decodeContent({ base64: value.base64 }) : value;
   if (!isMap(json)) return json as RunRequest;
+  const decodeTime = (time: unknown): unknown => (typeof time === "string" ? readTime("mtime", time) : time);
   const decodeFile = (file: unknown): unknown =>
-    isMap(file) && "data" in file ? { ...file, data: decode(file.data) } : decode(file);
+    isMap(file) && "data" in file ? { ...file, data: decode(file.data), mtime: decodeTime(file.mtime) } : decode(file);
   const decodeTree = (tree: unknown): unknown => (isMap(tree) ? mapValues(tree, decodeFile) : tree);
   const decoded = { stdin: decode(json.stdin), files: decodeTree(json.files), tmpFiles: decodeTree(json.tmpFiles) };
   return { ...json, ...decoded } as RunRequest;
@@ -110,7 +122,9 @@ export function resultToJson(result: RunResult): ResultJson {
   const json: Record<string, unknown> = {};
   for (const field of Object.keys(result) as (keyof RunResult)[]) {
     if (field === "stdoutBytes" || field === "stderrBytes" || field === "json") continue;
-    json[field] = field === "files" || field === "tmpFiles" ? mapValues(result[field], encodeContent) : result[field];
+    if (field === "files" || field === "tmpFiles") json[field] = mapValues(result[field], encodeContent);
+    else if (field === "fileInfo" || field === "tmpFileInfo") json[field] = mapValues(result[field], encodeInfo);
+    else json[field] = result[field];
   }
   if (!isUtf8(result.stdoutBytes)) json.stdoutBase64 = bufferOf(result.stdoutBytes).toString("base64");
   if (!isUtf8(result.stderrBytes)) json.stderrBase64 = bufferOf(result.stderrBytes).toString("base64");

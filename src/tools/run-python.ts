@@ -49,18 +49,15 @@ export function runPythonTool(
     input: z.strictObject({ ...runPythonInput.shape, timeout: timeoutInput(runner.limits) }),
     async run({ files = {}, ...input }, signal, onProgress) {
       workspace.update(Object.fromEntries(Object.entries(files).map(([path, file]) => [path, decodeContent(file)])));
-      const request = { ...toCodeRequest(input, runner.limits), ...workspace.input };
-      const result = await runner.run({ ...request, signal, onOutput: asProgress(onProgress) });
-      // The files of a run that did not finish may be half written.
-      const finished = result.exitCode !== null;
-      if (finished) workspace.apply(workspace.changesIn(result));
+      const request = { ...toCodeRequest(input, runner.limits), signal, onOutput: asProgress(onProgress) };
+      const { result, notes, failure } = await workspace.step((files) => runner.run({ ...request, ...files }));
       const printed = result.ok
         ? [result.stdoutBytes, result.stderrBytes].map((bytes) => clipBytes(bytes, ADVICE).trim())
         : [resultText(result)];
-      const written = finished ? Object.keys(result.files) : [];
+      const written = result.exitCode !== null && !failure ? Object.keys(result.files) : [];
       return {
-        text: [...printed, ...remarksOn(result)].filter(Boolean).join("\n"),
-        isError: !result.ok,
+        text: [...printed, ...remarksOn(result), ...notes, failure].filter(Boolean).join("\n"),
+        isError: !result.ok || failure !== undefined,
         ...(written.length > 0 && { remark: `Wrote ${quoted(written)}.` }),
       };
     },

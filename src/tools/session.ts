@@ -3,7 +3,7 @@ import type { Runner } from "../contract/types.ts";
 import { WORK } from "../files/paths.ts";
 import { quoted } from "../files/quote.ts";
 import { eachInSlices } from "../files/slices.ts";
-import type { Changes, Workspace } from "../files/workspace.ts";
+import type { Changes, Workspace, WorkspaceFile } from "../files/workspace.ts";
 import { activateSkill, sandboxFolders } from "../skills/activate.ts";
 import type { Activation, ActivationOptions, ExecutionContext } from "../skills/activation.ts";
 import type { CatalogOptions } from "../skills/catalog.ts";
@@ -34,7 +34,7 @@ export interface SessionOptions {
   registry: SkillRegistry;
   runner: Runner;
   /** What the workspace starts with. */
-  files?: Readonly<Record<string, string | Uint8Array>>;
+  files?: Readonly<Record<string, WorkspaceFile>>;
   /** The host's own tools. They pass the same permission check as the built-in ones, also where the policy lets code call them. */
   tools?: readonly Tool[];
   /** What the host offers, as `allowed-tools` rules. Default: every tool. */

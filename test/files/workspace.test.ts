@@ -44,5 +44,5 @@ test("a file that has not changed stays the same array, and a caller's buffer is
   mine[0] = 2;
   workspace.update({ b: "b" });
   expect(workspace.input.files.a).toBe(first);
-  expect([...first]).toEqual([1]);
+  expect([...first.data]).toEqual([1]);
 });

@@ -49,8 +49,8 @@ export function createProcessBackend(options: ProcessBackendOptions): ProcessBac
     try {
       const script = scriptOf(job);
       place = await (await placesFor(job)).open(job, script);
-      await writeInputs(place.paths.work, job.files);
-      await writeInputs(place.paths.tmp, job.tmpFiles);
+      await writeInputs(place.paths.work, job.files, job.inputTimeMs);
+      await writeInputs(place.paths.tmp, job.tmpFiles, job.inputTimeMs);
       const command = commandFor(job, script, place);
       facts = new Facts(place.paths.control);
       if (job.signal?.aborted) return emptyOutcome({ kind: "aborted" });
@@ -95,12 +95,19 @@ async function withFiles(outcome: Outcome, job: ProcessJob, { paths, seen }: Pla
   let ending: Ending;
   try {
     const room = roomFor(limits, job.files, job.tmpFiles);
-    const work = await readChanges(paths.work, seen.work, await listTree(standing(paths.work), room), job.files, room);
+    const work = await readChanges(
+      paths.work,
+      seen.work,
+      await listTree(standing(paths.work), room),
+      job.files,
+      room,
+      job.inputTimeMs,
+    );
     const tmpTree = await listTree(standing(paths.tmp), room);
     tmpTree.links.clear();
     const tmp = await readChanges(paths.tmp, seen.tmp, tmpTree, new Map(), room);
     const limit = passedLimit(room);
-    if (!limit) return { ...outcome, ...work, tmpFiles: tmp.files };
+    if (!limit) return { ...outcome, ...work, tmpFiles: tmp.files, tmpAttributes: tmp.attributes };
     ending = { kind: "limit", limit };
   } catch (error) {
     ending = { kind: "crashed", cause: "process_files", detail: (error as Error).message };

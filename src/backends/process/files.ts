@@ -12,23 +12,30 @@ import {
   readSync,
   statSync,
   symlinkSync,
+  utimesSync,
   writeFileSync,
 } from "node:fs";
 import { join, sep } from "node:path";
-import type { WrittenFiles } from "../../contract/backend.ts";
+import type { FileAttributes, WrittenFiles } from "../../contract/backend.ts";
 import { dataOf, type InputFiles } from "../../contract/job.ts";
+import { modeOf } from "../../files/host-paths.ts";
 import { foldersOf } from "../../files/paths.ts";
 import { eachInSlices } from "../../files/slices.ts";
+import { FIXED_TIME_MS } from "../../files/times.ts";
 
 export type FileLimit = "fileBytes" | "fileEntries";
 /** What is left of each limit. Reading a folder uses it up. */
 export type Room = Record<FileLimit, number>;
+
+type Attributes = FileAttributes[number][1];
 
 export interface Tree {
   /** Each regular file and its size. */
   files: Map<string, number>;
   /** Each folder, ending in `/`, and whether it is empty. */
   folders: Map<string, boolean>;
+  /** Of each of those files and folders. */
+  attributes: Map<string, Attributes>;
   links: Map<string, string>;
   /** Pipes, sockets, and names that are not UTF-8. */
   others: string[];
@@ -38,20 +45,31 @@ const MAX_LINK_HOPS = 40;
 /** The paths and targets on the way of one link. The run's deadline is past, so nothing else bounds this work. */
 const MAX_LINK_CHARACTERS = 16_384;
 
-export async function writeInputs(top: string, inputs: InputFiles): Promise<void> {
-  await eachInSlices([...foldersOf(inputs.keys())].sort(), (folder) => mkdirSync(inside(top, folder)));
+/** What an input starts with. `timeMs` is for one that has no time of its own. */
+function givenAttributes(inputs: InputFiles, path: string, timeMs: number): Attributes {
+  const file = inputs.get(path);
+  const { mode = path.endsWith("/") ? 0o755 : 0o644, mtimeMs = timeMs } = file && "data" in file ? file : {};
+  return { mode: mode & 0o777, mtimeMs };
+}
+
+export async function writeInputs(top: string, inputs: InputFiles, timeMs: number = FIXED_TIME_MS): Promise<void> {
+  const folders = [...foldersOf(inputs.keys())].sort();
+  await eachInSlices(folders, (folder) => mkdirSync(inside(top, folder)));
   // Exclusive, so that names which this file system cannot tell apart fail rather than overwrite each other. Every
   // folder is there by now, so none can turn out to be a link.
   await eachInSlices(inputs, ([path, file]) => {
     if ("link" in file) symlinkSync(file.link, inside(top, path));
     else if (!path.endsWith("/")) writeFileSync(inside(top, path), dataOf(file) as Uint8Array, { flag: "wx" });
   });
-  const modes = [...inputs].flatMap(([path, file]) =>
-    "mode" in file && file.mode !== undefined ? [[path, file.mode] as const] : [],
-  );
-  // A folder last, as its mode may shut the host out of it.
-  modes.sort(([a], [b]) => b.length - a.length);
-  await eachInSlices(modes, ([path, mode]) => chmodSync(inside(top, path), mode & 0o777));
+  const files = [...inputs].flatMap(([path, file]) => ("link" in file || path.endsWith("/") ? [] : path));
+  // A folder comes after what it holds, as its mode may shut the host out of it.
+  await eachInSlices([...files, ...folders.reverse()], (path) => {
+    const { mode, mtimeMs } = givenAttributes(inputs, path, timeMs);
+    // Node cuts seconds down to whole microseconds, so half of one keeps a rounding error from losing a millisecond.
+    const seconds = (mtimeMs + 0.0005) / 1000;
+    utimesSync(inside(top, path), seconds, seconds);
+    chmodSync(inside(top, path), mode);
+  });
 }
 
 /** How much a run may hold before it has added anything. */
@@ -69,13 +87,18 @@ export const passedLimit = (room: Room): FileLimit | undefined =>
 
 /** Lists a folder, until the room is used up. `top` itself may be a link, but only one that the host made. */
 export async function listTree(top: string | undefined, room: Room): Promise<Tree> {
-  const tree: Tree = { files: new Map(), folders: new Map(), links: new Map(), others: [] };
+  const tree: Tree = { files: new Map(), folders: new Map(), attributes: new Map(), links: new Map(), others: [] };
   const paths = top === undefined ? [] : [""];
   const visit = (path: string): void => {
     const full = path ? top + sep + path : (top as string);
     const stats = path ? lstatSync(full, { throwIfNoEntry: false }) : statSync(full);
     if (stats?.isSymbolicLink()) return void tree.links.set(path, readlinkSync(full));
     if (!stats?.isFile() && !stats?.isDirectory()) return void tree.others.push(path);
+    if (path)
+      tree.attributes.set(stats.isFile() ? path : `${path}/`, {
+        mode: modeOf(stats),
+        mtimeMs: Math.round(stats.mtimeMs),
+      });
     const needed = stats.isFile() ? 0o400 : 0o500;
     if ((stats.mode & needed) !== needed) chmodSync(full, stats.mode | needed);
     if (stats.isFile()) {
@@ -131,6 +154,7 @@ function fileBehind(link: string, tree: Tree, seenAs: string): string | undefine
 
 export interface Changes {
   files: WrittenFiles;
+  attributes: FileAttributes;
   deleted: string[];
   missing: string[];
 }
@@ -145,6 +169,7 @@ export async function readChanges(
   tree: Tree,
   inputs: InputFiles,
   room: Room,
+  timeMs: number = FIXED_TIME_MS,
 ): Promise<Changes> {
   const sources = new Map([...tree.files.keys()].map((path) => [path, path]));
   const missing = [...tree.others];
@@ -167,7 +192,16 @@ export async function readChanges(
     const before = dataOf(inputs.get(path));
     if (!before || Buffer.compare(before, content) !== 0) files.push([path, content]);
   });
+  const written = new Set(files.map(([path]) => path));
+  const attributes: FileAttributes = [];
+  for (const path of [...sources.keys(), ...tree.folders.keys()].sort()) {
+    const now = tree.attributes.get(sources.get(path) ?? path);
+    const given = givenAttributes(inputs, path, timeMs);
+    const isNew = written.has(path) || (path.endsWith("/") && !inputFolders.has(path));
+    if (now && (isNew || now.mode !== given.mode || now.mtimeMs !== given.mtimeMs)) attributes.push([path, now]);
+  }
   return {
+    attributes,
     files: files.sort(([a], [b]) => (a < b ? -1 : 1)),
     deleted: [...inputs.keys()]
       .filter((path) => !sources.has(path) && !kept.has(path) && !tree.folders.has(path))

@@ -3,6 +3,7 @@ import type { Service, Serving } from "../../mcp/server.ts";
 import { createRunner } from "../../run/create.ts";
 import { addRunnerFlags, collect, type RunnerFlags, runnerOptions, toNumber } from "../options.ts";
 import { say } from "../say.ts";
+import { userTimeZone } from "../time-zone.ts";
 
 interface Flags extends RunnerFlags {
   workspace?: string;
@@ -58,7 +59,8 @@ async function start(service: Service, flags: Flags): Promise<Serving> {
 }
 
 async function serve(flags: Flags): Promise<void> {
-  const options = runnerOptions(flags);
+  // Over HTTP the callers may be anywhere.
+  const options = { ...runnerOptions(flags), timeZone: flags.http ? undefined : userTimeZone() };
   // The first worker starts while the SDK loads.
   const [runner, { createService }] = await Promise.all([createRunner(options), import("../../mcp/server.ts")]);
   try {

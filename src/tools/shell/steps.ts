@@ -76,18 +76,20 @@ export class Steps {
     const timeoutMs = given === undefined ? Math.min(left, runner.limits.timeoutMs) : left;
     const onOutput: OutputListener | undefined =
       listener && ((stream, bytes) => streams[stream === "stdout" ? 1 : 2] === this.output && listener(stream, bytes));
-    const result = await runner.run({ ...request, ...view.workspace.input, timeoutMs, signal, onOutput });
+    const { result, notes, failure } = await view.workspace.step(
+      (files) => runner.run({ ...request, ...files, timeoutMs, signal, onOutput }),
+      this.#options.checkChanges,
+    );
     const { error, exitCode, stdoutBytes, stderrBytes } = result;
     this.#printed += stdoutBytes.length + stderrBytes.length;
-    if (exitCode === null) {
-      // The script did not finish, so its files may be half written. The workspace stays as it was.
+    if (exitCode === null || failure) {
+      // The workspace is as it was, and the line ends. What was printed is shown, wherever it was meant to go.
       this.output.push(stdoutBytes, stderrBytes);
-      throw new Error(error?.summary ?? error?.message);
+      throw new Error(failure ?? error?.summary ?? error?.message);
     }
     streams[1].push(stdoutBytes);
     streams[2].push(stderrBytes);
-    for (const note of [error?.summary, ...remarksOn(result)]) if (note) this.note(note);
-    await this.commit(view.workspace.changesIn(result));
+    for (const note of [error?.summary, ...remarksOn(result), ...notes]) if (note) this.note(note);
     // A failed import is often just a test of whether a package is there, and then it is no secret.
     this.refused ||= error?.code === "needs_process" && (exitCode === 0 || result.refused.length > 0);
     return exitCode || (error ? REFUSED : 0);
