@@ -23,9 +23,8 @@ function seedOf(entropy: string): number {
   return (digest.getUint32(0) >>> 11) * 2 ** 32 + digest.getUint32(4);
 }
 
-/** Whether a request says all that a replay does. What else it leaves out is then fixed, and not taken from the host. */
-export const isReplay = ({ now, seed, entropy }: RunRequest): boolean =>
-  now !== undefined && seed !== undefined && entropy !== undefined;
+/** Whether a request pins the clock and all chance, as a replay does. What else it leaves out is then fixed, and not taken from the host. */
+export const isReplay = ({ now, entropy }: RunRequest): boolean => now !== undefined && entropy !== undefined;
 
 /** Reads the time in a request's `field`. Throws a `Refusal`. */
 export function readTime(field: string, time: Date | string): Date {
