@@ -3,6 +3,7 @@ import type { BackendName, RunRequest, RunResult } from "../../src/index.ts";
 import basics from "./basics.json" with { type: "json" };
 import { children } from "./cases/children.ts";
 import type { Case } from "./cases/define.ts";
+import { exit } from "./cases/exit.ts";
 import { fileTree } from "./cases/files.ts";
 import { gaps } from "./cases/gaps.ts";
 import { parity } from "./cases/parity.ts";
@@ -10,7 +11,7 @@ import { program } from "./cases/program.ts";
 import { refusals } from "./cases/refusals.ts";
 import { time } from "./cases/time.ts";
 
-const cases = [...program, ...fileTree, ...time, ...gaps, ...parity, ...children, ...refusals];
+const cases = [...program, ...exit, ...fileTree, ...time, ...gaps, ...parity, ...children, ...refusals];
 
 export type RunSkill = (files: Record<string, string>, request: Omit<RunRequest, "skill">) => Promise<RunResult>;
 

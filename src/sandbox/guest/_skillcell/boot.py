@@ -51,6 +51,9 @@ def _rehearse_exit() -> None:
     from . import entry, startup
 
     startup.logging_state = vars(sys.modules["logging"])
+    # An exit would end the main thread for good.
+    threading = sys.modules.pop("threading")
     for _ in range(8):
         entry.dispatch(b"finish\xff")
+    sys.modules["threading"] = threading
     collector.freeze()

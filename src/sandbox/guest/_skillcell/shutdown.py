@@ -1,56 +1,46 @@
-"""What `python3 script.py` does after the script's last line.
+"""What `python3 script.py` does after the script's last line, in the order of CPython's `Py_FinalizeEx`."""
 
-The host throws the interpreter away, so nothing is freed. Only what can be seen from outside is done.
-"""
-
-import _io
 import atexit
-import gc
 import sys
 from contextlib import suppress
-from types import BuiltinFunctionType, CellType, FunctionType, MethodType
-from typing import Any
 
-from . import diagnosis, imports, startup
-
-_IO_BASE: type = vars(_io)["_IOBase"]
-_BUFFERS = (_io.BufferedWriter, _io.BufferedRandom)
-_LAYERS = (_io.TextIOWrapper, *_BUFFERS, _io.BufferedReader, _io.FileIO)
-_PLAIN = {dict, list, set, tuple, type, CellType, FunctionType, MethodType, BuiltinFunctionType}
-
-# Finalised objects stay here, so that none is freed and finalised again.
-_kept: list[object] = []
+from . import diagnosis, imports, startup, teardown
 
 
 def finish(error: BaseException | None) -> bytes:
     """Return the exit code, as one byte."""
-    code = 0 if error is None else _report(error)
+    code = 0
+    if error is not None:
+        code = _report(error)
+        if isinstance(error, SystemExit):
+            teardown.release_frames(error)
     if threading := sys.modules.get("threading"):
-        for callback in reversed(getattr(threading, "_threading_atexits", ())):
-            callback()
+        try:
+            threading._shutdown()
+        except BaseException as failure:
+            with suppress(Exception):
+                print(f"Exception ignored on threading shutdown: {failure!r}", file=sys.stderr)
     atexit._run_exitfuncs()
     # The image's own exit handler, called only when it has more to flush than the handler of last resort.
     if len(startup.logging_state["_handlerList"]) != 1:
         startup.logging_state["shutdown"]()
     flushed = flush_streams()
-    if _finalize_objects():
-        flush_streams()
     imports.report()
+    if teardown.end_objects(error):
+        flush_streams()
     return bytes([code & 255 if flushed else 120])
 
 
 def salvage() -> None:
-    """The host has cut the script off. Write out what it has buffered."""
+    """The host has cut the script off. Write out what it has buffered, and undo what it has not committed."""
     sys.setrecursionlimit(2**20)
     flush_streams()
     imports.report()
-    # This makes no list of every object, for which there may be neither time nor memory.
-    files = gc.get_referrers(_io.TextIOWrapper, *_BUFFERS)
-    for kinds in (_io.TextIOWrapper, _BUFFERS):
-        for file in files:
-            if isinstance(file, kinds):
-                with suppress(Exception):
-                    file.flush()
+    teardown.flush_open_files()
+    if "_sqlite3" in sys.modules:
+        from . import databases
+
+        databases.recover_all()
 
 
 def flush_streams() -> bool:
@@ -79,7 +69,7 @@ def _report(error: BaseException) -> int:
             print(code, file=sys.stderr)
     else:
         diagnosis.hide_our_frames(error)
-        sys.__dict__["last_exc"] = error
+        sys.__dict__.update(last_exc=error, last_type=type(error), last_value=error, last_traceback=error.__traceback__)
         try:
             sys.excepthook(type(error), error, error.__traceback__)
         except SystemExit as exit_from_hook:
@@ -88,36 +78,3 @@ def _report(error: BaseException) -> int:
             sys.__excepthook__(type(error), error, error.__traceback__)
     diagnosis.explain(error)
     return 130 if isinstance(error, KeyboardInterrupt) else 1
-
-
-def _finalize_objects() -> bool:
-    """Run finalisers and flush open files, outermost first. The image's own objects are frozen, so not listed."""
-    objects: list[Any] = gc.get_objects()
-    kinds = {kind for kind in set(map(type, objects)) - _PLAIN if hasattr(kind, "__del__")}
-    if not kinds:
-        return False
-    _kept.append(objects)
-    mortal = [item for item in objects if type(item) in kinds]
-    steps = (
-        ("__del__", lambda item: not isinstance(item, _IO_BASE)),
-        ("flush", lambda item: isinstance(item, _io.TextIOWrapper)),
-        ("__del__", lambda item: isinstance(item, _IO_BASE) and not isinstance(item, _LAYERS)),
-        ("flush", lambda item: isinstance(item, _BUFFERS)),
-    )
-    for method, applies in steps:
-        for item in filter(applies, mortal):
-            if method == "flush" and _is_closed(item):
-                continue
-            try:
-                getattr(item, method)()
-            except Exception as error:
-                with suppress(Exception):
-                    print(f"Exception ignored while finalizing {item!r}: {error!r}", file=sys.stderr)
-    return True
-
-
-def _is_closed(file: Any) -> bool:
-    try:
-        return file.closed
-    except ValueError:  # Detached from its buffer.
-        return True
