@@ -10,6 +10,7 @@ import { resolveLimits } from "../run/options.ts";
 import { createRegistry } from "../skills/registry.ts";
 import { addRunnerFlags, collect, type RunnerFlags, runnerOptions, toNumber, toPairs } from "./options.ts";
 import { checkOutput, type OutputFlags, report } from "./run-report.ts";
+import { say } from "./say.ts";
 import { userTimeZone } from "./time-zone.ts";
 
 export interface RunFlags extends RunnerFlags, OutputFlags, Partial<Replay> {
@@ -79,6 +80,7 @@ export async function runOnce(entry: RunRequest, argv: string[], flags: RunFlags
   const { request } = staged;
 
   if (flags.batch !== undefined) {
+    for (const note of here.notesOnInputs(staged.inputs)) say(note);
     const { batch } = await import("./batch.ts");
     return batch(flags.batch, { ...request, stdin: undefined, signal: undefined }, options, here);
   }

@@ -68,7 +68,7 @@ export async function report(
   for (const note of here.notesOn(result, staged)) say(note);
 
   const { output, overwrite } = flags;
-  const wrote = Object.keys(result.files).length + Object.keys(result.tmpFiles).length > 0;
+  const wrote = [result.files, result.fileInfo, result.tmpFiles].some((paths) => Object.keys(paths).length > 0);
   if (!wrote || (printedFiles && output === undefined)) return;
   const { deliver, protectedPaths } = await import("../files/saving.ts");
   const folder = realPath(output ?? ".");

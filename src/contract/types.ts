@@ -33,7 +33,7 @@ export interface RunRequest {
   code?: string;
   /** A JSON value, or a string of JSON passed on untouched. It becomes `sys.argv[1]`. */
   args?: unknown;
-  /** An ordinary argument list, in place of `args`. A file or folder of the skill that it names is copied in. */
+  /** An ordinary argument list, in place of `args`. What a path in it names in the skill, and not in `files`, is copied in. */
   argv?: readonly string[];
   /** Empty by default. The sandbox consumes a stream only if the script reads its input. */
   stdin?: string | Uint8Array | AsyncIterable<Uint8Array>;
@@ -172,6 +172,8 @@ interface RunOutput {
   missingModules: string[];
   /** The first paths that the script looked for in the sandbox and did not find, and links that could not come out. */
   missing?: string[];
+  /** The paths among the arguments that named nothing in `files`, so that the script got the skill's own. */
+  fromSkill?: string[];
   /** Absent where no replay would hold: on the process backend, and when the script never started. */
   replay?: Replay;
 }

@@ -2,10 +2,11 @@
 
 import type { RunResult } from "../contract/types.ts";
 import type { HostFolder, Staged } from "./host-folder.ts";
+import { type Outputs, tmpOutputs, workOutputs } from "./outputs.ts";
 import type { Protected } from "./protected.ts";
 import { quoted } from "./quote.ts";
 import { type Destination, type Saved, save } from "./save.ts";
-import type { Files, SaveRules } from "./save-plan.ts";
+import type { SaveRules } from "./save-plan.ts";
 import { namedInTmp } from "./tmp-names.ts";
 
 export interface DeliveryOptions extends Destination {
@@ -28,13 +29,6 @@ export interface Delivery {
   notes: { text: string; plain?: boolean }[];
 }
 
-/** Even `git status` rewrites the index of a copied repository. By itself that is no output, and holds no content. */
-function withoutRefreshedIndex(files: Files): Files {
-  const inGit = Object.keys(files).filter((path) => /(?:^|\/)\.git\//.test(path));
-  if (inGit.length === 0 || !inGit.every((path) => /(?:^|\/)\.git\/index$/.test(path))) return files;
-  return Object.fromEntries(Object.entries(files).filter(([path]) => !inGit.includes(path)));
-}
-
 export async function deliver(
   result: RunResult,
   staged: Staged,
@@ -42,10 +36,9 @@ export async function deliver(
   to: DeliveryOptions,
 ): Promise<Delivery> {
   const delivery: Delivery = { failed: false, notes: [] };
-  const { tmpFiles } = result;
-  const left = Object.keys(tmpFiles);
-  const written = withoutRefreshedIndex(result.files);
-  const hasFiles = Object.keys(written).length > 0;
+  const left = Object.keys(result.tmpFiles);
+  const written = workOutputs(result, staged);
+  const hasFiles = Object.keys(written.files).length > 0;
   if (!hasFiles && left.length === 0) return delivery;
 
   let protect: readonly Protected[];
@@ -66,18 +59,22 @@ export async function deliver(
       return (await holds(seen)) ? undefined : "is not as the run got it";
     },
   };
-  const put = async (files: Files, what: string, destination: Destination): Promise<Saved> => {
-    const saved = await save(files, destination, rules);
-    const { folder, because, failure } = saved;
+  const put = async (outputs: Outputs, what: string, destination: Destination): Promise<Saved> => {
+    const saved = await save(outputs.files, destination, rules, outputs.wishes);
+    const { folder, because, failure, notExecutable } = saved;
     if (failure) delivery.notes.push({ text: `Cannot save in ${to.show(to.folder)}: ${failure}.` });
     delivery.failed ||= !folder || (to.direct && failure !== undefined);
     const why = because && !failure ? `, because ${because}` : "";
-    const plain = files === written && folder === to.folder;
+    const plain = outputs === written && folder === to.folder;
     const text = folder ? `Saved ${what} in ${to.show(folder)}${why}` : `Not saved: ${what}`;
     delivery.notes.push({ text, plain });
+    if (notExecutable?.length) {
+      const text = `The script made ${quoted(notExecutable)} executable, but a replaced file gains no permission. Use chmod.`;
+      delivery.notes.push({ text });
+    }
     return saved;
   };
-  if (hasFiles) delivery.folder = (await put(written, quoted(Object.keys(written)), to)).folder;
+  if (hasFiles) delivery.folder = (await put(written, quoted(Object.keys(written.files)), to)).folder;
 
   const { argv = [], args, env = {}, code } = staged.request;
   const texts = [...argv, args, code, ...Object.values(env), result.stdout, result.stderr];
@@ -88,9 +85,13 @@ export async function deliver(
     ),
   );
   if (named.size > 0) {
-    const files = Object.fromEntries([...named].map((path) => [`tmp/${path}`, tmpFiles[path] as Uint8Array]));
-    const what = `${quoted([...named].map((path) => `/tmp/${path}`))} as ${quoted(Object.keys(files))}`;
-    const { folder } = await put(files, what, delivery.folder ? { ...to, folder: delivery.folder, direct: true } : to);
+    const outputs = tmpOutputs(named, result, staged);
+    const what = `${quoted([...named].map((path) => `/tmp/${path}`))} as ${quoted(Object.keys(outputs.files))}`;
+    const { folder } = await put(
+      outputs,
+      what,
+      delivery.folder ? { ...to, folder: delivery.folder, direct: true } : to,
+    );
     delivery.savedTmp = folder !== undefined && named.size === left.length;
   }
   const scratch = left.filter((path) => !named.has(path) && !path.endsWith("/")).map((path) => `/tmp/${path}`);

@@ -8,8 +8,10 @@ import {
   readFileSync,
   readlinkSync,
   realpathSync,
+  type Stats,
   statSync,
 } from "node:fs";
+import { basename, dirname } from "node:path";
 import { E, fail } from "../contract/errno.ts";
 import { pathInside } from "./host-paths.ts";
 import { isPrivate } from "./private.ts";
@@ -83,10 +85,19 @@ export class DiskSource implements Source {
     );
   }
 
-  /** The permission bits of a file that can be run as a program. */
-  programMode(file: string): number | undefined {
-    const { mode } = hostCall(() => statSync(this.#path(file)));
-    return mode & 0o100 ? mode & 0o777 : undefined;
+  /** Of a path itself, even if that is a link. */
+  stat(path: string): Stats {
+    return hostCall(() => lstatSync(this.#path(path)));
+  }
+
+  /** A source of just the plain file whose name is that of `file` and a suffix, if there is one. */
+  beside(file: string, suffix: string): DiskSource | undefined {
+    const path = this.#path(file + suffix);
+    try {
+      return lstatSync(path).isFile() ? new DiskSource(dirname(path), basename(path)) : undefined;
+    } catch {
+      return undefined;
+    }
   }
 
   outwardLinks(): string[] {

@@ -6,10 +6,11 @@ import type { Limits } from "../contract/limits.ts";
 import type { RunRequest, RunResult } from "../contract/types.ts";
 import { invalid } from "../run/refusal.ts";
 import type { SkillLocation } from "../skills/registry.ts";
+import { databaseOf, isDatabase } from "./database.ts";
 import { DiskSource } from "./disk.ts";
 import { pathInside, realPath } from "./host-paths.ts";
 import { HostInputs } from "./inputs.ts";
-import { insidePath } from "./paths.ts";
+import { insidePath, pathInSkill, valueOfArgument } from "./paths.ts";
 import { isSecret, withoutPrivate } from "./private.ts";
 import { quoted } from "./quote.ts";
 import { eachInSlices } from "./slices.ts";
@@ -35,9 +36,9 @@ export interface HostFolderOptions {
 export interface Staged {
   request: RunRequest;
   inputs: HostInputs;
+  /** When the inputs were copied, by the host's clock. */
+  stagedMs: number;
 }
-
-const FLAG = /^--?[\w-]+=/;
 
 const QUOTED = /["']([^"'\n]{1,1024})(?=["'])/g;
 
@@ -83,10 +84,22 @@ export class HostFolder {
     const fill = this.#options.caller === "user" ? this.#copyForUser : this.#copyForModel;
     const argv = await fill.call(this, inputs, named, request);
     const given = new Set(Object.keys(request.files ?? {}).map((path) => normalise(path) ?? path));
-    for (const path of given) inputs.files.delete(path);
+    for (const path of given) inputs.remove(path);
     const staged = { ...request, argv, files: Object.assign(inputs.toRequest(), request.files) };
     await this.refuseAmbiguous(staged);
-    return { request: staged, inputs };
+    return { request: staged, inputs, stagedMs: Date.now() };
+  }
+
+  /** What lay in an input folder and was not copied. */
+  notesOnInputs({ withheld, linksLeftOut: links }: HostInputs): string[] {
+    const { input } = this.terms;
+    const reach = this.#options.caller === "user" ? "" : ", if that is in the workspace";
+    return [
+      withheld.length > 0 &&
+        `${quoted(withheld)} may hold secrets, and was left out. To copy it in, name it with ${input}.`,
+      links.length > 0 &&
+        `${quoted(links)} is a link, and was left out. To copy in what it leads to${reach}, name it with ${input}.`,
+    ].filter((note) => note !== false);
   }
 
   /** What the caller should know of the copies that a run got, or did not get. */
@@ -94,14 +107,13 @@ export class HostFolder {
     const { input } = this.terms;
     const matters = (path: string): boolean =>
       !result.ok || request.code !== undefined || (request.argv ?? []).some((word) => word.endsWith(path));
-    const { withheld } = inputs;
-    const forgotten = (result.missing ?? []).filter(
-      (path) => matters(path) && !withheld.includes(path) && this.has(path),
-    );
-    const removed = result.deleted.filter((path) => inputs.files.has(path));
+    const leftOut = new Set([...inputs.withheld, ...inputs.linksLeftOut]);
+    const forgotten = (result.missing ?? []).filter((path) => matters(path) && !leftOut.has(path) && this.has(path));
+    // SQLite removes a journal when it has put what that held into the database.
+    const isJournal = (path: string): boolean => isDatabase(inputs.files.get(databaseOf(path) ?? ""));
+    const removed = result.deleted.filter((path) => inputs.files.has(path) && !isJournal(path));
     return [
-      withheld.length > 0 &&
-        `${quoted(withheld)} may hold secrets, and was left out. To copy it in, name it with ${input}.`,
+      ...this.notesOnInputs(inputs),
       forgotten.length > 0 && `${quoted(forgotten)} exists here, but not in the sandbox. Copy it in with ${input}.`,
       removed.length > 0 && `The script removed its copy of ${quoted(removed)}. Yours is untouched.`,
     ].filter((note) => note !== false);
@@ -149,7 +161,7 @@ export class HostFolder {
     await eachInSlices(request.argv ?? [], async (given) => {
       const argument = this.#relocate(given, places);
       argv.push(argument);
-      const path = normalise(argument.replace(FLAG, ""));
+      const path = normalise(valueOfArgument(argument));
       if (path === undefined || own.has(path)) return;
       const kind = kindIn(source, path);
       // A word may name a folder by chance, so a call that lists its inputs gets no other folders.
@@ -172,8 +184,8 @@ export class HostFolder {
 
   /** Rewrites an argument that names an input by a path that means nothing in the working directory. */
   #relocate(argument: string, places: ReadonlyMap<string, string>): string {
-    const flag = FLAG.exec(argument)?.[0] ?? "";
-    const value = argument.slice(flag.length);
+    const value = valueOfArgument(argument);
+    const flag = argument.slice(0, argument.length - value.length);
     if (!isAbsolute(value) && pathInside(this.root, value) !== undefined) return argument;
     for (const [path, place] of places) {
       const rest = pathInside(path, resolve(this.root, value));
@@ -182,7 +194,7 @@ export class HostFolder {
     return argument;
   }
 
-  /** A run takes from the skill what an argument names and it was not given. That must not stand in for the caller's. */
+  /** A run takes from the skill what a path among its arguments names and it was not given. That must not stand in for the caller's. */
   async refuseAmbiguous({ skill, code, argv, files }: RunRequest): Promise<void> {
     // What is malformed is for the runner to refuse, and an argument brings code nothing of its skill.
     if (typeof skill !== "string" || code !== undefined || !Array.isArray(argv)) return;
@@ -192,7 +204,7 @@ export class HostFolder {
       return given.has(path);
     };
     await eachInSlices(new Set(argv), (argument) => {
-      const path = normalise(String(argument).replace(FLAG, ""));
+      const path = pathInSkill(String(argument));
       const found = path && this.has(path) && !isGiven(path) && this.#options.locate(skill);
       if (!found || !kindIn(withoutPrivate(new DiskSource(found.dir)), path)) return;
       if (realPath(resolve(this.root, path)) === realPath(resolve(found.dir, path))) return;

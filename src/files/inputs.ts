@@ -1,24 +1,32 @@
 /** Copies of the host's files, as a run's input. */
 
+import type { Stats } from "node:fs";
+import { posix } from "node:path";
 import { Errno } from "../contract/errno.ts";
 import type { Limits } from "../contract/limits.ts";
-import type { FileValue } from "../contract/types.ts";
+import type { FileInfo, FileValue } from "../contract/types.ts";
 import { ENTRY_BYTES, InputBudget } from "../run/copy.ts";
 import { invalid } from "../run/refusal.ts";
 import { sameBytes } from "./bytes.ts";
+import { isDatabase, JOURNALS } from "./database.ts";
 import type { DiskSource } from "./disk.ts";
+import { modeOf } from "./host-paths.ts";
 import { isSecret } from "./private.ts";
 import { quoted } from "./quote.ts";
 import { eachInSlices } from "./slices.ts";
 import { findIn, joinPath } from "./source.ts";
+import { clampTime, ObservedTime } from "./times.ts";
 import { type Found, walk } from "./walk.ts";
 
 const NO_BYTES = new Uint8Array();
 
 export class HostInputs {
   readonly files = new Map<string, Uint8Array>();
-  readonly #modes = new Map<string, number>();
-  readonly #folders = new Map<string, () => [name: string, target: string][]>();
+  /** The modes and times that they have on the disk. */
+  readonly info = new Map<string, FileInfo>();
+  /** The links in the folders that were copied, with their targets as written. */
+  readonly #links = new Map<string, string>();
+  readonly #journals = new Set<string>();
   readonly #withheld = new Set<string>();
   readonly #budget: InputBudget;
 
@@ -29,15 +37,30 @@ export class HostInputs {
   /** As a request takes them. */
   toRequest(): Record<string, FileValue> {
     const values: Record<string, FileValue> = Object.create(null);
-    for (const [path, data] of this.files)
-      values[path] = this.#modes.has(path) ? { data, mode: this.#modes.get(path) } : data;
-    // Elsewhere a link counts as its file. To git that would be a change, so in a repository it stays a link.
-    const repositories = [...this.#folders.keys()].flatMap((name) => /^(|.*\/)\.git\/$/.exec(name)?.[1] ?? []);
-    for (const [folder, links] of repositories.length > 0 ? this.#folders : []) {
-      if (!repositories.some((top) => folder.startsWith(top))) continue;
-      for (const [name, link] of links()) if (!this.files.has(`${folder}${name}/`)) values[folder + name] = { link };
-    }
+    for (const [path, data] of this.files) values[path] = { data, ...this.info.get(path) };
+    for (const [path, link] of this.#linksInRepositories()) values[path] = { link };
     return values;
+  }
+
+  /** Elsewhere a link counts as its file. To git that would be a change, so in a repository it stays a link. */
+  #linksInRepositories(): [path: string, target: string][] {
+    if (this.#links.size === 0) return [];
+    const repositories = [...this.files.keys()].flatMap((name) => /^(|.*\/)\.git\/$/.exec(name)?.[1] ?? []);
+    return [...this.#links].filter(
+      ([path]) => repositories.some((top) => path.startsWith(top)) && !this.files.has(`${path}/`),
+    );
+  }
+
+  /** The links in a copied folder that lead to a folder, out of the input, or nowhere. */
+  get linksLeftOut(): string[] {
+    const kept = new Map(this.#linksInRepositories());
+    return [...this.#links.keys()].filter((path) => !this.has(path) && !kept.has(path) && !this.#withheld.has(path));
+  }
+
+  /** Takes out a file that the caller gives other content for. A database's journals would not fit that. */
+  remove(path: string): void {
+    this.files.delete(path);
+    for (const suffix of JOURNALS) if (this.#journals.has(path + suffix)) this.files.delete(path + suffix);
   }
 
   has(path: string): boolean {
@@ -64,19 +87,37 @@ export class HostInputs {
       };
       await eachInSlices(walk(source, from, withholds), ({ kind, path, place }) => {
         const name = kind === "file" ? at(place) : `${at(place)}/`;
-        if (kind === "folder") this.#folders.set(name.replace(/^\/$/, ""), () => source.links(path));
-        if (name === "/") return;
+        for (const [link, target] of kind === "folder" ? source.links(path) : []) {
+          this.#links.set(joinPath(at(place), link), target);
+        }
+        if (name === "/" || this.#journals.has(name)) return;
         const earlier = this.files.get(name);
-        if (!earlier) this.#budget.spend(name.length + ENTRY_BYTES + (kind === "file" ? source.size(path) : 0));
+        const stats = source.stat(path);
+        if (!earlier) this.#budget.spend(name.length + ENTRY_BYTES + (kind === "file" ? stats.size : 0));
         const content = kind === "file" ? source.read(path) : NO_BYTES;
         if (earlier && !sameBytes(earlier, content)) invalid(`Two different inputs are both named ${quoted([name])}.`);
         this.files.set(name, content);
-        const mode = kind === "file" && source.programMode(path);
-        if (mode) this.#modes.set(name, mode);
+        // The script owns its copy, so the owner gets what it took to read this, and may add to a folder.
+        const mode = modeOf(stats) | (kind === "file" ? 0o400 : 0o700);
+        this.info.set(name, { mode, mtime: new ObservedTime(clampTime(stats.mtimeMs)) });
+        if (isDatabase(content)) return this.#copyJournals(source, path, name, stats);
       });
     } catch (error) {
       const cause = error instanceof Errno ? "Something in it cannot be read." : (error as Error).message;
       invalid(`Cannot copy in ${quoted([to || "."])}. ${cause}`);
+    }
+  }
+
+  /** `before` describes the database as it was before it was read. */
+  async #copyJournals(source: DiskSource, database: string, to: string, before: Stats): Promise<void> {
+    for (const suffix of JOURNALS) {
+      const journal = source.beside(database, suffix);
+      if (journal) await this.copy(journal, posix.basename(database) + suffix, to + suffix);
+      if (journal) this.#journals.add(to + suffix);
+    }
+    // Rows may then have moved from a journal to a part of the database that had been read.
+    if (source.stat(database).mtimeMs !== before.mtimeMs) {
+      throw new Error(`Another program wrote to the database ${quoted([to])} meanwhile. Try again when it is idle.`);
     }
   }
 }

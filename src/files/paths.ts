@@ -24,6 +24,18 @@ export function insidePath(path: string): string | undefined {
   return names.join("/") + (names.length > 0 && path.endsWith("/") ? "/" : "");
 }
 
+/** An argument's value, without the `--option=` before it. */
+export const valueOfArgument = (argument: string): string => argument.replace(/^--?[\w-]+=/, "");
+
+/**
+ * What a script's argument would name in its skill. A bare name such as `data.csv` names nothing there, since it is
+ * more likely an input that the caller forgot.
+ */
+export function pathInSkill(argument: string): string | undefined {
+  const value = valueOfArgument(argument);
+  return (value.includes("/") && insidePath(value)?.replace(/\/$/, "")) || undefined;
+}
+
 /** Every folder that the paths name or imply, each ending in `/`. It stops early once there are more than `most`. */
 export function foldersOf(paths: Iterable<string>, most = Number.POSITIVE_INFINITY): Set<string> {
   const folders = new Set<string>();

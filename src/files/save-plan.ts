@@ -3,11 +3,23 @@
 import { lstatSync, readFileSync, type Stats, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { sep } from "node:path";
-import { fold, pathInside } from "./host-paths.ts";
+import { databaseOf, isDatabase, JOURNALS, WAL_INDEX } from "./database.ts";
+import { fold, modeOf, pathInside } from "./host-paths.ts";
 import { isPickedUp, type Protected } from "./protected.ts";
 import { eachInSlices } from "./slices.ts";
 
 export type Files = Readonly<Record<string, Uint8Array>>;
+
+/** What a run says about a file or a folder besides its content. */
+export interface Wish {
+  mode?: number;
+  mtime?: Date;
+  /** The mode is only a default, so a file that is replaced keeps its own. */
+  keepsMode?: boolean;
+}
+
+/** By path. A folder's ends in `/`. */
+export type Wishes = Map<string, Wish>;
 
 /** Past this, a file is read and written on the thread pool. */
 export const LARGE_BYTES: number = 1024 * 1024;
@@ -31,8 +43,21 @@ export interface SaveRules {
 
 export interface Plan {
   /** To be made, outermost first. */
-  folders: string[];
-  files: { target: string; content: Uint8Array; replaces: Stats | undefined }[];
+  folders: { target: string; mode: number }[];
+  files: PlannedFile[];
+  /** The paths of replaced files that the run would have had executable, and that are not. */
+  notExecutable: string[];
+}
+
+export interface PlannedFile {
+  target: string;
+  content: Uint8Array;
+  /** For a new file, before the umask. For one that is replaced, within the mode that it has. */
+  mode: number;
+  mtime: Date | undefined;
+  replaces: Stats | undefined;
+  /** The journals of a database that this file replaces. SQLite would apply them to the new one. */
+  stale: string[];
 }
 
 /** A name in the tree that is being planned. Each is looked at once, however many paths go through it. */
@@ -44,11 +69,13 @@ interface Node {
   children: Map<string, Node> | undefined;
 }
 
+type OnDisk = Pick<Node, "target" | "stats">;
+
 /** Windows reads these in a name as a separator, a drive or a wildcard, and drops a final dot or space. */
 const hostName = (name: string): string =>
   process.platform === "win32" ? name.replace(/[\\:*?"<>|]|[. ]$|~(?=\d)/g, "_") : name;
 
-async function holds({ target, stats }: Node, bytes: Uint8Array): Promise<boolean> {
+async function holds({ target, stats }: OnDisk, bytes: Uint8Array): Promise<boolean> {
   if (stats?.size !== bytes.length) return false;
   return (bytes.length > LARGE_BYTES ? await readFile(target) : readFileSync(target)).equals(bytes);
 }
@@ -61,7 +88,12 @@ export const protectorOf = (folder: string, protect: readonly Protected[]): Prot
  * `folder` is a real path. A new one holds nothing that could be lost, and no program looks in it yet, so there only
  * the protected places count. Throws an `Obstacle`.
  */
-export async function planSave(files: Files, folder: string, { protect, keep }: SaveRules): Promise<Plan> {
+export async function planSave(
+  files: Files,
+  folder: string,
+  { protect, keep }: SaveRules,
+  wishes: Wishes,
+): Promise<Plan> {
   const stats = lstatSync(folder, { throwIfNoEntry: false });
   const top: Node = { name: "", target: folder, stats, children: new Map() };
   const around = protectorOf(folder, protect);
@@ -69,9 +101,13 @@ export async function planSave(files: Files, folder: string, { protect, keep }: 
   const names = new Map(
     protect.flatMap(({ path, what, only }) => (only && pathInside(path, folder) !== undefined ? [[only, what]] : [])),
   );
-  const plan: Plan = { folders: [], files: [] };
+  const plan: Plan = { folders: [], files: [], notExecutable: [] };
+  const planned = new Map<string, PlannedFile>();
 
-  function enter(parent: Node, given: string, isFile: boolean, path: string): Node {
+  const whyKeep = async (file: OnDisk, path: string): Promise<string | undefined> =>
+    file.stats && (linkedTo(file.stats, protect) ?? (await keep(path, (bytes) => holds(file, bytes))));
+
+  function enter(parent: Node, given: string, isFile: boolean, path: string, mode = 0o777): Node {
     if (given === ".." || given === "." || given === "") throw new Error(`${JSON.stringify(path)} is not a plain path`);
     let name = hostName(given);
     const siblings = parent.children as Map<string, Node>;
@@ -90,7 +126,7 @@ export async function planSave(files: Files, folder: string, { protect, keep }: 
     if (found && !(isFile ? found.isFile() : found.isDirectory())) {
       throw new Obstacle(path, `meets a ${found.isSymbolicLink() ? "link" : isFile ? "folder" : "file"} in its way`);
     }
-    if (!found && !isFile) plan.folders.push(target);
+    if (!found && !isFile) plan.folders.push({ target, mode: (mode & 0o777) | 0o700 });
     const node = { name, target, stats: found, children: isFile ? undefined : new Map() };
     siblings.set(folded, node);
     return node;
@@ -100,18 +136,69 @@ export async function planSave(files: Files, folder: string, { protect, keep }: 
     const steps = path.split("/");
     const last = steps.pop() as string;
     let node = top;
+    let prefix = "";
     await eachInSlices(steps, (name) => {
-      node = enter(node, name, false, path);
+      prefix += `${name}/`;
+      node = enter(node, name, false, path, wishes.get(prefix)?.mode);
     });
     if (last === "") return;
     const file = enter(node, last, true, path);
     const content = files[path] as Uint8Array;
-    if (await holds(file, content)) return;
-    const cause = file.stats && (linkedTo(file.stats, protect) ?? (await keep(path, (bytes) => holds(file, bytes))));
+    const { target, stats: replaces } = file;
+    const { mode: wished = 0o666, mtime, keepsMode = !wishes.has(path) } = wishes.get(path) ?? {};
+    const had = replaces && modeOf(replaces);
+    const mode = (had === undefined ? wished : keepsMode ? had : had & wished) & 0o777;
+    if (had !== undefined && wished & ~had & 0o100) plan.notExecutable.push(path);
+    const isSame = mode === had && (await holds(file, content));
+    if (isSame && (!mtime || Math.abs(mtime.getTime() - (replaces as Stats).mtimeMs) < 1)) return;
+    const cause = await whyKeep(file, path);
+    // Another time alone is no reason to save elsewhere.
+    if (cause && isSame) return;
     if (cause) throw new Obstacle(path, cause);
-    plan.files.push({ target: file.target, content, replaces: file.stats });
+    const one: PlannedFile = { target, content, mode, mtime, replaces, stale: [] };
+    plan.files.push(one);
+    planned.set(path, one);
   });
+
+  await findStaleJournals(planned, files, whyKeep);
   return plan;
+}
+
+/** Of each database that changes, a journal that is not saved with it must go, under the rule for replacing a file. */
+async function findStaleJournals(
+  planned: ReadonlyMap<string, PlannedFile>,
+  files: Files,
+  whyKeep: (file: OnDisk, path: string) => Promise<string | undefined>,
+): Promise<void> {
+  const done = new Set<string>();
+  await eachInSlices(planned, async ([path, one]) => {
+    const database = [databaseOf(path), path].find(
+      (name) => name && Object.hasOwn(files, name) && isDatabase(files[name]),
+    );
+    if (database === undefined || done.has(database)) return;
+    done.add(database);
+    const onDisk = one.target.slice(0, one.target.length - (path.length - database.length));
+    for (const suffix of [...JOURNALS, WAL_INDEX]) {
+      const target = onDisk + suffix;
+      const stats = Object.hasOwn(files, database + suffix) ? undefined : statOf(target);
+      if (!stats) continue;
+      if (!stats.isFile()) throw new Obstacle(database + suffix, "is in the way of a database");
+      const isEmpty = suffix === WAL_INDEX || stats.size === 0;
+      const cause = isEmpty ? undefined : await whyKeep({ target, stats }, database + suffix);
+      if (cause) throw new Obstacle(database + suffix, cause);
+      one.stale.push(target);
+    }
+  });
+}
+
+function statOf(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    // A database's name may leave no room for a suffix.
+    if ((error as NodeJS.ErrnoException).code === "ENAMETOOLONG") return undefined;
+    throw error;
+  }
 }
 
 /** A file with several names is written in place, so none of them may be a protected file. */

@@ -1,13 +1,32 @@
 /** The one way from a run to the host's disk. */
 
 import { randomBytes } from "node:crypto";
-import { chmodSync, chownSync, mkdirSync, renameSync, rmdirSync, type Stats, unlinkSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  chownSync,
+  mkdirSync,
+  renameSync,
+  rmdirSync,
+  type Stats,
+  unlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { constants, open, readFile, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { realPath } from "./host-paths.ts";
+import { modeOf, realPath } from "./host-paths.ts";
 import { quoted } from "./quote.ts";
-import { type Files, LARGE_BYTES, Obstacle, type Plan, planSave, type SaveRules } from "./save-plan.ts";
+import {
+  type Files,
+  LARGE_BYTES,
+  Obstacle,
+  type Plan,
+  type PlannedFile,
+  planSave,
+  type SaveRules,
+  type Wishes,
+} from "./save-plan.ts";
 import { eachInSlices } from "./slices.ts";
 
 export interface Destination {
@@ -26,6 +45,7 @@ export interface Saved {
   because?: string;
   /** Why the destination could not take them at all. */
   failure?: string;
+  notExecutable?: string[];
 }
 
 const CAUSES: Record<string, string> = {
@@ -51,13 +71,20 @@ export function causeOf(error: unknown): string {
 let turn: Promise<unknown> = Promise.resolve();
 
 /** Saves all of the files in one place: at their own paths or, if any of them cannot go there, in a new folder. */
-export function save(files: Files, { folder, direct, rescue }: Destination, rules: SaveRules): Promise<Saved> {
+export function save(
+  files: Files,
+  { folder, direct, rescue }: Destination,
+  rules: SaveRules,
+  wishes: Wishes = new Map(),
+): Promise<Saved> {
   const fresh = (parent: string): string => join(parent, `skillcell-output-${randomBytes(4).toString("hex")}`);
   const done = turn.then(async () => {
     const saved: Saved = {};
     for (const place of [...(direct ? [folder] : []), fresh(folder), ...(rescue ? [fresh(realPath(tmpdir()))] : [])]) {
       try {
-        await carryOut(await planSave(files, place, rules), place);
+        const plan = await planSave(files, place, rules, wishes);
+        await carryOut(plan, place);
+        if (plan.notExecutable.length > 0) saved.notExecutable = plan.notExecutable;
         return { ...saved, folder: place };
       } catch (error) {
         if (place === folder) saved.because = causeOf(error);
@@ -73,17 +100,17 @@ export function save(files: Files, { folder, direct, rescue }: Destination, rule
 /** No file is replaced until all are on the disk, and a failure before then leaves nothing behind. */
 async function carryOut({ folders, files }: Plan, folder: string): Promise<void> {
   const undo: (() => void)[] = [];
-  const drafts: (Plan["files"][number] & { draft: string })[] = [];
+  const drafts: (PlannedFile & { draft: string })[] = [];
   try {
     if (mkdirSync(folder, { recursive: true })) undo.push(() => rmdirSync(folder));
-    await eachInSlices(folders, (path) => {
-      mkdirSync(path);
-      undo.push(() => rmdirSync(path));
+    await eachInSlices(folders, ({ target, mode }) => {
+      mkdirSync(target, mode);
+      undo.push(() => rmdirSync(target));
     });
     await eachInSlices(files, async (file) => {
-      const { target, content, replaces } = file;
-      const path = replaces ? join(dirname(target), `.skillcell-${randomBytes(8).toString("hex")}`) : target;
-      const options = { flag: "wx", mode: replaces ? 0o600 : 0o666 };
+      const { target, content, mode, mtime, replaces, stale } = file;
+      const path = replaces ? hiddenBeside(target) : target;
+      const options = { flag: "wx", mode: replaces ? 0o600 : mode };
       undo.push(() => unlinkSync(path));
       try {
         if (content.length > LARGE_BYTES) await writeFile(path, content, options);
@@ -93,14 +120,10 @@ async function carryOut({ folders, files }: Plan, folder: string): Promise<void>
         if ((error as NodeJS.ErrnoException).code === "EEXIST") undo.pop();
         throw error;
       }
-      if (replaces) drafts.push({ ...file, draft: path });
+      if (mtime) utimesSync(path, mtime, mtime);
+      if (replaces || stale.length > 0) drafts.push({ ...file, draft: path });
     });
-    await eachInSlices(drafts, async ({ draft, target, content, replaces }) => {
-      if (passesFor(draft, replaces as Stats)) return renameSync(draft, target);
-      // This frees the room that the new content needs.
-      unlinkSync(draft);
-      await rewrite(target, content);
-    });
+    await eachInSlices(drafts, (file) => withoutJournals(file.stale, () => putInPlace(file.draft, file)));
   } catch (error) {
     await eachInSlices(undo.reverse(), (step) => {
       try {
@@ -113,8 +136,36 @@ async function carryOut({ folders, files }: Plan, folder: string): Promise<void>
   }
 }
 
-/** Gives a draft the owner and mode of a file. False if it still could not take that file's place unnoticed. */
-function passesFor(draft: string, { nlink, uid, gid, mode }: Stats): boolean {
+const hiddenBeside = (path: string): string => join(dirname(path), `.skillcell-${randomBytes(8).toString("hex")}`);
+
+/** Removes the journals of a database as it is replaced. If that fails they go back, so it never has the wrong ones. */
+async function withoutJournals(journals: readonly string[], replace: () => Promise<void>): Promise<void> {
+  const moved = new Map<string, string>();
+  try {
+    for (const path of journals) {
+      const aside = hiddenBeside(path);
+      renameSync(path, aside);
+      moved.set(path, aside);
+    }
+    await replace();
+  } catch (error) {
+    for (const [path, aside] of moved) renameSync(aside, path);
+    throw error;
+  }
+  for (const aside of moved.values()) unlinkSync(aside);
+}
+
+async function putInPlace(draft: string, { target, content, mode, mtime, replaces }: PlannedFile): Promise<void> {
+  if (!replaces) return;
+  const narrowed = (replaces.mode & 0o7000) | mode;
+  if (passesFor(draft, replaces, narrowed)) return renameSync(draft, target);
+  // This frees the room that the new content needs.
+  unlinkSync(draft);
+  await rewrite(target, content, mode === modeOf(replaces) ? undefined : mode, mtime);
+}
+
+/** Gives a draft the owner of a file, and a mode. False if it still could not take that file's place unnoticed. */
+function passesFor(draft: string, { nlink, uid, gid }: Stats, mode: number): boolean {
   if (nlink > 1) return false;
   try {
     chownSync(draft, uid, gid);
@@ -127,12 +178,18 @@ function passesFor(draft: string, { nlink, uid, gid, mode }: Stats): boolean {
 }
 
 /** Writes in place, which keeps hard links and any owner. The old content goes back if that fails. */
-async function rewrite(target: string, content: Uint8Array): Promise<void> {
+async function rewrite(target: string, content: Uint8Array, mode?: number, mtime?: Date): Promise<void> {
   const put = async (bytes: Uint8Array): Promise<void> => {
     const file = await open(target, constants.O_WRONLY | constants.O_NOFOLLOW);
     try {
+      // First, so that what the script made private is never readable.
+      if (mode !== undefined && bytes === content) await file.chmod(mode | 0o200);
       await file.writeFile(bytes);
       await file.truncate(bytes.length);
+      if (bytes !== content) return;
+      if (mode !== undefined) await file.chmod(mode);
+      // Only its owner may date a file, and its content matters more.
+      if (mtime) await file.utimes(mtime, mtime).catch(() => {});
     } finally {
       await file.close();
     }

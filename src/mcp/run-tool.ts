@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Runner, RunRequest } from "../contract/types.ts";
+import type { Source } from "../files/source.ts";
 import { Refusal } from "../run/refusal.ts";
 import { notStarted } from "../run/result.ts";
 import { describeRunPython, runPythonInput, toCodeRequest } from "../tools/run-python.ts";
@@ -9,6 +10,7 @@ import {
   timeoutInput,
   toRunRequest,
 } from "../tools/run-skill-script.ts";
+import { refuseSecretPaths } from "../tools/secrets.ts";
 import { asProgress, parseInput, READ_ONLY, type Tool, type ToolHints, toDefinition } from "../tools/tool.ts";
 import { type JournalStore, replaySchema, restoreReplay } from "./journals.ts";
 import type { OutputStore } from "./outputs.ts";
@@ -22,6 +24,8 @@ export interface RunToolOptions {
   outputs: OutputStore;
   journals: JournalStore;
   workspace?: Prepare;
+  /** The skill at `/skills/<name>`, private files included. */
+  skillAt(folder: string): Source | undefined;
   /** Whether any script may run as a host process. */
   hasGrants: boolean;
   /** Whether the policy lets this tool's runs act outside: on a host, through a function or as a process. */
@@ -99,6 +103,7 @@ function toolOf<Shape extends z.ZodRawShape>(spec: Spec<Shape>, options: RunTool
           ...(replay && restoreReplay(replay, options.journals)),
         };
         staged = await workspace?.(request, inputs ?? [], overwrite ?? false);
+        refuseSecretPaths(staged?.request ?? request, options.skillAt);
       } catch (error) {
         const code = error instanceof Refusal ? error.code : "invalid_request";
         return toToolResult(notStarted({ code, message: (error as Error).message }), options, maxBytes);

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import {
   type CallToolResult,
   McpServer,
@@ -7,6 +8,7 @@ import {
 } from "@modelcontextprotocol/server";
 import manifest from "../../package.json" with { type: "json" };
 import type { Runner } from "../contract/types.ts";
+import { DiskSource } from "../files/disk.ts";
 import type { ProtectedOptions } from "../files/protected.ts";
 import { createRegistry } from "../policy/registry.ts";
 import { buildCatalog } from "../skills/catalog.ts";
@@ -84,8 +86,12 @@ export function createService(runner: Runner, options: ServiceOptions): Service 
       : openWorkspace(options.workspace, options, limits, hasGrants || reachesOut);
   const outputs = createOutputStore(limits);
   const journals = createJournalStore(limits);
+  const skillAt = (folder: string): DiskSource | undefined => {
+    const found = registry.locate(posix.basename(folder));
+    return found && new DiskSource(found.dir);
+  };
   const makeTools = (maxBytes: number): Map<string, Tool> => {
-    const shared = { runner, outputs, journals, workspace, maxBytes };
+    const shared = { runner, outputs, journals, workspace, skillAt, maxBytes };
     const tools = [
       activateTool(registry, maxChars, maxBytes),
       readSkillFileTool(registry, maxBytes),

@@ -12,14 +12,14 @@ type Sizes = [path: string, size: number][];
 
 type Head = Pick<
   RunResult,
-  "exitCode" | "error" | "backend" | "replay" | "deleted" | "refused" | "missingModules" | "missing"
+  "exitCode" | "error" | "backend" | "replay" | "deleted" | "refused" | "missingModules" | "missing" | "fromSkill"
 > & { stdout: number; stderr: number; files: Sizes; tmpFiles: Sizes } & Pick<Outcome, "attributes" | "tmpAttributes">;
 
 const attributesOf = (info: RunResult["fileInfo"]): FileAttributes =>
   Object.entries(info).map(([path, { mode, mtime }]) => [path, { mode, mtimeMs: mtime.getTime() }]);
 
 export function toMessage(result: RunResult): Buffer {
-  const { exitCode, error, backend, replay, deleted, refused, missingModules, missing } = result;
+  const { exitCode, error, backend, replay, deleted, refused, missingModules, missing, fromSkill } = result;
   const { stdoutBytes, stderrBytes, files, tmpFiles } = result;
   const parts = [stdoutBytes, stderrBytes, ...Object.values(files), ...Object.values(tmpFiles)];
   if (parts.reduce((size, { length }) => size + length, 0) > MAX_BYTES) {
@@ -27,7 +27,7 @@ export function toMessage(result: RunResult): Buffer {
   }
   const sizesOf = (tree: RunResult["files"]): Sizes => Object.entries(tree).map(([path, { length }]) => [path, length]);
   const head: Head = {
-    ...{ exitCode, error, backend, replay, deleted, refused, missingModules, missing },
+    ...{ exitCode, error, backend, replay, deleted, refused, missingModules, missing, fromSkill },
     stdout: stdoutBytes.length,
     stderr: stderrBytes.length,
     files: sizesOf(files),
@@ -52,5 +52,6 @@ export function fromMessage(message: Buffer): RunResult {
   const outcome = { ...head, ...content, tmpFiles: takeAll(head.tmpFiles) };
   const result = resultOf(outcome, head.backend, head.exitCode, head.error);
   if (head.replay) result.replay = head.replay;
+  if (head.fromSkill) result.fromSkill = head.fromSkill;
   return result;
 }

@@ -1,6 +1,7 @@
 import type { InputFile } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
 import { joinPath, type Source } from "../files/source.ts";
+import { FIXED_TIME_MS } from "../files/times.ts";
 import { walk } from "../files/walk.ts";
 import { invalid } from "./refusal.ts";
 
@@ -25,7 +26,7 @@ export class InputBudget {
   }
 }
 
-/** Copies a file or a folder of a source into a run's files, at the path `to`. */
+/** Copies a file or a folder of a skill into a run's files, at the path `to`. */
 export function copyFrom(
   source: Source,
   from: string,
@@ -37,7 +38,7 @@ export function copyFrom(
     const target = place === "" ? to : joinPath(to, place);
     budget.spend(ENTRY_BYTES + (kind === "file" ? source.size(path) : 0));
     // A copy, so that no more of a pooled buffer is sent than the file.
-    if (kind === "file") files.set(target, new Uint8Array(source.read(path)));
+    if (kind === "file") files.set(target, { data: new Uint8Array(source.read(path)), mtimeMs: FIXED_TIME_MS });
     else if (target !== "") files.set(`${target}/`, new Uint8Array());
   }
 }

@@ -1,8 +1,11 @@
 import type { RunResult } from "../contract/types.ts";
 import { quoted } from "../files/quote.ts";
 
+export const remarkOnFallback = (paths: readonly string[]): string =>
+  `${quoted(paths)} was not among the inputs, so the script got the skill's own.`;
+
 /** What a run went without, where its error does not say so. Its output alone may look like success. */
-export function remarksOn({ error, refused, missingModules }: RunResult): string[] {
+export function remarksOn({ error, refused, missingModules, fromSkill }: RunResult): string[] {
   // That error names all that counted against the run.
   const said = error?.code === "needs_process";
   const remarks: string[] = [];
@@ -15,5 +18,6 @@ export function remarksOn({ error, refused, missingModules }: RunResult): string
   if (absent.length > (said && !refused.length ? 1 : 0)) {
     remarks.push(`The script could not import ${quoted(absent)}, so it may have skipped some of its work.`);
   }
+  if (fromSkill) remarks.push(remarkOnFallback(fromSkill));
   return remarks;
 }

@@ -22,7 +22,7 @@ import { recordOf } from "./record.ts";
 import { invalid, Refusal } from "./refusal.ts";
 import { readRequest } from "./request.ts";
 import { notStarted } from "./result.ts";
-import { addNamedFiles, explainLinks, findEntry, notFound } from "./script.ts";
+import { addNamedFiles, explainBareNames, explainLinks, findEntry, notFound } from "./script.ts";
 
 export interface FoundSkill {
   name: string;
@@ -102,8 +102,9 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
       const entry = (plugin && request.script && pluginEntry(plugin, request.script)) || findEntry(skill, request);
       const shared = entry.kind === "script" && entry.inPlugin ? plugin : undefined;
       const script = entry.kind === "code" ? "" : shared ? `${shared.at}/${entry.path}` : entry.path;
+      let fromSkill: string[] | undefined;
       if (skill && entry.kind !== "code") {
-        if (request.argv?.length) addNamedFiles(skill.source, inputs);
+        if (request.argv?.length) fromSkill = addNamedFiles(skill.source, inputs);
         if (event) Object.assign(event, { script, scriptDigest: digest((shared ?? skill).source.read(entry.path)) });
       }
       const grant = skill && entry.kind !== "code" ? grants.grantsFor(skill, script) : grants.grantsForCode();
@@ -164,6 +165,8 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
       if (result.replay && brokered.broker?.journal.length) result.replay.journal = [...brokered.broker.journal];
       if (event && brokered.broker) Object.assign(event, brokered.broker.account(result.refused));
       if (skill && chosen === "sandbox") explainLinks(result, skill.source);
+      if (fromSkill?.length) result.fromSkill = fromSkill;
+      if (skill && fromSkill) explainBareNames(result, inputs, skill.source);
       if (event && outcome.used) event.used = outcome.used;
       return result;
     } catch (error) {

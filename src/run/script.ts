@@ -1,8 +1,9 @@
 import { distance } from "fastest-levenshtein";
-import type { EntryPoint } from "../contract/job.ts";
+import { dataOf, type EntryPoint } from "../contract/job.ts";
 import { languageOf } from "../contract/languages.ts";
-import type { RunRequest, RunResult } from "../contract/types.ts";
-import { insidePath } from "../files/paths.ts";
+import type { RunError, RunRequest, RunResult } from "../contract/types.ts";
+import { isDatabase, JOURNALS } from "../files/database.ts";
+import { insidePath, pathInSkill, valueOfArgument } from "../files/paths.ts";
 import { isPrivate, withoutPrivate } from "../files/private.ts";
 import { quoted } from "../files/quote.ts";
 import { findIn, LINK_LEADS_OUT, type Source } from "../files/source.ts";
@@ -61,22 +62,47 @@ function findScript(skill: string, source: Source, { script = "", module }: RunR
 }
 
 /**
- * Skills document calls such as `analyze.py assets/sample.json`, made from their own folder. So an argument that names
- * something in the skill, and nothing in `files`, has that copied to the same path in the working directory.
+ * Skills document calls such as `analyze.py assets/sample.json`, made from their own folder. So a path among the
+ * arguments that names something in the skill, and nothing in `files`, has that copied to the same path in the working
+ * directory. The result is those paths.
  */
-export function addNamedFiles(skill: Source, { argv, files, budget }: Inputs): void {
-  const source = withoutPrivate(skill);
+export function addNamedFiles(skill: Source, { argv, files, budget }: Inputs): string[] {
+  const added: string[] = [];
   let given: string[] | undefined;
-  const top = source.list("");
+  let source: Source | undefined;
   for (const argument of argv) {
-    const path = insidePath(argument.replace(/^--?[\w-]+=/, ""))?.replace(/\/$/, "");
-    if (!path || !top.has(path.split("/")[0] as string)) continue;
+    const path = pathInSkill(argument);
+    if (!path) continue;
+    source ??= withoutPrivate(skill);
+    const found = findIn(source, path);
+    if (!found || added.includes(path)) continue;
     given ??= [...files.keys()];
     const taken = given.some(
       (name) => `${name}/`.startsWith(`${path}/`) || (!name.endsWith("/") && path.startsWith(`${name}/`)),
     );
-    if (!taken) copyFrom(source, path, path, files, budget);
+    if (taken) continue;
+    copyFrom(source, path, path, files, budget);
+    added.push(path);
+    for (const suffix of isDatabase(dataOf(files.get(path))) ? JOURNALS : []) {
+      if (!files.has(path + suffix)) copyFrom(source, found.path + suffix, path + suffix, files, budget);
+    }
   }
+  return added;
+}
+
+/** A script that fails may have been given the bare name of one of its skill's files. */
+export function explainBareNames({ error, missing, backend }: RunResult, { argv, files }: Inputs, skill: Source): void {
+  if (error?.code !== "script_failed") return;
+  const wasMissed = (name: string): boolean => backend !== "sandbox" || Boolean(missing?.includes(name));
+  const own = withoutPrivate(skill).list("");
+  const name = argv.map(valueOfArgument).find((value) => own.has(value) && !files.has(value) && wasMissed(value));
+  if (name !== undefined)
+    addHint(error, `The run was not given ${quoted([name])}. For the skill's own, write ${quoted([`./${name}`])}.`);
+}
+
+function addHint(error: RunError, hint: string): void {
+  error.message = `${hint} ${error.message}`;
+  error.summary = [hint, error.summary].filter(Boolean).join(" ");
 }
 
 /** A script that fails over a missing file or module may have met a link that the sandbox does not show. */
@@ -84,7 +110,5 @@ export function explainLinks({ error }: RunResult, skill: Source): void {
   const isAbsence = error?.exception && /(?:NotFound|Import|NotADirectory)Error$/.test(error.exception.type);
   const links = isAbsence ? (skill.outwardLinks?.() ?? []) : [];
   if (!error || links.length === 0) return;
-  const hint = `The skill has links that the script cannot see: ${quoted(links)}. ${LINK_LEADS_OUT}`;
-  error.message = `${hint} ${error.message}`;
-  error.summary = [hint, error.summary].filter(Boolean).join(" ");
+  addHint(error, `The skill has links that the script cannot see: ${quoted(links)}. ${LINK_LEADS_OUT}`);
 }

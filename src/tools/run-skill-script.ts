@@ -4,6 +4,7 @@ import type { Runner, RunRequest, RunResult } from "../contract/types.ts";
 import { remarksOn } from "../run/remarks.ts";
 import { requestFromJson } from "../run/serialize.ts";
 import { filesInput } from "./content.ts";
+import { refuseSecretPaths } from "./secrets.ts";
 import { asProgress, clip, parseInput, type Tool, type ToolDefinition, toDefinition } from "./tool.ts";
 
 export const timeoutInput = ({ timeoutMs, maxTimeoutMs }: Limits): z.ZodOptional<z.ZodNumber> =>
@@ -76,6 +77,7 @@ export function runSkillScriptTool(runner: Runner): Tool {
     async call(input, signal, onProgress) {
       try {
         const request = toRunRequest(parseInput(runSkillScriptInput, input), runner.limits);
+        refuseSecretPaths(request);
         const result = await runner.run({ ...request, signal, onOutput: asProgress(onProgress) });
         const remark = [...remarksOn(result), reportOf(result, clip(result.stdout, "Have the script print less."))]
           .filter(Boolean)

@@ -17,6 +17,7 @@ import { editTool, readTool, writeTool } from "./file-tools.ts";
 import { withTools } from "./grants.ts";
 import { portableSchema } from "./schema.ts";
 import { globTool, grepTool } from "./search-tools.ts";
+import { guardingSecrets } from "./secrets.ts";
 import { searchResult, skillOrSearchInput, skillToolDefinition, skillToolInput } from "./skill-tool.ts";
 import {
   errorResult,
@@ -80,7 +81,11 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
     editTool(view),
     globTool(view),
     grepTool(view),
-    bashTool(view, withTools(runner, own, call), checkChanges),
+    bashTool(
+      view,
+      guardingSecrets(withTools(runner, own, call), (folder) => view.wholeSkillAt(folder)),
+      checkChanges,
+    ),
   ];
   const tools = new Map<string, Tool>();
   // A host that has an Edit of its own keeps it.

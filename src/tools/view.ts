@@ -50,6 +50,12 @@ export class FileView {
     return mount && { mount, relative: path.slice(mount.baseDir.length + 1) };
   }
 
+  /** The skill at `/skills/<name>` as its own scripts see it, private files included. */
+  wholeSkillAt(baseDir: string): Source | undefined {
+    const mount = this.#mounts.get(baseDir);
+    return mount && new DiskSource(mount.dir);
+  }
+
   /** Skills also name their files by where they were installed: `~/.claude/skills/<name>/scripts/x.py`. */
   installed(path: string): string | undefined {
     if (this.inSkill(resolvePath(path))?.mount.isPlugin) return undefined;

@@ -8,9 +8,9 @@ test("a batch line that names a file of the user's never gets the skill's in its
   const show = "import sys\nprint(open(sys.argv[1]).read(), end='')";
   writeSkill(join(top, "skills"), "show", { "scripts/main.py": show, "a.txt": "skill's", "b.txt": "sample" });
   const lines = [
-    { argv: ["a.txt"] },
-    { argv: ["a.txt"], files: { "./a.txt": "line's" } },
-    { argv: ["b.txt"] },
+    { argv: ["./a.txt"] },
+    { argv: ["./a.txt"], files: { "./a.txt": "line's" } },
+    { argv: ["./b.txt"] },
     { argv: 1 },
   ];
   const cwd = writeTree(join(top, "work"), {

@@ -71,13 +71,15 @@ test("an argument never gets the skill's file in place of the user's, nor the sk
     "a/.env": "KEY",
   });
   const cwd = folder({ "data.csv": "mine" });
-  expect(cli([...run, "data.csv"], { cwd })).toMatchObject({
+  expect(cli([...run, "data.csv"], { cwd }).stderr).toContain("Copy it in with --input");
+  expect(cli([...run, "./data.csv"], { cwd })).toMatchObject({
     stdout: "",
     stderr: expect.stringMatching(/--input.*"\/skills\/s\/data.csv"/),
   });
   expect(cli([...run, "--input", "data.csv", "data.csv"], { cwd }).stdout).toBe("mine\n");
-  expect(cli([...run, "data.csv"], { cwd: run[2] }).stdout).toBe("skill's\n");
-  for (const argv of [[".env"], ["a/.env", "a"]])
+  const own = cli([...run, "./data.csv"], { cwd: run[2] });
+  expect(own).toMatchObject({ stdout: "skill's\n", stderr: expect.stringContaining("got the skill's own") });
+  for (const argv of [["./.env"], ["a/.env", "a/"]])
     expect(cli([...run, ...argv], { cwd }).stderr).toContain("FileNotFoundError");
 });
 

@@ -79,7 +79,7 @@ test("no spelling of a path reads outside", async () => {
   const paths = fc.array(names, { minLength: 1, maxLength: 5 }).map((parts) => parts.join("/"));
   const check = async (path: string) => {
     const { request } = await workspace({ skill: "lab", argv: [path] }, [], false);
-    expect(Object.values(request.files).map(text)).not.toContain("secret");
+    expect(Object.values(request.files).map(({ data }) => text(data))).not.toContain("secret");
   };
   await fc.assert(fc.asyncProperty(paths, check), { seed: 1, numRuns: 500 });
 });
@@ -122,6 +122,7 @@ test("a file that changed during the run is not replaced", async () => {
   const { savedIn } = await finish({
     ok: true,
     files: { "race.txt": Buffer.from("new") },
+    fileInfo: {},
     tmpFiles: {},
     deleted: [],
     stdout: "",

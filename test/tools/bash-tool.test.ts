@@ -12,7 +12,8 @@ test.each([
   ["/skills/text/venv/bin/python3 -m scripts.args 1; ./scripts/args.py 2", '["1"]\n["2"]'],
   [
     "python args.py *.csv 'd'/* '*.csv' *.none references/*",
-    '["a.csv", "b.csv", "d/c.csv", "*.csv", "*.none", "references/guide.md"]',
+    '["a.csv", "b.csv", "d/c.csv", "*.csv", "*.none", "references/guide.md"]\n' +
+      `["references/guide.md" was not among the inputs, so the script got the skill's own.]`,
   ],
   ["python scripts/args.py x | python scripts/upper.py", '["X"]'],
   ["python scripts/upper.py < references/guide.md", "A GUIDE."],

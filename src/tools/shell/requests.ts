@@ -2,7 +2,8 @@
 
 import { languageOf } from "../../contract/languages.ts";
 import type { RunRequest } from "../../contract/types.ts";
-import { resolvePath, WORK } from "../../files/paths.ts";
+import { resolvePath, valueOfArgument, WORK } from "../../files/paths.ts";
+import { remarkOnFallback } from "../../run/remarks.ts";
 import type { FileView, Mount } from "../view.ts";
 import type { Program } from "./programs.ts";
 
@@ -87,7 +88,17 @@ function located(word: string, { view, cwd }: Setting, fromSkill: boolean): stri
   return found ? flag + found : word;
 }
 
-export function requestFor(program: Exclude<Program, { kind: "built-in" | "nothing" }>, setting: Setting): RunRequest {
+type Runnable = Exclude<Program, { kind: "built-in" | "nothing" }>;
+
+export function requestFor(program: Runnable, setting: Setting): RunRequest {
+  const request = buildRequest(program, setting);
+  const fellBack = (word: string, index: number): boolean => request.argv?.[index] !== located(word, setting, false);
+  const own = program.kind === "command" ? [] : program.argv.filter(fellBack).map(valueOfArgument);
+  if (own.length > 0) setting.note(remarkOnFallback(own));
+  return request;
+}
+
+function buildRequest(program: Runnable, setting: Setting): RunRequest {
   const { view, cwd, stdin } = setting;
   if (program.kind === "command") {
     const isText = ["echo", "printf"].includes(program.words[0] as string);
