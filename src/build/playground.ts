@@ -6,9 +6,9 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { build as bundle } from "esbuild";
 import { build, type InlineConfig, type Plugin, preview } from "vite";
+import { TOOLING_FOLDERS } from "../files/skill-layout.ts";
 import { packagePath } from "../paths.ts";
 import { type Content, encodeContent } from "../run/serialize.ts";
-import { TOOLING_FOLDERS } from "../skills/layout.ts";
 import { walkSkills } from "../skills/walk.ts";
 
 /** The page opens on this one. */

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { isFolder } from "../files/host-paths.ts";
+import { isSkillFile } from "../files/skill-layout.ts";
 import { named } from "../skills/discover.ts";
-import { isSkillFile } from "../skills/layout.ts";
 import { pluginAround } from "../skills/plugins.ts";
 import { createRegistry, type SkillLocation } from "../skills/registry.ts";
 import { skillAt, skillsUnder } from "../skills/walk.ts";

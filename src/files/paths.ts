@@ -1,6 +1,7 @@
 /** Relative paths with `/` between names, as requests, results and skills have them. */
 
 import { byteLength } from "./bytes.ts";
+import { RESOURCE_FOLDERS } from "./skill-layout.ts";
 
 /** The two folders that a run can write. */
 export const WORK = "/work";
@@ -29,11 +30,12 @@ export const valueOfArgument = (argument: string): string => argument.replace(/^
 
 /**
  * What a script's argument would name in its skill. A bare name such as `data.csv` names nothing there, since it is
- * more likely an input that the caller forgot.
+ * more likely an input that the caller forgot. The standard folders, such as `assets`, count as paths.
  */
 export function pathInSkill(argument: string): string | undefined {
   const value = valueOfArgument(argument);
-  return (value.includes("/") && insidePath(value)?.replace(/\/$/, "")) || undefined;
+  const isPath = value.includes("/") || RESOURCE_FOLDERS.has(value);
+  return (isPath && insidePath(value)?.replace(/\/$/, "")) || undefined;
 }
 
 /** Every folder that the paths name or imply, each ending in `/`. It stops early once there are more than `most`. */

@@ -1,6 +1,6 @@
 /** The files that lie among others but are not to be handed out with them. */
 
-import { TOOLING_FOLDERS } from "../skills/layout.ts";
+import { TOOLING_FOLDERS } from "./skill-layout.ts";
 import { joinPath, type Source } from "./source.ts";
 
 const SECRET =

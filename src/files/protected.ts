@@ -4,11 +4,11 @@ import { cacheDir, defaultPackagesDir } from "../packages/folder.ts";
 import { packagePath } from "../paths.ts";
 import type { RunnerOptions } from "../run/create.ts";
 import { pluginOf } from "../skills/discover.ts";
-import { TOOLING_FOLDERS } from "../skills/layout.ts";
 import { pluginsHome } from "../skills/plugins.ts";
 import { configFolder, searchRoots } from "../skills/roots.ts";
 import { walkSkills } from "../skills/walk.ts";
 import { pathInside, realPath } from "./host-paths.ts";
+import { TOOLING_FOLDERS } from "./skill-layout.ts";
 import { eachInSlices } from "./slices.ts";
 
 export interface Protected {

@@ -3,11 +3,11 @@
 import { posix } from "node:path";
 import * as z from "zod";
 import { pluginPath } from "../contract/job.ts";
+import { isSkillFile } from "../files/skill-layout.ts";
 import { pathInPlugin } from "../run/plugin.ts";
 import { activateSkill, sandboxFolders } from "../skills/activate.ts";
 import { buildCatalog } from "../skills/catalog.ts";
 import { readPluginFile, readSkillFile } from "../skills/files.ts";
-import { isSkillFile } from "../skills/layout.ts";
 import type { SkillRegistry } from "../skills/registry.ts";
 import type { Skill } from "../skills/types.ts";
 import { searchResult, skillOrSearchInput, skillToolInput } from "../tools/skill-tool.ts";

@@ -1,4 +1,4 @@
-import { isSkillFile } from "../skills/layout.ts";
+import { isSkillFile } from "../files/skill-layout.ts";
 import { showAbout } from "./about-pane.ts";
 import { narrow, showCatalog } from "./catalog.ts";
 import { Controls } from "./controls.ts";

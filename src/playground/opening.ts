@@ -1,7 +1,7 @@
 /** Reads what the user picks or drops: skills, wheels and input files. Nothing is uploaded. */
 
 import { skillsIn } from "skillcell/browser";
-import { TOOLING_FOLDERS } from "../skills/layout.ts";
+import { TOOLING_FOLDERS } from "../files/skill-layout.ts";
 import type { Files } from "./content.ts";
 import { byId } from "./dom.ts";
 import { clearNotice, showNotice } from "./notices.ts";

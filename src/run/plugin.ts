@@ -3,8 +3,8 @@
 import type { EntryPoint, Job } from "../contract/job.ts";
 import { languageOf } from "../contract/languages.ts";
 import { insidePath } from "../files/paths.ts";
+import { isSkillFile, RESOURCE_FOLDERS } from "../files/skill-layout.ts";
 import { findIn, type Source } from "../files/source.ts";
-import { isSkillFile, RESOURCE_FOLDERS } from "../skills/layout.ts";
 import { describe } from "./check.ts";
 import { invalid, Refusal } from "./refusal.ts";
 import { refuseInstalled } from "./script.ts";

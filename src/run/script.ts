@@ -95,7 +95,9 @@ export function explainBareNames({ error, missing, backend }: RunResult, { argv,
   if (error?.code !== "script_failed") return;
   const wasMissed = (name: string): boolean => backend !== "sandbox" || Boolean(missing?.includes(name));
   const own = withoutPrivate(skill).list("");
-  const name = argv.map(valueOfArgument).find((value) => own.has(value) && !files.has(value) && wasMissed(value));
+  const name = argv
+    .map(valueOfArgument)
+    .find((value) => own.has(value) && !pathInSkill(value) && !files.has(value) && wasMissed(value));
   if (name !== undefined)
     addHint(error, `The run was not given ${quoted([name])}. For the skill's own, write ${quoted([`./${name}`])}.`);
 }

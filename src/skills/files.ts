@@ -5,9 +5,9 @@ import { E, Errno } from "../contract/errno.ts";
 import { DiskSource } from "../files/disk.ts";
 import { pathInside, realPath } from "../files/host-paths.ts";
 import { isHidden, isPrivate, withoutPrivate } from "../files/private.ts";
+import { isSkillFile } from "../files/skill-layout.ts";
 import { findIn, type Source } from "../files/source.ts";
 import { walk } from "../files/walk.ts";
-import { isSkillFile } from "./layout.ts";
 
 const MAX_FILES = 20_000;
 const MAX_FILE_BYTES = 16 * 1024 * 1024;

@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { closeSync, openSync, readSync } from "node:fs";
 import { createRequire } from "node:module";
+import { MAX_SKILL_FILE_BYTES } from "../files/skill-layout.ts";
 import type { ReadYaml } from "./front-matter.ts";
-import { MAX_SKILL_FILE_BYTES } from "./layout.ts";
 import { type ParsedSkill, parseSkill } from "./parse.ts";
 import { peekName } from "./split.ts";
 import type { SkillFolder } from "./walk.ts";

@@ -1,8 +1,8 @@
 import { type Dirent, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, resolve, sep } from "node:path";
 import { isFolder, pathInside } from "../files/host-paths.ts";
+import { isSkillFile, RESOURCE_FOLDERS, TOOLING_FOLDERS } from "../files/skill-layout.ts";
 import { isSafeSegment } from "./fields.ts";
-import { isSkillFile, RESOURCE_FOLDERS, TOOLING_FOLDERS } from "./layout.ts";
 
 /** A folder with a SKILL.md, not yet read. */
 export interface SkillFolder {

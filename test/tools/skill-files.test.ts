@@ -28,6 +28,7 @@ test("a bare name is never the skill's file, and the remedy works", async () => 
   const bare = await run("data.csv");
   expect(bare.error.message).toMatch(/write "\.\/data\.csv".*FileNotFoundError/s);
   expect(await run("./data.csv")).toMatchObject({ stdout: "sample\n", fromSkill: ["data.csv"] });
+  expect((await run("assets", "assets/a.csv")).fromSkill).toEqual(["assets", "assets/a.csv"]);
   for (const script of ["scripts/show.py", "mine.py"])
     expect((await bash(`python ${script} data.csv`)).isError).toBe(true);
   expect((await session.call("Read", { file_path: "data.csv" })).text).toContain("sample");
