@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 
 let root: string | undefined;
@@ -20,3 +21,5 @@ export function packagePath(relative: string): string {
   root ??= findRoot();
   return join(root, relative);
 }
+
+export const cacheDir = (): string => join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "skillcell");

@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { isMap } from "../contract/is-map.ts";
+import { parseJson } from "../contract/json.ts";
+import { invalid } from "../contract/refusal.ts";
 import type { RunFailure, Runner, RunRequest, RunResult } from "../contract/types.ts";
-import { parseJson } from "../run/json.ts";
-import { invalid } from "../run/refusal.ts";
 import { notStarted } from "../run/result.ts";
 import { requestFromJson, resultLine, TOO_LARGE } from "../run/serialize.ts";
 import { type Line, readLines } from "./lines.ts";

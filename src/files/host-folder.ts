@@ -3,8 +3,8 @@
 import { realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, posix, resolve } from "node:path";
 import type { Limits } from "../contract/limits.ts";
+import { invalid } from "../contract/refusal.ts";
 import type { RunRequest, RunResult } from "../contract/types.ts";
-import { invalid } from "../run/refusal.ts";
 import type { SkillLocation } from "../skills/registry.ts";
 import { databaseOf, isDatabase } from "./database.ts";
 import { DiskSource } from "./disk.ts";

@@ -1,7 +1,7 @@
 /** Where no saver writes: what a script put there would be trusted, or run, outside the sandbox. */
 
-import { cacheDir, defaultPackagesDir } from "../packages/folder.ts";
-import { packagePath } from "../paths.ts";
+import { defaultPackagesDir } from "../packages/folder.ts";
+import { cacheDir, packagePath } from "../paths.ts";
 import type { RunnerOptions } from "../run/create.ts";
 import { pluginOf } from "../skills/discover.ts";
 import { pluginsHome } from "../skills/plugins.ts";

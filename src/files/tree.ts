@@ -1,5 +1,5 @@
 import type { FileInfo, FileValue } from "../contract/types.ts";
-import { ENTRY_BYTES } from "../run/copy.ts";
+import { ENTRY_BYTES } from "./budget.ts";
 import { type KeptFiles, keptFiles } from "./kept.ts";
 import { type DescribedFile, ObservedTime } from "./times.ts";
 

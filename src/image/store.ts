@@ -3,8 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { crc32 } from "node:zlib";
-import { cacheDir } from "../packages/folder.ts";
-import { packagePath } from "../paths.ts";
+import { cacheDir, packagePath } from "../paths.ts";
 import type { StoredImage } from "./stored.ts";
 
 export const imageFiles = [

@@ -3,8 +3,8 @@
 import { LRUCache } from "lru-cache";
 import * as z from "zod";
 import type { Limits } from "../contract/limits.ts";
+import { invalid } from "../contract/refusal.ts";
 import type { Replay } from "../contract/types.ts";
-import { invalid } from "../run/refusal.ts";
 import { HOUR_MS } from "./outputs.ts";
 
 export const replaySchema = z.object({

@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { Refusal } from "../contract/refusal.ts";
 import type { Runner, RunRequest } from "../contract/types.ts";
 import type { Source } from "../files/source.ts";
-import { Refusal } from "../run/refusal.ts";
 import { notStarted } from "../run/result.ts";
 import { describeRunPython, runPythonInput, toCodeRequest } from "../tools/run-python.ts";
 import {

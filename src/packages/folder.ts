@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Packages } from "../contract/packages.ts";
 import { stampOf } from "../files/disk-archive.ts";
+import { cacheDir } from "../paths.ts";
 
 export const LOCK_FILE = "pylock.toml";
 /** Exists while the folder is being changed: see `commit.ts`. */
@@ -23,8 +24,6 @@ export function defaultPackagesDir(): string {
   const data = XDG_DATA_HOME || (process.platform === "win32" && LOCALAPPDATA) || join(homedir(), ".local", "share");
   return SKILLCELL_PACKAGES || join(data, "skillcell", "packages");
 }
-
-export const cacheDir = (): string => join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "skillcell");
 
 /** macOS leaves `._name.whl` files in copies, which are no wheels. */
 export const isWheelFile = (name: string): boolean => /^[^.].*\.whl$/i.test(name);

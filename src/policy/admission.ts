@@ -1,8 +1,8 @@
 /** Applies a grant to one job. What only a granted run needs is loaded when it first asks for something. */
 
 import type { Job } from "../contract/job.ts";
+import { Refusal } from "../contract/refusal.ts";
 import type { RunRequest } from "../contract/types.ts";
-import { Refusal } from "../run/refusal.ts";
 import type { Broker, BrokerOptions } from "./broker/broker.ts";
 import type { HeldSecret } from "./broker/secrets.ts";
 import type { Grant } from "./grants.ts";

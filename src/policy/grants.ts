@@ -1,8 +1,8 @@
 /** Decides what a script or a request's code is granted, from the policy and `allowProcess`. */
 
+import { Refusal } from "../contract/refusal.ts";
 import type { Allowance } from "../contract/types.ts";
 import { findIn, type Source } from "../files/source.ts";
-import { Refusal } from "../run/refusal.ts";
 import { type HostRule, parseRule } from "./hosts.ts";
 import type { Policy, PolicyEntry, Secret } from "./types.ts";
 

@@ -1,6 +1,6 @@
 import { closest } from "fastest-levenshtein";
 import type * as z from "zod/mini";
-import { describe } from "../run/check.ts";
+import { describe } from "../contract/describe.ts";
 import { policySchemas } from "./schema.ts";
 import type { LoadedPolicy, Policy, PolicyEntry } from "./types.ts";
 

@@ -1,6 +1,6 @@
 /** Holds digests against the policy's. Each throws a `Refusal`. */
 
-import { Refusal } from "../run/refusal.ts";
+import { Refusal } from "../contract/refusal.ts";
 import type { Grant } from "./grants.ts";
 
 const REPIN = (skill: string): string => `Review the change, then pin it again: skillcell pin ${skill} --policy FILE`;

@@ -1,11 +1,11 @@
 import { availableParallelism } from "node:os";
 import type { Job } from "bullmq";
 import * as z from "zod/mini";
+import { Refusal } from "../contract/refusal.ts";
 import type { BackendName, RunRequest, RunResult } from "../contract/types.ts";
 import { checker } from "../run/check.ts";
 import { type RunnerOptions, startRunner } from "../run/create.ts";
 import { defaultWorkers } from "../run/options.ts";
-import { Refusal } from "../run/refusal.ts";
 import { notStarted } from "../run/result.ts";
 import { requestFromJson } from "../run/serialize.ts";
 import { listenForAborts } from "./aborts.ts";

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { describe } from "../contract/describe.ts";
 
 /** A field's schema, and the words that finish "<field> must be ...". */
 export type Fields = Record<string, [schema: z.ZodMiniType, expected: string]>;
@@ -34,10 +35,4 @@ export function checker(
     const came = key === undefined ? `is ${describe(field)}` : `has ${describe(field?.[key])} at ${describe(key)}`;
     return `"${name}" must be ${fields[name]?.[1]}, but ${came}.`;
   };
-}
-
-export function describe(value: unknown): string {
-  if (typeof value === "string") return JSON.stringify(value.length > 80 ? `${value.slice(0, 80)}...` : value);
-  if (typeof value === "object" && value !== null) return Array.isArray(value) ? "a list" : "an object";
-  return value === undefined ? "missing" : typeof value === "function" ? "a function" : String(value);
 }

@@ -4,7 +4,7 @@ import type { Outcome } from "../contract/backend.ts";
 import type { Crash, Ending, Job, LimitName, OutsideLimit } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
 import type { BackendName, Refused, RunError } from "../contract/types.ts";
-import { tooMuchInput } from "./copy.ts";
+import { tooMuchInput } from "../files/budget.ts";
 import { describeNeeds, setupRemedy, type Terms } from "./needs.ts";
 
 const MAX_DETAIL = 4000;

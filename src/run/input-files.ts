@@ -1,13 +1,14 @@
 import * as z from "zod/mini";
+import { describe } from "../contract/describe.ts";
 import type { InputFile } from "../contract/job.ts";
+import { invalid } from "../contract/refusal.ts";
 import type { FileValue } from "../contract/types.ts";
+import { ENTRY_BYTES, type InputBudget } from "../files/budget.ts";
 import { bytesOf } from "../files/bytes.ts";
 import { keptFiles, takeKept } from "../files/kept.ts";
 import { conflictIn, insidePath, isText } from "../files/paths.ts";
 import { type DescribedFile, ObservedTime } from "../files/times.ts";
-import { describe, type Fields } from "./check.ts";
-import { ENTRY_BYTES, type InputBudget } from "./copy.ts";
-import { invalid } from "./refusal.ts";
+import type { Fields } from "./check.ts";
 import { readTime } from "./replay.ts";
 
 export const isContent = (value: unknown): value is string | Uint8Array =>

@@ -1,12 +1,12 @@
 /** The plugin of a skill, as a run sees it: `${CLAUDE_PLUGIN_ROOT}`. */
 
+import { describe } from "../contract/describe.ts";
 import type { EntryPoint, Job } from "../contract/job.ts";
 import { languageOf } from "../contract/languages.ts";
+import { invalid, Refusal } from "../contract/refusal.ts";
 import { insidePath } from "../files/paths.ts";
 import { isSkillFile, RESOURCE_FOLDERS } from "../files/skill-layout.ts";
 import { findIn, type Source } from "../files/source.ts";
-import { describe } from "./check.ts";
-import { invalid, Refusal } from "./refusal.ts";
 import { refuseInstalled } from "./script.ts";
 
 export interface FoundPlugin {

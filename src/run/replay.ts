@@ -2,8 +2,8 @@
 
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
+import { invalid } from "../contract/refusal.ts";
 import type { Replay, RunRequest } from "../contract/types.ts";
-import { invalid } from "./refusal.ts";
 
 export const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?$/;
 

@@ -1,18 +1,18 @@
 import * as z from "zod/mini";
 import { Deadline, type InputFile, type Job } from "../contract/job.ts";
+import { stringifyJson } from "../contract/json.ts";
 import type { Limits } from "../contract/limits.ts";
+import { invalid } from "../contract/refusal.ts";
 import type { Replay, RunRequest } from "../contract/types.ts";
+import { InputBudget } from "../files/budget.ts";
 import { byteLength } from "../files/bytes.ts";
 import { keptFiles } from "../files/kept.ts";
 import { isText } from "../files/paths.ts";
 import { checker } from "./check.ts";
-import { InputBudget } from "./copy.ts";
 import { filesField, isContent, readFiles, takeContent } from "./input-files.ts";
 import { dropObservedTimes, IN_TMP, recordTimes, restoreTimes } from "./input-times.ts";
-import { stringifyJson } from "./json.ts";
 import { type CommonOptions, functionsField, timeZoneField } from "./options.ts";
 import { MAX_CALLER } from "./record.ts";
-import { invalid } from "./refusal.ts";
 import { ISO_TIME, isReplay, pinReplay } from "./replay.ts";
 
 const NO_BYTES = new Uint8Array();

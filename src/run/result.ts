@@ -1,7 +1,7 @@
 import { emptyOutcome, type FileAttributes, type Outcome } from "../contract/backend.ts";
+import { parseJson } from "../contract/json.ts";
 import { type BackendName, denials, type RunError, type RunFailure, type RunResult } from "../contract/types.ts";
 import { clampTime } from "../files/times.ts";
-import { parseJson } from "./json.ts";
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 /** Longer output is decoded and parsed only if the caller asks, since that can hold up the event loop for seconds. */

@@ -1,15 +1,15 @@
 import { distance } from "fastest-levenshtein";
+import { describe } from "../contract/describe.ts";
 import { dataOf, type EntryPoint } from "../contract/job.ts";
 import { languageOf } from "../contract/languages.ts";
+import { invalid, Refusal } from "../contract/refusal.ts";
 import type { RunError, RunRequest, RunResult } from "../contract/types.ts";
 import { isDatabase, JOURNALS } from "../files/database.ts";
 import { insidePath, pathInSkill, valueOfArgument } from "../files/paths.ts";
 import { isPrivate, withoutPrivate } from "../files/private.ts";
 import { quoted } from "../files/quote.ts";
 import { findIn, LINK_LEADS_OUT, type Source } from "../files/source.ts";
-import { describe } from "./check.ts";
 import { copyFrom } from "./copy.ts";
-import { invalid, Refusal } from "./refusal.ts";
 import type { Inputs } from "./request.ts";
 
 /** Says that something was not found, with the nearest names that exist. */

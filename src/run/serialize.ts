@@ -2,9 +2,9 @@
 
 import { isUtf8 } from "node:buffer";
 import { isMap } from "../contract/is-map.ts";
+import { stringifyJson } from "../contract/json.ts";
+import { invalid } from "../contract/refusal.ts";
 import type { FileInfo, FileValue, RunFailure, RunRequest, RunResult } from "../contract/types.ts";
-import { stringifyJson } from "./json.ts";
-import { invalid } from "./refusal.ts";
 import { readTime } from "./replay.ts";
 import { notStarted } from "./result.ts";
 

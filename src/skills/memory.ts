@@ -2,12 +2,12 @@
 
 // Node finds no named exports in it.
 import jsYaml from "js-yaml";
+import { describe } from "../contract/describe.ts";
 import { type FileMap, type Mount, memoryMount } from "../contract/job.ts";
 import { bytesOf } from "../files/bytes.ts";
 import { conflictIn, insidePath } from "../files/paths.ts";
 import { isSkillFile, MAX_SKILL_FILE_BYTES, RESOURCE_FOLDERS, TOOLING_FOLDERS } from "../files/skill-layout.ts";
 import { memorySource, type Source } from "../files/source.ts";
-import { describe } from "../run/check.ts";
 import { isSafeSegment } from "./fields.ts";
 import { type ParsedSkill, parseSkill } from "./parse.ts";
 

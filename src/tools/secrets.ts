@@ -1,11 +1,11 @@
 /** A skill's script can open its own secrets, so a model must not point it at them. */
 
+import { Refusal } from "../contract/refusal.ts";
 import type { Runner, RunRequest } from "../contract/types.ts";
 import { resolvePath, WORK } from "../files/paths.ts";
 import { isSecret } from "../files/private.ts";
 import { quoted } from "../files/quote.ts";
 import { findIn, type Source } from "../files/source.ts";
-import { Refusal } from "../run/refusal.ts";
 
 type SourceAt = (folder: string) => Source | undefined;
 

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { emptyOutcome } from "../../src/contract/backend.ts";
+import { parseJson } from "../../src/contract/json.ts";
 import { fromMessage, toMessage } from "../../src/queue/message.ts";
-import { parseJson } from "../../src/run/json.ts";
 import { resultOf } from "../../src/run/result.ts";
 import { decodeContent, requestFromJson, resultLine } from "../../src/run/serialize.ts";
 

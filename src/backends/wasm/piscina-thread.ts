@@ -4,7 +4,7 @@ import { MessageChannel } from "node:worker_threads";
 import type { Job, Question } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import { compileTracked, openImage } from "../../image/store.ts";
-import { cacheDir } from "../../packages/folder.ts";
+import { cacheDir } from "../../paths.ts";
 import type { Report } from "../../sandbox/engine/sandbox.ts";
 import { COLD_MS } from "../../sandbox/engine/warmth.ts";
 import type { Track } from "../../sandbox/kernel/kernel.ts";

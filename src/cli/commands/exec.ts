@@ -1,9 +1,9 @@
 import { createReadStream, statSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import type { Command } from "commander";
+import { tooMuchInput } from "../../files/budget.ts";
 import { pathInside } from "../../files/host-paths.ts";
 import { WORK } from "../../files/paths.ts";
-import { tooMuchInput } from "../../run/copy.ts";
 import { resolveLimits } from "../../run/options.ts";
 import { addRunFlags, type RunFlags, runOnce } from "../one-run.ts";
 import { limitsOf } from "../options.ts";

@@ -1,6 +1,6 @@
 import { copyFileSync, existsSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import { cacheDir } from "../folder.ts";
+import { cacheDir } from "../../paths.ts";
 import { hashFile } from "../scan.ts";
 import { offerOf } from "./links.ts";
 import { PYPI } from "./settings.ts";

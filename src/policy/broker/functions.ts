@@ -1,8 +1,8 @@
 /** Calls a host function for a script. */
 
 import { isMap } from "../../contract/is-map.ts";
+import { parseJson, stringifyJson } from "../../contract/json.ts";
 import type { HostFunction } from "../../contract/types.ts";
-import { parseJson, stringifyJson } from "../../run/json.ts";
 import type { Reply } from "./wire.ts";
 
 const [encoder, decoder] = [new TextEncoder(), new TextDecoder()];

@@ -11,7 +11,7 @@ import { diskArchive } from "../../../files/disk-archive.ts";
 import { eachInSlices } from "../../../files/slices.ts";
 import { walk } from "../../../files/walk.ts";
 import { WheelSource } from "../../../files/wheels.ts";
-import { cacheDir } from "../../../packages/folder.ts";
+import { cacheDir } from "../../../paths.ts";
 import type { PythonRuntime } from "./runtime.ts";
 
 /** Python would import these at its start, and a wheel runs only when a script imports it. */

@@ -1,4 +1,4 @@
-import type { ErrorCode } from "../contract/types.ts";
+import type { ErrorCode } from "./types.ts";
 
 /** Why a request cannot start. `run()` turns it into a result. */
 export class Refusal extends Error {
