@@ -5,7 +5,7 @@ import { dirname } from "node:path";
 import type { ErrorCode, RunResult } from "../contract/types.ts";
 import type { HostFolder, Staged } from "../files/host-folder.ts";
 import { isFolder, pathInside, realPath } from "../files/host-paths.ts";
-import type { ProtectedOptions } from "../files/protected.ts";
+import type { ProtectedOptions } from "../run/protected-paths.ts";
 import { remarksOn } from "../run/remarks.ts";
 import { resultLine } from "../run/serialize.ts";
 import { say } from "./say.ts";
@@ -28,7 +28,7 @@ const exitCodes: Partial<Record<ErrorCode, number>> = {
 
 /** Refuses an `--output` that could not take a file, before there is any to lose. */
 export async function checkOutput(output: string, options: ProtectedOptions): Promise<void> {
-  const { causeOf, protectedPaths, protectorOf } = await import("../files/saving.ts");
+  const { causeOf, protectedPaths, protectorOf } = await import("./saving.ts");
   const folder = realPath(output);
   let nearest = folder;
   while (!existsSync(nearest)) nearest = dirname(nearest);
@@ -70,7 +70,7 @@ export async function report(
   const { output, overwrite } = flags;
   const wrote = [result.files, result.fileInfo, result.tmpFiles].some((paths) => Object.keys(paths).length > 0);
   if (!wrote || (printedFiles && output === undefined)) return;
-  const { deliver, protectedPaths } = await import("../files/saving.ts");
+  const { deliver, protectedPaths } = await import("./saving.ts");
   const folder = realPath(output ?? ".");
   const { notes, failed } = await deliver(result, staged, here, {
     folder,

@@ -5,7 +5,6 @@ import { basename, dirname, isAbsolute, posix, resolve } from "node:path";
 import type { Limits } from "../contract/limits.ts";
 import { invalid } from "../contract/refusal.ts";
 import type { RunRequest, RunResult } from "../contract/types.ts";
-import type { SkillLocation } from "../skills/registry.ts";
 import { databaseOf, isDatabase } from "./database.ts";
 import { DiskSource } from "./disk.ts";
 import { pathInside, realPath } from "./host-paths.ts";
@@ -30,7 +29,7 @@ export interface HostFolderOptions {
    * there an argument is enough to name an input.
    */
   caller: "user" | "model";
-  locate(skill: string): SkillLocation | undefined;
+  locate(skill: string): { name: string; dir: string } | undefined;
 }
 
 export interface Staged {

@@ -9,8 +9,8 @@ import {
 import manifest from "../../package.json" with { type: "json" };
 import type { Runner } from "../contract/types.ts";
 import { DiskSource } from "../files/disk.ts";
-import type { ProtectedOptions } from "../files/protected.ts";
 import { createRegistry } from "../policy/registry.ts";
+import type { ProtectedOptions } from "../run/protected-paths.ts";
 import { buildCatalog } from "../skills/catalog.ts";
 import type { Skill } from "../skills/types.ts";
 import { callTool, type Tool } from "../tools/tool.ts";

@@ -11,9 +11,9 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { protectedPaths } from "../../src/files/protected.ts";
 import { save } from "../../src/files/save.ts";
 import { namedInTmp } from "../../src/files/tmp-names.ts";
+import { protectedPaths } from "../../src/run/protected-paths.ts";
 import { type Files, scratchFolder, writeSkill, writeTree } from "../support.ts";
 
 const scratch = scratchFolder();
