@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { publicForm } from "../../src/packages/add/client.ts";
-import { offersOn } from "../../src/packages/add/links.ts";
-import { readSettings } from "../../src/packages/add/settings.ts";
+import { publicForm } from "../../src/installer/client.ts";
+import { offersOn } from "../../src/installer/links.ts";
+import { readSettings } from "../../src/installer/settings.ts";
 import { folder } from "../backends/process/support.ts";
 
 const url = "https://index.example/simple/a/";

@@ -2,9 +2,9 @@ import { resolve } from "node:path";
 import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
 import type { InstalledPackage } from "../../contract/packages.ts";
-import type { IndexFlags } from "../../packages/add/settings.ts";
-import type { Progress } from "../../packages/add/supply.ts";
-import type { Question } from "../../packages/add/wants.ts";
+import type { IndexFlags } from "../../installer/settings.ts";
+import type { Progress } from "../../installer/supply.ts";
+import type { Question } from "../../installer/wants.ts";
 import { defaultPackagesDir, PackageFolder } from "../../packages/folder.ts";
 import { removePackages } from "../../packages/remove.ts";
 import { addPackagesFlag, addSkillFlags, collect, type SkillFlags } from "../options.ts";
@@ -49,10 +49,10 @@ const marked = (mark: string, packages: InstalledPackage[]): string[] =>
 
 async function add(requirements: string[], flags: AddFlags): Promise<void> {
   const [{ addPackages }, { Supply }, { readSettings }, { pyodideDistribution }] = await Promise.all([
-    import("../../packages/add/add.ts"),
-    import("../../packages/add/supply.ts"),
-    import("../../packages/add/settings.ts"),
-    import("../../packages/add/distribution.ts"),
+    import("../../installer/add.ts"),
+    import("../../installer/supply.ts"),
+    import("../../installer/settings.ts"),
+    import("../../installer/distribution.ts"),
   ]);
   const dir = folderOf(flags);
   const skills = (flags.for ?? []).flatMap((word) => findTargets(word, flags));

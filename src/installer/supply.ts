@@ -1,8 +1,8 @@
 import { copyFileSync, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Wheel } from "../../contract/packages.ts";
-import { hashFile, openWheel } from "../scan.ts";
+import type { Wheel } from "../contract/packages.ts";
+import { hashFile, openWheel } from "../packages/scan.ts";
 import { Client, isRemote, publicForm, Unreachable } from "./client.ts";
 import { compiledOffers, type Distribution } from "./distribution.ts";
 import { type Offer, offersIn } from "./links.ts";

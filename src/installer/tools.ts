@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import { cacheDir } from "../../paths.ts";
-import { hashFile } from "../scan.ts";
+import { hashFile } from "../packages/scan.ts";
+import { cacheDir } from "../paths.ts";
 import { offerOf } from "./links.ts";
 import { PYPI } from "./settings.ts";
 import type { Supply } from "./supply.ts";

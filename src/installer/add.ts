@@ -1,12 +1,12 @@
-import { auditorDir } from "../../authoring/audit.ts";
-import type { InstalledPackage } from "../../contract/packages.ts";
-import { packagePath } from "../../paths.ts";
-import { createRunner } from "../../run/create.ts";
-import { commit } from "../commit.ts";
-import { type Locked, lockText, type Request } from "../lock.ts";
-import { requirementName } from "../names.ts";
-import { checkNoStrangers, combineOnDisk } from "../scan.ts";
-import { readState, type State } from "../state.ts";
+import { auditorDir } from "../authoring/audit.ts";
+import type { InstalledPackage } from "../contract/packages.ts";
+import { commit } from "../packages/commit.ts";
+import { type Locked, lockText, type Request } from "../packages/lock.ts";
+import { requirementName } from "../packages/names.ts";
+import { checkNoStrangers, combineOnDisk } from "../packages/scan.ts";
+import { readState, type State } from "../packages/state.ts";
+import { packagePath } from "../paths.ts";
+import { createRunner } from "../run/create.ts";
 import { isRemote, publicForm } from "./client.ts";
 import { explain } from "./explain.ts";
 import { heldWheels } from "./held.ts";
@@ -28,7 +28,7 @@ export interface Changes {
   removed: InstalledPackage[];
 }
 
-const resolverDir = packagePath("src/packages/add/resolver");
+const resolverDir = packagePath("src/installer/resolver");
 const brief = ({ name, version }: InstalledPackage): InstalledPackage => ({ name, version });
 
 /** With nothing to add, it restores what the lock lists. The folder is not touched until all is fetched and checked. */

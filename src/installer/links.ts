@@ -4,7 +4,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import * as z from "zod/mini";
-import { fitsSandbox, parseWheelName } from "../tags.ts";
+import { fitsSandbox, parseWheelName } from "../packages/tags.ts";
 import { type Client, isRemote, type Page } from "./client.ts";
 
 /** A wheel that can be had. */

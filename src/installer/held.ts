@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
-import { hashFile, openWheel } from "../scan.ts";
-import type { State } from "../state.ts";
+import { hashFile, openWheel } from "../packages/scan.ts";
+import type { State } from "../packages/state.ts";
 import { isRemote } from "./client.ts";
 import type { Chosen } from "./resolve.ts";
 import { type Fetched, headersOf, type Supply } from "./supply.ts";

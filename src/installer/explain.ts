@@ -1,4 +1,4 @@
-import type { Request } from "../lock.ts";
+import type { Request } from "../packages/lock.ts";
 import type { Cause, Failure } from "./resolve.ts";
 
 const who = ({ skill }: Request): string => (skill ? `the skill ${skill}` : "you");

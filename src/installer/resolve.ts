@@ -1,6 +1,6 @@
-import { defaultLimits } from "../../contract/limits.ts";
-import type { Runner } from "../../contract/types.ts";
-import type { Request } from "../lock.ts";
+import { defaultLimits } from "../contract/limits.ts";
+import type { Runner } from "../contract/types.ts";
+import type { Request } from "../packages/lock.ts";
 import { Unreachable } from "./client.ts";
 import type { Offer } from "./links.ts";
 import type { Fetched, Supply } from "./supply.ts";
