@@ -3,11 +3,14 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { packagePath } from "../src/paths.ts";
 
+/** Static, dynamic and bare imports, and exports from another file, with or without `type`. */
+const IMPORT = /(?:\bfrom |\bimport\s*\(?\s*)"([^"\n]+)"\s*[;)]/g;
+
 const root = packagePath("src");
 const files = readdirSync(root, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".ts"));
 const imports = new Map(
   files.map((file) => {
-    const named = [...readFileSync(join(root, file), "utf8").matchAll(/from "([^"]+)";/g)].map(([, path]) => path);
+    const named = [...readFileSync(join(root, file), "utf8").matchAll(IMPORT)].map(([, path]) => path);
     return [file, named.map((path) => (path.startsWith(".") ? join(dirname(file), path) : path))];
   }),
 );
@@ -31,4 +34,27 @@ test.each([
   ["sandbox/kernel/", /^sandbox\/engine\//],
 ])("%s knows nothing of what is above it", (folder, above) => {
   expect(inside(folder).filter((file) => reach(file).some((name) => above.test(name)))).toEqual([]);
+});
+
+/** The first column of the table in CONTRIBUTING.md, from the top. */
+const order = [...readFileSync(packagePath("CONTRIBUTING.md"), "utf8").matchAll(/^\| (`[^|]+) \|/gm)]
+  .flatMap(([, cell]) => cell.replaceAll("`", "").split(", "))
+  .filter((name) => name !== "src/");
+const layerOf = (file: string) => file.replace(/\/.*/, "/");
+/** The entry of the library, and what bundles it, stand above all of them. */
+const layers = ["build/", "index.ts", ...order];
+
+test("CONTRIBUTING.md gives each folder of src/ one place", () => {
+  expect([...new Set(files.map(layerOf))].sort()).toEqual(layers.toSorted());
+});
+
+test("imports point down", () => {
+  const edges = files.flatMap((file) =>
+    imports.get(file).flatMap((other) => (imports.has(other) ? [[file, other]] : [])),
+  );
+  expect(edges).toContainEqual(["run/create.ts", "backends/process/backend.ts"]);
+  const upward = edges.filter(([file, other]) => layers.indexOf(layerOf(file)) > layers.indexOf(layerOf(other)));
+  // The kernel still asks which of a skill's own packages give way to wheels.
+  const known = ([file, other]: string[]) => file.startsWith("sandbox/kernel/") && other === "packages/give-way.ts";
+  expect(upward.filter((edge) => !known(edge))).toEqual([]);
 });
