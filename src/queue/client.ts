@@ -10,9 +10,10 @@ import { isObserved } from "../files/times.ts";
 import { checker } from "../run/check.ts";
 import { ABORTED } from "../run/failure.ts";
 import { recordTimes } from "../run/input-times.ts";
+import { harmless } from "../run/job.ts";
+import { isReplay } from "../run/replay.ts";
 import { readRequest } from "../run/request.ts";
 import { notStarted } from "../run/result.ts";
-import { harmless } from "../run/runner.ts";
 import { requestToJson } from "../run/serialize.ts";
 import { Calls } from "./calls.ts";
 import { addressFields, connect, type QueueAddress } from "./connection.ts";
@@ -137,7 +138,8 @@ async function prepare(request: RunRequest, limits: Limits, isWanted: () => bool
   };
   const { seed, entropy, timeZone, fileTimes } = request;
   const pinned = { now: request.now && replay.now, seed, entropy, timeZone, fileTimes };
-  const fresh = { ...replay, fileTimes: replay.fileTimes && recordTimes(files, tmpFiles) };
+  // Without `fileTimes`, the worker would take the job for a replay that records no times.
+  const fresh = { ...replay, fileTimes: isReplay(request) ? undefined : recordTimes(files, tmpFiles) };
   return { request: requestToJson({ ...given, ...content, env: { ...request.env }, ...pinned }), fresh };
 }
 

@@ -24,7 +24,8 @@ import { createRegistry, type RegistryOptions } from "../skills/registry.ts";
 import { checker, type Fields } from "./check.ts";
 import { fitsSandbox } from "./fallback.ts";
 import { type CommonOptions, commonFields, defaultWorkers, resolveLimits } from "./options.ts";
-import { assembleRunner, type Platform } from "./runner.ts";
+import type { Platform } from "./platform.ts";
+import { assembleRunner } from "./runner.ts";
 
 export interface RunnerOptions extends CommonOptions, RegistryOptions {
   /**

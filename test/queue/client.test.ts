@@ -33,6 +33,19 @@ sys.exit(len(data) % 2)`,
   );
 });
 
+test("modes, times and the zone cross the queue both ways", async (context) => {
+  const { client, worker } = await cluster(context, hello);
+  await worker();
+  const code = `import os, time
+os.chmod("own", 0o600)
+print([os.stat(name).st_mtime_ns // 10**6 for name in ["own", "plain"]] + [time.localtime().tm_gmtoff])`;
+  const mtime = new Date(1e12);
+  const files = { own: { data: "", mtime }, plain: "" };
+  const result = await (await client()).run({ code, files, timeZone: "Asia/Tokyo" });
+  expect(result.json).toEqual([1e12, Date.parse(result.replay.now), 9 * 3600]);
+  expect(result.fileInfo).toEqual({ own: { mode: 0o600, mtime } });
+});
+
 test("the clock and entropy are pinned when the job is queued", async (context) => {
   const { client, worker, admin, waitingJobs } = await cluster(context, hello);
   const running = (await client()).run(request);

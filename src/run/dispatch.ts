@@ -1,0 +1,32 @@
+/** Hands a job to its backend. */
+
+import type { Backend, Outcome } from "../contract/backend.ts";
+import type { Job } from "../contract/job.ts";
+import { invalid, Refusal } from "../contract/refusal.ts";
+import type { BackendName } from "../contract/types.ts";
+import { fitsSandbox, trySandbox } from "./fallback.ts";
+import { refuseDeclared } from "./judge.ts";
+import { describeLanguage } from "./needs.ts";
+import type { Run } from "./platform.ts";
+import type { Target } from "./target.ts";
+
+/** Where the host allows it, a job that the sandbox is not enough for goes on to confinement. Throws a `Refusal`. */
+export function dispatch(run: Run, job: Job, { grant, owner }: Target): Promise<Outcome> {
+  const { request, platform } = run;
+
+  async function attempt(name: BackendName, backend: Backend, job: Job): Promise<Outcome> {
+    run.backend = name;
+    if (name !== "sandbox" && platform.beforeEffect) await platform.beforeEffect(request, name);
+    const outcome = await backend.run(job);
+    if (owner && outcome.missingModules?.length) await refuseDeclared(outcome, owner.source);
+    return outcome;
+  }
+
+  const { name, backend, fallback } = platform.backendFor(job, grant);
+  if (name !== "sandbox" && request.journal) invalid('"journal" replays a sandbox run, but this is a process.');
+  if (name === "sandbox" && !fitsSandbox(job)) throw new Refusal("needs_process", describeLanguage(job));
+  if (!fallback || request.journal) return attempt(name, backend, job);
+  return trySandbox(job, (first) => attempt(name, backend, first)).then((next) =>
+    "ending" in next ? next : attempt("confined", fallback, next),
+  );
+}

@@ -1,0 +1,88 @@
+import type { Outcome } from "../contract/backend.ts";
+import { Errno } from "../contract/errno.ts";
+import { type Job, skillFolder } from "../contract/job.ts";
+import { Refusal } from "../contract/refusal.ts";
+import type { RunResult } from "../contract/types.ts";
+import type { Admitted } from "../policy/admission.ts";
+import { dispatch } from "./dispatch.ts";
+import { admit, makeJob, mountPlugin } from "./job.ts";
+import { findWheels, judge } from "./judge.ts";
+import type { Terms } from "./needs.ts";
+import type { Run } from "./platform.ts";
+import { type Inputs, readRequest } from "./request.ts";
+import { notStarted } from "./result.ts";
+import { addNamedFiles, explainBareNames, explainLinks } from "./script.ts";
+import { findPackages, findSkill, findTarget, type Target, verifySkill } from "./target.ts";
+
+/**
+ * Carries out a request, and always resolves. A step is awaited only when it has something to wait for, so an ordinary
+ * job is with its backend before this returns.
+ */
+export async function execute(run: Run): Promise<RunResult> {
+  try {
+    const inputs = readRequest(run.request, run.limits, run.options);
+    const skill = findSkill(run);
+    const verifying = skill && verifySkill(run, skill);
+    if (verifying) await verifying;
+    const target = findTarget(run, skill);
+    const fromSkill = target.owner && run.request.argv?.length ? addNamedFiles(target.owner.source, inputs) : undefined;
+    const packages = findPackages(run);
+    const job = makeJob(run, inputs, target, packages instanceof Promise ? await packages : packages);
+    if (skill?.plugin) await mountPlugin(run, job, skill);
+    const admitted = admit(run, job, target);
+
+    const outcome = await dispatch(run, job, target);
+
+    admitted.broker?.addRefusals(outcome.refused);
+    const terms = termsOf(run, target);
+    if (outcome.missingModules?.length) terms.wheels = await remedyFor(run, outcome, job, target);
+    const result = judge(outcome, job, terms, inputs.replay);
+    recordUse(run, result, outcome, admitted);
+    explainFiles(result, inputs, target, fromSkill);
+    return result;
+  } catch (error) {
+    return failureOf(run, error);
+  }
+}
+
+const termsOf = ({ backend, limits, options }: Run, { grant }: Target): Terms => ({
+  backend,
+  limits,
+  onRefusal: grant.onRefusal ?? options.onRefusal ?? "fail",
+});
+
+/** How to get the modules that a sandbox run lacked. */
+async function remedyFor(
+  { backend, platform }: Run,
+  outcome: Outcome,
+  job: Job,
+  { owner }: Target,
+): Promise<Terms["wheels"]> {
+  if (backend !== "sandbox") return undefined;
+  const skill = owner && { source: owner.source, dir: skillFolder(job) };
+  return findWheels(outcome, { command: platform.packagesCommand, skill });
+}
+
+/** What a run reached outside itself goes in its replay, and in its record. */
+function recordUse({ event }: Run, result: RunResult, { used }: Outcome, { broker }: Admitted): void {
+  if (result.replay && broker?.journal.length) result.replay.journal = [...broker.journal];
+  if (event && broker) Object.assign(event, broker.account(result.refused));
+  if (event && used) event.used = used;
+}
+
+/** Says which of its skill's files a script got, and which it may have missed. */
+function explainFiles(result: RunResult, inputs: Inputs, { skill }: Target, fromSkill: string[] | undefined): void {
+  if (!skill) return;
+  if (result.backend === "sandbox") explainLinks(result, skill.source);
+  if (fromSkill) explainBareNames(result, inputs, skill.source);
+  if (fromSkill?.length) result.fromSkill = fromSkill;
+}
+
+function failureOf({ request, backend }: Run, error: unknown): RunResult {
+  if (error instanceof Refusal) return notStarted({ code: error.code, message: error.message }, backend);
+  if (error instanceof Errno) {
+    const message = `The files of "${request.skill}" cannot be read. Check their permissions.`;
+    return notStarted({ code: "not_found", message });
+  }
+  return notStarted({ code: "crashed", message: `The run could not start: ${(error as Error).message}` }, backend);
+}

@@ -1,0 +1,71 @@
+/** Finds what a request runs, and checks it against the policy's pins. Each function may throw a `Refusal`. */
+
+import type { EntryPoint } from "../contract/job.ts";
+import type { Packages } from "../contract/packages.ts";
+import { invalid } from "../contract/refusal.ts";
+import { digestOfMount } from "../policy/digest.ts";
+import type { Grant } from "../policy/grants.ts";
+import { checkPackagesPin, checkPin } from "../policy/pins.ts";
+import type { FoundSkill, Platform, Run } from "./platform.ts";
+import { pluginEntry } from "./plugin.ts";
+import { findEntry, notFound } from "./script.ts";
+
+export interface Target {
+  entry: EntryPoint;
+  /** The skill that the run sees. */
+  skill: FoundSkill | undefined;
+  /** The same if the entry is that skill's script, and absent for code. */
+  owner: FoundSkill | undefined;
+  grant: Grant;
+}
+
+export function findSkill({ request, platform, event }: Run): FoundSkill | undefined {
+  if (request.skill === undefined) return undefined;
+  const skill = platform.findSkill(request.skill);
+  if (!skill) throw notFound("There is no skill named", request.skill, platform.skillNames());
+  if (event) event.skill = skill.name;
+  return skill;
+}
+
+const digestOf = async (
+  platform: Platform,
+  { mount, plugin }: FoundSkill,
+  exact: boolean,
+): Promise<string | undefined> =>
+  mount.kind === "disk"
+    ? platform.folderDigest?.({ dir: mount.root, plugin }, exact)
+    : digestOfMount(mount.files, platform.digest);
+
+/** The result is a promise only if the skill is pinned, and the run must wait for its digest. */
+export function verifySkill(run: Run, skill: FoundSkill): Promise<void> | undefined {
+  const { platform } = run;
+  const listed = platform.policy && platform.grants.grantsFor(skill);
+  if (listed?.digests.length) {
+    run.skillDigest = digestOf(platform, skill, true);
+    return run.skillDigest.then((digest) => checkPin(skill.name, listed, digest));
+  }
+  if (run.event) run.skillDigest = digestOf(platform, skill, false);
+  return undefined;
+}
+
+export function findTarget({ request, platform, event }: Run, skill: FoundSkill | undefined): Target {
+  const plugin = skill?.plugin;
+  const entry = (plugin && request.script && pluginEntry(plugin, request.script)) || findEntry(skill, request);
+  if (!skill || entry.kind === "code")
+    return { entry, skill, owner: undefined, grant: platform.grants.grantsForCode() };
+  const shared = entry.kind === "script" && entry.inPlugin ? plugin : undefined;
+  const script = shared ? `${shared.at}/${entry.path}` : entry.path;
+  if (event) Object.assign(event, { script, scriptDigest: platform.digest((shared ?? skill).source.read(entry.path)) });
+  return { entry, skill, owner: skill, grant: platform.grants.grantsFor(skill, script) };
+}
+
+/** The result is a promise only if the wheels must be read first. */
+export function findPackages({ platform, event }: Run): Packages | undefined | Promise<Packages | undefined> {
+  const verify = (packages: Packages | undefined): Packages | undefined => {
+    checkPackagesPin(platform.policy?.policy.packages, packages?.digest);
+    if (event && packages) event.packages = packages.wheels.map(({ name, version }) => `${name}==${version}`);
+    return packages;
+  };
+  const found = platform.packages();
+  return found instanceof Promise ? found.then(verify, (error: Error) => invalid(error.message)) : verify(found);
+}
