@@ -15,7 +15,6 @@ export interface Finding {
   kind:
     | "network"
     | "subprocess"
-    | "threads"
     | "native_code"
     | "unavailable_module"
     | "installed_package"

@@ -6,8 +6,7 @@ import type { Finding, ScriptAudit } from "./audit.ts";
 const HTTP = /^(?:urllib|http\.client|requests|httpx|ssl|xmlrpc|openai|anthropic|socket\.get(?:addrinfo|hostbyname))/;
 
 const needsProcess = ({ kind, name, optional }: Finding): boolean =>
-  !optional &&
-  (["subprocess", "threads", "unavailable_module"].includes(kind) || (kind === "network" && !HTTP.test(name)));
+  !optional && (["subprocess", "unavailable_module"].includes(kind) || (kind === "network" && !HTTP.test(name)));
 
 /** The hosts that share a word with a variable's name, or else the only one. A key is not sent on a guess. */
 function hostsFor(variable: string, hosts: string[]): string[] {

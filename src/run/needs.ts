@@ -23,7 +23,7 @@ const nouns: Record<Denial, [none: string, one: string, more: string]> = {
   network: ["the network", "the network, for", "the network, for"],
   function: ["a host function", "the host function", "the host functions"],
   subprocess: ["another process", "another process, for", "other processes, for"],
-  threads: ["threads", "threads", "threads"],
+  threads: ["threads that run side by side", "threads", "threads"],
   native_code: ["native code", "the native library", "the native libraries"],
   package: ["a package", "the module", "the modules"],
   skill_write: ["to write to its skill", "to write to", "to write to"],

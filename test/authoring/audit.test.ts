@@ -26,7 +26,7 @@ test.each([
   ["import subprocess as sp\n\nsp.run([]).stdout", ["needs_process", "3 subprocess subprocess.run"]],
   ["from urllib.request import urlopen as get\nget(x)", ["needs_process", "2 network urllib.request.urlopen"]],
   ["from os import *\nsystem('x')", ["needs_process", "2 subprocess os.system"]],
-  ["import threading\nthreading.Lock()\nthreading.Thread()", ["needs_process", "3 threads threading.Thread"]],
+  ["import threading\nthreading.Lock()\nthreading.Thread()", ["fits"]],
   ["import ctypes", ["needs_process", "1 native_code ctypes"]],
   ["import winreg", ["needs_process", "1 unavailable_module winreg"]],
   ["import requests", ["needs_process", "1 missing_package requests", "1 network requests"]],

@@ -7,11 +7,24 @@ import { exit } from "./cases/exit.ts";
 import { fileTree } from "./cases/files.ts";
 import { gaps } from "./cases/gaps.ts";
 import { parity } from "./cases/parity.ts";
+import { processes } from "./cases/processes.ts";
 import { program } from "./cases/program.ts";
 import { refusals } from "./cases/refusals.ts";
+import { threads } from "./cases/threads.ts";
 import { time } from "./cases/time.ts";
 
-const cases = [...program, ...exit, ...fileTree, ...time, ...gaps, ...parity, ...children, ...refusals];
+const cases = [
+  ...program,
+  ...exit,
+  ...fileTree,
+  ...time,
+  ...gaps,
+  ...parity,
+  ...children,
+  ...threads,
+  ...processes,
+  ...refusals,
+];
 
 export type RunSkill = (files: Record<string, string>, request: Omit<RunRequest, "skill">) => Promise<RunResult>;
 

@@ -38,7 +38,7 @@ test("output, stdin and files come once, from the confined run", async () => {
 test.for([
   ["a swallowed refusal", `try: ${STARTS}except OSError:\n  while True: pass`],
   ["a search for a program", "import shutil; assert shutil.which('sh')"],
-  ["a thread", "import _thread, time; _thread.start_new_thread(time.sleep, (0,))"],
+  ["a barrier between processes", "import multiprocessing; multiprocessing.Barrier(1)"],
   ["native code", "import ctypes; ctypes.CDLL(None).getpid()"],
 ])("%s falls back", async ([, source = ""]) => {
   expect(await python(source)).toMatchObject({ ok: true, backend: "confined" });

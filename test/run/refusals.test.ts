@@ -10,7 +10,6 @@ test.each([
   ["import subprocess; subprocess.run(['/usr/bin/git', 'diff', 'secret'])", "subprocess", "git"],
   ["import subprocess; subprocess.run('git diff secret', shell=True)", "subprocess", "git"],
   ["import urllib.request; urllib.request.urlopen('http://example.test/secret')", "network", "example.test"],
-  ["import threading; threading.Thread().start()", "threads", ""],
   ["import ctypes; ctypes.CDLL('libm.so.6')", "native_code", "libm.so.6"],
 ])("a swallowed refusal fails the run and keeps what it made: %s", async (body, kind, target) => {
   const source = `open("out", "w").write("x")\n${swallowing(body)}`;

@@ -5,9 +5,12 @@ const needing = (denied: Denial[]): Case["expect"] => ({ error: "needs_process",
 
 export const refusals = [
   sandboxed("a socket", "import socket\nsocket.socket()", needing(["network"])),
-  sandboxed("a raw thread", "import threading\nthreading.Thread().start()", needing(["threads"])),
   sandboxed("a wait that nothing can end", "import queue\nqueue.Queue().get()", needing(["threads"])),
-  sandboxed("a process pool", "import multiprocessing\nmultiprocessing.Pool(2)", { error: "needs_process" }),
+  sandboxed(
+    "a forked pool",
+    "import multiprocessing\nmultiprocessing.get_context('fork').Pool(2)",
+    needing(["subprocess"]),
+  ),
   sandboxed("a native library", "import ctypes\nctypes.CDLL('libm.so.6')", needing(["native_code"])),
   sandboxed("a C callback", "import ctypes\nctypes.CFUNCTYPE(None)(print)", needing(["native_code"])),
   everywhere("ctypes' own types", "import ctypes\nprint(ctypes.c_int8(200).value)", {
@@ -32,8 +35,8 @@ export const refusals = [
     { ...needing(["subprocess"]), exitCode: 1 },
   ),
   sandboxed(
-    "an executor of processes",
-    "import concurrent.futures as f\nf.ProcessPoolExecutor()",
+    "a barrier between processes",
+    "import multiprocessing\nmultiprocessing.Barrier(2)",
     needing(["subprocess"]),
   ),
   sandboxed("a pause that nothing can end", "import signal\nsignal.pause()", needing(["threads"])),

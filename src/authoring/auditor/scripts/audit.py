@@ -17,7 +17,7 @@ from installed import folder_modules, native_modules
 from source import Import, Source, read_source
 
 SKILL = Path("skill")
-NEEDS_PROCESS = {"network", "subprocess", "threads", "native_code", "unavailable_module"}
+NEEDS_PROCESS = {"network", "subprocess", "native_code", "unavailable_module"}
 
 
 @dataclass(frozen=True, order=True)

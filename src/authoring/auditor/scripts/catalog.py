@@ -19,11 +19,9 @@ USES = _table(
         subprocess.getoutput subprocess.getstatusoutput os.system os.popen os.fork os.forkpty os.startfile
         os.execl os.execle os.execlp os.execlpe os.execv os.execve os.execvp os.execvpe os.posix_spawn os.posix_spawnp
         os.spawnl os.spawnle os.spawnlp os.spawnlpe os.spawnv os.spawnve os.spawnvp os.spawnvpe pty.spawn pty.fork
-        multiprocessing.Pool multiprocessing.Process multiprocessing.Manager multiprocessing.get_context
-        multiprocessing.pool.Pool concurrent.futures.ProcessPoolExecutor webbrowser.open webbrowser.open_new
+        multiprocessing.Barrier multiprocessing.Condition webbrowser.open webbrowser.open_new
         webbrowser.open_new_tab asyncio.create_subprocess_exec asyncio.create_subprocess_shell
     """,
-    threads="threading.Thread threading.Timer _thread.start_new_thread multiprocessing.pool.ThreadPool",
 )
 
 # Importing one of these is enough to tell.

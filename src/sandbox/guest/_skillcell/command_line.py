@@ -51,6 +51,9 @@ def start(seed: str, granted: str, sealed: str, timeout: str, variables: str, *r
     words = list(rest[count + 1 :])
     options = _read_options(words)
     os.environ.clear()
+    # The image was made without a venv or packages, and remembers that their folders were missing.
+    for folder in sys.path[-2:]:
+        sys.path_importer_cache.pop(folder, None)
     startup.begin(seed, environment, use_path=not options.keys() & {"E", "I"})
     if timeout:
         signal.signal(signal.SIGALRM, lambda *_: os._exit(children.EXPIRED))

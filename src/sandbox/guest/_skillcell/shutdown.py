@@ -4,7 +4,7 @@ import atexit
 import sys
 from contextlib import suppress
 
-from . import diagnosis, imports, startup, teardown
+from . import diagnosis, imports, startup, teardown, threads
 
 
 def finish(error: BaseException | None) -> bytes:
@@ -21,6 +21,7 @@ def finish(error: BaseException | None) -> bytes:
             with suppress(Exception):
                 print(f"Exception ignored on threading shutdown: {failure!r}", file=sys.stderr)
     atexit._run_exitfuncs()
+    threads.stop()
     # The image's own exit handler, called only when it has more to flush than the handler of last resort.
     if len(startup.logging_state["_handlerList"]) != 1:
         startup.logging_state["shutdown"]()

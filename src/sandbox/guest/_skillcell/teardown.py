@@ -14,7 +14,7 @@ from contextlib import suppress
 from types import BuiltinFunctionType, CellType, FunctionType, GeneratorType, MethodType, ModuleType
 from typing import Any
 
-from . import packages
+from . import packages, threads
 
 _IO_BASE: type = vars(_io)["_IOBase"]
 _BUFFERS = (_io.BufferedWriter, _io.BufferedRandom)
@@ -99,7 +99,7 @@ def _finalize_all(error: BaseException | None) -> None:
     # The collector would close a file ahead of a writer that was given it, and cut a GzipFile off from its buffer.
     _kept.extend(item for item in _awaiting_finalizer() if issubclass(type(item), _IO_BASE))
     _finalize_as_garbage(namespace)
-    if survivors := _awaiting_finalizer():
+    if survivors := [item for item in _awaiting_finalizer() if id(item) not in threads.abandoned]:
         _finalize_by_hand(_holders_first(survivors))
 
 

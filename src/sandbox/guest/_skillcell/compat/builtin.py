@@ -1,6 +1,5 @@
 """Additions to the modules that are written in C."""
 
-import _thread
 import errno
 import os
 import posix
@@ -8,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from .. import host, imports
+from .. import host, imports, threads
 from . import clock, constants, errors
 
 no_process = host.refusal("subprocess", lambda: OSError(errno.ENOSYS, "The sandbox cannot start a process"))
@@ -18,9 +17,7 @@ _raise_signal, _leave = posix.kill, posix._exit
 def patch() -> None:
     errors.patch()
     constants.patch()
-    no_thread = host.refusal("threads", lambda: RuntimeError("can't start new thread: the sandbox has only one"))
-    _thread.__dict__.update(start_new_thread=no_thread, start_new=no_thread, start_joinable_thread=no_thread)
-    _thread.__dict__["get_native_id"] = posix.getpid
+    threads.patch()
     additions: dict[str, Callable[..., object]] = {"fork": no_process, "execv": execv, "execve": execv}
     additions |= dict.fromkeys(("geteuid", "getgid", "getegid"), posix.getuid)
     additions |= {function.__name__: function for function in (_exit, getgroups, kill, lchown, link, system, times)}

@@ -1,14 +1,14 @@
-"""Thread pools and asyncio on one thread. A pool runs each task as it is submitted."""
+"""Fits the stdlib's pools, queues and event loop to the scheduler in `threads/`."""
 
-import contextvars
+import functools
 import itertools
 import os
-import sys
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterable, Iterator
 from types import SimpleNamespace
 from typing import Any
 
+from .. import threads
 from .builtin import no_process
 
 
@@ -31,56 +31,62 @@ def futures(module: Any) -> None:
     module.as_completed = as_completed
 
 
-@contextmanager
-def _outside_event_loop() -> Generator[None]:
-    """A real worker thread would not be inside the caller's loop or task."""
-    state: Any = sys.modules.get("_asyncio")
-    loop = state and state._get_running_loop()
-    if not loop:
-        yield
-        return
-    task = state._swap_current_task(loop, None)
-    state._set_running_loop(None)
-    try:
-        yield
-    finally:
-        state._set_running_loop(loop)
-        state._swap_current_task(loop, task)
-
-
 def thread_pool(module: Any) -> None:
+    """A worker that is free takes a task as it is submitted."""
+    hand_over = module.ThreadPoolExecutor.submit
+
+    @functools.wraps(hand_over)
     def submit(self: Any, fn: Callable[..., object], /, *args: object, **kwargs: object) -> object:
-        if self._broken:
-            raise self.BROKEN(self._broken)
-        if self._shutdown:
-            raise RuntimeError("cannot schedule new futures after shutdown")
-        future = module._base.Future()
-        with _outside_event_loop():
-            if context := context_of(self):
-                item = module._WorkItem(future, self._resolve_work_item_task(fn, args, kwargs))
-                self._variables.copy().run(item.run, context)
-            else:
-                future.set_exception(self.BROKEN(self._broken))
+        future = hand_over(self, fn, *args, **kwargs)
+        threads.active.give_way()
         return future
 
-    def context_of(pool: Any) -> object:
-        if not hasattr(pool, "_context"):
-            pool._context = pool._create_worker_context()
-            # A worker has context variables of its own, such as the precision of `decimal`.
-            pool._variables = contextvars.Context()
-            try:
-                pool._variables.run(pool._context.initialize)
-            except Exception:
-                module._base.LOGGER.critical("Exception in initializer:", exc_info=True)
-                pool._initializer_failed()
-                return None
-        return pool._context
+    def run(_self: object, task: tuple[Any, Any, Any]) -> object:
+        return threads.active.run_task(*task)
 
+    def initialize(self: Any) -> None:
+        # The worker has started inside `submit`, which still holds the locks that a task may need to submit another.
+        threads.active.give_way()
+        set_up(self)
+
+    set_up = module.WorkerContext.initialize
     module.ThreadPoolExecutor.submit = submit
+    module.WorkerContext.initialize = initialize
+    module.WorkerContext.run = run
+
+
+def queue(module: Any) -> None:
+    class SimpleQueue(module.SimpleQueue):
+        __slots__ = ()
+        __module__, __qualname__ = "_queue", "SimpleQueue"
+
+        def get(self, block: bool = True, timeout: float | None = None) -> object:
+            if block and timeout is not None and timeout < 0:
+                raise ValueError("'timeout' must be a non-negative number")
+            deadline = None if timeout is None else time.monotonic() + timeout
+            while block and self.empty():
+                if not threads.wait(self.qsize, deadline and deadline - time.monotonic()):
+                    break
+            return self.get_nowait()
+
+    module.SimpleQueue = SimpleQueue
+
+
+def selectors(module: Any) -> None:
+    poll = module._PollLikeSelector.select
+
+    def select(self: Any, timeout: float | None = None) -> object:
+        if not threads.active:
+            return poll(self, timeout)
+        from ..threads.blocking import wait_for_files
+
+        return wait_for_files(lambda: poll(self, 0), timeout)
+
+    module._PollLikeSelector.select = select
 
 
 def event_loop(module: Any) -> None:
-    """The loop wakes itself through a pipe, not a socket pair, and needs no thread to shut its pool down."""
+    """The loop wakes itself through a pipe, not a socket pair."""
 
     def end(fd: int) -> SimpleNamespace:
         os.set_blocking(fd, False)
@@ -96,18 +102,41 @@ def event_loop(module: Any) -> None:
         self._internal_fds += 1
         self._add_reader(self._ssock.fileno(), self._read_from_self)
 
-    async def shutdown_default_executor(self: Any, timeout: float | None = None) -> None:
-        self._executor_shutdown_called = True
-        if self._default_executor is not None:
-            self._default_executor.shutdown()
-
     module.BaseSelectorEventLoop._make_self_pipe = _make_self_pipe
-    module.BaseSelectorEventLoop.shutdown_default_executor = shutdown_default_executor
 
 
 def multiprocessing(module: Any) -> None:
-    module.BaseProcess.start = no_process
+    """A context makes the processes and shared objects of `processes/`. A process cannot be forked."""
+
+    def start(process: object) -> object:
+        from ..processes.popen import Popen
+
+        return Popen(process)
+
+    def maker(name: str) -> Callable[..., object]:
+        def make(_context: object, *args: object, **kwargs: object) -> object:
+            from ..processes import objects
+
+            return (getattr(objects, name, None) or objects.unsupported(name))(*args, **kwargs)
+
+        return make
+
+    module.SpawnProcess._Popen = module.ForkServerProcess._Popen = staticmethod(start)
+    module.ForkProcess._Popen = staticmethod(no_process)
+    names = "Array Barrier BoundedSemaphore Condition Event JoinableQueue Lock Manager Pipe Queue RLock RawArray"
+    for name in f"{names} RawValue Semaphore SimpleQueue Value".split():
+        setattr(module.BaseContext, name, maker(name))
+
+
+def pool(module: Any) -> None:
+    from ..processes.pools import Pool
+
+    for name in ("__init__", "close", "terminate", "join"):
+        setattr(module.Pool, name, vars(Pool)[name])
 
 
 def process_pool(module: Any) -> None:
-    module._check_system_limits = no_process
+    from ..processes.pools import Executor
+
+    for name in ("__init__", "submit", "shutdown", "_force_shutdown"):
+        setattr(module.ProcessPoolExecutor, name, vars(Executor)[name])
