@@ -29,7 +29,7 @@ test("secrets go in only when a call names them as input", async () => {
 });
 
 test("an argument does not get the skill's folder in place of the user's", async () => {
-  const call = { skill: "twin", script: "main.py", argv: ["data"], inputs: [".env"] };
+  const call = { skill: "twin", script: "main.py", argv: ["data/"], inputs: [".env"] };
   expect((await server.call("run_skill_script", call)).text).toContain(
     "something of yours and something of the skill's",
   );

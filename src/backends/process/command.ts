@@ -46,14 +46,17 @@ export function commandFor(job: ProcessJob, script: Script, place: Place): Comma
     job.confinement ? namesCode(name) || PROXY.test(name) : !isPython && namesCode(name);
   const plugin = job.confinement ? script.plugin?.to : script.plugin?.from;
   const asked = Object.entries(given).filter(([name]) => !isDropped(name));
-  const variables = Object.entries(
-    merged(Object.fromEntries(asked), job.grantedEnv ?? {}, plugin ? { CLAUDE_PLUGIN_ROOT: plugin } : {}),
-  );
+  const wanted = merged(Object.fromEntries(asked), job.grantedEnv ?? {}, plugin ? { CLAUDE_PLUGIN_ROOT: plugin } : {});
+  const env = cleanEnvironment(place);
+  // Windows misreads an IANA name in `TZ`, and without the variable it uses the system's zone.
+  if (process.platform === "win32" && wanted.TZ && wanted.TZ === new Intl.DateTimeFormat().resolvedOptions().timeZone) {
+    for (const all of [wanted, env]) delete all.TZ;
+  }
+  const variables = Object.entries(wanted);
   const path = join(script.inPlugin && plugin ? plugin : seen.skill, script.path);
   const fields = [seen.skill, `${job.argv.length}`, ...job.argv, ...variables.map((pair) => pair.join("="))];
   if (fields.some((field) => field.includes("\0"))) throw new Error("an argument or variable holds a NUL character");
 
-  const env = cleanEnvironment(place);
   if (!isPython) {
     return {
       file: program,
