@@ -49,6 +49,8 @@ export class Workspace {
   #version = 0;
   /** The time of the last change. */
   #latestMs = 0;
+  /** How far its clock has been put forward. */
+  #skippedMs = 0;
 
   /** `limits` are those of the runner that it is for. */
   constructor(limits: Limits = defaultLimits) {
@@ -126,7 +128,12 @@ export class Workspace {
 
   /** The real time, unless that would not be later than the last change. A run's clock skips ahead when it sleeps. */
   #now(): number {
-    return Math.max(Date.now(), this.#latestMs + 1);
+    return clampTime(Math.max(Date.now() + this.#skippedMs, this.#latestMs + 1));
+  }
+
+  /** Puts forward the clock that later runs and changes see, as a pause of this length would. */
+  passTime(milliseconds: number): void {
+    this.#skippedMs += milliseconds;
   }
 
   #keep(changes: Changes, startMs: number): void {

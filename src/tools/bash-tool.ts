@@ -3,9 +3,10 @@ import * as z from "zod";
 import type { Runner } from "../contract/types.ts";
 import { describeGrants } from "./grants.ts";
 import { describePackages } from "./packages.ts";
-import { ShellState } from "./shell/built-ins.ts";
-import { NO_INPUT, Shell } from "./shell/line.ts";
-import { checkCommand, FILE_COMMANDS } from "./shell/programs.ts";
+import { Shell } from "./shell/line.ts";
+import { canRehearse, checkCommand, FILE_COMMANDS } from "./shell/programs.ts";
+import { NO_INPUT, Redirections } from "./shell/redirections.ts";
+import { ShellState } from "./shell/state.ts";
 import { type StepOptions, Steps } from "./shell/steps.ts";
 import { parseLine } from "./shell/syntax.ts";
 import { asProgress, clipBytes, defineTool, type Tool } from "./tool.ts";
@@ -30,15 +31,23 @@ export function bashTool(view: FileView, runner: Runner, checkChanges: StepOptio
     async run({ command, timeout }, signal, onProgress) {
       const isPackage = (name: string): boolean => runner.knownPackages?.some((one) => one.name === name) ?? false;
       let script: ParsedScript;
+      const commands: [words: string[], complete: boolean][] = [];
       try {
-        script = parseLine(command, (words, complete) => checkCommand(words, complete, isPackage));
+        script = parseLine(command, (words, complete) => {
+          checkCommand(words, complete, isPackage);
+          commands.push([words, complete]);
+        });
       } catch (error) {
         throw new Error(`Nothing was run, because ${(error as Error).message}. ${SCOPE}`);
       }
       const timeoutMs = timeout && Math.min(timeout, maxTimeoutMs);
       const steps = new Steps({ runner, view, checkChanges, timeoutMs, signal, listener: asProgress(onProgress) });
-      const shell = new Shell(state, { steps, view, signal, isPackage });
-      state.stopsAtFailure = false;
+      // A command that stands alone is refused by its own run.
+      const doubtful = commands.length > 1 ? commands.filter((one) => canRehearse(...one)) : [];
+      const refusal = doubtful.length > 0 && (await steps.findRefusal(doubtful.map(([words]) => words)));
+      if (refusal) throw new Error(`Nothing was run. ${refusal}`);
+      const shell = new Shell(state, { steps, view, isPackage, redirections: new Redirections(view, steps) });
+      state.options.clear();
       const failure = await shell.run(script.commands, [NO_INPUT, steps.output, steps.output]).then(
         (status) => (status !== 0 ? `Exit code ${status}` : steps.refused ? "The sandbox refused a step." : ""),
         (error: Error) => error.message,

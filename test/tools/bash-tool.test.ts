@@ -18,7 +18,7 @@ test.each([
   ["python scripts/args.py x | python scripts/upper.py", '["X"]'],
   ["python scripts/upper.py < references/guide.md", "A GUIDE."],
   ["python scripts/upper.py <<'EOF'\n$a\nEOF\npython scripts/upper.py <<< b", "$A\nB"],
-  ["python scripts/fail.py 2>&1 | python scripts/upper.py || python scripts/args.py", "OUT\nERR\n[]"],
+  ["set -o pipefail; python scripts/fail.py 2>&1 | python scripts/upper.py || python scripts/args.py", "OUT\nERR\n[]"],
 ])("runs %j", async (command, text) => {
   const session = open({ files: { "b.csv": "", "a.csv": "", "d/c.csv": "" } });
   expect(await session.bash(command)).toEqual({ text, isError: false });
@@ -26,7 +26,9 @@ test.each([
 
 test("carries the workspace from step to step and from call to call", async () => {
   const session = open({ files: { "in.txt": "a\n" } });
-  await session.bash("python scripts/upper.py < in.txt > out/1.txt && python scripts/move.py out/1.txt 2.txt");
+  await session.bash(
+    "mkdir out; python scripts/upper.py < in.txt > out/1.txt && python scripts/move.py out/1.txt 2.txt",
+  );
   await session.bash("python scripts/args.py >> 2.txt; python scripts/fail.py > /dev/null 2> err.txt");
   expect(session.files()).toEqual({ "in.txt": "a\n", "2.txt": "A\n[]\n", "err.txt": "err\n" });
 });
@@ -38,10 +40,10 @@ test("pipes keep every byte", async () => {
   expect([...(session.workspace.files.get("out") ?? [])]).toEqual([...bytes]);
 });
 
-test("a failure stops the chain, also from inside a pipeline", async () => {
+test("with pipefail a failure stops the chain, also from inside a pipeline", async () => {
   const session = open();
   const result = await session.bash(
-    "python scripts/fail.py | python scripts/upper.py && python scripts/args.py > later",
+    "set -o pipefail; python scripts/fail.py | python scripts/upper.py && python scripts/args.py > later",
   );
   expect(result).toEqual({ text: "err\nOUT\nExit code 3", isError: true });
   expect(session.files()).toEqual({});

@@ -1,26 +1,31 @@
 /** Carries out a line that `parseLine` has passed. */
 
-import type { Assignment, Command, If, Redirection, Statement, SyntaxNode, Word } from "unbash";
-import { resolvePath } from "../../files/paths.ts";
-import { Exit, runBuiltIn, type ShellState } from "./built-ins.ts";
-import { type Invocation, invocationOf, type Program } from "./programs.ts";
-import { CommandFailure, requestFor, type Setting } from "./requests.ts";
+import { isUtf8 } from "node:buffer";
+import type { Assignment, Command, If, ParsedScript, Pipeline, Redirection, Statement, SyntaxNode, Word } from "unbash";
+import { runBuiltIn } from "./built-ins.ts";
+import { type Invocation, invocationOf, isProgram, type Program } from "./programs.ts";
+import type { Redirections } from "./redirections.ts";
+import { requestFor, type Setting } from "./requests.ts";
+import { CommandFailure, Exit, MAX_TEXT, type ShellState, UnsetVariable } from "./state.ts";
 import type { Sink, StepOptions, Steps, Streams } from "./steps.ts";
-import { descriptorOf, refuse } from "./syntax.ts";
-import { expandHereDoc, expandText, expandWords, MAX_TEXT, type Scope } from "./words.ts";
+import { refuse } from "./syntax.ts";
+import { expandText, expandWords, type Scope } from "./words.ts";
 
-export const NO_INPUT: Uint8Array = new Uint8Array();
-
-export interface LineOptions extends Pick<StepOptions, "view" | "signal"> {
+export interface LineOptions extends Pick<StepOptions, "view"> {
   steps: Steps;
+  redirections: Redirections;
   isPackage(name: string): boolean;
 }
+
+const NOT_FOUND = 127;
 
 export class Shell {
   readonly #state: ShellState;
   readonly #options: LineOptions;
   /** Above 0 while a command's failure is being tested for, and so does not count for `set -e`. */
   #testing = 0;
+  /** What Bash exits with when a variable that had to be set was not. */
+  #unsetStatus = NOT_FOUND;
 
   constructor(state: ShellState, options: LineOptions) {
     this.#state = state;
@@ -29,23 +34,35 @@ export class Shell {
 
   /** The exit code. Throws when the line cannot go on. */
   async run(statements: readonly Statement[], streams: Streams): Promise<number> {
+    const outcome = await this.#settled(streams, () => this.#list(statements, streams));
+    await this.#options.redirections.flush();
+    return outcome instanceof Exit ? outcome.status : outcome;
+  }
+
+  /** Turns each way in which a shell itself may fail into a value, and prints its cause. */
+  async #settled(streams: Streams, work: () => Promise<number>): Promise<number | Exit> {
     try {
-      return await this.#list(statements, streams);
+      return await work();
     } catch (error) {
-      if (error instanceof Exit) return error.status;
-      throw error;
+      if (error instanceof Exit) return error;
+      if (!(error instanceof CommandFailure || error instanceof UnsetVariable)) throw error;
+      if (error.message) streams[2].push(Buffer.from(`${error.message}\n`));
+      if (error instanceof CommandFailure) return error.status;
+      return new Exit(this.#state.options.has("errexit") && this.#testing === 0 ? 1 : this.#unsetStatus);
     }
   }
 
   async #list(statements: readonly Statement[], streams: Streams): Promise<number> {
     let status = 0;
     for (const { command } of statements) status = await this.#node(command, streams);
+    this.#state.status = status;
     return status;
   }
 
-  #subshell(): Shell {
+  #subshell(unsetStatus = 1): Shell {
     const shell = new Shell(this.#state.copy(), this.#options);
     shell.#testing = this.#testing;
+    shell.#unsetStatus = unsetStatus;
     return shell;
   }
 
@@ -60,7 +77,7 @@ export class Shell {
 
   #finished(status: number): number {
     this.#state.status = status;
-    if (status !== 0 && this.#state.stopsAtFailure && this.#testing === 0) throw new Exit(status);
+    if (status !== 0 && this.#state.options.has("errexit") && this.#testing === 0) throw new Exit(status);
     return status;
   }
 
@@ -77,28 +94,20 @@ export class Shell {
         }
         return status;
       }
-      case "Pipeline": {
-        // As with `pipefail`, it fails if any step does.
-        let [status, input] = [0, streams[0]];
-        for (const part of node.commands) {
-          const piped: Sink = [];
-          const shell = node.commands.length > 1 ? this.#subshell() : this;
-          const own = { ...streams, 0: input, 1: part === node.commands.at(-1) ? streams[1] : piped };
-          status = (await shell.#tested(() => shell.run([{ command: part } as Statement], own))) || status;
-          input = Buffer.concat(piped);
-        }
-        if (node.prefixes.filter(({ type }) => type === "Negation").length % 2 === 0) return this.#finished(status);
-        this.#state.status = Number(status === 0);
-        return this.#state.status;
-      }
+      case "Pipeline":
+        return this.#timed(node, streams);
       case "Subshell":
         return this.#finished(await this.#subshell().run(node.body.commands, streams));
       case "BraceGroup":
         return this.#list(node.body.commands, streams);
-      case "Redirected":
-        return this.#failing(streams, () =>
-          this.#redirected(node.redirects, streams, (own) => this.#node(node.command, own)),
-        );
+      case "Redirected": {
+        let hasRun = false;
+        const status = await this.#redirected(node.redirects, streams, this.#scope(streams), (own) => {
+          hasRun = true;
+          return this.#node(node.command, own);
+        });
+        return hasRun ? status : this.#finished(status);
+      }
       case "If":
         return this.#choose(node, streams);
       case "For": {
@@ -107,11 +116,39 @@ export class Shell {
           this.#state.set(node.name.value, value);
           status = await this.#list(node.body.commands, streams);
         }
+        this.#state.status = status;
         return status;
       }
       default:
         return refuse(`${node.type} is not supported.`);
     }
+  }
+
+  async #timed(node: Pipeline, streams: Streams): Promise<number> {
+    const started = performance.now();
+    const isNegated = node.prefixes.filter(({ type }) => type === "Negation").length % 2 === 1;
+    const run = (): Promise<number> => this.#pipeline(node, streams);
+    const status = isNegated ? Number((await this.#tested(run)) === 0) : await run();
+    this.#state.status = status;
+    if (node.prefixes.some(({ type }) => type === "Time")) {
+      const ms = Math.round(performance.now() - started);
+      streams[2].push(Buffer.from(`\nreal\t${Math.floor(ms / 60_000)}m${((ms % 60_000) / 1000).toFixed(3)}s\n`));
+    }
+    return status;
+  }
+
+  async #pipeline({ commands }: Pipeline, streams: Streams): Promise<number> {
+    if (commands.length < 2) return commands[0] ? this.#node(commands[0], streams) : 0;
+    let [status, feed] = [0, streams];
+    for (const command of commands) {
+      const piped: Sink = [];
+      const own = { ...feed, 1: command === commands.at(-1) ? streams[1] : piped };
+      const shell = this.#subshell(command.type === "Command" ? this.#unsetStatus : 1);
+      const ended = await shell.run([{ command } as Statement], own);
+      status = this.#state.options.has("pipefail") ? ended || status : ended;
+      feed = { ...streams, 0: Buffer.concat(piped), inputFile: undefined };
+    }
+    return this.#finished(status);
   }
 
   async #choose(node: If, streams: Streams): Promise<number> {
@@ -123,98 +160,35 @@ export class Shell {
   }
 
   #scope(streams: Streams, onStatus?: (status: number) => void): Scope {
-    const { view, signal } = this.#options;
-    return {
-      view,
-      signal,
-      cwd: this.#state.cwd,
-      get: (name) => this.#state.get(name, view),
-      set: (name, value) => this.#state.set(name, value),
-      capture: async ({ commands }) => {
-        const printed: Sink = [];
-        const status = await this.#subshell().run(commands, { ...streams, 1: printed });
-        onStatus?.(status);
-        const bytes = Buffer.concat(printed);
-        if (bytes.length > MAX_TEXT) refuse(`A substitution printed more than ${MAX_TEXT} bytes. Use a file.`);
-        const end = bytes.findLastIndex((byte) => byte !== 10) + 1;
-        return bytes.toString("utf8", 0, end).replaceAll("\0", "");
-      },
+    const { view, steps } = this.#options;
+    const capture = async (script: ParsedScript): Promise<string> => {
+      const printed: Sink = [];
+      const shell = this.#subshell();
+      shell.#state.options.delete("errexit");
+      this.#state.status = await shell.run(withCat(script), { ...streams, 1: printed });
+      onStatus?.(this.#state.status);
+      const bytes = Buffer.concat(printed);
+      if (bytes.length > MAX_TEXT) refuse(`A substitution printed more than ${MAX_TEXT} bytes. Use a file.`);
+      if (!isUtf8(bytes)) refuse("A substitution that is not UTF-8 text is not supported. Use a file.");
+      const text = bytes.toString().replaceAll("\0", "");
+      let end = text.length;
+      while (text[end - 1] === "\n") end--;
+      return text.slice(0, end);
     };
+    return { view, state: this.#state, check: () => steps.check(), capture };
   }
 
-  async #failing(streams: Streams, work: () => Promise<number>): Promise<number> {
-    try {
-      return await work();
-    } catch (error) {
-      if (!(error instanceof CommandFailure)) throw error;
-      if (error.message) streams[2].push(Buffer.from(`${error.message}\n`));
-      return error.status;
-    }
-  }
-
-  /** A file that is redirected to changes only when the command has ended by itself. */
   async #redirected(
     redirects: readonly Redirection[],
     outer: Streams,
+    scope: Scope,
     work: (streams: Streams) => Promise<number>,
   ): Promise<number> {
-    if (redirects.length === 0) return work(outer);
-    const { view, steps } = this.#options;
-    const scope = this.#scope(outer);
-    const streams = { ...outer };
-    const opened: { path: string; append: boolean; sink: Sink }[] = [];
-    for (const redirect of redirects) {
-      const target =
-        redirect.type === "HereDoc"
-          ? await expandHereDoc(redirect, scope)
-          : await expandText(redirect.target as Word, scope);
-      const stream = descriptorOf(redirect) as 1 | 2;
-      if (redirect.type !== "Redirect") {
-        streams[0] = Buffer.from(redirect.type === "HereString" ? `${target}\n` : target);
-        continue;
-      }
-      const path = resolvePath(target, scope.cwd);
-      const joins = redirect.operator === ">&" ? target : { "/dev/stdout": "1", "/dev/stderr": "2" }[path];
-      if (redirect.operator === "<") streams[0] = path === "/dev/null" ? NO_INPUT : this.#read(target);
-      else if (joins) streams[stream] = streams[joins === "1" ? 1 : 2];
-      else {
-        if (
-          path !== "/dev/null" &&
-          (!view.isWritable(path) || view.kindOf(path) === "folder" || target.endsWith("/"))
-        ) {
-          throw new CommandFailure(`${target || '""'} is not a file in /work or /tmp, so it cannot be written`);
-        }
-        const sink: Sink = [];
-        for (const one of redirect.operator.startsWith("&") ? ([1, 2] as const) : [stream]) streams[one] = sink;
-        if (path !== "/dev/null") opened.push({ path, append: redirect.operator.endsWith(">>"), sink });
-      }
-    }
-    const close = async (): Promise<void> => {
-      for (const { path, append, sink } of opened) {
-        const before = append ? view.workspace.read(path) : undefined;
-        await steps.commit({
-          written: [[path, new Uint8Array(Buffer.concat(before ? [before, ...sink] : sink))]],
-          deleted: [],
-        });
-      }
-    };
-    const status = await this.#failing(streams, () => work(streams)).catch(async (error: unknown) => {
-      if (error instanceof Exit) await close();
-      throw error;
-    });
-    await close();
-    return status;
-  }
-
-  #read(path: string): Uint8Array {
-    const { view } = this.#options;
-    try {
-      const file = view.locate(path, this.#state.cwd);
-      if (!view.mayRead(file)) throw new Error(`The active skill disallows reading ${file}.`);
-      return view.read(file);
-    } catch (error) {
-      throw new CommandFailure((error as Error).message);
-    }
+    const outcome = await this.#options.redirections.during(redirects, outer, scope, (streams, failure) =>
+      this.#settled(streams, () => (failure ? Promise.reject(failure) : work(streams))),
+    );
+    if (outcome instanceof Exit) throw outcome;
+    return outcome;
   }
 
   async #command(node: Command, outer: Streams): Promise<number> {
@@ -223,41 +197,50 @@ export class Shell {
     const scope = this.#scope(outer, (status) => {
       substituted = status;
     });
-    const assigned = async ({ name, value, append }: Assignment): Promise<string> =>
-      (append ? (scope.get(name) ?? "") : "") + (await expandText(value as Word, scope));
     const words: string[] = [];
     for (const run of runsOf([...(node.name ? [node.name] : []), ...node.args])) {
-      words.push(...(Array.isArray(run) ? await expandWords(run, scope) : [`${run.name}=${await assigned(run)}`]));
+      if (Array.isArray(run)) words.push(...(await expandWords(run, scope)));
+      else words.push(`${run.name}${run.append ? "+" : ""}=${await expandText(run.value as Word, scope, true)}`);
     }
-    const env = this.#state.env;
-    for (const item of node.prefix) {
-      if (item.type !== "Assignment") continue;
-      if (words.length === 0) scope.set(item.name, await assigned(item));
-      else env[item.name] = await assigned(item);
+    const assignments = node.prefix.filter((item) => item.type === "Assignment");
+    // Before a command they hold for that command alone, and each sees the ones before it.
+    const owner = words.length > 0 && assignments.length > 0 ? this.#subshell() : this;
+    for (const { name, value, append } of assignments) {
+      const text = await expandText(value as Word, owner === this ? scope : owner.#scope(outer), true);
+      owner.#state.set(name, (append ? (owner.#state.get(name, scope.view) ?? "") : "") + text);
+      if (owner !== this) owner.#state.export(name);
+      this.#trace(`${name}=`, [text], outer);
     }
-    return this.#failing(outer, () =>
-      this.#redirected(node.redirects, outer, async (streams) =>
-        words.length === 0 ? substituted : this.#start(words, env, streams),
-      ),
+    this.#trace("", words, outer);
+    return this.#redirected(node.redirects, outer, scope, async (streams) =>
+      words.length === 0 ? substituted : this.#start(words, owner.#state.env, streams),
     );
   }
 
-  #invocationOf(words: string[]): Invocation | Error {
+  /** For `set -x`. */
+  #trace(head: string, words: readonly string[], streams: Streams): void {
+    if (!this.#state.options.has("xtrace") || words.length === 0) return;
+    const shown = words.map((word) => (/^[\w%+,./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`));
+    streams[2].push(Buffer.from(`+ ${head}${shown.join(" ")}\n`));
+  }
+
+  #invocationOf(words: string[]): Invocation {
     try {
       return invocationOf(words, this.#options.isPackage);
     } catch (error) {
-      return error as Error;
+      // Bash may well have had the program, so no `2> /dev/null` or `||` may hide this.
+      this.#options.steps.refused = true;
+      this.#options.steps.note(`Cannot run ${words[0]}: ${(error as Error).message}.`);
+      throw new CommandFailure("", NOT_FOUND);
     }
   }
 
   async #start(words: string[], env: Record<string, string>, streams: Streams): Promise<number> {
-    const { view, steps } = this.#options;
-    const invocation = this.#invocationOf(words);
-    if (invocation instanceof Error) throw new CommandFailure(`Cannot run ${words[0]}: ${invocation.message}.`, 127);
-    const { program, needs = [] } = invocation;
+    const { view, steps, redirections, isPackage } = this.#options;
+    const { program, needs = [] } = this.#invocationOf(words);
     if (program.kind === "built-in") {
-      const isAvailable = (name: string): boolean => name === "uv" || !(this.#invocationOf([name]) instanceof Error);
-      streams[1].push(Buffer.from(runBuiltIn(program.name, program.argv, this.#state, view, isAvailable)));
+      const context = { state: this.#state, view, streams, isProgram: (name: string) => isProgram(name, isPackage) };
+      runBuiltIn(program.name, program.argv, context);
       return 0;
     }
     if (program.kind === "nothing") {
@@ -265,14 +248,24 @@ export class Shell {
       return 0;
     }
     const { cwd } = this.#state;
-    if (view.kindOf(cwd) !== "folder")
-      throw new CommandFailure(`The current folder, ${cwd}, is gone. Leave it with cd.`);
-    const setting: Setting = { view, cwd, env, stdin: streams[0], note: (text) => steps.note(text) };
+    if (view.kindOf(cwd) !== "folder") refuse(`The current folder, ${cwd}, is gone. Leave it with cd.`);
+    const outputFile = redirections.pathOf(streams[1]);
+    const setting: Setting = { view, cwd, env, streams, outputFile, note: (text) => steps.note(text) };
     const request = requestFor(program, setting);
     const pip: Program = { kind: "command", words: ["pip", "install", "-q", ...needs] };
-    const lacking = needs.length > 0 && (await steps.run(requestFor(pip, setting), streams));
-    return lacking || steps.run(request, streams);
+    const lacking = needs.length > 0 && (await steps.run(requestFor(pip, setting), streams, pip));
+    return lacking || steps.run(request, streams, program);
   }
+}
+
+/** `$(< file)` stands for `$(cat < file)`. */
+function withCat({ commands }: ParsedScript): readonly Statement[] {
+  const [{ command } = { command: undefined }] = commands;
+  if (commands.length > 1 || command?.type !== "Command" || command.name) return commands;
+  const { prefix, args, redirects } = command;
+  if (prefix.length !== 1 || redirects[0]?.operator !== "<") return commands;
+  const name = { type: "Word", text: "cat", value: "cat" };
+  return [{ command: { type: "Command", name, prefix, args, redirects } } as Statement];
 }
 
 /** Neighbouring words together, and each assignment of an `export` by itself. */

@@ -1,6 +1,7 @@
 /** What a command's words ask for. Nothing here looks at a file, so a line can be checked before it runs. */
 
 import { type Language, languageOf } from "../../contract/languages.ts";
+import { BUILT_INS, checkBuiltIn } from "./built-ins.ts";
 import { refuse } from "./syntax.ts";
 
 /** `_skillcell/commands/__init__.py` has the same names. */
@@ -8,9 +9,6 @@ export const FILE_COMMANDS: readonly string[] = (
   "[ base64 basename cat chmod cp cut date diff dirname du echo false find grep head ls md5sum mkdir mktemp mv " +
   "printf pwd realpath rm rmdir sed seq sha256sum sleep sort tail tar tee test touch tr true uniq unzip wc xargs zip"
 ).split(" ");
-
-/** These change the shell itself. */
-const BUILT_IN = new Set([":", "cd", "command", "exit", "export", "set", "unset", "which"]);
 
 export type Program =
   | { kind: "built-in"; name: string; argv: string[] }
@@ -36,6 +34,9 @@ const UV_SWITCHES =
   /^(?:-q|-s|--(?:quiet|script|active|isolated|frozen|locked|offline|all-extras|all-groups|no-(?:config|project|sync|cache|dev|progress)))$/;
 const UV_VALUES = /^(?:-p|--(?:python|project|extra|group|index|index-url|exclude-newer))$/;
 
+/** Options of Python that change only what it reports on stderr, and so can be left out. */
+const HARMLESS = /^(?:-W (?!e)|-X (?:utf8|dev|faulthandler|importtime|tracemalloc|frozen_modules|no_debug_ranges)\b)/;
+
 /** A word that the command needs is not there, or is not known yet. */
 class Incomplete extends Error {}
 
@@ -46,8 +47,11 @@ const needed = (word: string | undefined, what: string): string => {
 
 function python(words: string[]): Program {
   const [first = "-", ...argv] = words;
-  if (/^-[uBsEIOq]+$/.test(first) || /^-[WX]./.test(first)) return python(argv);
-  if (first === "-W" || first === "-X") return python(argv.slice(1));
+  if (/^-[uBsEIq]+$/.test(first)) return python(argv);
+  if (/^-[WX]/.test(first)) {
+    const option = `${first.slice(0, 2)} ${first.slice(2) || needed(argv.shift(), `value for ${first}`)}`;
+    return HARMLESS.test(option) ? python(argv) : refuse(`the option \`${option}\` is not supported`);
+  }
   if (first === "-") return { kind: "code", argv };
   if (first === "-V" || first === "--version")
     return { kind: "code", code: 'import sys; print("Python", sys.version.split()[0])', argv };
@@ -98,7 +102,7 @@ export function invocationOf(words: readonly string[], isPackage: (name: string)
   const [name = "", ...argv] = words;
   if (name === "uv") return uv(argv, isPackage);
   const program = (): Program => {
-    if (BUILT_IN.has(name)) return { kind: "built-in", name, argv };
+    if (BUILT_INS.includes(name)) return { kind: "built-in", name, argv };
     if (FILE_COMMANDS.includes(name)) return { kind: "command", words: [...words] };
     if (PIP.test(name)) return { kind: "command", words: ["pip", ...argv] };
     if (PYTHON.test(name)) return python(argv);
@@ -115,11 +119,27 @@ export function invocationOf(words: readonly string[], isPackage: (name: string)
   return { program: program() };
 }
 
+/** Whether `which` finds a name. */
+export function isProgram(name: string, isPackage: (name: string) => boolean): boolean {
+  const isBare = !name.includes("/");
+  return (
+    isBare &&
+    (["uv", "which", ...FILE_COMMANDS].includes(name) || PYTHON.test(name) || PIP.test(name) || isPackage(name))
+  );
+}
+
 /** Checks a command of which the first words, or with `complete` all, are known. */
 export function checkCommand(words: string[], complete: boolean, isPackage: (name: string) => boolean): void {
   try {
-    invocationOf(words, isPackage);
+    const { program } = invocationOf(words, isPackage);
+    if (program.kind === "built-in" && complete) checkBuiltIn(program.name, program.argv);
   } catch (error) {
     if (complete || !(error instanceof Incomplete)) throw error;
   }
+}
+
+/** Whether it is a file command that these words alone may show to be unsupported. */
+export function canRehearse([name = ""]: string[], complete: boolean): boolean {
+  const needsAll = ["[", "seq", "tar", "test"].includes(name);
+  return FILE_COMMANDS.includes(name) && !["echo", "false", "true"].includes(name) && (complete || !needsAll);
 }

@@ -6,30 +6,40 @@ import { resolvePath, valueOfArgument, WORK } from "../../files/paths.ts";
 import { remarkOnFallback } from "../../run/remarks.ts";
 import type { FileView, Mount } from "../view.ts";
 import type { Program } from "./programs.ts";
+import { CommandFailure } from "./state.ts";
+import type { Streams } from "./steps.ts";
 
 export interface Setting {
   view: FileView;
   cwd: string;
   env: Record<string, string>;
-  stdin: Uint8Array;
+  streams: Streams;
+  /** The file that stdout is redirected to. */
+  outputFile: string | undefined;
   /** Tells the model what a shell's output would not. */
   note(text: string): void;
 }
 
-/** Fails one command, and the line goes on. */
-export class CommandFailure extends Error {
-  readonly status: number;
-
-  constructor(message: string, status = 1) {
-    super(message);
-    this.status = status;
-  }
+/** What `main` of `_skillcell/commands/__init__.py` is given. */
+interface CommandCall {
+  commands: string[][];
+  cwd: string;
+  /** Only find out whether the commands are supported. */
+  isRehearsal?: boolean;
+  /** The folder of the skill that the command sees, and where the words lead that name its files in another way. */
+  skill?: string;
+  aliases?: Record<string, string>;
+  /** The files that stdin and stdout are redirected to. */
+  inputFile?: string;
+  outputFile?: string;
+  /** Whether stderr goes where stdout does, so that their order counts. */
+  joinsStreams?: boolean;
 }
 
 /** No file of the workspace or of a skill may stand in for a module. The engine keeps those that are named imported. */
 const COMMAND = `import sys
 sys.path[:] = [folder for folder in sys.path if folder and not folder.startswith("/skills/")]
-from _skillcell.commands import changing, listing, main, matching, small, text
+from _skillcell.commands import changing, finding, grep, listing, main, printing, sed, small, sorting, text
 main()`;
 
 /** A run sees one skill: the one that its words or its folder name, or else the active one. */
@@ -88,6 +98,36 @@ function located(word: string, { view, cwd }: Setting, fromSkill: boolean): stri
   return found ? flag + found : word;
 }
 
+function commandRequest(words: string[], setting: Setting): RunRequest {
+  const { view, cwd, env, streams, outputFile } = setting;
+  const operands = ["echo", "printf"].includes(words[0] as string) ? [] : words.slice(1);
+  // Only the command knows which of its words are files to read, and which are patterns or files to make.
+  const aliases = new Map(
+    operands.map((word) => [word, located(word, setting, false)] as const).filter(([word, path]) => word !== path),
+  );
+  // As in Claude Code, a rule against reading a file binds the file commands, and not what a script opens.
+  const named = operands.map((word) => resolvePath(aliases.get(word) ?? word, cwd));
+  const barred = named.find((path) => !view.mayRead(path) && view.kindOf(path) === "file");
+  if (barred) throw new CommandFailure(`${words[0]}: the active skill disallows reading ${barred}`);
+  const mount = skillFor([...words.map((word) => aliases.get(word) ?? word), streams.inputFile ?? ""], setting);
+  const args: CommandCall = {
+    commands: [words],
+    cwd,
+    skill: mount?.baseDir,
+    aliases: Object.fromEntries(aliases),
+    inputFile: streams.inputFile,
+    outputFile,
+    joinsStreams: streams[1] === streams[2],
+  };
+  const heeded = Object.entries(env).filter(([name]) => /^(?:TZ|TMPDIR|LANG|LC_(?:ALL|COLLATE|CTYPE))$/.test(name));
+  return { skill: mount?.skill, code: COMMAND, args, stdin: streams[0], env: Object.fromEntries(heeded) };
+}
+
+/** A run without the workspace, in which each command stops as soon as it has understood its words. */
+export function rehearsalOf(commands: string[][]): RunRequest {
+  return { code: COMMAND, args: { commands, cwd: WORK, isRehearsal: true } satisfies CommandCall };
+}
+
 type Runnable = Exclude<Program, { kind: "built-in" | "nothing" }>;
 
 export function requestFor(program: Runnable, setting: Setting): RunRequest {
@@ -99,18 +139,9 @@ export function requestFor(program: Runnable, setting: Setting): RunRequest {
 }
 
 function buildRequest(program: Runnable, setting: Setting): RunRequest {
-  const { view, cwd, stdin } = setting;
-  if (program.kind === "command") {
-    const isText = ["echo", "printf"].includes(program.words[0] as string);
-    const words = isText ? program.words : program.words.map((word) => located(word, setting, false));
-    // As in Claude Code, a rule against reading a file binds the file commands, and not what a script opens.
-    const named = isText ? [] : words.slice(1).map((word) => resolvePath(word, cwd));
-    const barred = named.find((path) => !view.mayRead(path) && view.kindOf(path) === "file");
-    if (barred) throw new CommandFailure(`${words[0]}: the active skill disallows reading ${barred}`);
-    const mount = skillFor(words, setting);
-    const args = { words, cwd, skill: mount?.baseDir };
-    return { skill: mount?.skill, code: COMMAND, args, stdin, env: setting.env.TZ ? { TZ: setting.env.TZ } : {} };
-  }
+  if (program.kind === "command") return commandRequest(program.words, setting);
+  const { view, cwd } = setting;
+  const stdin = setting.streams[0];
   const argv = program.argv.map((word) => located(word, setting, true));
   // In the working directory itself, a skill's script gets a copy of what an argument names.
   const ownArgv = program.argv.map((word) => located(word, setting, cwd !== WORK));

@@ -5,6 +5,8 @@ import type { OutputListener, Runner, RunRequest } from "../../contract/types.ts
 import type { Changes } from "../../files/workspace.ts";
 import { remarksOn } from "../../run/remarks.ts";
 import type { FileView } from "../view.ts";
+import type { Program } from "./programs.ts";
+import { rehearsalOf } from "./requests.ts";
 
 export type Sink = Uint8Array[];
 
@@ -13,6 +15,8 @@ export interface Streams {
   0: Uint8Array;
   1: Sink;
   2: Sink;
+  /** The file that stdin is redirected from. */
+  inputFile?: string;
 }
 
 export interface StepOptions {
@@ -29,7 +33,16 @@ export interface StepOptions {
 
 /** As on the command line. */
 const REFUSED = 126;
+/** What a file command exits with when GNU's would have done something that it cannot. Its stderr says what. */
+const UNSUPPORTED = 254;
 const SLICE_MS = 20;
+
+/** How long a `sleep` that succeeded has taken. In the sandbox that time passes at once. */
+function sleptMs([name, ...lengths]: readonly string[]): number {
+  const seconds = (length: string): number =>
+    (Number.parseFloat(length) || 0) * ({ m: 60, h: 3600, d: 86_400 }[length.slice(-1)] ?? 1);
+  return name === "sleep" ? Math.ceil(1000 * lengths.reduce((sum, length) => sum + seconds(length), 0)) : 0;
+}
 
 export class Steps {
   /** What a terminal would have shown. */
@@ -69,17 +82,26 @@ export class Steps {
     this.#options.view.workspace.apply(changes);
   }
 
+  /** Why one of these file commands would be refused, whatever files there are. */
+  async findRefusal(commands: string[][]): Promise<string | undefined> {
+    const { runner, signal } = this.#options;
+    const { exitCode, stderr } = await runner.run({ ...rehearsalOf(commands), signal });
+    return exitCode === UNSUPPORTED ? stderr : undefined;
+  }
+
   /** The exit code. Throws when the line cannot go on. */
-  async run(request: RunRequest, streams: Streams): Promise<number> {
+  async run(request: RunRequest, streams: Streams, program: Program): Promise<number> {
     const { runner, view, signal, listener, timeoutMs: given } = this.#options;
     const left = Math.max(1, Math.round(this.#deadline - performance.now()));
     const timeoutMs = given === undefined ? Math.min(left, runner.limits.timeoutMs) : left;
     const onOutput: OutputListener | undefined =
       listener && ((stream, bytes) => streams[stream === "stdout" ? 1 : 2] === this.output && listener(stream, bytes));
-    const { result, notes, failure } = await view.workspace.step(
-      (files) => runner.run({ ...request, ...files, timeoutMs, signal, onOutput }),
-      this.#options.checkChanges,
-    );
+    const { result, notes, failure } = await view.workspace.step(async (files) => {
+      const result = await runner.run({ ...request, ...files, timeoutMs, signal, onOutput });
+      // No `||` or pipe may take this for the command's answer, and none of its changes are kept.
+      if (program.kind === "command" && result.exitCode === UNSUPPORTED) throw new Error(result.stderr);
+      return result;
+    }, this.#options.checkChanges);
     const { error, exitCode, stdoutBytes, stderrBytes } = result;
     this.#printed += stdoutBytes.length + stderrBytes.length;
     if (exitCode === null || failure) {
@@ -87,6 +109,7 @@ export class Steps {
       this.output.push(stdoutBytes, stderrBytes);
       throw new Error(failure ?? error?.summary ?? error?.message);
     }
+    if (program.kind === "command" && exitCode === 0) view.workspace.passTime(sleptMs(program.words));
     streams[1].push(stdoutBytes);
     streams[2].push(stderrBytes);
     for (const note of [error?.summary, ...remarksOn(result), ...notes]) if (note) this.note(note);

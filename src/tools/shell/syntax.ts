@@ -5,8 +5,8 @@ import { isLiteral, parseShell, wellFormed } from "../../skills/shell.ts";
 
 const PLAIN = new Set([
   ...["Script", "CompoundList", "AndOr", "Subshell", "BraceGroup", "If", "Elif", "Negation", "Time", "FileDescriptor"],
-  ...["HereDocDelimiter", "HereDocBody", "Word", "Literal", "SingleQuoted", "DoubleQuoted", "AnsiCQuoted", "Glob"],
-  ...["SimpleExpansion", "Remove"],
+  ...["HereDocDelimiter", "HereDocBody", "Literal", "SingleQuoted", "DoubleQuoted", "Glob", "SimpleExpansion"],
+  ...["Remove", "Default"],
 ]);
 
 const NAMES: Partial<Record<SyntaxNode["type"], string>> = {
@@ -22,7 +22,9 @@ const NAMES: Partial<Record<SyntaxNode["type"], string>> = {
 
 const MAX_DEPTH = 100;
 
-export const BRACES = /^\{(?:(\d{1,4})\.\.(\d{1,4})|([^{}"'\\$`*?[]*))\}$/;
+/** A range of numbers or of letters, with its step, or else a list. */
+export const BRACES =
+  /^\{(?:(?=-?\d+\.\.-?\d|[a-z]\.\.[a-z]|[A-Z]\.\.[A-Z])(-?\d{1,4}|\w)\.\.(-?\d{1,4}|\w)(?:\.\.(-?\d{1,4}))?|(?=.*,)([^{}"'\\$`]*))\}$/;
 
 export function refuse(reason: string): never {
   throw new Error(reason);
@@ -45,15 +47,23 @@ function isSupported(node: SyntaxNode): boolean {
     case "Redirected":
       return node.redirects.every((redirect) => descriptorOf(redirect) !== 0);
     case "For":
-      return node.wordlist !== undefined;
+      return node.wordlist !== undefined && /^[A-Za-z_]\w*$/.test(node.name.text);
+    case "Word":
+      // In `$a{b,c}`, Bash would make the names `ab` and `ac`.
+      return !node.parts?.some(
+        (part, index) =>
+          part.type === "BraceExpansion" &&
+          /^\$[A-Za-z_]/.test(node.parts?.[index - 1]?.text ?? "") &&
+          /[{,]\w|[{,][,}]\w/.test(node.text.slice(part.pos - node.pos, part.end - node.pos + 1)),
+      );
+    case "AnsiCQuoted":
+      return !node.value.includes("\ufffd") || node.text.includes("\ufffd");
     case "Assignment":
       return !node.index;
     case "BraceExpansion":
       return BRACES.test(node.text);
     case "ParameterExpansion":
       return !node.prefix && !node.index && [undefined, "Default", "Remove"].includes(node.operation?.type);
-    case "Default":
-      return true;
     case "CommandExpansion":
       return node.script !== undefined && Boolean(wellFormed(node.script));
     case "HereDoc":

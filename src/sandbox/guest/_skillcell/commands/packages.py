@@ -7,7 +7,8 @@ from .common import Unsupported, complain, lines_of, parse, read, write_lines
 
 _OPTIONS = (
     "r|requirement= e|editable= U|upgrade q|quiet user system break-system-packages no-deps no-cache-dir pre dev "
-    "force-reinstall no-build-isolation i|index-url= extra-index-url= f|find-links= python= group= optional= format="
+    "no-index force-reinstall no-build-isolation i|index-url= extra-index-url= f|find-links= python= group= "
+    "optional= format="
 )
 _ORDERS = {"==": [0], "===": [0], "!=": [-1, 1], "<": [-1], "<=": [-1, 0], ">": [1], ">=": [0, 1]}
 
@@ -41,7 +42,7 @@ def pip_(args: list[str]) -> None:
         raise Unsupported(f"pip {verb}")
     if "e" in flags:
         raise Unsupported("installing a folder")
-    wanted += [line for path in flags.get("r", []) for line in lines_of(read(path))]
+    wanted += [line for path in flags.get("r", []) for line in lines_of(read(path).decode())]
     absent = []
     for line in wanted:
         requirement, _, marker = line.partition("#")[0].strip("\ufeff \t\r").partition(";")

@@ -1,58 +1,20 @@
 """Commands that scripts in a shell lean on."""
 
+import operator
 import os
 import re
 import time
+from collections.abc import Callable, Iterator
 
-from . import run
-from .common import Unsupported, parse, read, source, write, write_lines
+from . import MODULE_OF, common, run
+from .common import Unsupported, at_most, encode, going_on, last_name, parse, read, source, whole_number, write_lines
 
-_ESCAPES = dict(zip("abefnrtv\\", "\a\b\x1b\f\n\r\t\v\\", strict=True))
-
-
-def unescape(text: str) -> str:
-    def piece(found: re.Match[str]) -> str:
-        if found[3]:
-            return _ESCAPES.get(found[3], found[0])
-        return bytes([int(found[1], 16) if found[1] else int(found[2], 8) % 256]).decode(errors="surrogateescape")
-
-    return re.sub(r"\\(?:x([\da-fA-F]{1,2})|(0?[0-7]{1,3})|(.))", piece, text)
+# The most bytes that xargs and `find -exec` give one command.
+_LINE_BYTES = 128 * 1024
 
 
-def echo_(args: list[str]) -> None:
-    letters = ""
-    while args and re.fullmatch("-[neE]+", args[0]):
-        letters += args.pop(0)
-    text = " ".join(args)
-    write((unescape(text) if "e" in letters else text) + ("" if "n" in letters else "\n"))
-
-
-def printf_(args: list[str]) -> None:
-    if not (args := args[args[:1] == ["--"] :]):
-        raise ValueError("missing format")
-    template, *values = args
-
-    def field(found: re.Match[str]) -> str:
-        if found[1] is None:
-            return unescape(found[0])
-        kind = found[2]
-        if kind == "%":
-            return "%"
-        if kind not in [*"sbdixXofeg"]:
-            raise Unsupported(f"the format {found[0]}")
-        value = values.pop(0) if values else ""
-        if kind in "sb":
-            return f"%{found[1]}s" % (unescape(value) if kind == "b" else value)
-        return found[0] % (float if kind in "feg" else int)(value or 0)
-
-    while True:
-        left = len(values)
-        write(re.sub(r"%([-+ #0-9.]*)(.?)|[^%]+", field, template))
-        if len(values) in (0, left):
-            break
-
-
-def pwd_(_args: list[str]) -> None:
+def pwd_(args: list[str]) -> None:
+    parse(args, "L P")
     write_lines([os.getcwd()])
 
 
@@ -65,64 +27,107 @@ def false_(_args: list[str]) -> int:
 
 
 def basename_(args: list[str]) -> None:
-    path, *suffix = parse(args, "", 1)[1]
-    name = os.path.basename(path.rstrip("/")) or path[:1]
-    write_lines([name.removesuffix("".join(suffix)) or name])
+    path, *suffix = at_most(2, parse(args, "", 1, flags_first=True)[1])
+    write_lines([last_name(path).removesuffix("".join(suffix)) or last_name(path)])
 
 
 def dirname_(args: list[str]) -> None:
-    write_lines(os.path.dirname(path.rstrip("/") or path) or "." for path in parse(args, "", 1)[1])
+    for path in parse(args, "", 1)[1]:
+        write_lines([path.rstrip("/").rpartition("/")[0].rstrip("/") or ("/" if path.startswith("/") else ".")])
 
 
 def realpath_(args: list[str]) -> None:
-    write_lines(os.path.realpath(source(path)) for path in parse(args, "m", 1)[1])
+    flags, paths = parse(args, "m", 1)
+    for path in map(source, paths):
+        with going_on():
+            # Only the last name may be missing.
+            if not path or ("m" not in flags and (os.path.exists(path.rstrip("/")) or not os.path.isdir(_above(path)))):
+                os.stat(path)
+            write_lines([os.path.realpath(path)])
 
 
-def date_(args: list[str]) -> None:
-    flags, rest = parse(["+%F" if arg == "-I" else "+%FT%T%:z" if arg == "-Iseconds" else arg for arg in args], "u|utc")
-    now = time.gmtime() if "u" in flags else time.localtime()
-    template = rest[0] if rest else "+%a %b %e %H:%M:%S %Z %Y"
-    if not template.startswith("+") or re.search(r"%\d*N", template):
-        raise Unsupported(template)
-    zone = time.strftime("%z", now)
-    fixed = {"%s": str(int(time.time())), "%:z": f"{zone[:3]}:{zone[3:]}"} | ({"%Z": "UTC"} if "u" in flags else {})
-    write_lines([time.strftime(re.sub("%:?.", lambda found: fixed.get(found[0], found[0]), template[1:]), now)])
-
-
-def seq_(args: list[str]) -> None:
-    if not 0 < len(args) < 4 or not all(re.fullmatch(r"-?\d+", arg) for arg in args):
-        raise Unsupported("anything but one to three integers")
-    *first, last = map(int, args)
-    start, step = [*first, 1, 1][:2]
-    write_lines(map(str, range(start, last + (1 if step > 0 else -1), step)))
+def _above(path: str) -> str:
+    return os.path.dirname(path.rstrip("/")) or "."
 
 
 def sleep_(args: list[str]) -> None:
-    time.sleep(sum(float(arg.removesuffix("s")) for arg in args))
+    """`src/tools/shell/steps.ts` reads the same lengths, to move a session's clock."""
+    seconds = 0.0
+    for length in parse(args, "", 1)[1]:
+        if not (found := re.fullmatch(r"([0-9]+\.?[0-9]*|\.[0-9]+)([smhd]?)", length)):
+            raise Unsupported(f"the length {length!r}")
+        seconds += float(found[1]) * {"m": 60, "h": 3600, "d": 86400}.get(found[2], 1)
+    time.sleep(seconds)
+
+
+def _integers(compare: Callable[[int, int], bool]) -> Callable[[str, str], bool]:
+    def number(text: str) -> int:
+        if not -(2**63) <= (value := whole_number(text.rstrip(" \t"), None)) < 2**63:
+            raise ValueError(f"{text} is too large")
+        return value
+
+    return lambda left, right: compare(number(left), number(right))
+
+
+def _on_file(check: Callable[[str], bool]) -> Callable[[str], bool]:
+    """A relative path never means the skill's file: a test is mostly for whether something still has to be made."""
+    return lambda path: check(common.aliases.get(path, path))
+
+
+_UNARY: dict[str, Callable[[str], bool]] = {
+    "-z": operator.not_,
+    "-n": bool,
+    "-e": _on_file(os.path.exists),
+    "-f": _on_file(os.path.isfile),
+    "-d": _on_file(os.path.isdir),
+    "-s": _on_file(lambda path: os.path.exists(path) and os.path.getsize(path) > 0),
+    "-r": _on_file(lambda path: os.access(path, os.R_OK)),
+    "-w": _on_file(lambda path: os.access(path, os.W_OK)),
+    "-x": _on_file(lambda path: os.access(path, os.X_OK)),
+}
+_BINARY: dict[str, Callable[[str, str], bool]] = {"=": operator.eq, "==": operator.eq, "!=": operator.ne}
+_BINARY |= {f"-{name}": _integers(getattr(operator, name)) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
 
 
 def _holds(words: list[str]) -> bool:
-    numeric = {"-eq": [0], "-ne": [-1, 1], "-lt": [-1], "-le": [-1, 0], "-gt": [1], "-ge": [0, 1]}
+    """Up to four words are read by their number, as POSIX says, so that an operand may look like an operator."""
     match words:
         case [] | [_]:
             return any(words)
-        case [left, "=" | "==" | "!=" as operator, right]:
-            return (left == right) == (operator != "!=")
-        case [left, operator, right] if operator in numeric:
-            return (int(left) > int(right)) - (int(left) < int(right)) in numeric[operator]
-        case ["-z" | "-n" as operator, text]:
-            return bool(text) == (operator == "-n")
-        case ["-e" | "-r" | "-w" | "-x" | "-f" | "-d" | "-s" as operator, path]:
-            # Only in the workspace: a test is mostly for whether something still has to be made.
-            check = {"-f": os.path.isfile, "-d": os.path.isdir}.get(operator, os.path.exists)
-            return check(path) and (operator != "-s" or os.path.getsize(path) > 0)
-    for joint, combine in (("-o", any), ("-a", all)):
-        if joint in words[1:-1]:
-            at = words.index(joint, 1)
-            return combine([_holds(words[:at]), _holds(words[at + 1 :])])
-    if words[0] == "!":
-        return not _holds(words[1:])
-    raise Unsupported(f"the test {' '.join(words)!r}")
+        case [left, test, right] if test in _BINARY:
+            return _BINARY[test](left, right)
+        case [left, "-a" | "-o" as joint, right]:
+            return (all if joint == "-a" else any)([left, right])
+        case ["!", *rest] if len(rest) < 4:
+            return not _holds(rest)
+        case [test, operand] if test in _UNARY:
+            return _UNARY[test](operand)
+    if len(words) > 3:
+        return _holds_joined(words)
+    raise _failure(words)
+
+
+def _failure(words: list[str]) -> Exception:
+    if any(re.fullmatch("-[abcghkoptuvGLNORS]|-[no]t|-ef|[()<>]", word) for word in words):
+        return Unsupported(f"the test {' '.join(words)!r}")
+    return ValueError(f"{' '.join(words)!r} is not a valid test")
+
+
+def _holds_joined(words: list[str]) -> bool:
+    rest, alternatives = [*words], [True]
+    while rest:
+        negated = False
+        while rest[0] == "!" and len(rest) > 1:
+            negated, rest = not negated, rest[1:]
+        count = 3 if len(rest) > 2 and rest[1] in _BINARY else 2 if len(rest) > 1 and rest[0] in _UNARY else 1
+        joint = rest[count : count + 1]
+        is_unknown = rest[0] in ("!", "(") or (count == 1 and re.fullmatch("-[a-zA-Z]", rest[0]))
+        if is_unknown or joint not in ([], ["-a"], ["-o"]) or len(rest) == count + 1:
+            raise _failure(words)
+        alternatives[-1] &= _holds(rest[:count]) != negated
+        alternatives += [True] * (joint == ["-o"])
+        rest = rest[count + 1 :]
+    return any(alternatives)
 
 
 def test_(args: list[str]) -> int:
@@ -135,23 +140,53 @@ def bracket(args: list[str]) -> int:
     return test_(args[:-1])
 
 
-def xargs_(args: list[str]) -> int:
-    import shlex
+def check_startable(name: str) -> None:
+    if name not in MODULE_OF:
+        raise Unsupported(f"starting {name} from another command")
 
-    count = 0
-    while count < len(args) and args[count].startswith("-"):
-        count += 2 if args[count] in ("-I", "-n") else 1
-    flags, _ = parse(args[:count], "0|null r|no-run-if-empty I= n|max-args=")
-    command = args[count:] or ["echo"]
+
+def batches(command: list[str], items: list[str], most: int = 0) -> Iterator[list[str]]:
+    """The command with as many of the items as fit, until none is left."""
+    room = _LINE_BYTES - sum(len(encode(word)) + 1 for word in command)
+    batch, size = [], 0
+    for item in items:
+        if batch and (len(batch) == most or size + len(encode(item)) + 1 > room):
+            yield command + batch
+            batch, size = [], 0
+        batch.append(item)
+        size += len(encode(item)) + 1
+    if batch:
+        yield command + batch
+
+
+def _items(text: str, by_line: bool) -> list[str]:
+    """Quotes and backslashes hold blanks together. A quote that is left open on its line ends the input."""
+    items, plain = [], r"""[^\n'"\\]""" if by_line else r"""[^ \t\n'"\\]"""
+    quoting = r"""'([^'\n]*)'|"([^"\n]*)"|\\(.?)"""
+    for found in re.finditer(rf"""(?sa)\s*+(?P<item>(?:{plain}|{quoting})*)(?P<open>['"]?)""", text):
+        if found["open"]:
+            common.complain("a quote is not closed (with -0, quotes mean nothing)")
+            break
+        item = re.sub(f"(?s){quoting}", lambda part: part[part.lastindex or 0], found["item"])
+        if item or (found["item"] and found.end() < len(text)):
+            items.append(item)
+    return items
+
+
+def xargs_(args: list[str]) -> int:
+    flags, command = parse(args, "0|null r|no-run-if-empty I= n|max-args=", flags_first=True)
+    command, most = command or ["echo"], whole_number(flags.last("n"), 1) if "n" in flags else 0
+    check_startable(command[0])
+    if "I" in flags and (not flags.last("I") or (most > 1 and flags.latest("I", "n") == "n")):
+        raise Unsupported("this use of -I")
     text = read("-").decode(errors="surrogateescape")
-    split = (
-        text.split("\0") if "0" in flags else map(str.lstrip, text.split("\n")) if "I" in flags else shlex.split(text)
-    )
-    items = [item for item in split if item]
-    if "I" in flags:
-        calls = [[word.replace(flags.last("I"), item) for word in command] for item in items]
+    if "0" in flags:
+        items = text.removesuffix("\0").split("\0") if text else []
     else:
-        size = int(flags.last("n", "0")) or len(items) or 1
-        calls = [command + items[at : at + size] for at in range(0, len(items) or int("r" not in flags), size)]
+        items = [item.partition("\0")[0] for item in _items(text, "I" in flags)]
+    if "I" in flags:
+        calls = [[command[0], *(word.replace(flags.last("I"), item) for word in command[1:])] for item in items]
+    else:
+        calls = [*batches(command, items, most)] or ([] if "r" in flags or common.status else [command])
     codes = [run(call) for call in calls]
-    return 123 if any(codes) else 0
+    return common.status or (123 if any(codes) else 0)

@@ -1,34 +1,89 @@
-"""Commands that show, count and rearrange text."""
+"""Commands that show, count and cut text."""
 
+import binascii
+import os
 import re
+import stat
+from contextlib import suppress
 from io import BytesIO
-from itertools import groupby
+from itertools import islice, takewhile
+from typing import BinaryIO
 
-from .common import Unsupported, all_lines, contents, lines_of, parse, read, write, write_lines
-from .small import unescape
+from . import common
+from .characters import CLASSES
+from .common import (
+    Unsupported,
+    at_most,
+    complain,
+    contents,
+    decode,
+    encode,
+    going_on,
+    lines_of,
+    opened,
+    parse,
+    read,
+    status_of,
+    whole_number,
+    write,
+)
+
+_BLOCK = 1 << 20
+_UNITS = {"": 1, "b": 512, "k": 1 << 10, "K": 1 << 10, "m": 1 << 20, "M": 1 << 20, "G": 1 << 30}
 
 
 def cat_(args: list[str]) -> None:
     flags, paths = parse(args, "n|number")
-    data = b"".join(data for _, data in contents(paths))
-    write(b"".join(b"%6d\t%s" % pair for pair in enumerate(BytesIO(data), 1)) if "n" in flags else data)
+    count, is_mid_line, has_printed = 0, False, False
+    for path in paths or ["-"]:
+        with going_on():
+            data = read(path)
+            if (data or has_printed) and common.is_output(path):
+                complain(f"{path}: input file is output file")
+                continue
+            has_printed |= bool(data)
+            for line in BytesIO(data) if "n" in flags else ():
+                count += not is_mid_line
+                write(line if is_mid_line else b"%6d\t%s" % (count, line))
+                is_mid_line = not line.endswith(b"\n")
+            write(b"" if "n" in flags else data)
+
+
+def _part(file: BinaryIO, is_head: bool, in_bytes: bool, sign: str, count: int) -> bytes:
+    if is_head and sign != "-":
+        # The file may have no end.
+        if in_bytes:
+            blocks = (file.read(min(count - at, _BLOCK)) for at in range(0, count, _BLOCK))
+            return b"".join(takewhile(bool, blocks))
+        return b"".join(islice(file, min(count, 2**31 - 1)))
+    items = file.read() if in_bytes else file.readlines()
+    cut = max(count - 1 if sign == "+" else len(items) - count, 0)
+    kept = items[:cut] if is_head else items[cut:]
+    return kept if isinstance(kept, bytes) else b"".join(kept)
 
 
 def _end(args: list[str], is_head: bool) -> None:
-    args = [
-        f"-n{arg[1:]}" if re.fullmatch(r"-\d+", arg) and args[at - 1 : at] not in (["-n"], ["-c"]) else arg
-        for at, arg in enumerate(args)
-    ]
+    # The old way to give the count holds only in first place, and for tail only with one file.
+    is_alone = len(args) == 1 or (len(args) == 2 and not re.match("-.", args[1]))
+    if args and re.fullmatch("-[0-9]+" if is_head else "[-+][0-9]+", args[0]) and (is_head or is_alone):
+        args = [f"-n{args[0].removeprefix('-')}", *args[1:]]
     flags, paths = parse(args, "n|lines= c|bytes= q|quiet")
-    given = flags.last("c") or flags.last("n", "10")
-    count = int(given)
-    for index, (path, data) in enumerate(contents(paths)):
-        if len(paths) > 1 and "q" not in flags:
-            write(f"{'\n' if index else ''}==> {path} <==\n")
-        items = data if "c" in flags else BytesIO(data).readlines()
-        start = count - 1 if given.startswith("+") else len(items) - abs(count)
-        kept = items[: count or (len(items) if given == "-0" else 0)] if is_head else items[max(start, 0) :]
-        write(kept if isinstance(kept, bytes) else b"".join(kept))
+    unit = flags.latest("n", "c") or "n"
+    if not (given := re.fullmatch("([-+]?)([0-9]+)([bkKmMG]?)", flags.last(unit, "10"))):
+        raise Unsupported(f"the count {flags.last(unit)!r}")
+    is_from_start = not is_head and any(value.startswith("+") for _, value in flags.in_order)
+    sign, count, gap = "+" if is_from_start else given[1], int(given[2]) * _UNITS[given[3]], ""
+    if not is_head and not is_from_start and count == 0:
+        return
+    for path in paths or ["-"]:
+        with going_on():
+            is_folder = stat.S_ISDIR(status_of(path).st_mode)
+            if len(paths) > 1 and "q" not in flags:
+                write(f"{gap}==> {'standard input' if path == '-' else path} <==\n")
+                gap = "\n"
+            if not (is_folder and is_head and sign != "-" and count == 0):
+                with opened(path) as file:
+                    write(_part(file, is_head, unit == "c", sign, count))
 
 
 def head_(args: list[str]) -> None:
@@ -39,151 +94,162 @@ def tail_(args: list[str]) -> None:
     _end(args, is_head=False)
 
 
+def _count_words(data: bytes) -> int:
+    """A character that cannot be printed neither starts a word nor ends one."""
+    text = decode(data)
+    spaces = {ord(char): " " for char in {*text} if CLASSES["space"](char) or char in "\xa0\u2007\u202f\u2060"}
+    unprintable = {ord(char): None for char in {*text} if not CLASSES["print"](char)}
+    return len(text.translate(unprintable | spaces).split())
+
+
 def wc_(args: list[str]) -> None:
     flags, paths = parse(args, "l|lines w|words m|chars c|bytes")
     measures = {
         "l": lambda data: data.count(b"\n"),
-        "w": lambda data: len(data.split()),
-        "m": lambda data: len(data.decode(errors="ignore")),
+        "w": _count_words,
+        "m": lambda data: len(data.decode(errors="ignore") if common.encoding == "utf-8" else data),
         "c": len,
     }
     wanted = [measure for flag, measure in measures.items() if flag in (flags or "lwc")]
-    files = [*contents(paths)]
-    rows = [([measure(data) for measure in wanted], f" {path}" if paths else "") for path, data in files]
+    size, width = 0, 1
+    for path in (paths or ["-"]) if len(wanted) > 1 or len(paths) > 1 else ():
+        with suppress(OSError):
+            is_file = stat.S_ISREG((info := status_of(path)).st_mode)
+            size += info.st_size * is_file
+            width = max(width, len(str(size)), 1 if is_file else 7)
+
+    def show(counts: list[int], label: str) -> None:
+        write(" ".join([*(f"{count:>{width}}" for count in counts), *([label] if paths else [])]) + "\n")
+
+    totals = [0] * len(wanted)
+    for path in paths or ["-"]:
+        with going_on():
+            if os.path.isdir(common.source(path)):
+                complain(f"{path}: Is a directory")
+                data = b""
+            else:
+                data = read(path)
+            counts = [measure(data) for measure in wanted]
+            totals = [*map(sum, zip(totals, counts, strict=True))]
+            show(counts, path)
     if len(paths) > 1:
-        rows.append(([sum(counts[at] for counts, _ in rows) for at in range(len(wanted))], " total"))
-    alone = len(wanted) == 1 and len(paths) < 2
-    width = 1 if alone else len(str(sum(len(data) for _, data in files))) if paths else 7
-    write_lines(" ".join(f"{count:>{width}}" for count in counts) + name for counts, name in rows)
+        show(totals, "total")
 
 
-def sort_(args: list[str]) -> None:
-    flags, paths = parse(args, "r|reverse n|numeric-sort h V u|unique f|ignore-case s k|key= t= o|output=")
-    lines = all_lines(paths)
-    separator = flags.last("t")
-
-    def key_of(line: str, first: int, last: int | None, letters: str) -> object:
-        fields = line.split(separator) if separator else re.findall(r"[ \t]*[^ \t]+|[ \t]+", line)
-        text = separator.join(fields[first - 1 : last])
-        if "V" in letters:
-            return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", text))]
-        if "n" in letters or "h" in letters:
-            number = re.match(r"\s*(-?(?:\d+\.?\d*|\.\d+))([KMGT]?)", text)
-            power = " KMGT".find(number[2]) if number and "h" in letters else 0
-            return float(number[1]) * 1024**power if number else 0.0
-        return text.upper() if "f" in letters else text
-
-    keys = []
-    for spec in flags.get("k", ["1"]):
-        if not (key := re.fullmatch(r"(\d+)([rnhfV]*)(?:,(\d+)([rnhfV]*))?", spec)):
-            raise Unsupported(f"the key {spec}")
-        letters = key[2] + (key[4] or "") or "".join(flag for flag in flags if flag in "rnhfV")
-        keys.append((int(key[1]), int(key[3]) if key[3] else None, letters))
-    if not flags.keys() & {"s", "u"}:
-        lines.sort(reverse="r" in flags)
-    for key in reversed(keys):
-        lines.sort(key=lambda line, key=key: key_of(line, *key), reverse="r" in key[2])  # pyright: ignore
-    if "u" in flags:
-        lines = [next(same) for _, same in groupby(lines, lambda line: [key_of(line, *key) for key in keys])]
-    if "o" not in flags:
-        return write_lines(lines)
-    with open(flags.last("o"), "w", errors="surrogateescape", newline="") as file:
-        file.writelines(f"{line}\n" for line in lines)
-
-
-def uniq_(args: list[str]) -> None:
-    flags, paths = parse(args, "c|count d|repeated u|unique i|ignore-case")
-    if len(paths) > 1:
-        raise Unsupported("an output file")
-    for _, group in groupby(all_lines(paths), str.lower if "i" in flags else None):
-        first, *rest = group
-        if ("u" if rest else "d") not in flags:
-            write(f"{len(rest) + 1:>7} {first}\n" if "c" in flags else f"{first}\n")
+def _positions(spec: str) -> range:
+    found = re.fullmatch("([0-9]*)(-?)([0-9]*)", spec)
+    if found and (found[1] or found[3]):
+        first = int(found[1] or 1)
+        last = int(found[3]) if found[3] else 1 << 62 if found[2] else first
+        if 0 < first <= last:
+            return range(first, last + 1)
+    raise ValueError(f"{spec!r} is no valid range of positions, which are numbered from 1")
 
 
 def cut_(args: list[str]) -> None:
-    flags, paths = parse(args, "d|delimiter= f|fields= c|characters= s")
-    spans = [span.partition("-") for span in (flags.last("f") or flags.last("c")).split(",")]
-    if not all(first or last for first, _, last in spans):
-        raise ValueError("give a list with -f or -c")
-    ranges = [range(int(first or 1), int(last or (1 << 30 if dash else first)) + 1) for first, dash, last in spans]
-    separator = flags.last("d", "\t") if "f" in flags else ""
-    for line in all_lines(paths):
-        if separator in line:
-            parts = enumerate(line.split(separator) if separator else line, 1)
-            write_lines([separator.join(part for at, part in parts if any(at in span for span in ranges))])
-        elif "s" not in flags:
-            write_lines([line])
+    """GNU's -c counts bytes too."""
+    flags, paths = parse(args, "d|delimiter= f|fields= c|b|characters|bytes= s")
+    lists = flags.get("f", []) + flags.get("c", [])
+    if len(lists) != 1 or ("c" in flags and flags.keys() & {"d", "s"}):
+        raise ValueError("give one list, with -f or -c. Only -f goes with -d and -s")
+    ranges = [*map(_positions, re.split("[, \t]", lists[0]))]
+    separator = encode(flags.last("d", "\t")) or b"\0"
+    if any(len(encode(given)) > 1 for given in flags.get("d", [])):
+        raise ValueError("the delimiter must be one character of one byte")
+    if separator == b"\n":
+        raise Unsupported("a line feed as the delimiter")
+    # Ranges that overlap count once, and in the order of the line.
+    slices, end = [], 1
+    for span in sorted(ranges, key=lambda span: span.start):
+        slices.append(slice(max(span.start, end) - 1, span.stop - 1))
+        end = max(end, span.stop)
+    for _, data in contents(paths):
+        for line in lines_of(data):
+            if "c" in flags:
+                write(b"".join(line[part] for part in slices) + b"\n")
+            elif len(fields := line.split(separator)) > 1:
+                write(separator.join(field for part in slices for field in fields[part]) + b"\n")
+            elif "s" not in flags:
+                write(line + b"\n")
+
+
+_CHARACTER = rb"\\[0-3][0-7]{2}|\\[0-7]{1,2}|\\.|."
+_CONTROLS = dict(zip(b"abfnrtv", b"\a\b\f\n\r\t\v", strict=True))
+
+
+def _byte_set(text: str) -> tuple[bytes, dict[int, str]]:
+    """The bytes of one of tr's sets, and its classes by where they start."""
+
+    def byte(written: bytes) -> int:
+        if len(written) == 1:
+            return written[0]
+        return int(written[1:], 8) if written[1] in b"01234567" else _CONTROLS.get(written[1], written[1])
+
+    members, classes = bytearray(), {}
+    item = rb"(?s)\[:(.*?):\]|(\[=.*?=\]|\[(?:%b)\*[^]\\]*\])|(%b)(?:-(%b))?" % (_CHARACTER, _CHARACTER, _CHARACTER)
+    for found in re.finditer(item, encode(text)):
+        if found[2]:
+            raise Unsupported(decode(found[2]))
+        if found[3]:
+            first, last = byte(found[3]), byte(found[4] or found[3])
+            if first > last:
+                raise ValueError(f"the range {decode(found[0])} is backwards")
+            members += bytes(range(first, last + 1))
+        elif (name := decode(found[1])) in CLASSES:
+            classes[len(members)] = name
+            members += bytes(code for code in range(128) if CLASSES[name](chr(code)))
+        else:
+            raise ValueError(f"there is no character class {name!r}")
+    return bytes(members), classes
 
 
 def tr_(args: list[str]) -> None:
-    from .matching import CLASSES
-
-    def expand(text: str) -> bytes:
-        text = re.sub(r"\[:(\w+):\]", lambda found: CLASSES.get(found[1], found[0]), text)
-        data = unescape(text).encode(errors="surrogateescape")
-        return re.sub(rb"(?s)(.)-(.)", lambda span: bytes(range(span[1][0], span[2][0] + 1)), data)
-
-    flags, sets = parse(args, "d|delete s|squeeze-repeats c|complement", 1)
-    first, last = expand(sets[0]), expand(sets[-1])
+    flags, sets = parse(args, "d|delete s|squeeze-repeats c|complement", 1, flags_first=True)
+    at_most(1 if "d" in flags and "s" not in flags else 2, sets)
+    if len(sets) == 1 and ("d" in flags) == ("s" in flags):
+        raise ValueError("missing operand")
+    (first, first_classes), (last, last_classes) = _byte_set(sets[0]), _byte_set(sets[-1])
     if "c" in flags:
         first = bytes(byte for byte in range(256) if byte not in first)
-    data = read("-")
-    if "d" in flags:
-        data = data.translate(None, first)
-    elif len(sets) > 1 and last:
-        data = data.translate(bytes.maketrans(first, last.ljust(len(first), last[-1:])[: len(first)]))
-    elif "s" not in flags:
-        raise ValueError("missing operand")
-    if "s" in flags:
-        data = re.sub(b"([%s])\\1+" % re.escape(last if len(sets) > 1 else first), rb"\1", data)
+    table = None
+    if len(sets) > 1 and "d" not in flags:
+        cases = ("upper", "lower")
+        is_aligned = all(name in cases and first_classes.get(at) in cases for at, name in last_classes.items())
+        if last_classes and ("c" in flags or not is_aligned or (len(first) > len(last) and sets[1].endswith(":]"))):
+            raise Unsupported("a class in the second set, other than to change case,")
+        if (first and not last) or ("c" in flags and first_classes and len({*last}) > 1):
+            raise ValueError("the second set does not fit the first")
+        table = bytes.maketrans(first, last.ljust(len(first), last[-1:] or b" ")[: len(first)])
+    data = read("-").translate(table, first if "d" in flags else b"")
+    if "s" in flags and (squeezed := last if len(sets) > 1 else first):
+        data = re.sub(b"([%s])\\1+" % re.escape(squeezed), rb"\1", data)
     write(data)
 
 
-def diff_(args: list[str]) -> int:
-    import difflib
-
-    flags, paths = parse(args, "u|unified q|brief", 2)
-    old, new = (read(path) for path in paths)
-    if old == new:
-        return 0
-    # A last line without its line feed differs from the same line with one.
-    before, after = (
-        lines_of(data)
-        if data.endswith(b"\n")
-        else [*lines_of(data)[:-1], *(f"{last}\n\\ No newline at end of file" for last in lines_of(data)[-1:])]
-        for data in (old, new)
-    )
-    if "q" in flags or b"\0" in old or b"\0" in new:
-        write(f"{'Files' if 'q' in flags else 'Binary files'} {paths[0]} and {paths[1]} differ\n")
-    elif "u" in flags:
-        write_lines(difflib.unified_diff(before, after, paths[0], paths[1], lineterm=""))
-    else:
-        for kind, a, b, c, d in difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
-            if kind != "equal":
-                left, right = (f"{start + 1},{end}" if end - start > 1 else end for start, end in ((a, b), (c, d)))
-                write(f"{left}{ {'replace': 'c', 'delete': 'd', 'insert': 'a'}[kind] }{right}\n")
-                rule = ["---"] if kind == "replace" else []
-                write_lines([*(f"< {line}" for line in before[a:b]), *rule, *(f"> {line}" for line in after[c:d])])
-    return 1
-
-
 def base64_(args: list[str]) -> None:
-    import binascii
-
     flags, paths = parse(args, "d|decode w|wrap=")
-    for _, data in contents(paths):
-        if "d" in flags:
-            write(binascii.a2b_base64(b"".join(data.split()), strict_mode=True))  # pyright: ignore[reportCallIssue]
+    width = whole_number(flags.last("w", "76"))
+    for _, data in contents(at_most(1, paths)):
+        if "d" not in flags:
+            text = binascii.b2a_base64(data, newline=False)
+            write(b"".join(text[at : at + width] + b"\n" for at in range(0, len(text), width)) if width else text)
             continue
-        text, width = binascii.b2a_base64(data, newline=False), int(flags.last("w", "76"))
-        write(b"".join(text[at : at + width] + b"\n" for at in range(0, len(text), width)) if width else text)
+        # Padding may come in the middle. What can be decoded before a fault is printed.
+        text, at = data.replace(b"\n", b""), 0
+        while at < len(text) and (run := re.compile(rb"([A-Za-z0-9+/]*)(={0,2})").match(text, at)):
+            digits, padding = run[1], -len(run[1]) % 4
+            write(binascii.a2b_base64((digits[:-1] if padding == 3 else digits) + b"=="))
+            at += len(digits) + padding
+            if len(run[2]) < padding or (not padding and at < len(text)):
+                raise ValueError("invalid input")
 
 
 def _digests(algorithm: str, args: list[str]) -> None:
     import hashlib
 
-    write_lines(f"{hashlib.new(algorithm, data).hexdigest()}  {path}" for path, data in contents(parse(args, "")[1]))
+    for path, data in contents(parse(args, "")[1]):
+        shown = path.translate({10: "\\n", 13: "\\r", 92: "\\\\"})
+        write("\\" * (shown != path) + f"{hashlib.new(algorithm, data).hexdigest()}  {shown}\n")
 
 
 def md5sum_(args: list[str]) -> None:

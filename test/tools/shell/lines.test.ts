@@ -1,17 +1,14 @@
 /** A session's shell and file commands, against Bash and GNU's tools. */
 
-import { spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { packagePath } from "../../src/paths.ts";
-import { FILE_COMMANDS } from "../../src/tools/shell/programs.ts";
-import { scratchFolder, writeTree } from "../support.ts";
-import { open } from "./support.ts";
+import { packagePath } from "../../../src/paths.ts";
+import { FILE_COMMANDS } from "../../../src/tools/shell/programs.ts";
+import { scratchFolder } from "../../support.ts";
+import { open } from "../support.ts";
+import { compare, hasGnu } from "./gnu.ts";
 
 const scratch = scratchFolder();
-const hasGnu =
-  spawnSync("bash", ["-c", "ls --version && sed --version && zip -v && unzip -v && python3 -V"]).status === 0;
 
 const files = {
   "a.txt": "pear 3\napple 10\nPear 3\napple 10\nfig 2\n",
@@ -76,6 +73,21 @@ cd d; python3 -m json.tool <<< '{"a":1}'; python3 -m one 1; python3 - a < /dev/n
 echo out > f; echo more >> f; ls absent 2> /dev/null || echo failed >&2 2> /dev/null; : > empty; cat < f
 N=x; cat <<EOF > made↵$N \$N \\ "q" \n $(echo y)↵EOF↵cat <<-'EOF'↵	$N↵	EOF
 python3 - one <<'EOF'↵import sys↵print(sys.argv[1:], sys.stdin.read())↵raise SystemExit(3)↵EOF
+set -u; rm -rf "d/$NOPE"
+echo old > z1; sleep 0.05; echo new > z2; ls -t z1 z2 | tail -n +2 | xargs rm
+mkdir o; cp a.txt d; mv a.txt d/a.txt o
+find . -type f -mmin +60 -delete
+sort a.txt > a.txt; cat < b.csv > b.csv
+if grep zz a.txt | sort; then echo T; else echo F; fi; grep zz a.txt | wc -l && echo yes
+set -o pipefail; grep zz a.txt | wc -l; echo $?; set +o pipefail; false | true
+if false; then echo x; fi; echo $?
+echo ab | sed -E 's/a|ab/X/'; echo abc | sed 's/b*/X/g'; echo 1d | grep -o '[\d]'; echo aab | grep -oE 'a*(ab)?'
+seq 0 0.5 1; printf '%.2f %d\n' 2.675 010
+echo x > absent/f; echo $?
+for n in 1 2; do echo $n; wc -l < log; done > log; { echo a; echo b >&2; echo c; } > both 2> both
+cat a.txt absent b.csv 2>&1 | grep -n absent | cut -c1; grep -r pear . > found; echo $?
+IFS=$'\n'; for f in $(ls); do echo "<$f>"; done; set -a; V=1; python3 -c "import os; print(os.environ['V'])"
+F=$(mktemp -d x.XXX); ls -ld $F | cut -c1-10; rmdir $F; chmod +x a.txt; cp a.txt c; ls -F; head -c 9 /dev/zero | wc -c
 `
   .replaceAll("#{", "${")
   .trim()
@@ -83,27 +95,10 @@ python3 - one <<'EOF'↵import sys↵print(sys.argv[1:], sys.stdin.read())↵rai
   .map((line) => line.replaceAll("↵", "\n"));
 
 test.skipIf(!hasGnu).each(lines)("as in Bash: %s", async (line) => {
-  const cwd = writeTree(mkdtempSync(join(scratch, "w")), files);
-  const env = { PATH: process.env.PATH, LC_ALL: "C", PYTHONDONTWRITEBYTECODE: "1" };
-  const native = spawnSync("bash", ["--norc", "-o", "pipefail", "-c", line], { cwd, env, encoding: "utf8" });
-  const left = readdirSync(cwd, { recursive: true, encoding: "utf8" }).filter((path) =>
-    statSync(join(cwd, path)).isFile(),
-  );
-
-  const session = open({ files });
-  const { text } = await session.bash(`(${line}\n) > /tmp/out 2> /tmp/err; echo $?`);
-  const printed = (name: string) => String(Buffer.from(session.workspace.tmpFiles.get(name) ?? []));
-  expect({
-    stdout: printed("out"),
-    complains: printed("err") !== "" && (native.stderr !== "" || printed("err")),
-    fails: text === "0" ? false : native.status === 0 ? text : true,
-    files: Object.fromEntries(Object.entries(session.files()).filter(([path]) => !path.endsWith("/"))),
-  }).toEqual({
-    stdout: native.stdout,
-    complains: native.stderr !== "",
-    fails: native.status !== 0,
-    files: Object.fromEntries(left.map((path) => [path, readFileSync(join(cwd, path), "utf8")])),
-  });
+  const { ours, gnu, stderr, refusal } = await compare(line, files, open(), scratch);
+  expect(refusal).toBeUndefined();
+  expect(ours).toEqual(gnu);
+  expect(stderr?.ours !== "", stderr?.ours).toBe(stderr?.gnu !== "");
 });
 
 test("the host and the sandbox know the same commands", () => {
@@ -112,9 +107,47 @@ test("the host and the sandbox know the same commands", () => {
   expect(names.sort()).toEqual([...FILE_COMMANDS, "pip"].sort());
 });
 
-test.each(["ls -i", "sed y/a/b/ a.txt", "find . -mtime 1", "date -d yesterday", "echo a | xargs git"])(
-  "%s says that it is not supported, and does not guess",
+test.each([
+  "ls -i",
+  "sed y/a/b/ a.txt",
+  "find . -perm 644",
+  "date -d yesterday",
+  "echo a | xargs git",
+  "grep --color=always a a.txt",
+  "set -n",
+  "python -O d/one.py",
+  "python -W error d/one.py",
+])("%s refuses the whole line, and does not guess", async (line) => {
+  const session = open({ files });
+  const result = await session.bash(`rm b.csv; ${line} 2> /dev/null | wc -l > a.txt || true`);
+  expect(result).toEqual({ isError: true, text: expect.stringMatching(/^Nothing was run.*not supported/) });
+  expect(session.files()).toEqual(files);
+});
+
+test.each(["X=-i; ls $X > a.txt || rm b.csv", "find . -delete -exec ls -i {} +", "echo $SECONDS > a.txt; rm b.csv"])(
+  "%s is refused once that shows, and then changes nothing",
   async (line) => {
-    expect(await open({ files }).bash(line)).toEqual({ isError: true, text: expect.stringContaining("not supported") });
+    const session = open({ files });
+    expect(await session.bash(line)).toEqual({ isError: true, text: expect.stringContaining("not supported") });
+    expect(session.files()).toEqual(files);
   },
 );
+
+test("sleep moves the time that later commands and calls see", async () => {
+  const session = open();
+  await session.bash("touch old; A=$(date +%s); sleep 2h 30; echo > new");
+  const { text } = await session.bash("find . -type f -mmin +120; find . -type f -mmin -9; echo $A; date +%s");
+  const [old, recent, before, after] = text.split("\n");
+  expect([old, recent]).toEqual(["./old", "./new"]);
+  expect(Number(after) - Number(before)).toBeGreaterThanOrEqual(7230);
+});
+
+test("a word that only looks like a path through the skill's name stays as it is", async () => {
+  const { text } = await open().bash("echo a.csv | sed s/csv/text/; mkdir -p out/text/scripts; find out");
+  expect(text).toBe("a.text\nout\nout/text\nout/text/scripts");
+});
+
+test("output to a file that has moved is not lost", async () => {
+  const result = await open().bash("{ mv log old; echo kept; } > log");
+  expect(result).toEqual({ isError: true, text: expect.stringMatching(/^kept\n.*log was moved or removed/) });
+});
