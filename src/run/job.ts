@@ -7,6 +7,7 @@ import { holdsSecrets } from "../files/private.ts";
 import { type Admitted, applyGrant } from "../policy/admission.ts";
 import type { FoundSkill, Run } from "./platform.ts";
 import { addPlugin } from "./plugin.ts";
+import { isReplay } from "./replay.ts";
 import type { Inputs } from "./request.ts";
 import type { Target } from "./target.ts";
 
@@ -46,7 +47,9 @@ export function admit({ request, platform, limits, options }: Run, job: Job, { g
   const { functions = {} } = options;
   const beforeEffect = (): Promise<void> | undefined => platform.beforeEffect?.(request, "sandbox");
   const hasPythonPath = Boolean(job.env.PYTHONPATH);
-  const admitted = applyGrant(job, request, { grant, functions, limits, digest, openTransport, beforeEffect });
+  // A queue's job pins as much as a replay does, but it always has `fileTimes`.
+  const instant = options.deterministic === true || (isReplay(request) && !request.fileTimes);
+  const admitted = applyGrant(job, request, { grant, functions, limits, digest, openTransport, beforeEffect, instant });
   // Otherwise a request's own module would run as the script, and read what `code` may not.
   if (hasPythonPath && owner) job.sealed ||= holdsSecrets(owner.source);
   return admitted;

@@ -23,6 +23,8 @@ export interface BrokerOptions {
   digest(bytes: Uint8Array): string;
   /** With it, nothing is sent or called. */
   replayed: readonly unknown[] | undefined;
+  /** Live answers take no time on the guest's clock, so that the same answers give the same bytes. */
+  instant: boolean;
   /** Awaited before the run's first request or call. If it throws, there is none. */
   beforeEffect(): Promise<void> | undefined;
 }
@@ -55,6 +57,8 @@ export class Broker {
   readonly #options: BrokerOptions;
   readonly #ending = new AbortController();
   readonly #spent = { httpRequests: 0, httpBytes: 0, functionCalls: 0, functionBytes: 0, questions: 0 };
+  /** The guest is told only of whole milliseconds. The rest is added to the next answer's time. */
+  #untoldMs = 0;
   #watched: AbortSignal | undefined;
   #transport: Promise<Transport> | undefined;
 
@@ -167,8 +171,13 @@ export class Broker {
     if (signal.aborted) return { kind: "aborted" };
     this.#acted ||= errand.effect;
     note(this.#used, errand.uses);
+    const began = performance.now();
     const reply = await errand.perform(maxBytes);
-    return signal.aborted ? { kind: "aborted" } : reply;
+    if (signal.aborted) return { kind: "aborted" };
+    if (!this.#options.instant) this.#untoldMs += performance.now() - began;
+    const tookMs = Math.floor(this.#untoldMs);
+    this.#untoldMs -= tookMs;
+    return tookMs > 0 ? { ...reply, tookMs } : reply;
   }
 
   #recall(replayed: readonly unknown[], asked: string, digest: string): Reply | Ending {

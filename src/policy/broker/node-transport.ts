@@ -2,16 +2,18 @@ import { setMaxListeners } from "node:events";
 import type { Socket } from "node:net";
 import { promisify } from "node:util";
 import { brotliDecompress, gunzip, inflate, inflateRaw } from "node:zlib";
-import Client from "undici/lib/dispatcher/client.js";
 import { createGuard, type Network, startTls } from "../guard.ts";
 import { authorityOf, type HostRule } from "../hosts.ts";
+import type { HttpProxy } from "../proxy.ts";
+import { failure, ResponseReader } from "./response-reader.ts";
 import { type HttpRequest, originOf, TooLarge, type Transport } from "./transport.ts";
-import type { Header, Reply } from "./wire.ts";
+import { type Header, type Reply, valuesOf } from "./wire.ts";
 
 /** With a wildcard a script could take thousands of the host's descriptors. One that is closed is opened again. */
-const MAX_UNUSED = 16;
-
-const timedOut = (): Error => Object.assign(new Error("timed out"), { code: "TIMEOUT" });
+const MAX_IDLE = 16;
+/** Under the five seconds after which common servers close a connection that has carried a request. */
+const IDLE_MS = 4000;
+const WITH_BODY = /^(?:POST|PUT|PATCH|QUERY|PROPFIND|PROPPATCH)$/;
 
 const decoders = new Map([
   ["gzip", gunzip],
@@ -23,13 +25,9 @@ const decoders = new Map([
 /** Connections belong to one run, so that none made under one grant serves another. */
 export function nodeTransport(rules: readonly HostRule[], signal: AbortSignal, network?: Network): Transport {
   const guard = createGuard(rules, network);
-  const clients = new Map<string, Client>();
-  /** Connections that a script has opened and not yet used. */
-  const opened = new Map<string, Socket>();
+  /** By origin, oldest first. */
+  const idle = new Map<string, { socket: Socket; discard(): void; timer: NodeJS.Timeout | undefined }>();
   setMaxListeners(0, signal);
-  signal.addEventListener("abort", () => {
-    for (const client of clients.values()) client.destroy(() => {});
-  });
 
   async function open(target: HostRule, timeoutMs?: number): Promise<Socket> {
     const attempt = new AbortController();
@@ -42,7 +40,7 @@ export function nodeTransport(rules: readonly HostRule[], signal: AbortSignal, n
     try {
       // A look-up cannot be aborted, only left behind.
       return await new Promise<Socket>((resolve, reject) => {
-        if (timeoutMs !== undefined) timer = setTimeout(() => reject(timedOut()), timeoutMs);
+        if (timeoutMs !== undefined) timer = setTimeout(() => reject(failure("TIMEOUT")), timeoutMs);
         secured.then(resolve, reject);
       });
     } catch (error) {
@@ -53,72 +51,43 @@ export function nodeTransport(rules: readonly HostRule[], signal: AbortSignal, n
     }
   }
 
-  function clientFor(target: HostRule): Client {
-    const origin = originOf(target);
-    const client =
-      clients.get(origin) ??
-      new Client(origin, {
-        headersTimeout: 0,
-        bodyTimeout: 0,
-        maxHeaderSize: 128 * 1024,
-        connect(_options, done) {
-          const ready = opened.get(origin);
-          opened.delete(origin);
-          (ready?.writable ? Promise.resolve(ready) : open(target)).then(
-            (socket) => done(null, socket),
-            (error) => done(error, null),
-          );
-        },
-      });
-    clients.set(origin, client);
-    return client;
+  /** Keeps a connection for the next request to its origin. Anything that the server sends meanwhile ends it. */
+  function keep(origin: string, socket: Socket, idleMs?: number): void {
+    const discard = (): void => void socket.destroy();
+    const timer = idleMs === undefined ? undefined : setTimeout(discard, idleMs).unref();
+    socket.on("data", discard);
+    take(origin)?.destroy();
+    idle.set(origin, { socket, discard, timer });
+    for (const oldest of idle.keys()) if (idle.size > MAX_IDLE) take(oldest)?.destroy();
   }
 
-  function send({ target, method, path, headers, body, close, timeoutMs }: HttpRequest, max: number): Promise<Reply> {
-    const proxy = guard.forwarder(target);
-    const client = clientFor(target);
-    const options = {
-      method,
-      path: proxy ? `http://${authorityOf(target)}${path}` : path,
-      headers: [...headers, ...Object.entries(proxy?.headers ?? {})].flat(),
-      body,
-      reset: close,
-      idempotent: false,
-    };
-    return new Promise((resolve, reject) => {
-      let head: Reply | undefined;
-      let size = 0;
-      const chunks: Buffer[] = [];
-      const giveUp = (): void => {
-        clients.delete(originOf(target));
-        client.destroy(timedOut(), () => {});
-      };
-      const timer = timeoutMs === undefined ? undefined : setTimeout(giveUp, timeoutMs);
-      client.dispatch(options, {
-        onRequestStart() {},
-        onResponseStart({ rawHeaders }, status, _headers, reason = "") {
-          timer?.refresh();
-          const raw = (rawHeaders as Buffer[]).map((bytes) => bytes.toString("latin1"));
-          const pairs = raw.flatMap((name, index): Header[] => (index % 2 ? [] : [[name, raw[index + 1] ?? ""]]));
-          if (status >= 200) head = { status, reason: Buffer.from(reason).toString("latin1"), headers: pairs };
-        },
-        onResponseData(controller, chunk) {
-          timer?.refresh();
-          size += chunk.length;
-          if (size > max) controller.abort(new TooLarge());
-          else chunks.push(chunk);
-        },
-        onResponseEnd() {
-          clearTimeout(timer);
-          resolve({ ...head, body: Buffer.concat(chunks) });
-        },
-        onResponseError(_controller, error: NodeJS.ErrnoException) {
-          clearTimeout(timer);
-          if (!head || error instanceof TooLarge) reject(error);
-          else resolve({ ...head, error: error.code ?? "EPROTO", body: Buffer.concat(chunks) });
-        },
-      });
-    });
+  function take(origin: string): Socket | undefined {
+    const kept = idle.get(origin);
+    if (!kept) return undefined;
+    const { socket, discard, timer } = kept;
+    idle.delete(origin);
+    clearTimeout(timer);
+    return socket.writable && socket.readable ? socket.off("data", discard) : void discard();
+  }
+
+  async function send(request: HttpRequest, maxBytes: number): Promise<Reply> {
+    const { target, method, body, timeoutMs } = request;
+    // A server that ignored a body which it did not expect would read that as another request, which nobody has checked.
+    const close = request.close || (body.length > 0 && !WITH_BODY.test(method));
+    const head = headOf({ ...request, close }, guard.forwarder(target));
+    const socket = take(originOf(target)) ?? (await open(target, timeoutMs));
+    const reader = new ResponseReader(method, maxBytes);
+    try {
+      await exchange(socket, [head, body], reader, timeoutMs);
+    } catch (error) {
+      socket.destroy();
+      if (!reader.head || error instanceof TooLarge) throw error;
+      return { ...reader.head, error: (error as NodeJS.ErrnoException).code ?? "EPROTO", body: reader.body };
+    }
+    // A server may answer before it has read the request, or send a body in answer to HEAD.
+    if (close || !reader.reusable || socket.writableLength > 0 || method === "HEAD") socket.destroy();
+    else keep(originOf(target), socket, idleMsFor(reader.head?.headers ?? []));
+    return { ...reader.head, body: reader.body };
   }
 
   return {
@@ -127,14 +96,7 @@ export function nodeTransport(rules: readonly HostRule[], signal: AbortSignal, n
 
     async connect(target, timeoutMs) {
       const origin = originOf(target);
-      if (!opened.get(origin)?.writable && !clients.get(origin)?.stats.connected) {
-        opened.set(origin, await open(target, timeoutMs));
-      }
-      for (const [oldest, socket] of opened) {
-        if (opened.size <= MAX_UNUSED) break;
-        opened.delete(oldest);
-        socket.destroy();
-      }
+      if (!idle.get(origin)?.socket.writable) keep(origin, await open(target, timeoutMs));
       return {};
     },
 
@@ -147,4 +109,49 @@ export function nodeTransport(rules: readonly HostRule[], signal: AbortSignal, n
       });
     },
   };
+}
+
+/** `wire.ts` has checked that no part of a request holds a line break. */
+function headOf({ target, method, path, headers, body, close }: HttpRequest, proxy: HttpProxy | undefined): Buffer {
+  const lines = [
+    `${method} ${proxy ? `http://${authorityOf(target)}` : ""}${path} HTTP/1.1`,
+    `Host: ${authorityOf(target)}`,
+    `Connection: ${close ? "close" : "keep-alive"}`,
+    ...[...headers, ...Object.entries(proxy?.headers ?? {})].map(([name, value]) => `${name}: ${value}`),
+    ...(body.length > 0 || WITH_BODY.test(method) ? [`Content-Length: ${body.length}`] : []),
+  ];
+  return Buffer.from(`${lines.join("\r\n")}\r\n\r\n`, "latin1");
+}
+
+/** Resolves when `reader` has a whole response. `timeoutMs` is the longest silence. */
+function exchange(socket: Socket, parts: Uint8Array[], reader: ResponseReader, timeoutMs?: number): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const finish = (error?: unknown): void => {
+      clearTimeout(timer);
+      socket.off("data", feed).off("end", feed).off("error", finish).off("close", closed);
+      if (error) reject(error);
+      else resolve();
+    };
+    const feed = (bytes?: Buffer): void => {
+      timer?.refresh();
+      try {
+        if (reader.feed(bytes)) finish();
+      } catch (error) {
+        finish(error);
+      }
+    };
+    const closed = (): void => finish(failure("CLOSED"));
+    const timer = timeoutMs === undefined ? undefined : setTimeout(finish, timeoutMs, failure("TIMEOUT"));
+    if (socket.destroyed) return closed();
+    socket.on("data", feed).on("end", feed).on("error", finish).on("close", closed);
+    socket.cork();
+    for (const part of parts) socket.write(part);
+    socket.uncork();
+  });
+}
+
+/** A request that meets the server's closing of the connection fails, and cannot be sent again. So we close first. */
+function idleMsFor(headers: readonly Header[]): number {
+  const seconds = /\btimeout=(\d{1,3})\b/i.exec(valuesOf(headers, "keep-alive").join())?.[1];
+  return seconds ? Math.max(1000 * Number(seconds) - 2000, 0) : IDLE_MS;
 }

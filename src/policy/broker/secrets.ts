@@ -90,9 +90,16 @@ function* scrubHead(reply: Reply, scrub: Scrub): Search<Reply & { headers: Heade
     const clean = yield* scrub(bytes);
     return clean === bytes ? text : Array.from(clean, (byte) => String.fromCharCode(byte)).join("");
   }
+  /** A server may fold a header in the middle of a secret, and a fold is read as a space. */
+  function* scrubValue(value: string): Search<string> {
+    const clean = yield* scrubText(value);
+    const joined = clean.replaceAll(" ", "");
+    const cleanJoined = joined === clean ? joined : yield* scrubText(joined);
+    return cleanJoined === joined ? clean : cleanJoined;
+  }
   const headers: Header[] = [];
-  for (const [name, value] of reply.headers ?? []) headers.push([yield* scrubText(name), yield* scrubText(value)]);
-  return { ...reply, headers, reason: yield* scrubText(reply.reason ?? "") };
+  for (const [name, value] of reply.headers ?? []) headers.push([yield* scrubText(name), yield* scrubValue(value)]);
+  return { ...reply, headers, reason: yield* scrubValue(reply.reason ?? "") };
 }
 
 async function scrubReply(

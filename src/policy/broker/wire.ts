@@ -11,6 +11,8 @@ const token = z.string().check(z.regex(/^[\w!#$%&'*+.^`|~-]+$/));
 /** Each character stands for one byte. */
 const line = z.string().check(z.regex(/^[\t\x20-\x7e\x80-\xff]*$/));
 const headers = z.array(z.tuple([token, line]));
+/** In an answer. Python's clients take more than tokens. */
+export const FIELD_NAME = /^[\x21-\x39\x3b-\x7e]+$/;
 const milliseconds = z.optional(z.int().check(z.gte(0), z.lte(2 ** 30)));
 const host = z.string().check(z.maxLength(255));
 const scheme = z.enum(["http", "https"]);
@@ -49,7 +51,9 @@ export const answerHead = z.partial(
     blind: z.boolean(),
     status: z.int().check(z.gte(200), z.lte(999)),
     reason: line,
-    headers,
+    headers: z.array(z.tuple([z.string().check(z.regex(FIELD_NAME)), line])),
+    /** How long the answer took. The guest moves its clock by that. */
+    tookMs: milliseconds,
   }),
 );
 

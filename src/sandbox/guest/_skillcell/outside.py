@@ -4,10 +4,10 @@ import json.encoder
 import time
 from typing import Any
 
-from . import host
+from . import host, threads
 
-# How long the script had slept when it last asked.
-_slept: float | None = None
+# How much of the time that the script is asleep has also passed for the host.
+_spent: float | None = None
 
 
 # What `json.dumps` and `json.loads` do around these two costs more than a small value does.
@@ -30,21 +30,33 @@ def _time_asleep() -> float:
 
 
 def ask(kind: str, head: dict[str, Any], body: bytes = b"") -> tuple[dict[str, Any], bytes]:
-    """Sleep takes no time here, but a script that backs off or polls means the other side to see the pause."""
-    global _slept
+    """Return the answer, once the clock has moved by the time that it took."""
+    answer, body, seconds = ask_ahead(kind, head, body)
+    wait(seconds)
+    return answer, body
+
+
+def ask_ahead(kind: str, head: dict[str, Any], body: bytes = b"") -> tuple[dict[str, Any], bytes, float]:
+    """Return the answer at once, with the seconds that it took, which the caller must let pass."""
+    global _spent
     now = _time_asleep()
-    if _slept is not None and now - _slept >= 0.001:
-        head["pauseMs"] = milliseconds(now - _slept)
-    _slept = now
+    # Sleep takes no time here, but a script that backs off or polls means the other side to see the pause.
+    if _spent is not None and now - _spent >= 0.001:
+        head["pauseMs"] = milliseconds(now - _spent)
     line, _, rest = host.ask(kind, b"%b\n%b" % (encode(head), body)).partition(b"\n")
-    return decode(line), rest
+    answer = decode(line)
+    # A timeout takes its time even where answers take none.
+    timed_out = answer.get("error") == "TIMEOUT"
+    seconds = max(answer.get("tookMs", 0), head.get("timeoutMs", 0) if timed_out else 0) / 1000
+    _spent = max(_spent or 0.0, now + seconds)
+    return answer, rest, seconds
+
+
+def wait(seconds: float) -> None:
+    """Other threads run meanwhile. This is not `time.sleep`, which a script may have replaced."""
+    if seconds:
+        threads.sleep(None, seconds)
 
 
 def milliseconds(seconds: float) -> int:
     return min(round(seconds * 1000), 2**30)
-
-
-def waited(seconds: float) -> None:
-    """The host has spent this time already."""
-    global _slept
-    _slept = (_slept or 0.0) + seconds

@@ -4,7 +4,6 @@ import errno
 import io
 import os
 import sys
-import time
 from typing import Any
 
 from .. import outside
@@ -25,24 +24,23 @@ class Connection:
         self._then: OSError | bool = False
         self._pipe: tuple[int, int] | None = None
         self._signalled = False
+        # Whether the answer is held back from an event loop until its time has passed.
         self._stalled = False
-        head, _ = self._ask({"op": "connect"} | ({"scheme": scheme} if scheme else {}), timeout)
+        head, _, seconds = self._ask({"op": "connect"} | ({"scheme": scheme} if scheme else {}), timeout)
+        # An event loop's other tasks would go on meanwhile, so there the time is added to the first answer's.
+        self._owed = seconds if timeout == 0 and running_loop() and "error" not in head else 0.0
+        outside.wait(seconds - self._owed)
         # A browser finds out only by sending, and clients expect a connection to fail no later than that.
         self._blind = head.get("blind", False)
         self._tls_error: str = head.get("error", "")
         if (error := errors.error_in(head)) and not errors.is_tls(self._tls_error):
             raise error
 
-    def _ask(self, question: dict[str, Any], timeout: float | None, body: Any = b"") -> tuple[dict[str, Any], bytes]:
+    def _ask(self, question: dict[str, Any], timeout: float | None, body: Any = b"") -> tuple[Any, bytes, float]:
         question["host"], question["port"] = self.address
         if timeout:
             question["timeoutMs"] = outside.milliseconds(timeout)
-        head, body = outside.ask("http", question, body)
-        if timeout and head.get("error") == "TIMEOUT":
-            outside.waited(timeout)
-            if not running_loop():
-                time.sleep(timeout)
-        return head, body
+        return outside.ask_ahead("http", question, body)
 
     def refuse(self) -> OSError:
         return errors.refuse("tcp://{}:{}".format(*self.address))
@@ -71,13 +69,15 @@ class Connection:
         if not self._unread and not self._then and self._requests.complete:
             self._exchange(timeout)
         try:
+            if self._stalled and timeout == 0:
+                raise BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
             if self._unread:
                 count = self._answer.readinto(buffer)
                 self._unread -= count
                 return count
             if self._then is True:
                 return 0
-            if self._then and not self._stalled:
+            if self._then:
                 raise self._then
             if timeout == 0:
                 raise BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
@@ -91,14 +91,17 @@ class Connection:
         question = {"op": "request", "scheme": self._scheme, "method": method, "path": path, "headers": headers}
         loop = running_loop() if timeout == 0 else None
         timeout = _patience(loop) if loop else timeout
-        head, body = self._ask(question, timeout, body)
+        head, body, seconds = self._ask(question, timeout, body)
+        seconds, self._owed = seconds + self._owed, 0.0
+        if not loop:
+            outside.wait(seconds)
+        elif seconds:
+            self._stalled = True
+            # After a timeout, the client's own timer is to fire first.
+            loop.call_later(seconds + (0.001 if head.get("error") == "TIMEOUT" else 0), self._resume)
         message, open_ended = messages.response(method, head, body) if "status" in head else (b"", False)
         self._answer, self._unread = io.BytesIO(message), len(message)
         self._then = head.get("error") in errors.CLOSED or errors.error_in(head) or open_ended
-        if loop and timeout and head.get("error") == "TIMEOUT":
-            # The client's own timer is to fire first.
-            self._stalled = True
-            loop.call_later(timeout + 0.001, self._resume)
 
     def _resume(self) -> None:
         self._stalled = False
@@ -112,7 +115,7 @@ class Connection:
         return self._pipe[0]
 
     def _signal(self) -> None:
-        readable = bool(self._unread or self._requests.complete or (self._then and not self._stalled))
+        readable = not self._stalled and bool(self._unread or self._requests.complete or self._then)
         if self._pipe and readable != self._signalled:
             self._signalled = readable
             if readable:

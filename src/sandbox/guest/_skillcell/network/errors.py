@@ -27,8 +27,9 @@ _LOOKUPS = {
     "EAI_AGAIN": (-3, "Temporary failure in name resolution"),
     "NO_DNS": (-4, "A browser cannot look a name up"),
 }
-# The other side closed the connection, which a client learns by reading nothing.
-CLOSED = ("UND_ERR_SOCKET", "UND_ERR_RES_CONTENT_LENGTH_MISMATCH")
+# The other side closed the connection, which a client learns by reading nothing. Journals of earlier versions have the
+# last two codes.
+CLOSED = ("CLOSED", "UND_ERR_SOCKET", "UND_ERR_RES_CONTENT_LENGTH_MISMATCH")
 
 
 def refuse(target: str = "") -> OSError:

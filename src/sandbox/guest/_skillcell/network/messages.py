@@ -87,7 +87,7 @@ def response(method: str, head: dict[str, Any], body: bytes) -> tuple[bytes, boo
     elif "chunked" in (_value(headers, "transfer-encoding") or "").lower():
         parts = [b"%x\r\n" % len(body), body, b"\r\n"] if body else []
         parts += [b"0\r\n\r\n"] if whole else []
-    elif _value(headers, "content-length") is None:
+    elif not _value(headers, "content-length"):
         open_ended = True
     elif whole:
         headers = [(name, len(body) if name.lower() == "content-length" else value) for name, value in headers]

@@ -69,7 +69,9 @@ def _grant_for(name: str, port: int, scheme: str) -> str:
 def _resolve(name: str) -> list[str]:
     if not host.granted:
         raise _socket.gaierror(-2, errors.refuse(name).strerror)
-    head, _ = outside.ask("http", {"op": "resolve", "host": name})
+    head, _, seconds = outside.ask_ahead("http", {"op": "resolve", "host": name})
+    # An event loop makes its look-ups side by side, so they must not add up.
+    outside.wait(0 if running_loop() else seconds)
     if error := errors.error_in(head):
         raise _socket.gaierror(-2, error.strerror) if "refused" in head else error
     _names.update(dict.fromkeys(head["addresses"], name))

@@ -1,0 +1,57 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { GET, granting, serve } from "./support.ts";
+
+async function slowly(source: string, options = {}) {
+  const { origin, port, seen } = await serve((_request, response) => sleep(50).then(() => response.end("hello")));
+  const entry = { network: [origin], functions: ["slow"] };
+  const start = `${GET}import asyncio, time\nfrom skillcell import host\nurl, port, began = "${origin}", ${port}, time.time()\n`;
+  return { seen, ...(await granting(entry, start + source, { functions: { slow: () => sleep(50) }, ...options })) };
+}
+
+test.for(["get(url)", "host.slow()"])("a loop that polls with %s ends, and replays", async (poll) => {
+  const { run } = await slowly(
+    `while time.time() - began < 0.3: ${poll}\nprint(time.time(), time.process_time() < 0.1)`,
+  );
+  const first = await run();
+  expect(first.stdout).toMatch(/ True\n$/);
+  expect(first.replay.journal.length).toBeLessThanOrEqual(14);
+  expect((await run(JSON.parse(JSON.stringify(first.replay)))).stdout).toBe(first.stdout);
+});
+
+const ELAPSED = "get(url)\nhost.slow()\nprint(time.time() - began)";
+
+test("answers take no time for a deterministic runner, a pinned request, or a journal that records none", async () => {
+  const { run } = await slowly(ELAPSED);
+  const { replay, stdout } = await run();
+  expect(Number(stdout)).toBeGreaterThan(0.095);
+  const journal = replay.journal.map(({ answer: { tookMs: _, ...answer }, ...rest }) => ({ ...rest, answer }));
+  const fixed = await slowly(ELAPSED, { deterministic: true });
+  const { now, entropy } = replay;
+  for (const result of [await run({ ...replay, journal }), await run({ now, entropy }), await fixed.run()]) {
+    expect(Number(result.stdout)).toBeLessThan(0.05);
+    expect(JSON.stringify(result.replay.journal)).not.toContain("tookMs");
+  }
+});
+
+test("an event loop's requests take their time side by side, and its timeouts can end one", async () => {
+  const { run } = await slowly(`async def fetch():
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    writer.write(b"GET / HTTP/1.1\\r\\n\\r\\n")
+    await reader.readuntil(b"hello")
+    writer.close()
+async def main():
+    await asyncio.gather(*(fetch() for _ in range(5)))
+    print(round(time.time() - began))
+    await asyncio.wait_for(fetch(), 0.01)
+asyncio.run(main())`);
+  const { replay } = await run();
+  const journal = replay.journal.map((entry) => ({
+    ...entry,
+    answer: { ...entry.answer, tookMs: entry.answer.status ? 2000 : 1000 },
+  }));
+  expect(await run({ ...replay, journal })).toMatchObject({
+    stdout: "3\n",
+    error: { exception: { type: "TimeoutError" } },
+  });
+});
