@@ -144,6 +144,17 @@ print(state)`,
     "3\n",
   ),
   everywhere(
+    "threads that wait at the recursion limit",
+    `${together}def deeper():
+    time.sleep(1e-6)
+    deeper()
+def job():
+    try: deeper()
+    except RecursionError: sys.stdout.write("deep\\n")
+together(job, job)`,
+    "deep\ndeep\n",
+  ),
+  everywhere(
     "a signal's handler runs on the main thread",
     `${imports}import signal
 def late(*_): raise TimeoutError(threading.current_thread().name)

@@ -17,11 +17,14 @@ from typing import Any, NoReturn
 
 from .. import threads
 from . import calls, fibers, interpreter, signals
+from .interpreter import CALLS_LEFT, words
 
 # How late a thread may run, in seconds, as it could on any busy machine.
 SLACK = 0.01
 # How often a pool's task may sleep while it keeps the main thread back, before it is taken to be waiting for that.
 _MAX_NAPS = 1000
+# The calls that the scheduler may make past the recursion limit, since it cannot be stopped halfway.
+_HEADROOM = 40
 _acquire_natively = _thread.LockType.acquire
 
 type Timer = tuple[float, int, Thread]
@@ -81,6 +84,7 @@ def start(function: Callable[[], object], handle: threads.Handle, daemon: bool) 
 
 def _serve() -> NoReturn:
     """The body of every fiber but the main one. When its thread has ended, it is kept for another."""
+    words[CALLS_LEFT] += _HEADROOM
     _leave()
     while True:
         me = current
@@ -212,6 +216,7 @@ def _enter() -> None:
         refuse()
     busy, _collecting, turn_is_over = True, gc.isenabled(), False
     gc.disable()
+    words[CALLS_LEFT] = words[CALLS_LEFT] + _HEADROOM & 0xFFFFFFFF
 
 
 def _leave() -> None:
@@ -219,6 +224,7 @@ def _leave() -> None:
     busy = False
     if _collecting:
         gc.enable()
+    words[CALLS_LEFT] = words[CALLS_LEFT] - _HEADROOM & 0xFFFFFFFF
 
 
 def _run_others(in_order: bool = False) -> None:
