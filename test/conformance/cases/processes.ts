@@ -117,6 +117,16 @@ except EOFError: print("end")`,
     ),
     "0\n1\nend\n",
   ),
+  everywhere(
+    "a task that waits for good holds up only its own worker",
+    script(
+      "def wait(event): event.wait()",
+      `with mp.Manager() as manager, mp.Pool(2) as pool:
+    pool.apply_async(wait, [event := manager.Event()])
+    print(pool.apply(abs, [-1]))`,
+    ),
+    "1\n",
+  ),
   sandboxed(
     "a process's wait times out when it should",
     script(

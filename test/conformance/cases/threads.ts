@@ -195,6 +195,20 @@ with ThreadPoolExecutor(3) as pool:
     "[True, None]\n1\n[0.09, 0.03, 0.06, 0.05]\n",
   ),
   sandboxed(
+    "pending threads can be run without moving the clock, and live on",
+    `${imports}from _skillcell.threads import run_pending
+jobs, start = queue.Queue(), time.monotonic()
+def work():
+    while True: print(jobs.get())
+Thread(target=work, daemon=True).start()
+Timer(60, print, ["timer"]).start()
+for n in range(2):
+    jobs.put(n)
+    run_pending()
+    print("ran", time.monotonic() - start < 1)`,
+    "0\nran True\n1\nran True\ntimer\n",
+  ),
+  sandboxed(
     "sleeps overlap, and end in order",
     `${pools}import asyncio
 start = time.monotonic()

@@ -4,7 +4,7 @@ import functools
 import itertools
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import Any
 
@@ -13,22 +13,22 @@ from .builtin import no_process
 
 
 def futures(module: Any) -> None:
-    """Finished futures come back in the order in which they were made."""
+    """Futures that have already finished come back in the order in which they were made."""
     numbers = itertools.count()
-    initialize, unordered = module.Future.__init__, module.as_completed
+    initialize, take_from_end = module.Future.__init__, module._yield_finished_futures
 
     def __init__(self: Any) -> None:
         initialize(self)
         self._number = next(numbers)
 
-    def as_completed(fs: Iterable[Any], timeout: float | None = None) -> Iterator[Any]:
-        distinct = set(fs)
-        finished = {future for future in distinct if future.done()}
-        yield from sorted(finished, key=lambda future: future._number)
-        yield from unordered(distinct - finished, timeout)
+    def _yield_finished_futures(fs: list[Any], waiter: object, ref_collect: tuple[object, ...]) -> Iterator[Any]:
+        # Only the first call, for those that had finished before `as_completed` began, is in the order of a set.
+        if len(ref_collect) == 1:
+            fs.sort(key=lambda future: -future._number)
+        return take_from_end(fs, waiter, ref_collect)
 
     module.Future.__init__ = __init__
-    module.as_completed = as_completed
+    module._yield_finished_futures = _yield_finished_futures
 
 
 def thread_pool(module: Any) -> None:

@@ -15,7 +15,7 @@ class WorkerDied(Exception):
 
 class Task:
     def __init__(self, function: Any, args: Any, kwargs: Any, commit: Callable[[], object] = lambda: None) -> None:
-        self.call = function, args, kwargs
+        self.call: tuple[Any, ...] = function, args, kwargs
         # Called if the task has had an effect before its turn, after which it can no longer be cancelled.
         self.commit = commit
         self.timeline: playback.Timeline | None = None
@@ -85,7 +85,13 @@ class Workers:
         if not batch:
             return
         timeline, can_restart = self._start(worker, [*batch.values()])
+        is_stuck = bool(timeline) and timeline[-1].kind in ("blocked", "unfinished")
         for task in batch:
+            if is_stuck and not timeline:
+                # An earlier task never ended, so this one is for another worker.
+                self.waiting[task] = None
+                continue
+            task.call = ()
             task.timeline = playback.take_until(timeline, "result")
             task.sleeps = any(event.kind == "sleep" for event in task.timeline)
         has_changed, worker.generators = (

@@ -66,6 +66,8 @@ class Handle:
         return self._done
 
     def _set_done(self) -> None:
+        if not self.ident:
+            raise RuntimeError("thread not started")
         self._done = True
 
     def join(self, timeout: float | None = None) -> None:
@@ -82,6 +84,8 @@ def start_joinable_thread(function: Callable[[], object], handle: Handle | None 
     if not callable(function):
         raise TypeError("thread function must be callable")
     handle = handle or Handle()
+    if handle.ident:
+        raise RuntimeError("thread already started")
     calls.prepare_thread(getattr(function, "__self__", None))
     activate().start(function, handle, daemon)
     return handle

@@ -3,6 +3,7 @@
 import errno
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from contextvars import Context
 from functools import partial
 from types import BuiltinMethodType, FunctionType, MethodType, SimpleNamespace
@@ -67,8 +68,12 @@ def report_unraisable(error: BaseException, function: Any) -> None:
     import traceback
 
     diagnosis.hide_our_frames(error)
-    try:
-        print(f"Exception ignored in thread started by {getattr(function, 'func', function)!r}:", file=sys.stderr)
-        traceback.print_exception(error)
-    except Exception:
-        return
+    message = f"Exception ignored in thread started by {getattr(function, 'func', function)!r}"
+    with suppress(Exception):
+        if sys.unraisablehook is sys.__unraisablehook__:
+            print(f"{message}:", file=sys.stderr)
+            traceback.print_exception(error)
+        else:
+            raised = {"exc_type": type(error), "exc_value": error, "exc_traceback": error.__traceback__}
+            report: Any = SimpleNamespace(**raised, err_msg=message, object=None)
+            sys.unraisablehook(report)
