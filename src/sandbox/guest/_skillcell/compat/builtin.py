@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from .. import host, imports, threads
+from ..integers import maxsize
 from . import clock, constants, errors
 
 no_process = host.refusal("subprocess", lambda: OSError(errno.ENOSYS, "The sandbox cannot start a process"))
@@ -26,6 +27,7 @@ def patch() -> None:
     os.__dict__["__all__"] += additions.keys() - os.__all__
     os.supports_follow_symlinks.add(link)
     clock.patch()
+    maxsize.install()
 
 
 def _exit(status: int) -> NoReturn:

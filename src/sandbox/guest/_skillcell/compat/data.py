@@ -2,10 +2,13 @@
 
 import functools
 import itertools
+import math
 import os
+from types import FunctionType
 from typing import Any, NoReturn
 
 from .. import host
+from ..integers import maxsize
 
 
 def random(module: Any) -> None:
@@ -14,11 +17,82 @@ def random(module: Any) -> None:
     seed_from = module.Random.seed
 
     def seed(self: Any, a: object = None, version: int = 2) -> None:
+        if isinstance(a, float) and math.isfinite(a):
+            a = _native_hash(a) % 2**64
         seed_from(self, f"{host.seed}/{next(numbers)}" if a is None else a, version)
 
     module.Random.seed = seed
     module.seed = module._inst.seed
     module.seed(host.seed)
+    for name in ("choice", "choices", "sample"):
+        setattr(module.Random, name, _over_wide_ranges(getattr(module.Random, name)))
+        setattr(module, name, getattr(module._inst, name))
+
+
+def _native_hash(number: float) -> int:
+    """A float seeds a generator by its hash, which on a 64-bit machine is its value modulo this prime."""
+    prime = 2**61 - 1
+    numerator, denominator = abs(number).as_integer_ratio()
+    magnitude = numerator * pow(denominator, -1, prime) % prime
+    return magnitude if number >= 0 else -2 if magnitude == 1 else -magnitude
+
+
+def _over_wide_ranges(method: Any) -> Any:
+    """`len` stops at 2**31 here. These methods call it before they draw, so they can start again with another."""
+
+    def length(items: Any) -> int:
+        if type(items) is range and items and (count := (items[-1] - items[0]) // items.step + 1) < 2**63:
+            return count
+        return len(items)
+
+    @functools.wraps(method)
+    def draw(*args: Any, **options: Any) -> Any:
+        try:
+            return method(*args, **options)
+        except OverflowError:
+            if range not in map(type, (*args, *options.values())):
+                raise
+        wide = FunctionType(method.__code__, method.__globals__ | {"len": length}, argdefs=method.__defaults__)
+        wide.__kwdefaults__ = method.__kwdefaults__
+        return wide(*args, **options)
+
+    return draw
+
+
+def csv(module: Any) -> None:
+    """Scripts lift the limit on a field with `sys.maxsize`, which is more than a C long holds here."""
+    set_limit = module.field_size_limit
+    limit = set_limit()
+
+    @functools.wraps(set_limit)
+    def field_size_limit(*args: Any, **options: Any) -> int:
+        nonlocal limit
+        given = [*args, *options.values()]
+        wide = len(given) == 1 and type(given[0]) is int and maxsize.REAL < given[0] <= maxsize.NATIVE
+        previous = set_limit(maxsize.REAL) if wide else set_limit(*args, **options)
+        previous = max(limit, previous) if previous == maxsize.REAL else previous
+        limit = given[0] if given else previous
+        return previous
+
+    module.field_size_limit = field_size_limit
+
+
+def locale(module: Any) -> None:
+    """musl accepts the name of any locale, and then formats everything as `C` does."""
+    set_locale = module._setlocale
+    categories = [name for name in vars(module) if name.startswith("LC_") and name != "LC_ALL"]
+
+    @functools.wraps(set_locale)
+    def setlocale(category: int, name: str | None = None, /) -> str:
+        names = name.split(";") if isinstance(name, str) else []
+        if name == "":
+            asked = [one for one in categories if category in (module.LC_ALL, getattr(module, one))]
+            names = [os.getenv("LC_ALL") or os.getenv(one) or os.getenv("LANG") or "C" for one in asked]
+        if not all(one in ("C", "POSIX") or one.replace("-", "").lower() == "c.utf8" for one in names):
+            raise module.Error("unsupported locale setting")
+        return set_locale(category, name)
+
+    module._setlocale = vars(__import__("_locale"))["setlocale"] = setlocale
 
 
 def zoneinfo(module: Any) -> None:

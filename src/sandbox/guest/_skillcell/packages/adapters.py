@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Generator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from importlib import import_module
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
@@ -45,9 +46,43 @@ def _font_manager() -> Generator[None]:
             os.remove(f"/tmp/fontlist-v{sys.modules['matplotlib.font_manager'].FontManager.__version__}.json")
 
 
-_ADAPTERS = {"matplotlib": _matplotlib, "matplotlib.font_manager": _font_manager}
+@contextmanager
+def _numpy() -> Generator[None]:
+    yield
+    numpy = sys.modules["numpy"]
+    # Another package of this name is left alone.
+    if hasattr(numpy, "ndarray"):
+        from ..integers import classes, functions
+        from . import float_errors
+
+        classes.adapt()
+        for module in (numpy, numpy.linalg, numpy.lib.stride_tricks):
+            functions.adapt(module)
+        float_errors.report_linalg_failures(numpy)
+        float_errors.refuse_handlers(numpy)
+
+
+@contextmanager
+def _then(name: str, adapter: str) -> Generator[None]:
+    """Once the module is imported, pass it to a function of `integers`."""
+    yield
+    file, function = adapter.split(".")
+    getattr(import_module(f"..integers.{file}", __package__), function)(sys.modules[name])
+
+
+_INTEGERS = {
+    **dict.fromkeys(("numpy.char", "numpy.rec", "numpy.strings"), "functions.adapt"),
+    "numpy.ma": "functions.adapt",
+    "numpy.ma.core": "classes.adapt_masked",
+    "numpy.random": "generators.adapt",
+    "pandas.core.dtypes.common": "tables.adapt_dtypes",
+    "pandas": "tables.adapt",
+}
+_ADAPTERS = {"matplotlib": _matplotlib, "matplotlib.font_manager": _font_manager, "numpy": _numpy}
 
 
 def adapted(module: str) -> Any:
     """What to import a module inside."""
+    if module in _INTEGERS:
+        return _then(module, _INTEGERS[module])
     return _ADAPTERS.get(module, nullcontext)()

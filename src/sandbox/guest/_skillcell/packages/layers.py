@@ -26,6 +26,7 @@ from . import ROOT, known, warmup
 _STDLIB = os.path.dirname(os.__file__)
 _environ: Any = os.environ
 _import = builtins.__import__
+_sys_attribute = vars(sys)["__getattr__"]
 
 
 class Layer:
@@ -162,9 +163,9 @@ class _Watch:
             (host, "seed", self),
             (builtins, "__import__", self.importer),
             (os, "getcwd", self.getcwd),
+            (sys, "__getattr__", self.argv),
         ]
         arguments = {name: sys.__dict__.pop(name) for name in ("argv", "orig_argv")}
-        sys.__dict__["__getattr__"] = self.argv
         sys.meta_path.insert(0, self)
         sys.path[:] = [_STDLIB, ROOT]
         sys.path_importer_cache.pop(ROOT, None)
@@ -175,7 +176,6 @@ class _Watch:
             yield
         sys.path[:] = path
         sys.meta_path.remove(self)
-        del sys.__dict__["__getattr__"]
         sys.__dict__.update(arguments)
 
     def note_reading(self) -> None:
@@ -210,7 +210,7 @@ class _Watch:
 
     def argv(self, name: str) -> object:
         if name not in ("argv", "orig_argv"):
-            raise AttributeError(f"module 'sys' has no attribute {name!r}")
+            return _sys_attribute(name)
         self.note_reading()
         return [""]
 
