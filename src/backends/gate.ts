@@ -1,34 +1,49 @@
 import { onAbort } from "../contract/abort.ts";
 import { emptyOutcome, type Outcome } from "../contract/backend.ts";
+import { dataOf, type Job } from "../contract/job.ts";
+import type { Limits } from "../contract/limits.ts";
+import { origins } from "../files/kept.ts";
+
+type WaitingLimits = Pick<Limits, "waitingRuns" | "waitingBytes">;
+type Held = Pick<Job, "entry" | "argv" | "env" | "stdin" | "files" | "tmpFiles" | "signal">;
 
 interface Waiter {
   start(): void;
   refuse(kind: "aborted" | "closed"): void;
 }
 
-/** Bounds how many jobs of a backend run at once, and how many wait. First come, first served. */
+/** Bounds how many jobs of a backend run at once, and how many wait, with how much input. First come, first served. */
 export class Gate {
   readonly #width: number;
-  readonly #maxWaiting: number;
+  readonly #limits: WaitingLimits;
   readonly #waiting = new Set<Waiter>();
+  #waitingBytes = 0;
   #running = 0;
   #closing: Promise<void> | undefined;
   #drained: (() => void) | undefined;
 
-  constructor(width: number, maxWaiting: number) {
+  constructor(width: number, limits: WaitingLimits) {
     this.#width = width;
-    this.#maxWaiting = maxWaiting;
+    this.#limits = limits;
   }
 
   /** Calls `work` when its turn comes, or answers `busy`, `aborted` or `closed` in its place. */
-  pass<T>(work: () => Promise<T>, signal: AbortSignal | undefined): Promise<T | Outcome> {
+  pass<T>(work: () => Promise<T>, job: Held): Promise<T | Outcome> {
+    const { signal } = job;
     if (this.#closing) return Promise.resolve(emptyOutcome({ kind: "closed" }));
     if (signal?.aborted) return Promise.resolve(emptyOutcome({ kind: "aborted" }));
     if (this.#running < this.#width) return this.#start(work);
-    if (this.#waiting.size >= this.#maxWaiting) return Promise.resolve(emptyOutcome({ kind: "busy" }));
+    const { waitingRuns, waitingBytes } = this.#limits;
+    if (this.#waiting.size >= waitingRuns) return Promise.resolve(emptyOutcome({ kind: "busy" }));
+    const bytes = heldBytes(job);
+    if (this.#waiting.size > 0 && this.#waitingBytes + bytes > waitingBytes) {
+      return Promise.resolve(emptyOutcome({ kind: "busy", limit: "waitingBytes" }));
+    }
+    this.#waitingBytes += bytes;
     return new Promise((resolve) => {
       const leave = (outcome: Outcome | Promise<T>): void => {
         this.#waiting.delete(waiter);
+        this.#waitingBytes -= bytes;
         unlisten();
         resolve(outcome);
       };
@@ -61,4 +76,14 @@ export class Gate {
       if (this.#running === 0) this.#drained?.();
     }
   }
+}
+
+/** What a waiting job keeps in memory. A workspace's files are there anyway. */
+function heldBytes({ entry, argv, env, stdin, files, tmpFiles }: Held): number {
+  let bytes = (entry.kind === "code" ? entry.source.length : 0) + (stdin instanceof Uint8Array ? stdin.length : 0);
+  for (const word of [...argv, ...Object.values(env)]) bytes += word.length;
+  for (const tree of [files, tmpFiles].filter((one) => !origins.has(one))) {
+    for (const [path, file] of tree) bytes += path.length + (dataOf(file)?.length ?? 0);
+  }
+  return bytes;
 }

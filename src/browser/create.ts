@@ -54,8 +54,8 @@ export async function createRunner(options: BrowserRunnerOptions = {}): Promise<
   const problem = problemWith(options);
   if (problem) throw new TypeError(problem);
   if (typeof Worker === "undefined") throw new Error('There are no Web Workers here. In Node, import "skillcell".');
-  const { workers = defaultWorkers(navigator.hardwareConcurrency || 1), onProgress } = options;
   const limits = resolveLimits(options.limits);
+  const { workers = defaultWorkers(navigator.hardwareConcurrency || 1, limits), onProgress } = options;
   const skills = new MemorySkills(options.skills);
   const policy = options.policy === undefined ? undefined : loadPolicyObject(options.policy);
   const pool = new Pool(() => new WebThread(limits), workers, limits);

@@ -1,5 +1,6 @@
 /** `skillcell run --batch`. */
 
+import { constants } from "node:buffer";
 import { once } from "node:events";
 import { createReadStream, fstatSync, openSync } from "node:fs";
 import { availableParallelism } from "node:os";
@@ -10,7 +11,7 @@ import type { RunRequest } from "../contract/types.ts";
 import type { HostFolder } from "../files/host-folder.ts";
 import { quoted } from "../files/quote.ts";
 import { createRunner, type RunnerOptions } from "../run/create.ts";
-import { defaultWorkers } from "../run/options.ts";
+import { defaultWorkers, withoutWaitingBytes } from "../run/options.ts";
 
 export async function batch(
   file: string,
@@ -21,7 +22,7 @@ export async function batch(
   const fd = file === "-" ? 0 : openSync(file, "r");
   const stats = fstatSync(fd);
   if (stats.isDirectory()) throw new Error(`--batch takes a file of JSON lines, but ${file} is a folder.`);
-  const runner = await createRunner(options);
+  const runner = await createRunner(withoutWaitingBytes(options));
   const { limits } = runner;
 
   // The first signal ends the reading, and the lines in hand are finished. A second one ends the process.
@@ -42,9 +43,12 @@ export async function batch(
       defaults,
       check: (request) => here.refuseAmbiguous(request),
       // Enough to keep each worker's next run ready, and never so many that the runner answers `busy`.
-      concurrency: Math.min(4 * (options.workers ?? defaultWorkers(availableParallelism())), limits.waitingRuns + 1),
+      concurrency: Math.min(
+        4 * (options.workers ?? defaultWorkers(availableParallelism(), limits)),
+        limits.waitingRuns + 1,
+      ),
       // Room for base64 and escapes.
-      maxLineBytes: 2 * limits.inputBytes + 65_536,
+      maxLineBytes: Math.min(2 * limits.inputBytes + 65_536, constants.MAX_STRING_LENGTH),
       tally,
       signal: interrupt.signal,
       async write(text) {

@@ -76,7 +76,9 @@ export type Crash =
 /** Why a run ended. A backend reports the first cause, and `run/failure.ts` words it. */
 export type Ending =
   | { kind: "exit"; code: number }
-  | { kind: "timeout" | "aborted" | "busy" | "closed" }
+  | { kind: "timeout" | "aborted" | "closed" }
+  /** Without `limit`, too many runs are waiting. */
+  | { kind: "busy"; limit?: "waitingBytes" }
   | { kind: "limit"; limit: LimitName | OutsideLimit }
   /** The journal's entry at `index` is not for what was `asked`. It is for `recorded`, or is malformed or missing. */
   | { kind: "replay"; index: number; asked: string; recorded?: string; malformed: boolean }

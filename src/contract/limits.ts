@@ -3,17 +3,17 @@ export interface Limits {
   timeoutMs: number;
   /** The most time that a request may ask for. Default 120,000. Past it: `invalid_request`. */
   maxTimeoutMs: number;
-  /** The interpreter's memory. Default 256 MiB. Past it: `memory_limit`. */
+  /** The interpreter's memory. Default 1 GiB. Past it: `memory_limit`. */
   memoryBytes: number;
-  /** The memory of all the processes of a confined run. Default 768 MiB. Past it: `memory_limit`. */
+  /** The memory of all the processes of a confined run. Default 1 GiB. Past it: `memory_limit`. */
   processMemoryBytes: number;
   /** The processes and threads that a confined run has at once. Default 256. Past it: `memory_limit`. */
   processes: number;
   /** stdout plus stderr. Default 16 MiB. Past it: `output_limit`. */
   outputBytes: number;
-  /** Arguments, environment, stdin and files together. Default 64 MiB. Past it: `invalid_request`. */
+  /** Arguments, environment, stdin and files together. Default 256 MiB. Past it: `invalid_request`. */
   inputBytes: number;
-  /** What a run may add to its files. Default 64 MiB. Past it: `output_limit`. */
+  /** What a run may add to its files. Default 256 MiB. Past it: `output_limit`. */
   fileBytes: number;
   /** Files, folders and links that a run may add. Default 10,000. Past it: `output_limit`. */
   fileEntries: number;
@@ -27,6 +27,8 @@ export interface Limits {
   functionBytes: number;
   /** Runs that wait for a worker. Default 10,000. Past it: `busy`. */
   waitingRuns: number;
+  /** The input that they hold together. One run may always wait. Default 1 GiB. Past it: `busy`. */
+  waitingBytes: number;
 }
 
 const MiB = 1024 * 1024;
@@ -34,16 +36,17 @@ const MiB = 1024 * 1024;
 export const defaultLimits: Readonly<Limits> = {
   timeoutMs: 30_000,
   maxTimeoutMs: 120_000,
-  memoryBytes: 256 * MiB,
-  processMemoryBytes: 768 * MiB,
+  memoryBytes: 1024 * MiB,
+  processMemoryBytes: 1024 * MiB,
   processes: 256,
   outputBytes: 16 * MiB,
-  inputBytes: 64 * MiB,
-  fileBytes: 64 * MiB,
+  inputBytes: 256 * MiB,
+  fileBytes: 256 * MiB,
   fileEntries: 10_000,
   httpRequests: 1000,
   httpBytes: 64 * MiB,
   functionCalls: 100_000,
   functionBytes: 64 * MiB,
   waitingRuns: 10_000,
+  waitingBytes: 1024 * MiB,
 };

@@ -23,7 +23,7 @@ import { watch } from "./watch.ts";
 export interface QueueClientOptions extends QueueAddress {
   /** How long calls wait while there is no worker (then `busy`) or no Redis (then `crashed`). Default 30,000. */
   waitMs?: number;
-  /** Larger requests are refused before they are sent. Default 64 MiB. The worker's own limits apply too. */
+  /** Larger requests are refused before they are sent. Default 256 MiB. The worker's own limits apply too. */
   inputBytes?: number;
 }
 

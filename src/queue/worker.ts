@@ -5,7 +5,7 @@ import { Refusal } from "../contract/refusal.ts";
 import type { BackendName, RunRequest, RunResult } from "../contract/types.ts";
 import { checker } from "../run/check.ts";
 import { type RunnerOptions, startRunner } from "../run/create.ts";
-import { defaultWorkers } from "../run/options.ts";
+import { defaultWorkers, withoutWaitingBytes } from "../run/options.ts";
 import { notStarted } from "../run/result.ts";
 import { requestFromJson } from "../run/serialize.ts";
 import { listenForAborts } from "./aborts.ts";
@@ -49,7 +49,7 @@ export async function createQueueWorker(options: QueueWorkerOptions): Promise<Qu
   const { redis: url, queue, concurrency, leaseMs = 10_000, onError = console.error, ...runnerOptions } = options;
   const problem = problemWith({ redis: url, queue, concurrency, leaseMs });
   if (problem) throw new TypeError(problem);
-  const runner = await startRunner(runnerOptions, { beforeEffect: atMostOnce });
+  const runner = await startRunner(withoutWaitingBytes(runnerOptions), { beforeEffect: atMostOnce });
   const { bullmq, redis, name, keys, label } = await connect(options).catch(async (error: unknown) => {
     await runner.close();
     throw error;
@@ -114,7 +114,7 @@ export async function createQueueWorker(options: QueueWorkerOptions): Promise<Qu
   });
   const worker = new bullmq.Worker(name, serve, {
     connection: redis,
-    concurrency: concurrency ?? 4 * (options.workers ?? defaultWorkers(availableParallelism())),
+    concurrency: concurrency ?? 4 * (options.workers ?? defaultWorkers(availableParallelism(), runner.limits)),
     lockDuration: leaseMs,
     stalledInterval: Math.ceil(leaseMs / 4),
     // BullMQ would drop the job without a word to its client, so `attempt` does the counting.

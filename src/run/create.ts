@@ -70,8 +70,8 @@ export async function startRunner(
   }
   const problem = problemWith(options);
   if (problem) throw new TypeError(problem);
-  const { allowProcess = [], workers = defaultWorkers(availableParallelism()) } = options;
   const limits = resolveLimits(options.limits);
+  const { allowProcess = [], workers = defaultWorkers(availableParallelism(), limits) } = options;
   const registry = createRegistry(options);
   const policy =
     options.policy === undefined ? undefined : (await import("../policy/file.ts")).loadPolicy(options.policy);

@@ -85,7 +85,9 @@ function describeEnding(
     case "busy":
       return {
         code: "busy",
-        message: `${limits.waitingRuns} runs are already waiting. Try again later, or raise limits.waitingRuns.`,
+        message: ending.limit
+          ? `With this one, the waiting runs would hold more than ${limits.waitingBytes} bytes of input. Try again later, or raise limits.waitingBytes.`
+          : `${limits.waitingRuns} runs are already waiting. Try again later, or raise limits.waitingRuns.`,
       };
     case "closed":
       return { code: "closed", message: CLOSED };

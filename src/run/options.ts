@@ -5,7 +5,10 @@ import { checker, type Fields } from "./check.ts";
 
 /** The options that a runner has on every platform. */
 export interface CommonOptions {
-  /** The most runs at once, and so the most worker threads. They start as needed. Default: the cores, up to 8. */
+  /**
+   * The most runs at once, and so the most worker threads. They start as needed. Default: the cores, up to 8, and no
+   * more than fit in a container's memory.
+   */
   workers?: number;
   limits?: Partial<Limits>;
   /** Skills in memory: each one's files, by the name of its folder. They are copied, and come before any on disk. */
@@ -22,7 +25,17 @@ export interface CommonOptions {
   onRun?: (event: RunEvent) => void;
 }
 
-export const defaultWorkers = (cores: number): number => Math.min(cores, 8);
+/** So few that a container is not killed when each run reaches its limits. Node gives 0 or nothing outside one. */
+export function defaultWorkers(cores: number, { memoryBytes, fileBytes }: Limits): number {
+  const containerBytes = globalThis.process?.constrainedMemory?.() || Number.POSITIVE_INFINITY;
+  return Math.max(Math.min(cores, 8, Math.floor(containerBytes / (memoryBytes + fileBytes))), 1);
+}
+
+/** For a front end that bounds the runs that it has under way itself, so that large ones are not answered `busy`. */
+export const withoutWaitingBytes = <T extends CommonOptions>(options: T): T => ({
+  ...options,
+  limits: { ...options.limits, waitingBytes: Number.MAX_SAFE_INTEGER },
+});
 
 const MiB = 1024 * 1024;
 
@@ -71,6 +84,7 @@ const problemWithLimits = checker("limits", {
   functionCalls: between(0, 10_000_000),
   functionBytes: between(0, 256 * MiB),
   waitingRuns: between(0, 10_000_000),
+  waitingBytes: between(0, Number.MAX_SAFE_INTEGER),
 });
 
 /** Fills in the defaults. A time limit that is given moves the other one if they would disagree. */

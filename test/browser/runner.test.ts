@@ -68,7 +68,7 @@ test("overflowing the worker's stack is a clean error, and plain recursion is no
 });
 
 test("the memory limit holds", async () => {
-  expect((await python("x = bytearray(300 << 20)")).error.code).toBe("memory_limit");
+  expect((await python("x = bytearray(1100 << 20)")).error.code).toBe("memory_limit");
   await stillWorks();
 });
 

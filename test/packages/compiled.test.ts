@@ -47,7 +47,26 @@ print(np.random.rand())`;
 using("numpy", "a run that outgrows its layer leaves nothing, and one past the limit says so", async () => {
   const code = "import numpy as np\nprint(hasattr(np, 'mark'), np.ones(10**7).sum())\nnp.mark = 1";
   expect([await printed(code), await printed(code)]).toEqual(["False 10000000.0", "False 10000000.0"]);
-  expect((await run({ code: "import numpy as np\nnp.ones(10**8)" })).error?.code).toBe("memory_limit");
+  expect((await run({ code: "import numpy as np\nnp.ones(2 * 10**8)" })).error?.code).toBe("memory_limit");
+});
+
+using("numpy", "an object that acts in its deallocator is freed at exit", async () => {
+  const code = `import numpy as np, warnings
+warnings.simplefilter("ignore")
+mapped = np.memmap("a", "u1", "w+", shape=2)
+copy = np.nditer(mapped, op_flags=[["readwrite", "updateifcopy"]], casting="unsafe", op_dtypes=["f4"])
+copy.operands[0][:] = 7`;
+  expect([...(await run({ code })).files.a]).toEqual([7, 7]);
+});
+
+using("pandas", "sorts a CSV of 39 MB under the default limits", async () => {
+  const code = `import os, pandas as pd
+with open("a.csv", "w") as file:
+    file.writelines(f"{n},shop{n % 97},item-{n:07d},{n % 9},{n % 1000}.25\\n" for n in range(1_100_000))
+table = pd.read_csv("a.csv", names=["id", "shop", "item", "qty", "price"])
+os.remove("a.csv")
+print(table.sort_values(["shop", "price"]).groupby("shop").qty.sum().max())`;
+  expect(await printed(code)).toBe("45368");
 });
 
 using("msgspec", "encodes", async () => {

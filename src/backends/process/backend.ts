@@ -32,7 +32,7 @@ export interface ProcessBackend extends Backend {
  */
 export function createProcessBackend(options: ProcessBackendOptions): ProcessBackend {
   const { concurrency, limits } = options;
-  const gate = new Gate(concurrency, limits.waitingRuns);
+  const gate = new Gate(concurrency, limits);
   const interpreters = new Interpreters();
   const plain = plainPlaces(interpreters);
   let confined: Promise<Places> | undefined;
@@ -77,7 +77,7 @@ export function createProcessBackend(options: ProcessBackendOptions): ProcessBac
   }
 
   const backend: ProcessBackend = {
-    run: (job) => gate.pass(() => execute(job), job.signal),
+    run: (job) => gate.pass(() => execute(job), job),
     confined: (network) => ({ ...backend, run: (job) => backend.run({ ...job, confinement: { network } }) }),
     async close() {
       await gate.close();

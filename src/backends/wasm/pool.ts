@@ -25,7 +25,7 @@ export class Pool implements Backend {
   constructor(spawn: () => Thread, size: number, limits: Limits) {
     this.#spawn = spawn;
     this.#limits = limits;
-    this.#gate = new Gate(size, limits.waitingRuns);
+    this.#gate = new Gate(size, limits);
     this.#idle.push(spawn());
   }
 
@@ -35,7 +35,7 @@ export class Pool implements Backend {
   }
 
   run(job: Job): Promise<Outcome> {
-    return this.#gate.pass(() => this.#execute(job), job.signal);
+    return this.#gate.pass(() => this.#execute(job), job);
   }
 
   close(): Promise<void> {

@@ -118,8 +118,8 @@ test("errors are in the page's own words, and lead to their place", async () => 
   await says("KeyError: 'key'\nLine 2return {}['key']");
   await runCode(page, "import yaml");
   await says("could not import yaml. Drop the wheel (.whl) of pyyaml");
-  await runCode(page, "bytearray(300 << 20)");
-  await says("the 256 MiB of memory");
+  await runCode(page, "bytearray(1100 << 20)");
+  await says("the 1024 MiB of memory");
   await runCode(page, "print('x' * (17 << 20))");
   await says("may print 16 MiB");
 

@@ -110,7 +110,7 @@ except FileNotFoundError: print("none")`,
   ),
   sandboxed(
     "a child shares its parent's memory",
-    `${prelude}held = bytearray(150 << 20)\nsp.run([py, "-c", "bytearray(150 << 20)"])`,
+    `${prelude}held = bytearray(600 << 20)\nsp.run([py, "-c", "bytearray(600 << 20)"])`,
     { error: "memory_limit" },
   ),
   sandboxed(

@@ -110,14 +110,14 @@ export class Watcher {
 
   #checkFiles(): WatchedLimit | undefined {
     const { fileBytes, fileEntries } = this.#limits;
-    for (const [index, now] of this.#usage().entries()) {
-      const before = this.#before[index] as Usage;
-      if (now.entries - before.entries > fileEntries + index * PRIVATE_ENTRIES) return "fileEntries";
-      // Each file is rounded up to a page. What comes back is counted to the byte when it is read.
-      const slack = Math.min(now.entries, before.entries + fileEntries) * PAGE_BYTES;
-      if (now.bytes - before.bytes > fileBytes + (index ? PRIVATE_BYTES : slack)) return "fileBytes";
-    }
-    return undefined;
+    const [[files, rest], [filesBefore, restBefore]] = [this.#usage(), this.#before];
+    // The four folders share one budget, after an allowance that only the home folder and `/dev/shm` can use.
+    const added = (what: keyof Usage, allowance: number): number =>
+      files[what] - filesBefore[what] + Math.max(rest[what] - restBefore[what] - allowance, 0);
+    if (added("entries", PRIVATE_ENTRIES) > fileEntries) return "fileEntries";
+    // Each file is rounded up to a page. What comes back is counted to the byte when it is read.
+    const slack = Math.min(files.entries, filesBefore.entries + fileEntries) * PAGE_BYTES;
+    return added("bytes", PRIVATE_BYTES) > fileBytes + slack ? "fileBytes" : undefined;
   }
 
   #checkProcesses(onPassed: (limit: WatchedLimit) => void): WatchedLimit | undefined {

@@ -3,6 +3,7 @@
 import gc
 import os
 from contextlib import closing, suppress
+from itertools import chain
 from sqlite3 import Connection, Cursor, Error
 from urllib.parse import quote
 
@@ -29,7 +30,7 @@ def recover_all() -> None:
     Its connections may have stopped in the middle of a call, so they are left alone. SQLite's files can be recovered
     whenever it stops, and that holds for this function too.
     """
-    for folder, _, names in os.walk("/work"):
+    for folder, _, names in chain(os.walk("/work"), os.walk("/tmp")):
         for name in sorted({name.removesuffix(end) for name in names for end in _SIDE_FILES if name.endswith(end)}):
             with suppress(OSError, Error):
                 if _is_open(path := f"{folder}/{name}"):

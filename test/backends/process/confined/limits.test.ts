@@ -59,6 +59,17 @@ test.for([
   expect(await confined(source, {}, { fileBytes: MiB })).toMatchObject({ ending: passed("fileBytes"), stdout: "" });
 });
 
+test("the folders share one budget", async () => {
+  const write = (work: number, shm: number, then: string) =>
+    confined(
+      `import time\nfor path, size in ("a", ${work}), ("/dev/shm/a", ${shm}): open(path, "wb").write(bytes(size << 20))\n${then}`,
+      {},
+      { fileBytes: 8 * MiB },
+    );
+  expect((await write(3, 32 + 3, "time.sleep(0.1)")).ending).toEqual(done);
+  expect((await write(6, 32 + 6, "time.sleep(10)")).ending).toEqual(passed("fileBytes"));
+});
+
 test("a folder has a fixed size, whatever the watcher has seen", async () => {
   const source = "import shutil; print(shutil.disk_usage('/work').total >> 20)";
   expect((await confined(source, {}, { fileBytes: MiB, inputBytes: MiB, fileEntries: 0 })).stdout).toBe("50\n");
