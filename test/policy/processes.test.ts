@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { need } from "../backends/process/support.ts";
 import { GET, GET_EACH, granting, serve } from "./support.ts";
 
-const SPAWN = 'import subprocess\nsubprocess.run("true")\n';
+const SPAWN = 'import subprocess\nsubprocess.run("uname", stdout=subprocess.DEVNULL)\n';
 
 test("a confined script reaches its entry's hosts, with its entry's env, and the log says so", async (context) => {
   need(context, "bwrap");
@@ -34,6 +34,6 @@ test("the fallback keeps the hosts, and is not taken after a request, in a repla
 });
 
 test("an entry's onRefusal beats the runner's", async () => {
-  const { run } = await granting({ onRefusal: "report" }, 'import os\nos.system("true")');
+  const { run } = await granting({ onRefusal: "report" }, 'import os\nos.system("uname")');
   expect(await run()).toMatchObject({ ok: true, denied: ["subprocess"] });
 });

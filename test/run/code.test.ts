@@ -58,7 +58,7 @@ test("code can import a skill, and sees none of its private files", async () => 
 
 test("code never gets its skill's process", async () => {
   const runner = await createRunner({ allowProcess: ["lead-scoring-engine"] });
-  const result = await runner.run({ skill: "lead-scoring-engine", code: "import os\nos.system('true')" });
+  const result = await runner.run({ skill: "lead-scoring-engine", code: "import os\nos.system('uname')" });
   await runner.close();
   expect(result).toMatchObject({ backend: "sandbox", error: { code: "needs_process" } });
   expect(result.error?.message).not.toContain("allowProcess");

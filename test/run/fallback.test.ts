@@ -12,7 +12,7 @@ needConfinement();
 const { python, run, root } = useRunner({ fallback: "confined" });
 const without = useRunner();
 
-const STARTS = "import subprocess; subprocess.run(['echo', 'program'])\n";
+const STARTS = "import subprocess; subprocess.run(['env', 'echo', 'program'])\n";
 
 test("a script that fits stays in the sandbox, and its output is streamed once", async () => {
   const heard: string[] = [];

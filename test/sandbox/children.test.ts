@@ -23,3 +23,33 @@ shutdown.salvage = count
 ${end}`;
   expect((await python(`import subprocess, sys\nn = 0\nprint(${start(child)}.stdout)`)).stdout).toBe("b''\n");
 });
+
+test.each([
+  ["ls -i > /dev/null 2>&1; true", "ls"],
+  ["touch made; ls | git status", "git"],
+  ["touch made $HOME", "sh"],
+  ["touch made {a,b}", "sh"],
+  ["touch made &", "sh"],
+  ["touch made; echo -e a", "sh"],
+  ["./touch made", "touch"],
+])("the line %j is refused for %s, and makes nothing", async (line, target) => {
+  const result = await python("import os, sys\nos.system(sys.argv[1])", { argv: [line] });
+  expect(result).toMatchObject({ ok: false, refused: [{ kind: "subprocess", target }] });
+  expect(Object.keys(result.files)).toEqual([]);
+});
+
+test.each(["pip", "pip3", "python -m pip"])("%s says how to get a package that is not there", async (pip) => {
+  const result = await python(`import subprocess\nsubprocess.check_call("${pip} install -q tabulate".split())`);
+  expect(result).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("skillcell packages add tabulate") });
+});
+
+test("pip installs a package that is there, and lists it", async () => {
+  const source = `import os, shutil, subprocess, sys
+subprocess.check_call([sys.executable, "-m", "pip", "install", "-q", "--no-index", "demo>=1"])
+os.system("pip3 list && pip show demo | grep Version")
+print(shutil.which("pip"))`;
+  const metadata = "Metadata-Version: 2.1\nName: demo\nVersion: 1.2\n";
+  const files = { "site/demo-1.2.dist-info/METADATA": metadata };
+  const result = await python(source, { files, env: { PYTHONPATH: "site" } });
+  expect(result).toMatchObject({ ok: true, stdout: "demo 1.2\nVersion: 1.2\n/bin/pip\n" });
+});

@@ -44,6 +44,29 @@ print(sp.run([py, "none.py"], stderr=sp.DEVNULL).returncode)`,
     "sub a None\n ['sub']\n3 b'[]\\n'\n2\n",
   ),
   everywhere(
+    "a child inherits what putenv and unsetenv did",
+    `${prelude}os.environ.update(B="b", C="c")
+os.putenv("A", "a"), os.unsetenv("B"), os.putenv("C", "old")
+os.environ["C"] = "new"
+sp.run([py, "-c", "import os; print(*map(os.environ.get, 'ABC'))"])
+print(os.environ.get("A"), os.environ.get("B"))`,
+    "a None new\nNone b\n",
+  ),
+  everywhere(
+    "the file commands can be started in every way",
+    `${prelude}import asyncio, shutil
+open("n.txt", "w").write("b\\na\\n"), open("json.py", "w"), os.mkdir("d")
+print(sp.run("wc -l n.txt", shell=True, capture_output=True, text=True).stdout, end="")
+print(sp.check_output([shutil.which("sort")], input=b"2\\n1\\n"), sp.call(["grep", "-q", "z", "../n.txt"], cwd="d"))
+print(os.system("cp n.txt 'd/m n.txt' # a copy"), os.popen("cat d/*.txt | sort | head -1").read(), end="")
+print(os.system("ls absent > log 2>&1 && rm n.txt || wc -l < log >> n.txt; false") >> 8, sp.getoutput("tail -1 n.txt"))
+async def main():
+    child = await asyncio.create_subprocess_shell("tr a-z A-Z", stdin=sp.PIPE, stdout=sp.PIPE)
+    print(await child.communicate(b"up"))
+asyncio.run(main())`,
+    "2 n.txt\nb'1\\n2\\n' 1\n0 a\n1 1\n(b'UP', None)\n",
+  ),
+  everywhere(
     "a child that passes its timeout is stopped",
     `${prelude}for source in ("while True: pass", "import time; time.sleep(20); open('late', 'w')"):
     try: sp.run([py, "-c", source], timeout=0.3, capture_output=True)

@@ -24,10 +24,10 @@ export const refusals = [
     stdout: "None\n",
     refused: [{ kind: "subprocess", target: "git" }],
   }),
-  sandboxed("a swallowed refusal fails the run", "import os\nos.system('A=1 true x')", {
+  sandboxed("a swallowed refusal fails the run", "import os\nos.system('A=1 uname x')", {
     ...needing(["subprocess"]),
     exitCode: 0,
-    refused: [{ kind: "subprocess", target: "true" }],
+    refused: [{ kind: "subprocess", target: "uname" }],
   }),
   sandboxed(
     "a swallowed refusal may be the cause of a later error",

@@ -104,6 +104,11 @@ check: ‹operand› ¦ -z ‹operand› ¦ -n ‹operand› ¦ -e ‹path› ¦
 test: [ ‹check› ] ¦ test ‹check› -a ‹check› ¦ [ ‹check› -o ‹check› -a ‹check› ]
 passing: -n‹count› ¦ -r ¦ -0 ¦ -I{}
 small: basename ‹path› ‹plain?› ¦ dirname ‹path› a//b ¦ realpath ‹path› ¦ realpath -m ‹path› ¦ base64 ‹file› ¦ base64 -w‹count› ‹text› | base64 -d ¦ base64 -d ‹text› ¦ md5sum ‹input› ¦ sha256sum ‹input› ¦ xargs ‹passing*› printf '<%s>' {} < ‹text› ¦ echo "a 'b c' \"\" d\\ e" | xargs ‹passing?› printf '<%s>' {} ¦ ls | xargs ‹passing?› wc -l
+member: nonl ¦ sub ¦ sub/ ¦ ./sub/deep ¦ sub/a.md ¦ sub/deep/a.md ¦ w.txt ¦ absent ¦ 'two words'
+zipping: -r ¦ -r ¦ -j ¦ -D ¦ -0 ¦ -9
+unzipping: -q ¦ -o ¦ -n ¦ -j
+taring: --exclude='*.md' ¦ --exclude=deep ¦ --exclude=sub/deep ¦ -z ¦ -C sub
+archive: zip -q z nonl; zip -qu z ‹member›; echo $?; unzip -qql z; rm z.zip ¦ zip -q ‹zipping*› z ‹member› ‹member›; echo $?; unzip -qql z | sort; rm z.zip ¦ chmod 750 nonl; zip -q z nonl w.txt sub/a.md; unzip ‹unzipping*› z -d o ‹member?›; echo $?; rm z.zip ¦ zip z nonl w.txt; unzip -l z; unzip -t z; unzip -p z ‹member›; echo $?; rm z.zip ¦ tar -cf t ‹taring*› ‹member› ‹member›; echo $?; tar tf t | sort; rm t ¦ chmod 750 nonl; tar cfz t nonl sub; mkdir o; tar -xvf t -C o ‹member?› | sort; tar tvf t nonl | tr -s ' ' | cut -d' ' -f1,3-; rm t
 letter: a ¦ a ¦ b ¦ b ¦ c ¦ d
 letters: ‹letter*› ‹letter*› ‹letter*› ‹letter*› ‹letter*› ‹letter*›
 diff: diff ‹file› ‹file› ¦ diff -u ‹text› ‹text› ¦ diff -q ‹file› ‹file› ¦ printf '%s\n' ‹letters› > x; printf '%s\n' ‹letters› > y; diff x y; diff -u x y | tail -n +3
@@ -139,7 +144,7 @@ const rules = new Map(
 );
 
 export const subjects =
-  "cat head tail wc sort uniq cut tr grep regex sed ls find change cp mv print test small diff words flow builtIn".split(
+  "cat head tail wc sort uniq cut tr grep regex sed ls find change cp mv print test small archive diff words flow builtIn".split(
     " ",
   );
 

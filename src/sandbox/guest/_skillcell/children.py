@@ -4,8 +4,6 @@ import atexit
 import errno
 import itertools
 import os
-import re
-import shlex
 import signal
 import stat
 import sys
@@ -13,28 +11,23 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from . import host, sealing
+from .compat import builtin
 
 # What a child exits with when the time that its parent gave it is up.
 EXPIRED = 128 + signal.SIGKILL
 _numbers = itertools.count(1)
 
 
-def python_command(args: Any, shell: bool) -> list[str] | None:
-    """The words of a command that starts Python and needs no shell."""
-    words = [os.fsdecode(word) for word in ([args] if isinstance(args, str | bytes | os.PathLike) else args)]
-    if shell and words:
-        if re.search(r"""[|&;<>()$`*?\[\]~#\n"']""", re.sub(r"""'[^']*'|"[^"$`\\]*\"""", "", words[0])):
-            return None
-        words = shlex.split(words[0])
-    is_python = words and re.fullmatch(r"python(3(\.14)?)?", os.path.basename(words[0]))
-    # No installer could do anything here.
-    return words if is_python and words[1:3] not in (["-m", "pip"], ["-m", "venv"], ["-m", "ensurepip"]) else None
+def environment() -> dict[str, str]:
+    """What a child inherits. `os.putenv` and `os.unsetenv` change it without a trace in `os.environ`."""
+    variables = {**os.environ, **{os.fsdecode(name): value for name, value in builtin.put_variables.items()}}
+    return {name: os.fsdecode(value) for name, value in variables.items() if value is not None}
 
 
 def run(words: list[str], fds: list[int], cwd: Any, env: Mapping[Any, Any] | None, timeout: float | None) -> int:
     """Run a child to its end, on these standard streams, and return what `Popen.returncode` would be."""
     variables = [
-        f"{os.fsdecode(name)}={os.fsdecode(value)}" for name, value in (os.environ if env is None else env).items()
+        f"{os.fsdecode(name)}={os.fsdecode(value)}" for name, value in (environment() if env is None else env).items()
     ]
     if any("\0" in word for word in (*words, *variables)):
         raise ValueError("embedded null byte")
@@ -65,7 +58,7 @@ def start(process: Any, words: list[str], cwd: Any, env: Any, ends: tuple[int, .
     fds = [os.dup(own if end == -1 else end) for own, end in enumerate(given)]
     process._close_pipe_fds(*ends)
     process.pid = os.getpid() + next(_numbers)
-    environment = dict(os.environ if env is None else env)
+    variables = environment() if env is None else dict(env)
     folder = os.path.abspath(cwd or ".")
     # `run` and `call` take the timeout, but hand it to `Popen` only later.
     caller = sys._getframe(3)
@@ -75,7 +68,7 @@ def start(process: Any, words: list[str], cwd: Any, env: Any, ends: tuple[int, .
         del process._finish
         timeout = process._timeout
         try:
-            code = run(words, fds, folder, environment, timeout)
+            code = run(words, fds, folder, variables, timeout)
             process._timed_out = timeout if timeout and code == -signal.SIGKILL else None
             process.returncode = code
         finally:
@@ -115,9 +108,11 @@ def wait(process: Any, timeout: float | None, expired: Callable[[Any, float], Ex
 def communicate(process: Any, talk: Callable[[], tuple[Any, Any]], timeout: float | None) -> tuple[Any, Any]:
     """`talk` is `Popen._communicate` with no time limit. The child has that, and all that it wrote is read first."""
     process._timeout = process._timeout or timeout
+    import subprocess
+
     try:
         return talk()
-    except sys.modules["subprocess"].TimeoutExpired as error:
+    except subprocess.TimeoutExpired as error:
         parts = process._fileobj2output
         error.stdout, error.stderr = (b"".join(parts.get(one, ())) or None for one in (process.stdout, process.stderr))
         raise

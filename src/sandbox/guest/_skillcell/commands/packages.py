@@ -1,6 +1,9 @@
 """pip, where nothing can be installed: it says whether what is asked for is there."""
 
+import json
+import os
 import re
+import sys
 from importlib import metadata
 
 from .common import Unsupported, complain, lines_of, parse, read, write_lines
@@ -8,7 +11,8 @@ from .common import Unsupported, complain, lines_of, parse, read, write_lines
 _OPTIONS = (
     "r|requirement= e|editable= U|upgrade q|quiet user system break-system-packages no-deps no-cache-dir pre dev "
     "no-index force-reinstall no-build-isolation i|index-url= extra-index-url= f|find-links= python= group= "
-    "optional= format="
+    "optional= format= v|verbose disable-pip-version-check no-warn-script-location no-input prefer-binary "
+    "only-binary= progress-bar= root-user-action= trusted-host= timeout= retries="
 )
 _ORDERS = {"==": [0], "===": [0], "!=": [-1, 1], "<": [-1], "<=": [-1, 0], ">": [1], ">=": [0, 1]}
 
@@ -31,17 +35,28 @@ def _satisfies(version: str, operator: str, bound: str) -> bool:
     return (have > want) - (have < want) in _ORDERS[operator]
 
 
+def _list(versions: dict[str, str], style: str) -> None:
+    if style == "json":
+        return write_lines([json.dumps([{"name": name, "version": versions[name]} for name in sorted(versions)])])
+    if style not in ("columns", "freeze"):
+        raise Unsupported(f"--format={style}")
+    return write_lines(f"{name}{' ' if style == 'columns' else '=='}{versions[name]}" for name in sorted(versions))
+
+
 def pip_(args: list[str]) -> None:
     if args in (["--version"], ["-V"]):
         return write_lines(["pip of the sandbox, which checks for packages and installs none"])
     flags, (verb, *wanted) = parse(args, _OPTIONS, 1)
-    present = {_normal(found.name): found.version for found in metadata.distributions() if found.name}
+    folders = [*filter(None, os.environ.get("PYTHONPATH", "").split(":")), *sys.path]
+    present = {_normal(found.name): found.version for found in metadata.distributions(path=folders) if found.name}
     if verb in ("list", "freeze"):
-        return write_lines(f"{name}{' ' if verb == 'list' else '=='}{present[name]}" for name in sorted(present))
+        return _list(present, flags.last("format", "columns") if verb == "list" else "freeze")
     if verb not in ("install", "show"):
         raise Unsupported(f"pip {verb}")
     if "e" in flags:
         raise Unsupported("installing a folder")
+    if not wanted and "r" not in flags:
+        raise ValueError(f"name a package to {verb}")
     wanted += [line for path in flags.get("r", []) for line in lines_of(read(path).decode())]
     absent = []
     for line in wanted:

@@ -5,7 +5,7 @@ import os
 import posix
 import time
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from .. import host, imports, threads
 from ..integers import maxsize
@@ -13,6 +13,9 @@ from . import clock, constants, errors
 
 no_process = host.refusal("subprocess", lambda: OSError(errno.ENOSYS, "The sandbox cannot start a process"))
 _raise_signal, _leave = posix.kill, posix._exit
+_putenv, _unsetenv = posix.putenv, posix.unsetenv
+# What the process's environment has been given, since Python cannot read it back. None is a variable that was unset.
+put_variables: dict[bytes, str | bytes | None] = {}
 
 
 def patch() -> None:
@@ -22,6 +25,7 @@ def patch() -> None:
     additions: dict[str, Callable[..., object]] = {"fork": no_process, "execv": execv, "execve": execv}
     additions |= dict.fromkeys(("geteuid", "getgid", "getegid"), posix.getuid)
     additions |= {function.__name__: function for function in (_exit, getgroups, kill, lchown, link, system, times)}
+    additions |= {"putenv": putenv, "unsetenv": unsetenv}
     posix.__dict__.update(additions)
     os.__dict__.update(additions)
     os.__dict__["__all__"] += additions.keys() - os.__all__
@@ -43,21 +47,26 @@ def execv(path: str | os.PathLike[str], *_rest: object) -> NoReturn:
 
 
 def system(command: str | bytes) -> int:
-    """For any program but Python, return what a shell that cannot find it would."""
-    from .. import children
+    """For a line that cannot be run, return what a shell that cannot find its program would."""
+    from .. import children, programs
 
-    if words := children.python_command(command, shell=True):
-        code = children.run(words, [0, 1, 2], None, None, None)
-        return -code if code < 0 else code << 8
-    host.refuse("subprocess", program_of(command, shell=True))
-    return 127 << 8
+    try:
+        words = programs.command_for(command, True, None)
+    except programs.Unavailable as program:
+        host.refuse("subprocess", program)
+        return 127 << 8
+    code = children.run(words, [0, 1, 2], None, None, None)
+    return -code if code < 0 else code << 8
 
 
-def program_of(args: Any, shell: bool) -> str:
-    """The program that a command starts. Its arguments may be private, so they are never recorded."""
-    first = os.fsdecode(args if isinstance(args, str | bytes | os.PathLike) else next(iter(args), ""))
-    words = [word for word in first.split() if "=" not in word] if shell else [first]
-    return os.path.basename(words[0].strip("\"'(")) if words else ""
+def putenv(name: str | bytes, value: str | bytes, /) -> None:
+    _putenv(name, value)
+    put_variables[os.fsencode(name)] = value
+
+
+def unsetenv(name: str | bytes, /) -> None:
+    _unsetenv(name)
+    put_variables[os.fsencode(name)] = None
 
 
 def getgroups() -> list[int]:

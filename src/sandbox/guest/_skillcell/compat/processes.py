@@ -7,17 +7,23 @@ import sys
 from typing import Any
 
 from .. import host, imports
-from .builtin import program_of
 
 
 def subprocess(module: Any) -> None:
     def _execute_child(self: Any, args: Any, executable: Any, *rest: Any) -> None:
-        from .. import children
+        from .. import children, programs
 
         pass_fds, cwd, env, shell, ends = rest[2], rest[3], rest[4], bool(rest[7]), rest[8:14]
-        if words := None if executable or pass_fds else children.python_command(args, shell):
+        try:
+            words = programs.command_for(args, shell, env)
+            if executable and not (shell and os.path.basename(os.fsdecode(executable)) in ("sh", "bash")):
+                raise programs.Unavailable(os.path.basename(os.fsdecode(executable)))
+            if pass_fds:
+                raise programs.Unavailable(os.path.basename(words[0]))
+        except programs.Unavailable as unavailable:
+            host.refuse("subprocess", unavailable)
+        else:
             return children.start(self, words, cwd, env, ends)
-        host.refuse("subprocess", program_of(args, shell))
         program = args if isinstance(args, str | bytes | os.PathLike) else next(iter(args), None)
         # Scripts already handle this error, as meaning that the program is not installed.
         raise FileNotFoundError(errno.ENOENT, "The sandbox cannot start a process", program)
@@ -66,10 +72,15 @@ def shutil(module: Any) -> None:
     search = module.which
 
     @functools.wraps(search)
-    def which(cmd: Any, *args: Any, **kwargs: Any) -> Any:
-        found = search(cmd, *args, **kwargs)
+    def which(cmd: Any, mode: int = os.F_OK | os.X_OK, path: Any = None) -> Any:
+        from .. import programs
+
+        folders = os.get_exec_path() if path is None else os.fsdecode(path).split(":")
+        if place := programs.locate(os.fsdecode(cmd), folders):
+            return os.fsencode(place) if isinstance(cmd, bytes) else place
+        found = search(cmd, mode, path)
         if found is None and imports.is_own_code(sys._getframe(1).f_code.co_filename):
-            program = program_of(cmd, False)
+            program = os.path.basename(os.fsdecode(cmd))
             if not program.startswith("python"):
                 host.refuse("subprocess", program)
         return found
