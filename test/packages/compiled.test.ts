@@ -51,12 +51,24 @@ using("numpy", "a run that outgrows its layer leaves nothing, and one past the l
 });
 
 using("numpy", "an object that acts in its deallocator is freed at exit", async () => {
-  const code = `import numpy as np, warnings
+  const code = `import mmap, numpy as np, warnings
 warnings.simplefilter("ignore")
-mapped = np.memmap("a", "u1", "w+", shape=2)
+file = open("a", "w+b", buffering=0)
+file.truncate(2)
+mapped = np.frombuffer(mmap.mmap(file.fileno(), 2), "u1")
 copy = np.nditer(mapped, op_flags=[["readwrite", "updateifcopy"]], casting="unsafe", op_dtypes=["f4"])
 copy.operands[0][:] = 7`;
   expect([...(await run({ code })).files.a]).toEqual([7, 7]);
+});
+
+using("numpy", "what C code has buffered is written at exit", async () => {
+  const code = `import ctypes
+c = ctypes.CDLL(None)
+c.fopen.restype = ctypes.c_void_p
+c.fputs(b"kept", ctypes.c_void_p(c.fopen(b"a", b"w")))
+c.putchar(ord("!"))`;
+  const { stdout, files } = await run({ code });
+  expect([stdout, `${Buffer.from(files.a)}`]).toEqual(["!", "kept"]);
 });
 
 using("pandas", "sorts a CSV of 39 MB under the default limits", async () => {

@@ -8,6 +8,7 @@ out of its reach, and is finalised by hand.
 import _ctypes
 import _io
 import gc
+import os
 import sys
 from _weakref import ref
 from contextlib import suppress
@@ -114,6 +115,11 @@ def _free_all(error: BaseException | None) -> None:
         from . import databases
 
         databases.close_all()
+    # Only a run that has packages can reach C's own buffered files, which `exit` would flush.
+    if hasattr(packages, "linker") and os.path.isdir(packages.ROOT):
+        from .packages import linker
+
+        vars(_ctypes)["call_function"](linker.find("", "fflush"), (0,))
 
 
 def _forget(error: BaseException | None) -> None:
