@@ -55,3 +55,18 @@ asyncio.run(main())`);
     error: { exception: { type: "TimeoutError" } },
   });
 });
+
+test("threads make requests, whichever answer takes longest", async () => {
+  const { origin } = await serve(({ url }, response) => sleep(Number(url.slice(1))).then(() => response.end("hello")));
+  const source = `${GET}import threading
+done = []
+def fetch(ms): done.extend([get(f"${origin}/{ms}"), get(f"${origin}/{ms}")])
+threads = [threading.Thread(target=fetch, args=[ms]) for ms in (30, 150, 90)]
+for thread in threads: thread.start()
+for thread in threads: thread.join()
+print(len(done))`;
+  const { run } = await granting({ network: [origin] }, source);
+  const first = await run();
+  expect(first, first.error?.message).toMatchObject({ ok: true, stdout: "6\n" });
+  expect(await run(first.replay)).toMatchObject({ ok: true, stdout: "6\n" });
+});

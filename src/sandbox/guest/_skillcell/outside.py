@@ -55,7 +55,7 @@ def ask_ahead(kind: str, head: dict[str, Any], body: bytes = b"") -> tuple[dict[
 def wait(seconds: float) -> None:
     """Other threads run meanwhile. This is not `time.sleep`, which a script may have replaced."""
     if seconds:
-        threads.sleep(None, seconds)
+        threads.wait_for_answer(seconds)
 
 
 def milliseconds(seconds: float) -> int:

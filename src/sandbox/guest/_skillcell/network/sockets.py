@@ -22,7 +22,7 @@ _names: dict[str, str] = {}
 
 def _called_by(*packages: str) -> bool:
     frame = sys._getframe(1)
-    while frame.f_back and frame.f_globals is globals():
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("_skillcell."):
         frame = frame.f_back
     return frame.f_globals.get("__name__", "").partition(".")[0] in packages
 

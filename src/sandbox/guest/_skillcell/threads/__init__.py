@@ -106,6 +106,14 @@ def sleep(_module: object, seconds: float, /) -> None:
         pass_time(seconds)
 
 
+def wait_for_answer(seconds: float) -> None:
+    """Let the time pass that a request took."""
+    if active:
+        active.wait_for_answer(seconds)
+    else:
+        pass_time(seconds)
+
+
 def get_ident(_module: object) -> int:
     return ident
 

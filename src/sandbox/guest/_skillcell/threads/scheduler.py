@@ -41,6 +41,7 @@ class Thread:
         # Whether it is a pool's worker. Other threads may be kept late for a task that sleeps while it is pinned.
         self.pooled = False
         self.naps = 0
+        self.awaits_answer = False
         self.dropped = False
 
 
@@ -141,11 +142,24 @@ def sleep(seconds: float) -> None:
         give_way()
 
 
+def wait_for_answer(seconds: float) -> None:
+    """A client reads inside C, and so may hold other threads up. That is no refusal: it only makes them late."""
+    global turn_is_over
+    me = current
+    me.awaits_answer = True
+    try:
+        wait(None, seconds)
+    finally:
+        me.awaits_answer = False
+    turn_is_over = bool(held)
+
+
 def give_way() -> bool:
     """Let the threads that can run now have a turn. Return whether there were any."""
+    frees_another = turn_is_over and held
     _enter()
     _poll()
-    if not ready:
+    if not ready and not frees_another:
         _leave()
         return False
     waiting[current] = lambda: True
@@ -329,7 +343,7 @@ def _idle(top: Thread) -> Thread | None:
     if held and not (timer and timer[0] <= min(held.values()) + SLACK):
         if any(thread.dropped for thread in held):
             refuse()
-        if top.pooled and top.timer and timer:
+        if (top.pooled or top.awaits_answer) and top.timer and timer:
             top.naps += 1
             # No wait may time out for want of a thread that is held.
             timer = top.timer if timer[2] in waiting and main in held else timer
