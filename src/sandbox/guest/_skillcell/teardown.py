@@ -8,7 +8,6 @@ out of its reach, and is finalised by hand.
 import _ctypes
 import _io
 import gc
-import os
 import sys
 from _weakref import ref
 from contextlib import suppress
@@ -115,11 +114,10 @@ def _free_all(error: BaseException | None) -> None:
         from . import databases
 
         databases.close_all()
-    # Only a run that has packages can reach C's own buffered files, which `exit` would flush.
-    if hasattr(packages, "linker") and os.path.isdir(packages.ROOT):
-        from .packages import linker
-
-        vars(_ctypes)["call_function"](linker.find("", "fflush"), (0,))
+    # C has buffered files of its own, which `exit` would flush. Only a run that has loaded a library can reach them.
+    linker: Any = vars(packages).get("linker")
+    if linker and (fflush := linker._look_up("fflush", linker._global_scope)):
+        vars(_ctypes)["call_function"](fflush, (0,))
 
 
 def _forget(error: BaseException | None) -> None:
