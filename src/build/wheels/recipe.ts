@@ -2,6 +2,7 @@
 
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { applyEdits, type Edits } from "./edits.ts";
 import { buildLibrary, type Library } from "./library.ts";
 import { pypiSource } from "./sources.ts";
 import { cachePath, type Env, emptyFolder, JOBS, run } from "./steps.ts";
@@ -20,6 +21,7 @@ export interface Recipe {
   /** The backend's config settings, as `name=value`. */
   settings?: string[];
   env?: Env;
+  edits?: Edits;
   /** Runs before each attempt to build. `wheelOf` gives the path of a wheel in `needs`. */
   prepare?(source: string, wheelOf: (recipe: Recipe) => string): void;
 }
@@ -35,6 +37,7 @@ const MESON_SETTINGS = [
 export function buildWheel(recipe: Recipe, wheelOf: (recipe: Recipe) => string): string {
   for (const library of recipe.libraries ?? []) buildLibrary(library);
   const source = pypiSource(recipe.name);
+  applyEdits(source, recipe.edits ?? {});
   recipe.prepare?.(source, wheelOf);
 
   const meson = recipe.backend === "meson";

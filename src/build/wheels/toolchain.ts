@@ -1,8 +1,8 @@
 /** Emscripten, a Python of the sandbox's version, and the packages' build backends, all in the cache folder. */
 
 import { existsSync } from "node:fs";
-import { PYTHON_VERSION } from "./platform.ts";
-import { cachePath, once, run } from "./steps.ts";
+import { PYTHON_VERSION, versionOf } from "./platform.ts";
+import { cachePath, emptyFolder, once, run } from "./steps.ts";
 
 const PROGRAMS = ["emscripten=4.0.9", `python=${PYTHON_VERSION}`, "pip", "ninja", "cmake", "make", "pkg-config"];
 
@@ -28,4 +28,17 @@ export function installToolchain(): void {
     run(["micromamba", verb, "-y", "-q", "-p", prefix, "-c", "conda-forge", ...PROGRAMS]);
     run([...PIP, "install", "--root-user-action=ignore", ...BACKENDS]);
   });
+}
+
+/**
+ * A command that runs Python with this machine's build of a package, for the tools in it. The package is kept apart,
+ * so that no build takes its 64-bit headers.
+ */
+export function nativePython(name: string): string[] {
+  const folder = cachePath("native", name);
+  const requirement = `${name}==${versionOf(name)}`;
+  once(`native-${name}`, requirement, () => {
+    run([...PIP, "install", "--root-user-action=ignore", "--target", emptyFolder(folder), requirement]);
+  });
+  return ["env", "-u", "_PYTHON_SYSCONFIGDATA_NAME", `PYTHONPATH=${folder}`, "python", "-P"];
 }

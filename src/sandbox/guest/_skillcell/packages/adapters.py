@@ -13,6 +13,15 @@ from ..watching import replaced
 
 @contextmanager
 def _matplotlib() -> Generator[None]:
+    from . import plotting
+
+    with _matplotlib_folders():
+        yield
+    plotting.adapt(sys.modules["matplotlib"])
+
+
+@contextmanager
+def _matplotlib_folders() -> Generator[None]:
     """It would make its folders in the home, which is the script's working directory."""
     if "MPLCONFIGDIR" in os.environ:
         yield
