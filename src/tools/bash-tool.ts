@@ -14,7 +14,7 @@ import type { FileView } from "./view.ts";
 
 const SCOPE =
   "This shell runs Python (a skill's script, a script in the workspace, -c, -m, or a here-document), and " +
-  `${FILE_COMMANDS.join(" ")}. It has pipes, redirections, cd, variables, $(...), for and if. ` +
+  `${FILE_COMMANDS.join(" ")}. It has pipes, redirections, cd, variables, set, $(...), for and if. ` +
   "It can start a skill's .sh or .js script, if the host allows that. There is no other program.";
 
 export function bashTool(view: FileView, runner: Runner, checkChanges: StepOptions["checkChanges"]): Tool {

@@ -16,7 +16,7 @@ export interface BuiltInContext {
 }
 
 /** The letters of the options that each takes. `set` reads its own, and the others take none. */
-const FLAGS: Readonly<Record<string, string>> = { cd: "LP", command: "v", export: "", unset: "vf", which: "" };
+const FLAGS: Readonly<Record<string, string>> = { cd: "LP", command: "v", export: "", unset: "vf", which: "a" };
 export const BUILT_INS: readonly string[] = [":", "exit", "set", ...Object.keys(FLAGS)];
 const BUILT_INTO_BASH = new Set(
   ": . [ cd command echo exit export false printf pwd set source test true unset".split(" "),

@@ -237,7 +237,8 @@ export class Shell {
 
   async #start(words: string[], env: Record<string, string>, streams: Streams): Promise<number> {
     const { view, steps, redirections, isPackage } = this.#options;
-    const { program, needs = [] } = this.#invocationOf(words);
+    const { program, needs = [], isIsolated } = this.#invocationOf(words);
+    if (isIsolated && env.PYTHONPATH) refuse("`python -E` and `-I` are not supported while PYTHONPATH is set.");
     if (program.kind === "built-in") {
       const context = { state: this.#state, view, streams, isProgram: (name: string) => isProgram(name, isPackage) };
       runBuiltIn(program.name, program.argv, context);

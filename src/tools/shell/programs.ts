@@ -24,6 +24,8 @@ export interface Invocation {
   program: Program;
   /** Arguments of a `pip install` that must succeed first. */
   needs?: string[];
+  /** Whether Python was told, by `-E` or `-I`, to ignore its variables. */
+  isIsolated?: boolean;
 }
 
 /** `python3`, or a venv's interpreter. The sandbox has one Python, whichever is named. */
@@ -116,7 +118,8 @@ export function invocationOf(words: readonly string[], isPackage: (name: string)
       ? { kind: "module", name: name.replaceAll("-", "_"), argv }
       : refuse(`\`${name}\` is not available`);
   };
-  return { program: program() };
+  const options = argv.slice(0, argv.findIndex((word) => !/^-[uBsEIq]+$/.test(word)) >>> 0);
+  return { program: program(), isIsolated: PYTHON.test(name) && /[EI]/.test(options.join("")) };
 }
 
 /** Whether `which` finds a name. */
@@ -140,6 +143,6 @@ export function checkCommand(words: string[], complete: boolean, isPackage: (nam
 
 /** Whether it is a file command that these words alone may show to be unsupported. */
 export function canRehearse([name = ""]: string[], complete: boolean): boolean {
-  const needsAll = ["[", "seq", "tar", "test"].includes(name);
+  const needsAll = ["[", "seq", "tar", "test", "zip"].includes(name);
   return FILE_COMMANDS.includes(name) && !["echo", "false", "true"].includes(name) && (complete || !needsAll);
 }

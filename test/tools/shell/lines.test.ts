@@ -82,6 +82,7 @@ if grep zz a.txt | sort; then echo T; else echo F; fi; grep zz a.txt | wc -l && 
 set -o pipefail; grep zz a.txt | wc -l; echo $?; set +o pipefail; false | true
 if false; then echo x; fi; echo $?
 echo ab | sed -E 's/a|ab/X/'; echo abc | sed 's/b*/X/g'; echo 1d | grep -o '[\d]'; echo aab | grep -oE 'a*(ab)?'
+Z=a.txt; zip -qj z $Z d/one.py -x '*.py'; unzip -p *.zip; rm z.zip; printf '-- x'; echo $?
 seq 0 0.5 1; printf '%.2f %d\n' 2.675 010
 echo x > absent/f; echo $?
 for n in 1 2; do echo $n; wc -l < log; done > log; { echo a; echo b >&2; echo c; } > both 2> both

@@ -125,7 +125,7 @@ words: ‹assignment›; ‹assignment›; printf '<%s>' ‹word› ‹word*› 
 simple: true ¦ false ¦ echo a ¦ echo 'b  c' ¦ cat nonl ¦ grep zz d.csv ¦ ls absent ¦ echo $? ¦ exit 3 ¦ echo $NONE ¦ A=1 ¦ A=$(false) ¦ echo "$A" ¦ cd sub ¦ cd absent ¦ pwd
 redirection: > out ¦ >> out ¦ > nonl ¦ >> nonl ¦ 2> /dev/null ¦ > /dev/null ¦ >&2 ¦ > new/x ¦ > sub ¦ > $NONE ¦ > *.csv ¦ >| nonl ¦ > absent/../x
 command: ‹simple› ¦ ‹simple› ¦ ‹simple› ‹redirection› ¦ ‹simple› | ‹filter› ¦ ! ‹simple› ¦ ‹compound› ¦ ‹compound› ¦ ‹compound› ‹redirection› ¦ ‹compound› | ‹filter› ¦ cat < ‹file› ‹redirection?› ¦ echo "$(‹simple›; ‹simple›)"
-filter: cat ¦ wc -l ¦ sort ¦ grep a
+filter: cat ¦ wc -l ¦ sort ¦ grep -x a
 commands: ‹command› ¦ ‹simple›; ‹simple› ¦ ‹simple› && ‹command› ¦ ‹simple› || ‹command› ¦ ‹simple› && ‹simple› || ‹simple›
 compound: ( ‹commands› ) ¦ { ‹commands›; } ¦ if ‹commands›; then ‹commands›; fi ¦ if ‹simple›; then ‹simple›; elif ‹simple›; then ‹simple›; else ‹simple›; fi ¦ for A in ‹letter*›; do ‹commands›; done
 option: set -e; ¦ set -u; ¦ set -o pipefail; ¦ set -euo pipefail; ¦ set -C; ¦ set -f; ¦ set -x; ¦ set +e;

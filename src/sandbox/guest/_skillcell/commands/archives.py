@@ -66,7 +66,7 @@ def _add_to_zip(archive: zipfile.ZipFile, name: str, path: str, level: int) -> s
 def zip_(args: list[str]) -> int:
     args, excluded = _split_excluded(args)
     flags, (archive, *paths) = parse(args, "r|recurse-paths q|quiet j|junk-paths X D u 0 1 2 3 4 5 6 7 8 9", 1)
-    if "-" in (archive, *paths) or not paths or ("j" in flags and excluded):
+    if "-" in (archive, *paths) or not paths:
         raise Unsupported("this use of zip")
     archive += "" if "." in os.path.basename(archive) else ".zip"
     excluded = [pattern.removeprefix("./") for pattern in excluded]
@@ -78,6 +78,8 @@ def zip_(args: list[str]) -> int:
             write("" if "q" in flags else f"\tzip warning: name not matched: {given}\n")
             continue
         for name, path in _zipped(source(given), re.sub(r"^(?:\.?/)+", "", given), flags):
+            if "j" in flags and _among(name, excluded) != _among(path.removeprefix("./"), excluded):
+                raise Unsupported("-j with a pattern for -x that depends on a file's folder")
             is_wanted = not _among(name, excluded) and os.path.abspath(path) != os.path.abspath(archive)
             if is_wanted and not os.path.samefile(added.setdefault(name, path), path):
                 complain(f"{added[name]} and {path} would have the same name", 16)
@@ -143,7 +145,7 @@ def _extract(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, flags: Flags) -> 
 def unzip_(args: list[str]) -> int:
     args, excluded = _split_excluded(args)
     flags, (given, *wanted) = parse(args, "o n q l p t j d=", 1)
-    if len(flags.keys() & {"l", "p", "t"}) > 1 or re.search(r"[*?]", given):
+    if len(flags.keys() & {"l", "p", "t"}) > 1 or (not os.path.exists(source(given)) and re.search("[*?]", given)):
         raise Unsupported("this use of unzip")
     path = given if os.path.isfile(source(given)) or not os.path.exists(f"{given}.zip") else f"{given}.zip"
     try:
@@ -216,6 +218,7 @@ def _create_tar(path: str, items: list[str], flags: Flags) -> None:
 
     if not items:
         raise ValueError("missing operand")
+    os.stat(source(flags.last("C", ".")))
     kind = {"z": "gz", "j": "bz2", "J": "xz", "": ""}[flags.latest("z", "j", "J")]
     buffer = BytesIO()
     with tarfile.open(fileobj=buffer, mode=f"w:{kind}", format=tarfile.GNU_FORMAT) as archive:  # pyright: ignore

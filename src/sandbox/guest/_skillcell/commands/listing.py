@@ -5,7 +5,7 @@ import stat
 import time
 from typing import NamedTuple
 
-from .common import Flags, children, encode, going_on, human, parse, require_byte_order, source, write
+from .common import Flags, children, encode, going_on, human, parse, source, write
 
 _BLOCK = 4096
 _HALF_A_YEAR = 31556952 // 2
@@ -59,7 +59,6 @@ def _show(entries: list[_Entry], flags: Flags, aligned_with: list[_Entry]) -> No
 
 def ls_(args: list[str]) -> None:
     flags, paths = parse(args, "l a|all A h|human-readable 1 R|recursive d|directory r|reverse S t F p color?")
-    require_byte_order()
     files: list[_Entry] = []
     folders: list[_Entry] = []
     for given in paths or ["."]:

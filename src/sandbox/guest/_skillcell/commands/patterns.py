@@ -85,7 +85,8 @@ class Reader:
             elif not items or isinstance(items[-1], Anchor):
                 # With nothing to repeat, GNU's two matchers agree only on a basic `*` at the start.
                 is_plain = not self.extended and items in ([], [START]) and not self.sees("{")
-                if not is_plain and (self.text[self.at] == "*" or self.sees("+") or self.sees("?") or self.interval()):
+                repeats = r"[*+?]|\{[0-9,]*\}" if self.extended else r"\*|\\[+?{]"
+                if not is_plain and re.match(repeats, self.text[self.at :]):
                     raise Unsupported(f"the pattern {self.text!r}, with a repeat of nothing,")
                 items.append(self.atom(items, depth))
             elif counts := self.repeat():

@@ -115,7 +115,9 @@ def _field(found: re.Match[bytes], values: list[str]) -> None:
 
 def printf_(args: list[str]) -> None:
     if args and args[0] != "--" and re.match("-.", args[0]):
-        raise Unsupported(f"the option {args[0][:2]} (put -- before a format that starts with -)")
+        if args[0].startswith("-v"):
+            raise Unsupported("the option -v")
+        return complain(f"{args[0][:2]}: invalid option (put -- before a format that starts with -)", 2)
     if not (args := args[args[:1] == ["--"] :]):
         return complain("missing format", 2)
     template, *values = args

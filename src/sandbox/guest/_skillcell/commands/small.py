@@ -54,7 +54,7 @@ def sleep_(args: list[str]) -> None:
     """`src/tools/shell/steps.ts` reads the same lengths, to move a session's clock."""
     seconds = 0.0
     for length in parse(args, "", 1)[1]:
-        if not (found := re.fullmatch(r"([0-9]+\.?[0-9]*|\.[0-9]+)([smhd]?)", length)):
+        if not (found := re.fullmatch(r"((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e-?[0-9])?)([smhd]?)", length)):
             raise Unsupported(f"the length {length!r}")
         seconds += float(found[1]) * {"m": 60, "h": 3600, "d": 86400}.get(found[2], 1)
     time.sleep(seconds)
