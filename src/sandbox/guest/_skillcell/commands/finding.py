@@ -41,6 +41,9 @@ def _is_empty(path: str) -> bool:
 class _Find:
     """Reads find's expression into a test of one path."""
 
+    # Of the path being tested, from before anything below it was deleted.
+    info: os.stat_result
+
     def __init__(self, words: list[str]) -> None:
         self.words, self.now = words, time.time()
         self.depths = {"-mindepth": 0, "-maxdepth": 1 << 30}
@@ -84,17 +87,17 @@ class _Find:
                 part, pattern = last_name if word in ("-name", "-iname") else str, self.take()
                 return lambda path: matches_wildcard(part(path), pattern, ignore_case=word.startswith("-i"))
             case "-type" if kind := _KINDS.get(self.take()):
-                return lambda path: kind(os.lstat(path).st_mode)
+                return lambda _path: kind(self.info.st_mode)
             case "-empty":
                 return _is_empty
             case "-size" if size := re.fullmatch(r"([+-]?)([0-9]+)([bckMG]?)", self.take()):
                 holds = {"+": int.__gt__, "-": int.__lt__, "": int.__eq__}[size[1]]
-                return lambda path: holds(-(-os.lstat(path).st_size // _SIZES[size[3]]), int(size[2]))
+                return lambda _path: holds(-(-self.info.st_size // _SIZES[size[3]]), int(size[2]))
             case "-mmin" | "-mtime" if age := re.fullmatch(r"([+-]?)([0-9]+)", self.take()):
                 return self.age_test(word, age[1], int(age[2]))
             case "-newer":
                 then = os.lstat(self.take()).st_mtime_ns
-                return lambda path: os.lstat(path).st_mtime_ns > then
+                return lambda _path: self.info.st_mtime_ns > then
             case "-mindepth" | "-maxdepth":
                 if not re.fullmatch("[0-9]+", depth := self.take()):
                     raise ValueError(f"{word} needs a number, not {depth!r}")
@@ -119,8 +122,8 @@ class _Find:
         unit = 60 if word == "-mmin" else 86400
         oldest = (count + (word == "-mtime")) * unit
 
-        def test(path: str) -> bool:
-            age = self.now - os.lstat(path).st_mtime
+        def test(_path: str) -> bool:
+            age = self.now - self.info.st_mtime
             return age > oldest if sign == "+" else age < count * unit if sign else oldest - unit <= age < oldest
 
         return test
@@ -140,20 +143,21 @@ class _Find:
         return lambda path: found.append(path) or True
 
     def visit(self, path: str, depth: int) -> None:
-        def try_it() -> None:
+        def try_it(info: os.stat_result) -> None:
+            self.info = info
             is_chosen = depth >= self.depths["-mindepth"] and self.test(path)
             if is_chosen and not self.used & {"-print", "-print0", "-delete", "-exec"}:
                 write(f"{path}\n")
 
         with going_on():
-            is_folder, self.pruned = stat.S_ISDIR(os.lstat(path).st_mode), False
+            info, self.pruned = os.lstat(path), False
             if "-delete" not in self.used:
-                try_it()
-            if is_folder and depth < self.depths["-maxdepth"] and not self.pruned:
+                try_it(info)
+            if stat.S_ISDIR(info.st_mode) and depth < self.depths["-maxdepth"] and not self.pruned:
                 for child in children(path):
                     self.visit(child, depth + 1)
             if "-delete" in self.used:
-                try_it()
+                try_it(info)
 
 
 def find_(args: list[str]) -> None:
