@@ -77,7 +77,7 @@ set -u; rm -rf "d/$NOPE"
 echo old > z1; sleep 0.05; echo new > z2; ls -t z1 z2 | tail -n +2 | xargs rm
 mkdir o; cp a.txt d; mv a.txt d/a.txt o
 find . -type f -mmin +60 -delete
-find d -mtime +0 -delete; ls
+ls -ld d | cut -c1-12; find d -mtime +0 -delete; ls
 sort a.txt > a.txt; cat < b.csv > b.csv
 if grep zz a.txt | sort; then echo T; else echo F; fi; grep zz a.txt | wc -l && echo yes
 set -o pipefail; grep zz a.txt | wc -l; echo $?; set +o pipefail; false | true

@@ -3,9 +3,10 @@
 import os
 import stat
 import time
+from contextlib import suppress
 from typing import NamedTuple
 
-from .common import Flags, children, encode, going_on, human, parse, source, write
+from .common import Flags, children, encode, going_on, human, is_real_folder, parse, source, write
 
 _BLOCK = 4096
 _HALF_A_YEAR = 31556952 // 2
@@ -37,17 +38,22 @@ def _mark(mode: int, flags: Flags) -> str:
     return "" if style != "F" else "@" if stat.S_ISLNK(mode) else "*" if stat.S_ISREG(mode) and mode & 0o111 else ""
 
 
-def _details(info: os.stat_result, flags: Flags) -> list[str]:
+def _details(entry: _Entry, flags: Flags) -> list[str]:
     import pwd
 
+    info, links = entry.info, entry.info.st_nlink
+    if stat.S_ISDIR(info.st_mode):
+        # Each folder in it links back to it, which the sandbox's file system does not count.
+        with suppress(OSError):
+            links = 2 + sum(map(is_real_folder, children(entry.path)))
     is_recent = 0 <= time.time() - info.st_mtime < _HALF_A_YEAR
     when = time.strftime("%b %e %H:%M" if is_recent else "%b %e  %Y", time.localtime(info.st_mtime))
     owner, size = pwd.getpwuid(os.getuid()).pw_name, human(info.st_size) if "h" in flags else str(info.st_size)
-    return [stat.filemode(info.st_mode), str(info.st_nlink), owner, owner, size, when]
+    return [stat.filemode(info.st_mode), str(links), owner, owner, size, when]
 
 
 def _show(entries: list[_Entry], flags: Flags, aligned_with: list[_Entry]) -> None:
-    rows = [_details(entry.info, flags) if "l" in flags else [] for entry in entries + aligned_with]
+    rows = [_details(entry, flags) if "l" in flags else [] for entry in entries + aligned_with]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for (name, path, info), row in zip(entries, rows, strict=False):
         mark = _mark(info.st_mode, flags)
