@@ -39,7 +39,13 @@ export function descriptorOf({ descriptor, operator }: Redirection): number {
 function isSupported(node: SyntaxNode): boolean {
   switch (node.type) {
     case "Command":
-      return true;
+      // In `export A={a,b}`, Bash would assign each in turn.
+      return !node.args.some(
+        (arg) =>
+          arg.type === "Assignment" &&
+          arg.value.type === "Word" &&
+          arg.value.parts?.some(({ type }) => type === "BraceExpansion"),
+      );
     case "Statement":
       return !node.background || refuse("`&` is not supported");
     case "Pipeline":

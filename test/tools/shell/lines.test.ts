@@ -117,6 +117,7 @@ test.each([
   "echo a | xargs git",
   "grep --color=always a a.txt",
   "set -n",
+  "export A={a,b}",
   "python -O d/one.py",
   "python -W error d/one.py",
 ])("%s refuses the whole line, and does not guess", async (line) => {
