@@ -84,6 +84,13 @@ print(np.arange(1).dtype, np.array([1]).dtype, np.sum.__module__)`;
     },
   );
 
+  test("NaN does not become an integer without a warning", async () => {
+    const { stderr } = await run({
+      code: "import numpy as np\nnp.ones(1).astype(int)\nnp.array([np.nan]).astype(int)",
+    });
+    expect(stderr).toMatch(/^<code>:3: RuntimeWarning: invalid value encountered in cast/);
+  });
+
   test("a count that 32 bits cannot hold is an error, and is never cut short", async () => {
     const { stderr } = await run({ code: "import numpy as np\nnp.bincount(np.array([2**32 + 1]))" });
     expect(stderr).toContain("OverflowError: 4294967297 is too large");

@@ -18,6 +18,7 @@ from sys import maxsize
 import pickle, numpy as np
 from collections import deque
 small, wide, mask = np.array([3, 1, 2], np.int32), np.array([2, 0, 1], np.int64), np.array([True, False, True])
+square = np.matrix([[1]])
 exec("from numpy import *", imported := {})
 """,
     "pandas": """

@@ -20,12 +20,12 @@ from .values import (
     np,
     operand,
     weak_operands,
-    widened,
 )
 from .wrappers import Function
 
 _METHODS: list[tuple[Callable[[Function], Function], str]] = [
-    (functools.partial(wrap.with_dtype, at=1), "astype view getfield"),
+    (wrap.casting, "astype"),
+    (functools.partial(wrap.with_dtype, at=1), "view getfield"),
     (functools.partial(wrap.with_dtype, at=2), "mean std var"),
     (functools.partial(wrap.accumulating, dtype_at=2), "sum prod product cumsum cumprod"),
     (functools.partial(wrap.accumulating, dtype_at=4), "trace"),
@@ -76,7 +76,11 @@ def _adapt_methods(owner: type) -> None:
 
 
 def _with_default_fill(check: Function) -> Function:
-    return lambda fill_value, ndtype: (widened if fill_value is None else np.asanyarray)(check(fill_value, ndtype))
+    def call(fill_value: Any, ndtype: Any) -> Any:
+        fill = check(fill_value, ndtype)
+        return fill.astype(f"{fill.dtype.kind}8") if fill_value is None and fill.dtype.kind in "iu" else fill
+
+    return call
 
 
 def adapt_masked(module: Any) -> None:
@@ -118,6 +122,9 @@ def _with_wide_slices(get_item: Function) -> Function:
         return slice(*map(operand, (item.start, item.stop, item.step))) if type(item) is slice else item
 
     def call(self: Any, key: Any) -> Any:
+        if type(key) is str:
+            # It names the variables of the script, whose frame is beyond that of `_for_script`.
+            return np.bmat(key, sys._getframe(2).f_globals, sys._getframe(2).f_locals)
         if type(key) is not tuple:
             return get_item(self, operand(wide(key)))
         directives = key[:1] if key and type(key[0]) is str else ()

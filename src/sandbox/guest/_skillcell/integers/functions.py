@@ -1,5 +1,6 @@
 """numpy's functions, as a script's own code sees them."""
 
+import sys
 from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any
@@ -12,6 +13,7 @@ from .values import (
     SEQUENCES,
     asarray,
     int64,
+    made_from,
     native_dtype,
     np,
     operand,
@@ -74,8 +76,21 @@ def _promoting(function: Function) -> Function:
     """It computes in the default integer, whatever smaller one it is given."""
 
     def call(x: Any, *args: Any, **options: Any) -> Any:
+        if isinstance(x, np.poly1d):
+            return function(x, *args, **options)
         x = asarray(x)
         return function(x.astype(INT64) if x.dtype.char in "?bhilBH" else x, *args, **options)
+
+    return call
+
+
+def _bmat(bmat: Function) -> Function:
+    """A string names the caller's variables."""
+
+    def call(obj: Any, ldict: Any = None, gdict: Any = None) -> Any:
+        if gdict is None:
+            ldict, gdict = sys._getframe(1).f_locals, sys._getframe(1).f_globals
+        return made_from(obj, bmat(obj, ldict, gdict))
 
     return call
 
@@ -123,9 +138,10 @@ _WRAPPERS: list[tuple[Callable[[Function], Function], str]] = [
     (_using(wrap.constructing, 1), "require asmatrix"),
     (_using(wrap.constructing, 2, 1), "full"),
     (_using(wrap.constructing, _KEYWORD), "concatenate concat stack hstack vstack dstack column_stack row_stack"),
-    (_using(wrap.constructing, _KEYWORD), "block bmat"),
+    (_using(wrap.constructing, _KEYWORD), "block"),
     (_using(wrap.with_dtype, 0), "dtype"),
-    (_using(wrap.with_dtype, 1), "zeros ones empty identity zeros_like ones_like empty_like astype masked_all"),
+    (wrap.casting, "astype"),
+    (_using(wrap.with_dtype, 1), "zeros ones empty identity zeros_like ones_like empty_like masked_all"),
     (_using(wrap.with_dtype, 1), "fromiter fromstring frombuffer fromfile loadtxt"),
     (_using(wrap.with_dtype, 2), "full_like fromregex mean std var nanmean nanstd nanvar"),
     (_using(wrap.with_dtype, 3), "eye tri"),
@@ -145,10 +161,11 @@ _WRAPPERS: list[tuple[Callable[[Function], Function], str]] = [
         """argsort argpartition argmax argmin nanargmax nanargmin argwhere nonzero flatnonzero count_nonzero lexsort
         searchsorted digitize bincount unravel_index ravel_multi_index diag_indices diag_indices_from tril_indices
         tril_indices_from triu_indices triu_indices_from mask_indices matrix_rank count count_masked
-        flatnotmasked_edges notmasked_edges str_len find rfind index rindex""",
+        flatnotmasked_edges notmasked_edges clump_masked clump_unmasked str_len find rfind index rindex""",
     ),
     (wrap.indexing_after_first, "unique unique_all unique_counts unique_inverse intersect1d"),
     (_arange, "arange"),
+    (_bmat, "bmat"),
     (_indices, "indices"),
     (_where, "where"),
     (_select, "select"),
@@ -171,12 +188,13 @@ _WRAPPERS: list[tuple[Callable[[Function], Function], str]] = [
         masked_not_equal masked_greater masked_greater_equal masked_less masked_less_equal masked_inside
         masked_outside masked_invalid masked_values fix_invalid filled getdata compressed masked_object
         masked_all_like mask_rows mask_cols mask_rowcols compress_rows compress_cols compress_rowcols compress_nd
-        harden_mask soften_mask maximum_fill_value minimum_fill_value min_scalar_type""",
+        harden_mask soften_mask maximum_fill_value minimum_fill_value min_scalar_type unwrap""",
     ),
     (
         _using(wrap.with_operands, 0, 2),
         """dot vdot inner outer kron cross tensordot matmul vecdot convolve correlate append union1d intersect1d
-        setdiff1d setxor1d polyval polyadd polysub polymul trapezoid innerproduct outerproduct""",
+        setdiff1d setxor1d polyval polyadd polysub polymul trapezoid innerproduct outerproduct
+        power histogram_bin_edges""",
     ),
     (_using(wrap.with_operands, 1, 2), "compress extract masked_where apply_over_axes"),
     (_using(wrap.with_operands, 0, None), "atleast_1d atleast_2d atleast_3d meshgrid broadcast_arrays ix_"),

@@ -65,9 +65,10 @@ def _to_records(convert: Function) -> Function:
 
 
 _POSITIONS = """argmax argmin argsort searchsorted get_indexer get_indexer_for get_indexer_non_unique get_locs
-    slice_locs get_slice_bound asof_locs indexer_at_time indexer_between_time"""
+    slice_locs get_slice_bound asof_locs indexer_at_time indexer_between_time slice_indexer"""
 _METHODS: dict[str, Any] = dict.fromkeys(_POSITIONS.split(), wrap.indexing) | {
     "factorize": _indexing_first,
+    "get_loc_level": _indexing_first,
     "to_numpy": functools.partial(wrap.with_dtype, at=1),
     "view": functools.partial(wrap.with_dtype, at=1),
     "to_records": _to_records,
@@ -96,11 +97,13 @@ def adapt(pandas: Any) -> None:
         for name in ("dot", "__rmatmul__"):
             replace(owner, name, functools.partial(wrap.with_operands, start=1, stop=2))
 
-    bases = (core.base.IndexOpsMixin, pandas.api.extensions.ExtensionArray, pandas.DataFrame)
+    bases = (core.base.IndexOpsMixin, pandas.api.extensions.ExtensionArray, pandas.DataFrame, pandas.Timedelta.__base__)
     for owner in dict.fromkeys(owner for base in bases for owner in _family(base)):
         for name, adapt_method in _METHODS.items():
             split_method(owner, name, adapt_method)
         if issubclass(owner, pandas.Index):
-            for name in ("reindex", "sortlevel"):
+            for name in ("join", "reindex", "sort_values", "sortlevel"):
                 split_method(owner, name, wrap.indexing_after_first)
+    for owner in (pandas.IntervalIndex, pandas.MultiIndex):
+        split_method(owner, "get_loc", wrap.indexing)
     split_module(pandas, {"factorize": stand_in(pandas.factorize, _indexing_first(pandas.factorize))})

@@ -56,10 +56,11 @@ def has_python_int(value: Any) -> bool:
 def made_from(source: Any, array: Any) -> Any:
     """Correct an array whose dtype numpy has found by looking at `source`."""
     dtype = array.dtype
-    if dtype == INT32:
+    kind = dtype.kind
+    if kind == "i" and dtype.itemsize == 4:
         return array.astype(INT64) if has_python_int(source) else array
-    if dtype.kind in "SU" and 11 <= (width := int(dtype.str[2:])) < _DIGITS and has_python_int(source):
-        return array.astype(f"{dtype.kind}{max(width, _DIGITS)}")
+    if kind in "SU" and 11 <= int(dtype.str[2:]) < _DIGITS and has_python_int(source):
+        return array.astype(f"{kind}{_DIGITS}")
     return array
 
 
@@ -101,6 +102,8 @@ def widened(result: Any) -> Any:
     """A result in which each 32-bit integer is of the default type: an index or a count."""
     if isinstance(result, tuple):
         return getattr(result, "_make", tuple)(map(widened, result))
+    if type(result) is slice:
+        return slice(*widened((result.start, result.stop, result.step)))
     if type(result) is list:
         return [*map(widened, result)]
     dtype = getattr(result, "dtype", None)

@@ -3,11 +3,13 @@
 A position counts `self`, so one wrapper serves a function and the method of the same name.
 """
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 from .values import (
     ACCUMULATORS,
+    BOOL,
     INT64,
     SEQUENCES,
     DType,
@@ -17,6 +19,7 @@ from .values import (
     narrowed,
     native_dtype,
     ndarray,
+    np,
     operand,
     weak_operands,
     widened,
@@ -63,6 +66,24 @@ def with_dtype(function: Function, at: int) -> Function:
     return call
 
 
+def _warn_of_cast() -> None:
+    if np.geterr()["invalid"] == "warn":
+        warnings.warn("invalid value encountered in cast", RuntimeWarning, stacklevel=3)
+
+
+def casting(function: Function) -> Function:
+    """It converts its first argument. NaN has no integer, which WebAssembly does not report to numpy."""
+
+    def call(*args: Any, **options: Any) -> Any:
+        args, _ = _take_dtype(args, options, 1)
+        result = function(*args, **options)
+        if result.dtype.kind in "iu" and args[0].dtype.kind == "f" and not np.isfinite(asarray(args[0])).all():
+            _warn_of_cast()
+        return result
+
+    return call
+
+
 def with_operands(function: Function, start: int = 0, stop: int | None = 1) -> Function:
     """It makes arrays of the arguments at these positions."""
 
@@ -85,9 +106,17 @@ def with_weak_operands(function: Function, start: int, stop: int) -> Function:
         if "dtype" in options:
             options["dtype"] = native_dtype(options["dtype"])
             return function(*args, **options)
+        has_int = has_sized = has_other = False
         for value in args[start:stop]:
-            if isinstance(value, _CONVERTIBLE):
-                return function(*args[:start], *weak_operands(args[start:stop]), *args[stop:], **options)
+            kind = type(value)
+            if kind is int:
+                has_int = True
+            elif kind is float or (kind is ndarray and value.dtype is not BOOL):
+                has_sized = True
+            elif isinstance(value, _CONVERTIBLE):
+                has_other = True
+        if has_other or (has_int and not has_sized):
+            return function(*args[:start], *weak_operands(args[start:stop]), *args[stop:], **options)
         return function(*args, **options)
 
     return call

@@ -65,7 +65,7 @@ def _numpy() -> Generator[None]:
         from . import float_errors
 
         classes.adapt()
-        for module in (numpy, numpy.linalg, numpy.lib.stride_tricks):
+        for module in (numpy, numpy.emath, numpy.linalg, numpy.lib.stride_tricks):
             functions.adapt(module)
         float_errors.report_linalg_failures(numpy)
         float_errors.refuse_handlers(numpy)
