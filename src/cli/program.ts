@@ -17,6 +17,7 @@ const commands: Record<string, [summary: string, load: Load]> = {
   test: ["Run a skill's recorded examples", () => import("./commands/test.ts")],
   audit: ["Tell which scripts fit the sandbox, without running them", () => import("./commands/audit.ts")],
   packages: ["Add, list and remove the packages that scripts can import", () => import("./commands/packages.ts")],
+  warm: ["Fill the cache, so that first runs are quick", () => import("./commands/warm.ts")],
   pin: ["Write the digests of skills into a policy", () => import("./commands/pin.ts")],
   setup: ["Build a skill's venv from its requirements", () => import("./commands/setup.ts")],
   doctor: ["Show what works on this machine", () => import("./commands/doctor.ts")],

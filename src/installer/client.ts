@@ -1,7 +1,9 @@
-import { createWriteStream, readFileSync } from "node:fs";
+import { createWriteStream } from "node:fs";
+import { unescape as percentDecode } from "node:querystring";
 import { pipeline } from "node:stream/promises";
-import { rootCertificates } from "node:tls";
+import { createSecureContext } from "node:tls";
 import { EnvHttpProxyAgent, fetch, type Response } from "undici";
+import { trustedCertificates } from "./certificates.ts";
 import type { Settings } from "./settings.ts";
 
 const MiB = 1024 * 1024;
@@ -32,7 +34,7 @@ export class Client {
   readonly #signal: AbortSignal | undefined;
 
   constructor({ indexes, findLinks, proxy, cert }: Settings, signal?: AbortSignal) {
-    const tls = cert ? { ca: [...rootCertificates, readFileSync(cert, "utf8")] } : {};
+    const tls = { secureContext: createSecureContext({ ca: trustedCertificates(cert) }) };
     const proxies = proxy ? { httpProxy: proxy, httpsProxy: proxy } : {};
     this.#agent = new EnvHttpProxyAgent({ ...proxies, connect: tls, requestTls: tls, proxyTls: tls });
     this.#signal = signal;
@@ -74,7 +76,8 @@ export class Client {
 
   #withoutLogin(location: string): URL {
     const url = new URL(location);
-    const login = decodeURIComponent(`${url.username}:${url.password}`);
+    // As in pip, a `%` that starts no escape stands for itself.
+    const login = percentDecode(`${url.username}:${url.password}`);
     if (login !== ":") this.#logins.set(url.origin, `Basic ${Buffer.from(login).toString("base64")}`);
     return Object.assign(url, { username: "", password: "" });
   }

@@ -26,7 +26,7 @@ export function compiledOffers({ url, packages }: Distribution, name: string): O
   if (!entry || entry.file_name.endsWith("-any.whl")) return [];
   const { file_name: file, sha256, depends } = entry;
   if (depends.some((other) => !packages[normalName(other)]?.file_name.endsWith(".whl"))) return [];
-  return offerOf(file, `${url.replace(/\/$/, "")}/${file}`, { sha256, alsoNeeds: depends });
+  return offerOf(file, `${url.replace(/\/$/, "")}/${file}`, { hashes: { sha256 }, alsoNeeds: depends });
 }
 
 /** The one package of the distribution that has this import name. */

@@ -1,48 +1,66 @@
-/** Lists the wheels for the sandbox in a folder, or on a page of the Simple Repository API (PEP 503 and 691). */
+/** Lists the sandbox's wheels, and source releases, in a folder or on a page of an index (PEP 503, 658 and 691). */
 
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import * as z from "zod/mini";
-import { fitsSandbox, parseWheelName } from "../packages/tags.ts";
+import { fitsSandbox, parseSourceName, parseWheelName } from "../packages/tags.ts";
 import { type Client, isRemote, type Page } from "./client.ts";
+import type { Hashes } from "./hashes.ts";
 
-/** A wheel that can be had. */
+/** A wheel, or a source release, that can be had. */
 export interface Offer {
   name: string;
   version: string;
   file: string;
   /** A URL, or an absolute path. */
   location: string;
-  sha256?: string;
+  hashes?: Hashes;
+  /** It has to be built. */
+  isSource?: boolean;
+  /** Present if the index serves the wheel's METADATA beside it. */
+  metadataHashes?: Hashes;
   requiresPython?: string;
   yanked?: boolean;
   /** What it needs besides what its metadata says. */
   alsoNeeds?: string[];
 }
 
-type Details = Pick<Offer, "sha256" | "requiresPython" | "yanked" | "alsoNeeds">;
+type Details = Pick<Offer, "hashes" | "metadataHashes" | "requiresPython" | "yanked" | "alsoNeeds">;
 
 export const localPath = (location: string): string =>
   location.startsWith("file:") ? fileURLToPath(location) : resolve(location);
 
-/** The name is checked to be a wheel's, so it is safe as a file's name. */
+/** The name is checked to be a wheel's or a source release's, so it is safe as a file's name. */
 export function offerOf(file: string, location: string, details: Details = {}): Offer[] {
+  const source = parseSourceName(file);
+  if (source) return [{ ...source, file, location, ...details, isSource: true }];
   const named = parseWheelName(file);
   return named && fitsSandbox(named.tag, named.name)
     ? [{ name: named.name, version: named.version, file, location, ...details }]
     : [];
 }
 
-/** A link's last name is the file's, and its fragment may hold a hash. */
-export function offerAt(url: URL, details: Details = {}): Offer[] {
-  const sha256 = /^#sha256=([\da-f]{64})$/i.exec(url.hash)?.[1] ?? details.sha256;
-  const file = url.pathname.replace(/^.*\//, "").replace(/%2b/gi, "+").replaceAll("%21", "!");
+/** Reads `sha512=…`, as a link's fragment and `data-core-metadata` give a hash. */
+function hashIn(text: string): Hashes {
+  const [, name, digest] = /^#?((?:md5|sha|blake2)\w*)=(.*)/i.exec(text) ?? [];
+  return name && digest ? { [name.toLowerCase()]: digest.toLowerCase() } : {};
+}
+
+/** The file's name is the link's last one, unless the index gave it. The link's fragment may hold a hash. */
+export function offerAt(url: URL, details: Details = {}, filename?: string): Offer[] {
+  const file = filename ?? url.pathname.replace(/^.*\//, "").replace(/%2b/gi, "+").replaceAll("%21", "!");
   const location = url.href.replace(/#.*/, "");
   return offerOf(file, isRemote(location) ? location : localPath(location), {
     ...details,
-    sha256: sha256?.toLowerCase(),
+    hashes: { ...details.hashes, ...hashIn(url.hash) },
   });
+}
+
+/** Where an index has its page for a name. On disk that is `index.html`, or else the folder of that name. */
+export function projectPage(index: string, name: string): string {
+  const folder = `${index.replace(/\/$/, "")}/${name}/`;
+  return !isRemote(index) && existsSync(localPath(`${folder}index.html`)) ? `${folder}index.html` : folder;
 }
 
 /** `undefined` if there is nothing at `location`. */
@@ -55,13 +73,18 @@ export async function offersIn(location: string, client: Client): Promise<Offer[
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) return undefined;
   if (stats.isDirectory()) return readdirSync(path).flatMap((file) => offerOf(file, join(path, file)));
-  if (/\.whl$/i.test(path)) return offerAt(pathToFileURL(path));
+  if (/\.(?:whl|zip|gz)$/i.test(path)) return offerAt(pathToFileURL(path));
   return offersOn({ url: pathToFileURL(path).href, text: readFileSync(path, "utf8") });
 }
 
+const hashesSchema = z.record(z.string(), z.string());
+const metadataSchema = z.nullish(z.union([z.boolean(), hashesSchema]));
 const fileSchema = z.object({
+  filename: z.optional(z.string()),
   url: z.string(),
-  hashes: z.optional(z.object({ sha256: z.optional(z.string()) })),
+  hashes: z.optional(hashesSchema),
+  "core-metadata": metadataSchema,
+  "dist-info-metadata": metadataSchema,
   "requires-python": z.nullish(z.string()),
   yanked: z.optional(z.unknown()),
 });
@@ -74,7 +97,10 @@ export function offersOn({ url, text }: Page): Offer[] {
     // A server may not point at this machine's files.
     if (!target || !(isRemote(target.href) || (target.href.startsWith("file:///") && !isRemote(url)))) return [];
     const requiresPython = link["requires-python"] ?? undefined;
-    return offerAt(target, { sha256: link.hashes?.sha256, requiresPython, yanked: Boolean(link.yanked) });
+    const metadata = link["core-metadata"] ?? link["dist-info-metadata"];
+    const metadataHashes = metadata === true ? {} : metadata || undefined;
+    const details = { hashes: link.hashes, metadataHashes, requiresPython, yanked: Boolean(link.yanked) };
+    return offerAt(target, details, link.filename);
   });
 }
 
@@ -92,7 +118,9 @@ function htmlLinks(text: string): z.infer<typeof fileSchema>[] {
     const attributes = new Map(
       Array.from(pairs, ([, name = "", ...values]) => [name.toLowerCase(), decode(values.join(""))]),
     );
+    const metadata = attributes.get("data-core-metadata") ?? attributes.get("data-dist-info-metadata");
     return {
+      "core-metadata": metadata !== undefined && metadata !== "false" && hashIn(metadata),
       url: attributes.get("href") ?? "",
       "requires-python": attributes.get("data-requires-python"),
       yanked: attributes.has("data-yanked"),

@@ -1,5 +1,5 @@
-import { defaultLimits } from "../contract/limits.ts";
 import type { Runner } from "../contract/types.ts";
+import { servedBy } from "../packages/known.ts";
 import type { Request } from "../packages/lock.ts";
 import { Unreachable } from "./client.ts";
 import type { Offer } from "./links.ts";
@@ -31,24 +31,39 @@ export interface Chosen extends Fetched {
   dependencies: string[];
 }
 
+/** A source release gave no wheel. The message completes "It could not be built: ". */
+export class Unbuildable extends Error {}
+
+/** Why a project's wheel could not be downloaded, and why its source release could not be built. */
+export interface Obstacle {
+  unreachable?: string;
+  unbuildable?: string;
+}
+
 const MAX_ROUNDS = 300;
+const isCompiled = ({ file, isSource }: Offer): boolean => !isSource && !file.endsWith("-any.whl");
 
 /**
  * Runs PyPA's resolver in the sandbox, which has no network. So it goes in rounds: each says which projects and wheels
  * it would have liked to know, and those are fetched together for the next.
  */
 export class Resolution {
-  /** Why a project's wheel could not be downloaded, by the project's name. */
-  readonly unreachable = new Map<string, string>();
+  /** By the project's name. */
+  readonly obstacles = new Map<string, Obstacle>();
   readonly #runner: Runner;
   readonly #supply: Supply;
+  readonly #builder: { build(offer: Offer): Promise<Fetched> };
   /** An offer's id is its index. */
   readonly #offers: Offer[] = [];
   readonly #fetched = new Map<number, Fetched>();
+  readonly #metadata = new Map<number, string>();
+  /** Names that have no wheel, with the project that stands in for each. */
+  readonly #aliases = new Map<string, string>();
   readonly #installed = new Map<string, number>();
   readonly #projects = new Map<string, number[]>();
 
-  constructor(runner: Runner, supply: Supply) {
+  constructor(runner: Runner, supply: Supply, builder: { build(offer: Offer): Promise<Fetched> }) {
+    this.#builder = builder;
     this.#runner = runner;
     this.#supply = supply;
   }
@@ -58,6 +73,7 @@ export class Resolution {
     const id = this.#offers.push(offer) - 1;
     this.#installed.set(offer.name, id);
     this.#fetched.set(id, fetched);
+    this.#metadata.set(id, fetched.metadata);
   }
 
   /** The user named this very file. */
@@ -79,34 +95,60 @@ export class Resolution {
     for (let round = 0; round < MAX_ROUNDS; round++) {
       const answer = await this.#ask(requests, signal);
       if (answer.kind === "resolved") {
+        // The next round checks the choice against the wheels' own metadata, which is what counts.
+        const absent = answer.wheels.filter(({ id }) => !this.#fetched.has(id));
+        await Promise.all(absent.map(({ id }) => this.#fetch(id)));
+        if (absent.length > 0) continue;
         return answer.wheels.map(({ id, dependencies }) => ({
           ...(this.#fetched.get(id) as Fetched),
           offer: this.#offers[id] as Offer,
           dependencies,
         }));
       }
+      if (answer.kind === "unavailable" && this.#turnToCompiled(answer.causes)) continue;
       if (answer.kind !== "fetch") return answer;
+      const sources = answer.wheels.filter((id) => this.#offers[id]?.isSource);
       await Promise.all([
         ...answer.projects.map((name) => this.#lookUp(name)),
-        ...answer.wheels.map((id) => this.#fetch(id)),
+        ...answer.wheels.filter((id) => !sources.includes(id)).map((id) => this.#describe(id)),
       ]);
+      // A build takes long and much memory. So it waits until nothing else is unknown, and runs alone.
+      const onlySources = answer.projects.length === 0 && sources.length === answer.wheels.length;
+      if (onlySources) await this.#fetch(sources[0] as number);
     }
     throw new Error(`No set of versions was found in ${MAX_ROUNDS} tries. Give the requirements lower bounds.`);
   }
 
+  /**
+   * A package may have moved its compiled part into a dependency that has no wheel for the sandbox, as polars has. If an
+   * earlier release is compiled for the sandbox, this leaves only such releases to choose from.
+   */
+  #turnToCompiled([cause]: Cause[]): boolean {
+    const name = cause?.parent?.split(" ")[0] ?? "";
+    const all = this.#projects.get(name) ?? [];
+    const compiled = all.filter((id) => isCompiled(this.#offers[id] as Offer));
+    if (compiled.length === 0 || compiled.length === all.length) return false;
+    this.#supply.progress.say(`${cause?.parent} needs ${cause?.requirement}, which has no wheel for the sandbox`);
+    this.#projects.set(name, compiled);
+    return true;
+  }
+
   async #ask(requests: readonly Request[], signal?: AbortSignal): Promise<Answer> {
     const describe = (id: number): object => {
-      const { version, requiresPython, yanked } = this.#offers[id] as Offer;
-      return { id, version, requiresPython, yanked };
+      const offer = this.#offers[id] as Offer;
+      const { version, requiresPython, yanked, isSource } = offer;
+      const source = isSource || this.#fetched.get(id)?.source !== undefined;
+      return { id, version, requiresPython, yanked, source, compiled: isCompiled(offer) };
     };
     const stdin = JSON.stringify({
       requests,
       installed: Object.fromEntries(Array.from(this.#installed, ([name, id]) => [name, describe(id)])),
       projects: Object.fromEntries(Array.from(this.#projects, ([name, ids]) => [name, ids.map(describe)])),
-      metadata: Object.fromEntries(Array.from(this.#fetched, ([id, { metadata }]) => [id, metadata])),
+      metadata: Object.fromEntries(this.#metadata),
+      aliases: Object.fromEntries(this.#aliases),
+      unbuildable: [...this.obstacles].flatMap(([name, { unbuildable }]) => (unbuildable ? [name] : [])),
     });
-    const timeoutMs = defaultLimits.maxTimeoutMs;
-    const result = await this.#runner.run({ skill: "resolver", script: "resolve.py", stdin, timeoutMs, signal });
+    const result = await this.#runner.run({ skill: "resolver", script: "resolve.py", stdin, signal });
     signal?.throwIfAborted();
     if (!result.ok) throw new Error(`The requirements could not be resolved: ${result.error.message}`);
     return result.json as Answer;
@@ -114,23 +156,41 @@ export class Resolution {
 
   async #lookUp(name: string): Promise<void> {
     const offers = await this.#supply.offers(name);
+    const other = servedBy(name);
+    if (other && !this.#installed.has(name) && offers.every(({ isSource }) => isSource)) {
+      this.#supply.progress.say(`${name} is served by ${other}`);
+      this.#aliases.set(name, other);
+    }
     this.#projects.set(
       name,
       offers.map((offer) => this.#offers.push(offer) - 1),
     );
   }
 
+  async #describe(id: number): Promise<void> {
+    const metadata = await this.#supply.metadata(this.#offers[id] as Offer);
+    if (metadata === undefined) await this.#fetch(id);
+    else this.#metadata.set(id, metadata);
+  }
+
   async #fetch(id: number): Promise<void> {
     const offer = this.#offers[id] as Offer;
     try {
-      this.#fetched.set(id, await this.#supply.fetch(offer));
+      const fetched = await (offer.isSource ? this.#builder.build(offer) : this.#supply.fetch(offer));
+      this.#fetched.set(id, fetched);
+      this.#metadata.set(id, fetched.metadata);
     } catch (error) {
+      const { name, file } = offer;
+      const obstacle = this.obstacles.get(name) ?? {};
+      if (error instanceof Unbuildable) obstacle.unbuildable = `${file} could not be built there: ${error.message}.`;
       // A network may let the index through and not Pyodide's distribution. Any other failure would change the versions
       // by chance.
-      if (!(error instanceof Unreachable && offer.alsoNeeds)) throw error;
-      this.#supply.progress.say(error.message);
-      this.unreachable.set(offer.name, error.message);
-      this.#projects.set(offer.name, this.#projects.get(offer.name)?.filter((other) => other !== id) ?? []);
+      else if (error instanceof Unreachable && offer.alsoNeeds) {
+        obstacle.unreachable = error.message;
+        this.#supply.progress.say(error.message);
+        this.#projects.set(name, this.#projects.get(name)?.filter((other) => other !== id) ?? []);
+      } else throw error;
+      this.obstacles.set(name, obstacle);
     }
   }
 }

@@ -14,7 +14,10 @@ export interface IndexFlags {
 }
 
 export interface Settings {
-  /** The first that knows a name is the only one asked for it, so no public package stands in for a private one. */
+  /**
+   * The first that knows a name is the only one asked for it, so no public package stands in for a private one. The last
+   * is the main index, which is PyPI or a mirror of it.
+   */
   indexes: string[];
   findLinks: string[];
   proxy?: string;
@@ -34,7 +37,11 @@ export function readSettings(flags: IndexFlags, env: Env = process.env): Setting
     env[`PIP_${key.toUpperCase().replaceAll("-", "_")}`] || file.get(key);
   const uv = uvConfig(env);
   // uv's variables may give an index a name: `name=https://…`.
-  const unnamed = (text: string | undefined): string[] => words(text).map((index) => index.replace(/^[\w-]+=/, ""));
+  const unnamed = (text: string | undefined): string[] =>
+    words(text).map((index) => {
+      const [, name, url = ""] = /^(?:([\w.-]+)=)?(.*)/.exec(index) ?? [];
+      return withLogin({ name, url }, env);
+    });
   const main =
     flags.indexUrl ?? unnamed(env.UV_DEFAULT_INDEX || env.UV_INDEX_URL)[0] ?? pip("index-url") ?? uv.main ?? PYPI;
   const extras = [
@@ -47,12 +54,21 @@ export function readSettings(flags: IndexFlags, env: Env = process.env): Setting
   const offline = flags.index === false || (!flags.indexUrl && /^(?:1|true|yes|on)$/i.test(pip("no-index") ?? ""));
   const standing = [...words(pip("find-links")), ...(env.UV_FIND_LINKS?.split(",") ?? [])];
   return {
-    indexes: offline ? [] : [...new Set([...extras, main])],
+    indexes: offline ? [] : [...new Set(extras), main],
     // pip passes over a folder in its settings that is not there.
     findLinks: [...(flags.findLinks ?? []), ...standing.filter((place) => place.includes("://") || existsSync(place))],
     proxy: pip("proxy"),
     cert: pip("cert") || env.SSL_CERT_FILE || env.REQUESTS_CA_BUNDLE || undefined,
   };
+}
+
+/** uv takes the login of an index that has a name from `UV_INDEX_<NAME>_USERNAME` and `_PASSWORD`. */
+function withLogin({ name, url }: { name?: string; url: string }, env: Env): string {
+  const prefix = `UV_INDEX_${name?.toUpperCase().replace(/[^A-Z\d]/g, "_")}`;
+  const [username = "", password = ""] = [env[`${prefix}_USERNAME`], env[`${prefix}_PASSWORD`]];
+  if (!name || !(username || password) || !URL.canParse(url)) return url;
+  const login = { username: encodeURIComponent(username), password: encodeURIComponent(password) };
+  return Object.assign(new URL(url), login).href;
 }
 
 const configHome = (env: Env): string =>
@@ -86,7 +102,7 @@ function pipConfig(env: Env): Map<string, string> {
 interface UvIndexes {
   "index-url"?: string;
   "extra-index-url"?: string[];
-  index?: { url: string; default?: boolean; explicit?: boolean }[];
+  index?: { name?: string; url: string; default?: boolean; explicit?: boolean }[];
 }
 
 /** The user's and the system's `uv.toml`. One in the working directory may have come with a skill, and is not read. */
@@ -96,7 +112,9 @@ function uvConfig(env: Env): { main: string | undefined; extras: string[] } {
     const config = parse(read(path)) as UvIndexes & { pip?: UvIndexes };
     return [config.pip ?? {}, config];
   });
-  const indexes = tables.flatMap(({ index = [] }) => index.filter(({ explicit }) => !explicit));
+  const indexes = tables
+    .flatMap(({ index = [] }) => index.filter(({ explicit }) => !explicit))
+    .map((index) => ({ ...index, url: withLogin(index, env) }));
   return {
     main: indexes.find((index) => index.default)?.url ?? tables.find((table) => table["index-url"])?.["index-url"],
     extras: [

@@ -1,11 +1,13 @@
-import { copyFileSync, existsSync, mkdtempSync, rmSync } from "node:fs";
+import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Wheel } from "../contract/packages.ts";
-import { hashFile, openWheel } from "../packages/scan.ts";
+import type { BuiltFrom } from "../packages/lock.ts";
+import { openWheel } from "../packages/scan.ts";
 import { Client, isRemote, publicForm, Unreachable } from "./client.ts";
 import { compiledOffers, type Distribution } from "./distribution.ts";
-import { type Offer, offersIn } from "./links.ts";
+import { checkHashes } from "./hashes.ts";
+import { type Offer, offersIn, projectPage } from "./links.ts";
 import type { Settings } from "./settings.ts";
 
 export interface Progress {
@@ -19,21 +21,37 @@ export interface Fetched {
   path: string;
   /** The headers of its METADATA. */
   metadata: string;
+  /** Present if it was built here. */
+  source?: BuiltFrom;
 }
 
 export const headersOf = (metadata: string): string => metadata.split(/\r?\n\r?\n/, 1).join();
 
-/** Finds wheels, and brings them into a temporary folder, checked. Nothing in a wheel is run. */
+/** Opens a wheel that has just arrived, and unpacks all of it to find damage. */
+export async function openFetched(path: string): Promise<Fetched> {
+  const { wheel, inspected } = await openWheel(path);
+  inspected.tree.verify();
+  return { wheel, path, metadata: headersOf(inspected.info("METADATA")) };
+}
+
+interface Download {
+  path: string;
+  sha256: string;
+}
+
+/** Finds wheels and source releases, and brings them into a temporary folder, checked. Nothing in them is run. */
 export class Supply {
   readonly settings: Settings;
   readonly distribution: Distribution;
   readonly progress: Progress;
   /** Names that have one index to themselves. */
   readonly ownIndexes = new Map<string, string>();
+  /** By name, the extra index that has it, and so hides a wheel of Pyodide's distribution. */
+  readonly hiddenBy = new Map<string, string>();
   readonly #client: Client;
   readonly #staging = mkdtempSync(join(tmpdir(), "skillcell-wheels-"));
   readonly #links = new Map<string, Promise<Offer[] | undefined>>();
-  readonly #fetched = new Map<string, Promise<Fetched>>();
+  readonly #downloads = new Map<string, Promise<Download>>();
 
   constructor(settings: Settings, distribution: Distribution, progress: Progress, signal?: AbortSignal) {
     this.settings = settings;
@@ -48,11 +66,13 @@ export class Supply {
     if (own) return (await this.onIndex(own, name)) ?? [];
     const { indexes } = this.settings;
     const linked = await this.linked(name);
-    for (const [position, index] of indexes.entries()) {
+    const compiled = compiledOffers(this.distribution, name);
+    for (const index of indexes) {
       const found = await this.onIndex(index, name);
-      if (position === indexes.length - 1)
-        return [...linked, ...(found ?? []), ...compiledOffers(this.distribution, name)];
-      if (found) return [...linked, ...found];
+      if (index === indexes.at(-1)) return [...linked, ...(found ?? []), ...compiled];
+      if (!found) continue;
+      if (compiled.length > 0) this.hiddenBy.set(name, publicForm(index));
+      return [...linked, ...found];
     }
     return linked;
   }
@@ -68,19 +88,46 @@ export class Supply {
   }
 
   async onIndex(index: string, name: string): Promise<Offer[] | undefined> {
-    const offers = await this.#list(`${index.replace(/\/$/, "")}/${name}/`);
+    const offers = await this.#list(projectPage(index, name));
     return offers?.filter((offer) => offer.name === name);
   }
 
-  fetch(offer: Offer): Promise<Fetched> {
-    const key = `${offer.location}#${offer.sha256}`;
-    const fetching = this.#fetched.get(key) ?? this.#fetch(offer);
-    this.#fetched.set(key, fetching);
-    return fetching;
+  download(offer: Offer): Promise<Download> {
+    const key = JSON.stringify([offer.location, offer.hashes]);
+    const downloading = this.#downloads.get(key) ?? this.#download(offer);
+    this.#downloads.set(key, downloading);
+    return downloading;
   }
 
-  /** Gets one exact wheel from the first place that has it: `--find-links`, where it was, an index, or `lastResort`. */
-  async fetchExact(wanted: Offer & { sha256: string }, lastResort?: string): Promise<Fetched> {
+  /** Downloads and opens a wheel. */
+  async fetch(offer: Offer): Promise<Fetched> {
+    const fetched = await openFetched((await this.download(offer)).path);
+    const more = (offer.alsoNeeds ?? []).map((name) => `Requires-Dist: ${name}\n`).join("");
+    return { ...fetched, metadata: more + fetched.metadata };
+  }
+
+  /** The headers of a wheel's METADATA, if the index serves that by itself (PEP 658). */
+  async metadata({ location, metadataHashes, isSource }: Offer): Promise<string | undefined> {
+    if (!metadataHashes || isSource || !isRemote(location)) return undefined;
+    const [url, path] = [location.replace(/(?=\?|$)/, ".metadata"), join(this.newFolder(), "METADATA")];
+    try {
+      await this.#client.download(url, path, this.progress.downloaded);
+    } catch (error) {
+      // Mirrors copy an index's pages, and not always these files.
+      if (error instanceof Unreachable) return undefined;
+      throw error;
+    }
+    await checkHashes(path, url, metadataHashes);
+    return headersOf(readFileSync(path, "utf8"));
+  }
+
+  /** Calls `get` on one exact file in each place until that works: `--find-links`, where it was, an index, `lastResort`. */
+  async findExact<T>(
+    wanted: Offer,
+    sha256: string,
+    get: (offer: Offer) => Promise<T>,
+    lastResort?: string,
+  ): Promise<T> {
     const online = this.settings.indexes.length > 0;
     const places = [
       () => this.linked(wanted.name),
@@ -92,7 +139,7 @@ export class Supply {
     for (const place of places) {
       try {
         const offer = (await place()).find(({ file }) => file === wanted.file);
-        if (offer) return await this.fetch({ ...offer, sha256: wanted.sha256 });
+        if (offer) return await get({ ...offer, hashes: { sha256 } });
       } catch (error) {
         failure ??= error;
       }
@@ -100,9 +147,14 @@ export class Supply {
     throw failure ?? new Unreachable(`${wanted.file} was not found. Name a folder that has it with --find-links.`);
   }
 
+  /** An empty folder that lasts until `close`. */
+  newFolder(): string {
+    return mkdtempSync(join(this.#staging, "w"));
+  }
+
   async close(): Promise<void> {
     await this.#client.close();
-    await Promise.allSettled(this.#fetched.values());
+    await Promise.allSettled(this.#downloads.values());
     rmSync(this.#staging, { recursive: true, force: true });
   }
 
@@ -112,18 +164,12 @@ export class Supply {
     return listing;
   }
 
-  async #fetch({ file, location, sha256, alsoNeeds = [] }: Offer): Promise<Fetched> {
-    const path = join(mkdtempSync(join(this.#staging, "w")), file);
+  async #download({ file, location, hashes }: Offer): Promise<Download> {
+    const path = join(this.newFolder(), file);
     if (isRemote(location)) {
       this.progress.say(`Downloading ${file}`);
       await this.#client.download(location, path, this.progress.downloaded);
     } else copyFileSync(location, path);
-    const digest = sha256 && (await hashFile(path));
-    if (digest !== sha256)
-      throw new Error(`${publicForm(location)} does not match its hash: its SHA-256 is ${digest}, not ${sha256}.`);
-    const { wheel, inspected } = await openWheel(path);
-    inspected.tree.verify();
-    const more = alsoNeeds.map((name) => `Requires-Dist: ${name}\n`).join("");
-    return { wheel, path, metadata: more + headersOf(inspected.info("METADATA")) };
+    return { path, sha256: await checkHashes(path, location, hashes) };
   }
 }

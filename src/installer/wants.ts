@@ -6,7 +6,7 @@ import { pathToFileURL } from "node:url";
 import { auditSkill } from "../authoring/audit.ts";
 import type { Runner } from "../contract/types.ts";
 import { DiskSource } from "../files/disk.ts";
-import { distributionOf, hasNoWheel, provides } from "../packages/known.ts";
+import { distributionOf, provides } from "../packages/known.ts";
 import type { Request } from "../packages/lock.ts";
 import { requirementName } from "../packages/names.ts";
 import { type Declaration, readDeclarations } from "../packages/requirements.ts";
@@ -52,7 +52,7 @@ function wheelAt(location: string, base: string): Offer {
   const [offer] = offerAt(path ? pathToFileURL(path) : new URL(location));
   const shown = publicForm(location);
   if (!offer)
-    throw new Error(`${shown} is not a wheel for the sandbox. Nothing is built from source, as that runs its code.`);
+    throw new Error(`${shown} is neither a wheel for the sandbox nor a source release (NAME-VERSION.tar.gz).`);
   if (path && !existsSync(path)) throw new Error(`There is no file ${shown}.`);
   return offer;
 }
@@ -82,9 +82,7 @@ export async function wantsOfSkill(skill: string, dir: string, auditor: Runner, 
     const known = distributionOf(module) ?? providerIn(asking.supply.distribution, module);
     // What only the venv has goes on working from there.
     if (!known && imports.some(({ name, kind }) => name === module && kind === "installed_package")) continue;
-    if (!known && hasNoWheel(module))
-      asking.skip(`${skill} imports ${module}, of which no wheel for the sandbox is known.`, needed);
-    else if (known || (requirementName(module) && (await asking.confirm({ kind: "guess", skill, name: module })))) {
+    if (known || (requirementName(module) && (await asking.confirm({ kind: "guess", skill, name: module })))) {
       asking.supply.progress.say(`${skill} imports ${module}${known && known !== module ? `, which is ${known}` : ""}`);
       wants.push({ requirement: known ?? module, optional: !needed });
     } else {
@@ -119,7 +117,7 @@ async function declared(skill: string, dir: string, declaration: Declaration, as
     if (bare(location) === PYPI) continue;
     if (kind === "project") {
       throw new Error(
-        `${skill} would build ${name ?? location} from source, says its ${file}. That runs its code: add a wheel of it by its path, and the rest by name.`,
+        `${skill} takes ${name ?? location} from a project's folder or repository, says its ${file}. Add a wheel or a source release of it by its path, and the rest by name.`,
       );
     }
     await allow(absolute);

@@ -43,9 +43,6 @@ export function provides(distribution: string, module: string): boolean {
   return [...(providers.get(module) ?? []), name, `python-${name}`, `py${name}`].includes(distribution);
 }
 
-/** With no wheel for the sandbox, of theirs or of a dependency, on PyPI or in Pyodide's distribution. */
-const NO_WHEEL = words(`
-  cairosvg jax jieba numba odf pdfplumber pikepdf playwright psutil psycopg2 pypdfium2 rapidfuzz rdkit
-  tensorflow torch`);
-
-export const hasNoWheel = (module: string): boolean => NO_WHEEL.includes(module);
+/** The distribution that has the same modules under another name. Pyodide builds OpenCV without windows in any case. */
+export const servedBy = (name: string): string | undefined =>
+  name === "opencv-python-headless" ? "opencv-python" : undefined;

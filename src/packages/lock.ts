@@ -1,11 +1,12 @@
 /** The folder's `pylock.toml`, in the format of PEP 751. */
 
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "smol-toml";
 import * as z from "zod/mini";
 import { BadWheel } from "../contract/packages.ts";
 import { LOCK_FILE } from "./folder.ts";
+import { markerHolds } from "./markers.ts";
 import { normalName } from "./names.ts";
 import { fitsSandbox, parseWheelName } from "./tags.ts";
 
@@ -18,62 +19,109 @@ export interface Request {
   constraint?: boolean;
 }
 
+/** The source release that a wheel was built from. */
+export interface BuiltFrom {
+  file: string;
+  sha256: string;
+  /** The build tools, as `name==version`. */
+  builtWith: string[];
+}
+
 export interface Locked {
   name: string;
   version: string;
   file: string;
   sha256: string;
-  /** A URL, or a path from the folder. */
+  /** A URL, or a path from the folder. For a wheel that was built, it is the source release's. */
   origin: string;
   dependencies: string[];
+  source?: BuiltFrom;
+}
+
+/** A package that another tool's lock needs, and of which it has no wheel for the sandbox. */
+export interface Lacking {
+  name: string;
+  /** It has no marker. */
+  always: boolean;
+  sdist?: { file: string; origin: string; hashes: Record<string, string> };
 }
 
 export interface Lock {
   packages: Locked[];
+  lacking: Lacking[];
   requests: Request[];
 }
 
 const text = z.optional(z.string());
-const fileSchema = z.object({ name: text, url: text, path: text, hashes: z.object({ sha256: z.string() }) });
+const fileSchema = z.object({
+  name: text,
+  url: text,
+  path: text,
+  hashes: z.optional(z.record(z.string(), z.string())),
+});
 const requestSchema = z.object({ requirement: z.string(), skill: text, constraint: z.optional(z.boolean()) });
+const packageSchema = z.object({
+  name: z.string(),
+  marker: text,
+  dependencies: z.optional(z.array(z.object({ name: z.string() }))),
+  sdist: z.optional(fileSchema),
+  wheels: z.optional(z.array(fileSchema)),
+  tool: z.optional(z.object({ skillcell: z.optional(z.object({ "built-with": z.array(z.string()) })) })),
+});
 const lockSchema = z.object({
   "lock-version": z.string().check(z.regex(/^1\./)),
-  packages: z.optional(
-    z.array(
-      z.object({
-        name: z.string(),
-        marker: text,
-        dependencies: z.optional(z.array(z.object({ name: z.string() }))),
-        wheels: z.optional(z.array(fileSchema)),
-      }),
-    ),
-  ),
+  "default-groups": z.optional(z.array(z.string())),
+  packages: z.optional(z.array(packageSchema)),
   tool: z.optional(z.object({ skillcell: z.optional(z.object({ requests: z.array(requestSchema) })) })),
 });
+type Entry = z.infer<typeof packageSchema>;
+type LockedFile = NonNullable<Lacking["sdist"]>;
 
-/** Another tool's lock works too, if each package that it always needs has a wheel for the sandbox. */
+function fileOf({ name, url, path, hashes = {} }: z.infer<typeof fileSchema>): LockedFile {
+  const origin = url ?? path ?? "";
+  return { file: name ?? decodeURIComponent(origin.replace(/^.*[\\/]/, "")), origin, hashes };
+}
+
+function sha256Of({ file, hashes }: LockedFile): string {
+  if (!hashes.sha256) throw new Error(`it has no sha256 of ${file}`);
+  return hashes.sha256.toLowerCase();
+}
+
+/** An entry's first wheel for the sandbox. */
+function wheelOf({ dependencies = [], wheels = [], sdist, tool }: Entry): Locked | undefined {
+  for (const wheel of wheels.map(fileOf)) {
+    const { file, origin } = wheel;
+    const named = parseWheelName(file);
+    if (!named || !fitsSandbox(named.tag, named.name)) continue;
+    const needs = dependencies.map((other) => normalName(other.name));
+    const locked = { name: named.name, version: named.version, file, sha256: sha256Of(wheel), dependencies: needs };
+    const builtWith = tool?.skillcell?.["built-with"];
+    if (!sdist || !builtWith) return { ...locked, origin };
+    const source = fileOf(sdist);
+    return { ...locked, origin: source.origin, source: { file: source.file, sha256: sha256Of(source), builtWith } };
+  }
+  return undefined;
+}
+
+/** Another tool's lock works too. Its markers are evaluated for the sandbox. */
 export function readLock(dir: string): Lock | undefined {
   const path = join(dir, LOCK_FILE);
   try {
     const { data, error } = lockSchema.safeParse(parse(new TextDecoder().decode(readFileSync(path))));
     if (!data) throw new Error(`${error.issues[0]?.path.join(".")} is missing or wrong`);
-    const packages = (data.packages ?? []).flatMap(({ name, marker, dependencies = [], wheels = [] }): Locked[] => {
-      for (const { name: given, url, path, hashes } of wheels) {
-        const origin = url ?? path ?? "";
-        const file = given ?? decodeURIComponent(origin.replace(/^.*[\\/]/, ""));
-        const named = parseWheelName(file);
-        if (!named || !fitsSandbox(named.tag, named.name)) continue;
-        const needs = dependencies.map((other) => normalName(other.name));
-        const sha256 = hashes.sha256.toLowerCase();
-        return [{ name: named.name, version: named.version, file, sha256, origin, dependencies: needs }];
-      }
-      if (marker) return [];
-      throw new Error(`it has no wheel of ${name} for the sandbox`);
-    });
-    return {
-      packages,
-      requests: data.tool?.skillcell?.requests ?? packages.map(({ name }) => ({ requirement: name })),
-    };
+    const packages: Locked[] = [];
+    const lacking: Lacking[] = [];
+    for (const entry of data.packages ?? []) {
+      const { name, marker, sdist } = entry;
+      const wheel = wheelOf(entry);
+      const needed = !marker || markerHolds(marker, data["default-groups"]);
+      // A wheel that is not needed here may be in the folder all the same, and is then no stranger.
+      if (wheel && (needed || existsSync(join(dir, wheel.file)))) packages.push(wheel);
+      else if (needed && !marker && !sdist) throw new Error(`it has no wheel of ${name} for the sandbox`);
+      else if (needed) lacking.push({ name: normalName(name), always: !marker, sdist: sdist && fileOf(sdist) });
+    }
+    const all = [...packages, ...lacking].map(({ name }) => ({ requirement: name }));
+    return { packages, lacking, requests: data.tool?.skillcell?.requests ?? all };
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
     const why = (error as Error).message.split("\n", 1).join();
@@ -81,14 +129,22 @@ export function readLock(dir: string): Lock | undefined {
   }
 }
 
-export function lockText({ packages, requests }: Lock): string {
+const fileTable = (name: string, origin: string, sha256: string): object => ({
+  name,
+  [/^https?:/.test(origin) ? "url" : "path"]: origin,
+  hashes: { sha256 },
+});
+
+export function lockText({ packages, requests }: Pick<Lock, "packages" | "requests">): string {
   const entries = packages
     .toSorted((a, b) => (a.name < b.name ? -1 : 1))
-    .map(({ name, version, file, sha256, origin, dependencies }) => ({
+    .map(({ name, version, file, sha256, origin, dependencies, source }) => ({
       name,
       version,
       ...(dependencies.length > 0 && { dependencies: dependencies.map((other) => ({ name: other })) }),
-      wheels: [{ name: file, [/^https?:/.test(origin) ? "url" : "path"]: origin, hashes: { sha256 } }],
+      ...(source && { sdist: fileTable(source.file, origin, source.sha256) }),
+      wheels: [fileTable(file, source ? file : origin, sha256)],
+      ...(source && { tool: { skillcell: { "built-with": source.builtWith } } }),
     }));
   const head = { "lock-version": "1.0", "requires-python": "==3.14.*", "created-by": "skillcell" };
   const plain = requests.map(({ requirement, skill, constraint }) => ({ requirement, skill, constraint }));

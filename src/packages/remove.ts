@@ -1,7 +1,9 @@
 import type { InstalledPackage } from "../contract/packages.ts";
 import { commit } from "./commit.ts";
-import { type Lock, lockText } from "./lock.ts";
+import { servedBy } from "./known.ts";
+import { type Lock, lockText, type Request } from "./lock.ts";
 import { normalName, requirementName } from "./names.ts";
+import { packagesCommand } from "./remedy.ts";
 import { readState } from "./state.ts";
 import { parseWheelName } from "./tags.ts";
 
@@ -10,7 +12,11 @@ export function removePackages(dir: string, given: readonly string[]): Installed
   const { files, lock } = readState(dir);
   const nameOf = (file: string): string => parseWheelName(file)?.name ?? file;
   const all = [...new Set([...files, ...(lock?.packages.map(({ file }) => file) ?? [])])];
-  const names = given.map((word) => (all.includes(word) ? nameOf(word) : normalName(word)));
+  const names = given.map((word) => (all.includes(word) ? nameOf(word) : nameIn(lock, normalName(word))));
+  if (lock?.lacking[0])
+    throw new Error(
+      `pylock.toml has no wheel of ${lock.lacking[0].name} yet. First run: ${packagesCommand("add", dir)}`,
+    );
   const absent = names.find((name) => !all.some((file) => nameOf(file) === name));
   if (absent) throw new Error(`There is no package ${absent} in ${dir}.`);
 
@@ -21,16 +27,19 @@ export function removePackages(dir: string, given: readonly string[]): Installed
   return going.map((file) => ({ name: nameOf(file), version: parseWheelName(file)?.version ?? "" }));
 }
 
+/** The name under which the lock has a package: its own, or that of the one that serves it. */
+const nameIn = (lock: Lock | undefined, name: string): string =>
+  lock?.packages.some((entry) => entry.name === name) ? name : (servedBy(name) ?? name);
+
 function without(lock: Lock, names: string[]): Lock {
-  const requests = lock.requests.filter(({ requirement }) => !names.includes(requirementName(requirement) ?? ""));
-  const needed = new Set(
-    requests.flatMap(({ requirement, constraint }) => (constraint ? [] : [requirementName(requirement)])),
-  );
+  const nameOf = ({ requirement }: Request): string => nameIn(lock, requirementName(requirement) ?? "");
+  const requests = lock.requests.filter((request) => !names.includes(nameOf(request)));
+  const needed = new Set(requests.filter(({ constraint }) => !constraint).map(nameOf));
   for (const name of needed) {
     for (const dependency of lock.packages.find((entry) => entry.name === name)?.dependencies ?? []) {
       if (names.includes(dependency)) throw new Error(`${name} needs ${dependency}. Remove both, or neither.`);
       needed.add(dependency);
     }
   }
-  return { requests, packages: lock.packages.filter(({ name }) => needed.has(name)) };
+  return { ...lock, requests, packages: lock.packages.filter(({ name }) => needed.has(name)) };
 }

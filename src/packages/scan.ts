@@ -58,6 +58,11 @@ export async function scanFolder(dir: string, stamps: Map<string, string>, earli
 
 function checkListed(dir: string, files: string[], lock: Lock): void {
   checkNoStrangers(dir, files, lock);
+  const lacking = lock.lacking.find(({ always }) => always);
+  if (lacking)
+    throw new BadWheel(
+      `pylock.toml has no wheel of ${lacking.name} for the sandbox. Build one: ${packagesCommand("add", dir)}`,
+    );
   const absent = lock.packages.find(({ file }) => !files.includes(file));
   if (absent)
     throw new BadWheel(

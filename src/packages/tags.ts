@@ -20,6 +20,12 @@ export function fitsSandbox(tag: string, name?: string): boolean {
   });
 }
 
+/** A source release's name may have dashes, as those from before PEP 625 do. */
+export function parseSourceName(file: string): { name: string; version: string } | undefined {
+  const [, name, version] = /^(\w[\w.-]*)-(\d[\w.!+]*)\.(?:tar\.gz|zip)$/.exec(file) ?? [];
+  return name && version ? { name: normalName(name), version } : undefined;
+}
+
 export function parseWheelName(file: string): { name: string; version: string; tag: string } | undefined {
   const [, name, version, tag] = /^(\w[\w.]*)-([\w.!+]+)(?:-\d[\w.]*)?-([\w.]+-[\w.]+-[\w.]+)\.whl$/i.exec(file) ?? [];
   return name && version && tag ? { name: normalName(name), version, tag } : undefined;

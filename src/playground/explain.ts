@@ -2,7 +2,7 @@
 
 import { type Denial, defaultLimits, type ErrorCode, type RunResult, type ScriptException } from "skillcell/browser";
 import { languageOf } from "../contract/languages.ts";
-import { distributionOf, hasNoWheel } from "../packages/known.ts";
+import { distributionOf } from "../packages/known.ts";
 import { listOf, mebibytes } from "./content.ts";
 import { byId, type Child, h, link, note } from "./dom.ts";
 import { focusOn } from "./editor.ts";
@@ -71,8 +71,6 @@ export function explain(result: RunResult, run: Run): Child[] {
 
 function packageNote(modules: string[]): HTMLElement {
   const lack = `The script could not import ${listOf(modules)}. `;
-  const hopeless = modules.filter(hasNoWheel);
-  if (hopeless.length > 0) return note("warn", lack, `No wheel of ${listOf(hopeless)} is known to run in a browser.`);
   // A name that is not well known is never offered as a package: anyone may have published it.
   const known =
     modules.every(distributionOf) && listOf([...new Set(modules.flatMap((name) => distributionOf(name) ?? []))]);

@@ -2,12 +2,12 @@
 
 import type { Source } from "../files/source.ts";
 import { requiredModules } from "../packages/declared.ts";
-import { distributionOf, hasNoWheel } from "../packages/known.ts";
+import { distributionOf } from "../packages/known.ts";
 import { shellWord } from "../packages/shell-word.ts";
 
 export interface PackageRemedy {
   sentences: string[];
-  /** Whether wheels of all of them are known to exist, so that no process need be offered. */
+  /** Whether all of them are well known, so that `packages add` is the thing to try, and no process need be offered. */
   enough: boolean;
 }
 
@@ -21,12 +21,7 @@ export interface Setting {
 /** A name that is not well known is never put in a command: the script chose it, and anyone may have published it. */
 export function packageRemedy(modules: readonly string[], { command, skill }: Setting): PackageRemedy {
   const required = skill?.dir ? requiredModules(skill.source, modules) : [];
-  const hopeless = modules.filter(hasNoWheel);
   const setup = required.length > 0 && skill?.dir ? `skillcell setup ${shellWord(skill.dir)}` : undefined;
-  if (hopeless.length > 0) {
-    const venv = setup ? [`A process needs the skill's venv: \`${setup}\`.`] : [];
-    return { sentences: [`No wheel of ${hopeless.join(" or ")} is known for the sandbox.`, ...venv], enough: false };
-  }
   const rest = modules.filter((module) => !required.includes(module));
   const names = [...new Set(rest.flatMap((module) => distributionOf(module) ?? []))];
   const enough = modules.every(distributionOf);
@@ -39,5 +34,7 @@ export function packageRemedy(modules: readonly string[], { command, skill }: Se
   const unnamed = rest.every(distributionOf)
     ? []
     : [`If you know a module's package, add that: \`${command("add NAME")}\`.`];
-  return { sentences: [...exact, ...unnamed], enough };
+  const venv =
+    setup && !enough ? [`If it has no wheel for the sandbox, a process needs the skill's venv: \`${setup}\`.`] : [];
+  return { sentences: [...exact, ...unnamed, ...venv], enough };
 }

@@ -1,74 +1,18 @@
-import { spawn } from "node:child_process";
-import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { type AddressInfo, connect } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
-import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { addPackages } from "../../src/installer/add.ts";
 import { Supply } from "../../src/installer/supply.ts";
-import { packagePath } from "../../src/paths.ts";
 import { folder } from "../backends/process/support.ts";
-import { serve } from "../catalog/harness.ts";
-import { cli, writeSkill } from "../support.ts";
+import { writeSkill } from "../support.ts";
+import { setUp, sha256 } from "./index-server.ts";
 import { wheel } from "./support.ts";
 
 const WASM = "cp314-cp314-pyemscripten_2026_0_wasm32";
-const sha256 = (bytes: Uint8Array) => createHash("sha256").update(bytes).digest("hex");
-
-/** The first add anywhere fetches the resolver's libraries, from the index that this machine is set up for. */
-let offline: string | undefined;
-beforeAll(() => {
-  const { stderr } = cli(["packages", "add", "not a requirement"]);
-  if (stderr.includes("first add needs")) offline = stderr;
-  if (offline && process.env.CI === "true") throw new Error(offline);
-});
-
-/** A package index on loopback, and the command line set up to use it and a new folder. */
-async function setUp(context: { skip(note: string): never }, wheels: Record<string, Uint8Array>, json = false) {
-  if (offline) context.skip("no package index can be reached");
-  const hooks = { yanked: "", stall: () => {}, stalled: "", login: "" };
-  const { url, requests } = await serve((request, response) => {
-    const [, kind, name = ""] = (request.url ?? "").split("/");
-    if (hooks.login && request.headers.authorization !== `Basic ${btoa(hooks.login)}`)
-      return response.writeHead(401).end();
-    if (name === hooks.stalled) return hooks.stall();
-    if (kind === "files" && wheels[name]) return response.end(wheels[name]);
-    const files = Object.keys(wheels)
-      .filter((file) => kind === "simple" && file.split("-")[0]?.replaceAll("_", "-") === name)
-      .map((file) => ({ url: `../../files/${file}`, hashes: { sha256: hashes[file] }, yanked: file === hooks.yanked }));
-    if (files.length === 0) return response.writeHead(404).end();
-    const links = files.map(
-      ({ url, hashes, yanked }) => `<a href="${url}#sha256=${hashes.sha256}"${yanked ? " data-yanked" : ""}>x</a>`,
-    );
-    return response.end(json ? JSON.stringify({ files }) : links.join("<br>"));
-  });
-  const hashes = Object.fromEntries(Object.entries(wheels).map(([file, bytes]) => [file, sha256(bytes)]));
-  const dir = join(folder(), "packages");
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(PIP_|UV_)|_proxy$/i.test(name));
-  const env: Record<string, string> = {
-    ...Object.fromEntries(inherited),
-    PIP_CONFIG_FILE: "/dev/null",
-    UV_NO_CONFIG: "1",
-    PIP_INDEX_URL: `${url}/simple`,
-    SKILLCELL_PYODIDE_URL: `${url}/pyodide`,
-  };
-  const start = (...args: string[]) =>
-    spawn(process.execPath, [packagePath("dist/cli.js"), "packages", ...args, "--packages", dir], { env });
-  const packages = async (...args: string[]) => {
-    const child = start(...args);
-    const [stdout, stderr] = [child.stdout, child.stderr].map(async (stream) => (await stream.toArray()).join(""));
-    return { code: (await once(child, "close"))[0], stdout: await stdout, stderr: await stderr };
-  };
-  const content = () =>
-    existsSync(dir)
-      ? Object.fromEntries(readdirSync(dir).map((file) => [file, sha256(readFileSync(join(dir, file)))]))
-      : {};
-  const held = () => Object.keys(content()).flatMap((file) => /^(.*?-.*?)-.*\.whl$/.exec(file)?.[1] ?? []);
-  return { url, requests, hooks, dir, env, start, packages, content, held };
-}
 
 test.for([true, false])(
   "add resolves markers, extras and versions, and locks them (JSON index: %s)",
@@ -239,11 +183,11 @@ test.for([
 
 test.for([
   ["absent", /no wheel for the sandbox of absent, for you/],
-  ["a==7", /There are wheels of a 1.0/],
+  ["a==7", /There are releases of a 1.0/],
   ["needy", /of absent, which needy 2.0 needs/],
   ["linked", /link to another is not followed/],
   ["a=>1", /"a=>1" is not a requirement/],
-  ["./a-1.0.tar.gz", /Nothing is built from source/],
+  ["./a.rar", /neither a wheel for the sandbox nor a source release/],
   ["shadow", /shadow-1.0-py3-none-any.whl would shadow os/],
   ["numpy", /pyodide\/numpy.* could not be fetched.*--pyodide-url/],
 ] as const)("add %s says why not, and makes nothing", async ([requirement, why], context) => {

@@ -9,7 +9,7 @@ import { folder } from "../backends/process/support.ts";
 const url = "https://index.example/simple/a/";
 const A = "a-1.0-py3-none-any.whl";
 
-test("a page gives its wheels for the sandbox, and never a file of this machine", () => {
+test("a page gives its wheels for the sandbox and its source releases, and never a file of this machine", () => {
   const text = `<A data-requires-python="&gt;=3.9,<4" HREF='../../f/a-1.0%2Bx-py3-none-any.whl?t=1&amp;u=2#sha256=${"A".repeat(64)}'>
     <a href="file:///etc/${A}"><a href="a-1.0.tar.gz"><a href="a-2-cp314-cp314-win_amd64.whl"><a href=${A} data-yanked>`;
   expect(offersOn({ url, text })).toMatchObject([
@@ -17,8 +17,9 @@ test("a page gives its wheels for the sandbox, and never a file of this machine"
       version: "1.0+x",
       location: "https://index.example/f/a-1.0%2Bx-py3-none-any.whl?t=1&u=2",
       requiresPython: ">=3.9,<4",
-      sha256: "a".repeat(64),
+      hashes: { sha256: "a".repeat(64) },
     },
+    { name: "a", version: "1.0", isSource: true },
     { file: A, yanked: true },
   ]);
 });

@@ -118,7 +118,7 @@ test.for<[string, Record<string, string>, string]>([
     "`skillcell packages add lxml --packages FOLDER`",
   ],
   ["import mystery", {}, "`skillcell packages add NAME --packages FOLDER`"],
-  ["import torch", { "requirements.txt": "torch" }, "No wheel of torch is known for the sandbox. A process needs"],
+  ["import torch", { "requirements.txt": "torch" }, "a process needs the skill's venv: `skillcell setup SKILL`"],
 ])("%s with %j ends in its remedy", async ([source, files, remedy]) => {
   const [packages, skill] = [folder(), writeSkill(folder(), "demo", { "scripts/main.py": source, ...files })];
   const { error } = await (await runnerWith({ packages, skillDirs: [skill] })).run(main);

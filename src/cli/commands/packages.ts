@@ -28,7 +28,7 @@ export function register(command: Command): void {
   const sub = (name: string, summary: string): Command =>
     addPackagesFlag(command.command(name).description(summary)).option("--json", "print the result as JSON");
   addSkillFlags(sub("add", "Add packages; with none named, restore what pylock.toml lists"))
-    .argument("[requirement...]", "such as pandas, 'lxml>=5', or a wheel's path or URL")
+    .argument("[requirement...]", "such as pandas, 'lxml>=5', or the path or URL of a wheel or a source release")
     .option("--for <skill>", "what a skill, or a folder of skills, declares and imports (repeatable)", collect)
     .option("-U, --upgrade", "take the newest versions of what is named")
     .option("-y, --yes", "take an import's own name for its package's, where it is not well known")
@@ -48,12 +48,14 @@ const marked = (mark: string, packages: InstalledPackage[]): string[] =>
   packages.map(({ name, version }) => `${mark} ${name} ${version}`).sort();
 
 async function add(requirements: string[], flags: AddFlags): Promise<void> {
-  const [{ addPackages }, { Supply }, { readSettings }, { pyodideDistribution }] = await Promise.all([
-    import("../../installer/add.ts"),
-    import("../../installer/supply.ts"),
-    import("../../installer/settings.ts"),
-    import("../../installer/distribution.ts"),
-  ]);
+  const [{ addPackages }, { Supply }, { readSettings }, { pyodideDistribution }, { describeFailure }] =
+    await Promise.all([
+      import("../../installer/add.ts"),
+      import("../../installer/supply.ts"),
+      import("../../installer/settings.ts"),
+      import("../../installer/distribution.ts"),
+      import("../../installer/imports.ts"),
+    ]);
   const dir = folderOf(flags);
   const skills = (flags.for ?? []).flatMap((word) => findTargets(word, flags));
   const interrupt = new AbortController();
@@ -72,11 +74,13 @@ async function add(requirements: string[], flags: AddFlags): Promise<void> {
   try {
     const { upgrade } = flags;
     const changes = await addPackages({ dir, requirements, skills, upgrade, supply, confirm, skip, signal });
+    if (changes.failed.some(({ asked }) => asked)) process.exitCode = 1;
     if (flags.json) return printJson({ dir, ...changes, skipped });
     progress.clear();
+    const built = changes.built.map(({ name }) => `${name} was built from source, without extensions.`);
     const summary = `Added ${counted(changes.added.length, "package")} to ${dir}.`;
-    print([...marked("-", changes.removed), ...marked("+", changes.added), summary]);
-    print(skipped, process.stderr);
+    print([...marked("-", changes.removed), ...marked("+", changes.added), ...built, summary]);
+    print([...skipped, ...changes.failed.map(describeFailure)], process.stderr);
   } finally {
     progress.clear();
     await supply.close();

@@ -14,6 +14,9 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 from resolvelib import AbstractProvider
 
+# How many releases of one project may need a version that cannot be had, before the search ends with that cause.
+MAX_DEAD_ENDS = 25
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -59,14 +62,23 @@ class Provider(AbstractProvider[Need, Candidate, str]):
         self.installed: dict[str, dict[str, Any]] = given["installed"]
         self.projects: dict[str, list[dict[str, Any]]] = given["projects"]
         self.headers = {int(key): HeaderParser().parsestr(text) for key, text in given["metadata"].items()}
+        self.aliases: dict[str, str] = given["aliases"]
+        self.unbuildable: list[str] = given["unbuildable"]
         self.constraints = constraints
+        self.dead_ends: dict[str, set[Version | None]] = {}
         self.unknown_projects: set[str] = set()
         self.unknown_wheels: set[int] = set()
         self.sources: dict[str, set[int | str]] = {}
         for need in requests:
             self.record(need)
+        for limit in constraints:
+            self.follow_alias(limit)
+
+    def follow_alias(self, need: Need) -> None:
+        need.requirement.name = self.aliases.get(name_of(need), need.requirement.name)
 
     def record(self, need: Need) -> None:
+        self.follow_alias(need)
         self.sources.setdefault(name_of(need), set()).add(source_of(need))
 
     def identify(self, requirement_or_candidate: Need | Candidate) -> str:
@@ -94,14 +106,31 @@ class Provider(AbstractProvider[Need, Candidate, str]):
         needs = list(requirements[identifier])
         limits = [limit for limit in self.constraints if name_of(limit) == name_of(needs[0])]
         refused = set(incompatibilities[identifier])
-        if any(need.requirement.url for need in needs) or (
-            self.projects.get(name_of(needs[0])) == [] and name_of(needs[0]) not in self.installed
-        ):
-            raise Unavailable([need for need in needs if need.requirement.url] or needs)
+        if hopeless := [need for need in needs if self.is_hopeless(need)]:
+            raise Unavailable(hopeless)
         return lambda: (candidate for candidate in self.matches(needs + limits) if candidate not in refused)
 
+    def is_hopeless(self, need: Need) -> bool:
+        """Whether nothing satisfies it, and an older release of what needs it is unlikely to fare better."""
+        name = name_of(need)
+        if need.requirement.url:
+            return True
+        if name not in self.projects or any(self.matches([need])):
+            return False
+        wheels = [wheel for wheel in self.projects[name] if not wheel.get("source")]
+        if name not in self.installed:
+            # A project that needs a compiler may have a pure wheel from the day when its name was registered.
+            needs_compiler = name in self.unbuildable and not any(wheel["compiled"] for wheel in wheels)
+            if needs_compiler or not self.projects[name]:
+                return True
+        if not isinstance(need.source, Candidate):
+            return False
+        tried = self.dead_ends.setdefault(need.source.name, set())
+        tried.add(need.source.version)
+        return len(tried) > MAX_DEAD_ENDS
+
     def matches(self, needs: list[Need]) -> Iterator[Candidate]:
-        """The installed wheel, which needs no look at an index, and then the others from the newest."""
+        """The installed wheel, which needs no look at an index, then the others from the newest, then sources."""
         name, extras = name_of(needs[0]), frozenset(needs[0].requirement.extras)
         wanted = SpecifierSet(",".join(filter(None, (str(need.requirement.specifier) for need in needs))))
         exact = any(part.operator in ("==", "===") and "*" not in part.version for part in wanted)
@@ -114,6 +143,10 @@ class Provider(AbstractProvider[Need, Candidate, str]):
             yield Candidate(name, None, None, extras)
             return
         offered = self.usable([wheel for wheel in self.projects[name] if exact or not wheel.get("yanked")])
+        offered.sort(key=lambda pair: bool(pair[0].get("source")))
+        if name in self.unbuildable:
+            # After one build has failed, no other release is tried.
+            offered = [pair for pair in offered if not pair[0].get("source") or pair[0]["id"] in self.headers]
         allowed = set(wanted.filter(version for _, version in offered))
         yield from (Candidate(name, wheel["id"], version, extras) for wheel, version in offered if version in allowed)
 
@@ -162,6 +195,7 @@ class Provider(AbstractProvider[Need, Candidate, str]):
                 reached += self.sources.get(item, set()).difference(reached)
         name = name_of(need)
         wheels = [*self.projects.get(name, []), *([self.installed[name]] if name in self.installed else [])]
+        wheels = [wheel for wheel in wheels if not (wheel.get("source") and name in self.unbuildable)]
         return {
             "name": name,
             "requirement": str(need.requirement).partition(";")[0].strip(),
