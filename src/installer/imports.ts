@@ -54,7 +54,9 @@ export async function importPackages(
       const { error } = await runner.run({ code: `import ${module}`, timeoutMs: runner.limits.maxTimeoutMs, signal });
       if (!error) continue;
       const raised = error.exception && `${error.exception.type}: ${error.exception.message}`;
-      const why = (error.code === "script_failed" && raised) || (error.summary ?? error.message);
+      // After its first sentence, a refusal has advice for the author of the code that ran.
+      const refusal = error.code === "needs_process" && error.message.split(/(?<=\.) /, 1).join();
+      const why = refusal || raised || (error.summary ?? error.message);
       failed.push({ name: wheel.name, module, why: why.replace(/[\s\p{Cc}]+/gu, " ").trim() });
       break;
     }

@@ -1,0 +1,3 @@
+from greeting import HELLO
+
+print(HELLO)
