@@ -52,7 +52,7 @@ export async function importPackages(
       if (signal?.aborted) return failed;
       say(`Importing ${module}`);
       const { error } = await runner.run({ code: `import ${module}`, timeoutMs: runner.limits.maxTimeoutMs, signal });
-      if (!error) continue;
+      if (!error || error.code === "aborted") continue;
       const raised = error.exception && `${error.exception.type}: ${error.exception.message}`;
       // After its first sentence, a refusal has advice for the author of the code that ran.
       const refusal = error.code === "needs_process" && error.message.split(/(?<=\.) /, 1).join();
