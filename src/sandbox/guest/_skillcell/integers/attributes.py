@@ -76,13 +76,14 @@ def split_module(module: ModuleType, own_values: dict[str, object]) -> None:
     """Give the script's own code these values for a module's attributes, for as long as nothing else is assigned."""
     namespace = vars(module)
 
-    def no_attribute(name: str) -> object:
+    def no_attribute(_module: ModuleType, name: str) -> object:
         raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
 
-    # Without this function, the interpreter comes to read a module's dictionary directly, past its properties.
-    namespace.setdefault("__getattr__", no_attribute)
-    properties = {name: _module_property(namespace, name, value) for name, value in own_values.items()}
-    module.__class__ = type("module", (type(module),), {"__module__": "builtins", **properties})
+    members: dict[str, object] = {name: _module_property(namespace, name, value) for name, value in own_values.items()}
+    # Without a `__getattr__`, the interpreter comes to read a module's dictionary directly, past its properties.
+    if "__getattr__" not in namespace:
+        members["__getattr__"] = no_attribute
+    module.__class__ = type("module", (type(module),), {"__module__": "builtins", **members})
 
 
 def _module_property(namespace: dict[str, Any], name: str, own_value: object) -> property:

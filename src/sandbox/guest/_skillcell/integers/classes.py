@@ -103,16 +103,16 @@ def _comparing(compare: Function) -> Function:
     return apply
 
 
-def _initialize(
-    self: Any, shape: Any = (), dtype: Any = None, buffer: Any = None, *_args: Any, **_options: Any
-) -> None:
-    """`ndarray.__new__` cannot be replaced, so the array that it has made is made again."""
-    if type(self) is ndarray and is_own(sys._getframe(1)) and dtype is not None:
-        wide = np.dtype(native_dtype(dtype))
-        if wide.itemsize != np.dtype(dtype).itemsize:
-            if buffer is not None:
-                raise TypeError("The sandbox needs a sized integer, such as np.int64, for an ndarray over a buffer")
-            self.__setstate__((self.shape, wide, self.flags.fnc, bytes(self.size * wide.itemsize)))
+def _initialize(self: Any, /, *args: Any, **options: Any) -> None:
+    """`ndarray.__new__` cannot be replaced, so the array that it has made is made again. Subclasses come here too."""
+    if type(self) is not ndarray or not is_own(sys._getframe(1)):
+        return
+    given = dict(zip(("shape", "dtype", "buffer"), args, strict=False)) | options
+    wide = np.dtype(native_dtype(given.get("dtype")))
+    if wide.itemsize > np.dtype(given.get("dtype")).itemsize:
+        if given.get("buffer") is not None:
+            raise TypeError("The sandbox needs a sized integer, such as np.int64, for an ndarray over a buffer")
+        self.__setstate__((self.shape, wide, self.flags.fnc, bytes(self.size * wide.itemsize)))
 
 
 def _with_wide_slices(get_item: Function) -> Function:
