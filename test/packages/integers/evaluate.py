@@ -18,6 +18,9 @@ from sys import maxsize
 import pickle, numpy as np
 from collections import deque
 small, wide, mask = np.array([3, 1, 2], np.int32), np.array([2, 0, 1], np.int64), np.array([True, False, True])
+class Duck:
+    def __array_ufunc__(self, ufunc, *_): return ufunc is np.add, ufunc == np.add
+    def __array_function__(self, function, *_): return function is np.sum, function in {np.sum}
 square = np.matrix([[1]])
 exec("from numpy import *", imported := {})
 """,

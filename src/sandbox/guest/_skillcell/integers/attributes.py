@@ -6,7 +6,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from .callers import is_own_lookup
+from .callers import is_dispatching, is_own_lookup
 from .interpreter import set_on_type
 
 
@@ -83,7 +83,8 @@ def split_module(module: ModuleType, own_values: dict[str, object]) -> None:
     # Without a `__getattr__`, the interpreter comes to read a module's dictionary directly, past its properties.
     if "__getattr__" not in namespace:
         members["__getattr__"] = no_attribute
-    module.__class__ = type("module", (type(module),), {"__module__": "builtins", **members})
+    # A class has a `__module__`, which a module must not inherit.
+    module.__class__ = type("module", (type(module),), {"__module__": property(), **members})
 
 
 def _module_property(namespace: dict[str, Any], name: str, own_value: object) -> property:
@@ -94,7 +95,8 @@ def _module_property(namespace: dict[str, Any], name: str, own_value: object) ->
             value = namespace[name]
         except KeyError:
             raise AttributeError(name) from None
-        return own_value if value is real and is_own_lookup(sys._getframe(1), name) else value
+        frame = sys._getframe(1)
+        return own_value if value is real and is_own_lookup(frame, name) and not is_dispatching(frame) else value
 
     def assign(_module: ModuleType, value: object) -> None:
         namespace[name] = real if value is own_value else value

@@ -38,6 +38,14 @@ def is_own_lookup(frame: FrameType, name: str) -> bool:
     return operation == _STAR_IMPORT
 
 
+def is_dispatching(frame: FrameType) -> bool:
+    """Whether this is `ufunc is np.add`, in a method to which numpy has passed its real function."""
+    code = frame.f_code
+    if code.co_name not in ("__array_ufunc__", "__array_function__"):
+        return False
+    return next(filter(None, code.co_code[frame.f_lasti + 2 :: 2])) == opmap["IS_OP"]
+
+
 def _argument(instructions: bytes, at: int) -> int:
     if instructions[at - 2] != _EXTENDED:
         return instructions[at + 1]

@@ -43,8 +43,10 @@ def _tomaxint(_method: Function) -> Function:
     return call
 
 
-def _random_integers(_method: Function) -> Function:
+def _random_integers(method: Function) -> Function:
     def call(self: Any, low: Any, high: Any = None, size: Any = None) -> Any:
+        # A draw of nothing gives the warning that it is deprecated.
+        method(self, 1, 1, 0)
         low, high = (1, low) if high is None else (low, high)
         return self.randint(low, int(high) + 1, size, INT64)
 
