@@ -1,12 +1,12 @@
 """Attributes that have one value for a script's own code, and their real one for libraries."""
 
 import functools
-import sys
 from collections.abc import Callable
+from sys import _getframe
 from types import ModuleType
 from typing import Any
 
-from .callers import is_dispatching, is_own_lookup
+from .callers import is_own_lookup
 from .interpreter import set_on_type
 
 
@@ -95,8 +95,7 @@ def _module_property(namespace: dict[str, Any], name: str, own_value: object) ->
             value = namespace[name]
         except KeyError:
             raise AttributeError(name) from None
-        frame = sys._getframe(1)
-        return own_value if value is real and is_own_lookup(frame, name) and not is_dispatching(frame) else value
+        return own_value if value is real and is_own_lookup(_getframe(1), name) else value
 
     def assign(_module: ModuleType, value: object) -> None:
         namespace[name] = real if value is own_value else value
@@ -109,7 +108,7 @@ class _SplitMethod:
         self.name, self.bind_real, self.bind_own = name, real.__get__, own.__get__
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return (self.bind_own if is_own_lookup(sys._getframe(1), self.name) else self.bind_real)(instance, owner)
+        return (self.bind_own if is_own_lookup(_getframe(1), self.name) else self.bind_real)(instance, owner)
 
 
 def split_method(owner: type, name: str, adapt: Callable[[Any], Callable[..., Any]]) -> None:

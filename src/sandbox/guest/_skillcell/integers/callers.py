@@ -13,6 +13,8 @@ _ATTRIBUTE, _GLOBAL, _NAME = opmap["LOAD_ATTR"], opmap["LOAD_GLOBAL"], opmap["LO
 _CALLS = {_CALL, opmap["CALL_KW"], opmap["CALL_FUNCTION_EX"]}
 # The instructions that look up an attribute, with how many bits of flags come below its index in `co_names`.
 _FLAG_BITS = {_ATTRIBUTE: 1, opmap["LOAD_SUPER_ATTR"]: 2, opmap["IMPORT_FROM"]: 0}
+# numpy passes its real function to these methods, which may test it with `ufunc is np.add`.
+_PROTOCOLS, _IS = {"__array_ufunc__", "__array_function__"}, opmap["IS_OP"]
 _is_own_file = functools.cache(is_own_code)
 
 
@@ -32,18 +34,14 @@ def is_own_lookup(frame: FrameType, name: str) -> bool:
     instructions, at = code.co_code, frame.f_lasti
     operation = instructions[at]
     if operation in _FLAG_BITS:
-        return code.co_names[_argument(instructions, at) >> _FLAG_BITS[operation]] == name
+        if code.co_name in _PROTOCOLS and next(filter(None, instructions[at + 2 :: 2])) == _IS:
+            return False
+        # This is on the path of every call, so the usual case does without `_argument`.
+        argument = instructions[at + 1] if instructions[at - 2] != _EXTENDED else _argument(instructions, at)
+        return code.co_names[argument >> _FLAG_BITS[operation]] == name
     if operation == _CALL:
         return "getattr" in code.co_names and _calls_getattr(code, at)
     return operation == _STAR_IMPORT
-
-
-def is_dispatching(frame: FrameType) -> bool:
-    """Whether this is `ufunc is np.add`, in a method to which numpy has passed its real function."""
-    code = frame.f_code
-    if code.co_name not in ("__array_ufunc__", "__array_function__"):
-        return False
-    return next(filter(None, code.co_code[frame.f_lasti + 2 :: 2])) == opmap["IS_OP"]
 
 
 def _argument(instructions: bytes, at: int) -> int:

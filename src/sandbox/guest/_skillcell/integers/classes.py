@@ -122,9 +122,12 @@ def _with_wide_slices(get_item: Function) -> Function:
         return slice(*map(operand, (item.start, item.stop, item.step))) if type(item) is slice else item
 
     def call(self: Any, key: Any) -> Any:
+        caller = sys._getframe(1)
         if type(key) is str:
-            # It names the variables of the script, whose frame is beyond that of `_for_script`.
-            return np.bmat(key, sys._getframe(2).f_globals, sys._getframe(2).f_locals)
+            # It names the caller's variables, which numpy would look for in this frame.
+            return np.bmat(key, caller.f_globals, caller.f_locals)
+        if not is_own(caller):
+            return get_item(self, key)
         if type(key) is not tuple:
             return get_item(self, operand(wide(key)))
         directives = key[:1] if key and type(key[0]) is str else ()
@@ -195,4 +198,4 @@ def adapt() -> None:
     replace(np.vectorize, "__init__", _for_script(_vectorize))
     replace(np.vectorize, "_vectorize_call", _vectorized_call)
     for maker in (np.mgrid, np.r_):
-        replace(type(maker).__base__, "__getitem__", _for_script(_with_wide_slices))
+        replace(type(maker).__base__, "__getitem__", _with_wide_slices)

@@ -15,6 +15,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
+from .attributes import StandIn
 from .callers import is_own
 from .interpreter import replace_in_frame, set_on_type
 from .maxsize import NATIVE, REAL
@@ -84,8 +85,6 @@ def _replace_iterators() -> None:
 
 
 def accept_wide() -> None:
-    if _replaced:
-        return
     for owner, names in _METHODS.items():
         for name in names.split():
             _replace_method(owner, name, _retrying)
@@ -96,7 +95,8 @@ def accept_wide() -> None:
     for owner in (list, collections.deque):
         _replace_method(owner, "insert", _inserting)
     _replace_method(type(zlib.decompressobj()), "decompress", _retrying)
-    functools.__dict__["_lru_cache_wrapper"] = _retrying(vars(functools)["_lru_cache_wrapper"])
+    cache_type = functools.__dict__["_lru_cache_wrapper"]
+    functools.__dict__["_lru_cache_wrapper"] = StandIn(cache_type, _retrying(cache_type))
     _replace_iterators()
 
     # The script may hold an original already: by `from itertools import islice`, or because it is in the middle of

@@ -1,5 +1,6 @@
 """`sys.maxsize`, which scripts use as infinity and packages as a test of the machine."""
 
+import functools
 import sys
 from types import FrameType
 
@@ -30,6 +31,12 @@ def _missing_attribute(name: str) -> object:
         raise AttributeError(f"module 'sys' has no attribute {name!r}")
     if not _is_asked_by_script(name):
         return REAL
+    return _native()
+
+
+@functools.cache
+def _native() -> int:
+    """A script that has this number may pass it as a count."""
     from . import counts
 
     counts.accept_wide()

@@ -117,7 +117,7 @@ def with_weak_operands(function: Function, start: int, stop: int) -> Function:
                 has_other = True
         if has_other or (has_int and not has_sized):
             return function(*args[:start], *weak_operands(args[start:stop]), *args[stop:], **options)
-        return function(*args, **options)
+        return function(*args, **options) if options else function(*args)
 
     return call
 
@@ -140,8 +140,10 @@ def constructing(function: Function, dtype_at: int, source_at: int = 0) -> Funct
         dtype = None
         if options or len(args) > dtype_at:
             args, dtype = _take_dtype(args, options, dtype_at)
-        result = function(*args, **options)
-        if dtype is not None or not isinstance(result, ndarray) or options.get("out") is not None:
+        result = function(*args, **options) if options else function(*args)
+        if dtype is not None or not isinstance(result, ndarray) or result.dtype.kind not in "iSU":
+            return result
+        if options.get("out") is not None:
             return result
         if len(args) > source_at:
             return result if result is args[source_at] else made_from(args[source_at], result)
