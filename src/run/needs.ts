@@ -17,6 +17,8 @@ export interface Terms {
 }
 
 const MAX_NAMED = 5;
+/** The modules through which code that is written for Pyodide reaches JavaScript. */
+const BRIDGE = /^(?:js|_?pyodide(?:_js|_core)?)$/;
 
 /** Without targets, and before one or more of them. */
 const nouns: Record<Denial, [none: string, one: string, more: string]> = {
@@ -34,7 +36,8 @@ const targetsOf = (needs: readonly Refused[], wanted: Denial): string[] =>
 
 function describeKind(needs: readonly Refused[], kind: Denial): string {
   const targets = targetsOf(needs, kind);
-  const noun = nouns[kind][Math.min(targets.length, 2)] as string;
+  const isBridge = kind === "native_code" && targets.length > 0 && targets.every((target) => BRIDGE.test(target));
+  const noun = isBridge ? "Pyodide's bridge to JavaScript, for" : (nouns[kind][Math.min(targets.length, 2)] as string);
   // The script chose these names, so they are quoted.
   const named = targets.slice(0, MAX_NAMED).map((target) => JSON.stringify(target));
   return targets.length === 0 ? noun : `${noun} ${named.join(", ")}${targets.length > MAX_NAMED ? ", ..." : ""}`;

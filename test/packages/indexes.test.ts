@@ -145,3 +145,19 @@ test("of a universal lock, only what its markers choose for the sandbox is resto
   for (const [file, bytes] of Object.entries(wheel("colours"))) writeFileSync(join(dir, file), bytes);
   expect((await packages("list")).stdout).toBe("a        2.0\ncolours  1.0\n");
 });
+
+test("httpx2 gets the dependencies that it has on Linux, and another package those for Emscripten", async (context) => {
+  const requires = (name: string) => [
+    `${name}; sys_platform != 'emscripten'`,
+    `${name}js; sys_platform == 'emscripten'`,
+  ];
+  const others = ["core", "corejs", "lib", "libjs"].map((name) => wheel(name));
+  const wheels = Object.assign(
+    wheel("httpx2", { requires: requires("core") }),
+    wheel("a", { requires: requires("lib") }),
+    ...others,
+  );
+  const { packages, held } = await setUp(context, wheels);
+  await packages("add", "httpx2", "a");
+  expect(held()).toEqual(["a-1.0", "core-1.0", "httpx2-1.0", "libjs-1.0"]);
+});

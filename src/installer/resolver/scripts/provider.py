@@ -16,6 +16,8 @@ from resolvelib import AbstractProvider
 
 # How many releases of one project may need a version that cannot be had, before the search ends with that cause.
 MAX_DEAD_ENDS = 25
+# On Emscripten these would send requests through JavaScript. The sandbox has them use sockets, as they do on Linux.
+AS_ON_LINUX = {"httpx2"}
 
 
 @dataclass(frozen=True)
@@ -174,11 +176,12 @@ class Provider(AbstractProvider[Need, Candidate, str]):
             requirements = [Requirement(" ".join(line.split())) for line in lines]
         except InvalidRequirement as error:
             raise SystemExit(f"{candidate.name} {candidate.version} has a malformed dependency: {error}") from None
+        system = {"sys_platform": "linux"} if candidate.name in AS_ON_LINUX else {}
         needs = [
             Need(requirement, candidate)
             for requirement in requirements
             if not requirement.marker
-            or any(requirement.marker.evaluate({"extra": extra}) for extra in candidate.extras or [""])
+            or any(requirement.marker.evaluate({**system, "extra": extra}) for extra in candidate.extras or [""])
         ]
         for need in needs:
             self.record(need)

@@ -9,6 +9,8 @@ from . import host
 
 _LIBRARIES = ("/lib/", "/venv/", "/packages/", "<frozen ")
 _IMPORTLIB = ("<frozen importlib", f"{os.path.dirname(os.__file__)}/importlib/")
+# Pyodide's bridge to JavaScript, which no package can supply.
+_BRIDGE = ("js", "pyodide", "pyodide_js", "_pyodide", "_pyodide_core")
 
 # What the script's own code imported, with the last package that could not be found on the way.
 _misses: dict[str, str] = {}
@@ -62,7 +64,7 @@ def is_in_skill(name: str) -> bool:
 def missing() -> list[str]:
     """An import that worked in the end, perhaps after a change to `sys.path`, missed nothing."""
     names = dict.fromkeys(name for wanted, name in _misses.items() if wanted not in sys.modules)
-    return [name for name in names if name not in sys.stdlib_module_names and not is_in_skill(name)]
+    return [name for name in names if not (name in sys.stdlib_module_names or name in _BRIDGE or is_in_skill(name))]
 
 
 def add_missing(name: str) -> None:

@@ -46,7 +46,7 @@ def _intended_scheme(port: int) -> str | None:
         package = frame.f_globals.get("__name__", "").partition(".")[0]
         if package in ("ftplib", "imaplib", "poplib", "smtplib"):
             return "tcp"
-        client = frame.f_locals.get("self") if package in ("http", "urllib3", "httpcore") else None
+        client = frame.f_locals.get("self") if package in ("http", "urllib3", "httpcore", "httpcore2") else None
         if usual := getattr(client, "default_port", None):
             return "http" if usual == 80 else "https"
         if (origin := getattr(client, "_origin", None)) and origin.port == port:

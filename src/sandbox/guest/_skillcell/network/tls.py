@@ -117,6 +117,9 @@ def patch(module: Any) -> None:
     context = module.SSLContext
     context.sslsocket_class, context.sslobject_class = SSLSocket, SSLObject
     context.wrap_socket, context.wrap_bio, context.load_verify_locations = wrap_socket, wrap_bio, load_verify_locations
+    # Pyodide gives None for these, where clients expect paths. Nothing is at either.
+    paths = ("SSL_CERT_FILE", "/etc/ssl/cert.pem", "SSL_CERT_DIR", "/etc/ssl/certs")
+    module._ssl.get_default_verify_paths = lambda: paths
     # Without it urllib3 matches the certificate's names by itself.
     module.HAS_NEVER_CHECK_COMMON_NAME = True
 

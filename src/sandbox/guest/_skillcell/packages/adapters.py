@@ -72,11 +72,11 @@ def _numpy() -> Generator[None]:
 
 
 @contextmanager
-def _then(name: str, adapter: str) -> Generator[None]:
-    """Once the module is imported, pass it to a function of `integers`."""
+def _then(name: str, adapter: str, folder: str = "integers") -> Generator[None]:
+    """Once the module is imported, pass it to a function in one of our folders."""
     yield
     file, function = adapter.split(".")
-    getattr(import_module(f"..integers.{file}", __package__), function)(sys.modules[name])
+    getattr(import_module(f"..{folder}.{file}", __package__), function)(sys.modules[name])
 
 
 _INTEGERS = {
@@ -87,6 +87,9 @@ _INTEGERS = {
     "pandas.core.dtypes.common": "tables.adapt_dtypes",
     "pandas": "tables.adapt",
 }
+_AFTER_IMPORT = {
+    "threadpoolctl": "thread_pools.adapt",
+}
 _ADAPTERS = {"matplotlib": _matplotlib, "matplotlib.font_manager": _font_manager, "numpy": _numpy}
 
 
@@ -94,4 +97,6 @@ def adapted(module: str) -> Any:
     """What to import a module inside."""
     if module in _INTEGERS:
         return _then(module, _INTEGERS[module])
+    if module in _AFTER_IMPORT:
+        return _then(module, _AFTER_IMPORT[module], "packages")
     return _ADAPTERS.get(module, nullcontext)()

@@ -133,6 +133,10 @@ def find(name: str, symbol: str) -> int:
     return _look_up(symbol, _global_scope)
 
 
+def loaded_paths() -> list[str]:
+    return [path for path in _libraries if path]
+
+
 def _look_up(symbol: str, scope: list[dict[str, int]]) -> int:
     return next((symbols[symbol] for symbols in scope if symbol in symbols), 0)
 
