@@ -171,7 +171,7 @@ test.each([
   expect(() => relinkLibrary(sideModule(body))).toThrow(cause);
 });
 
-const blocks = "i32.const 1 if end ".repeat(500);
+const blocks = "i32.const 1 if end ".repeat(700);
 const wide = "i32 ".repeat(1000);
 test.each([
   ["locals", `(func (local ${wide.repeat(40)}) ${blocks})`, "too complex"],

@@ -20,8 +20,8 @@ const [BASE, SLOT, STACK, CELLS, SCRATCH, COUNTDOWN] = [0, 1, 2, 3, 4, 5];
 const FORBIDDEN = new Set<number>([Op.refNull, Op.tableGet, Op.tableSize, Op.tableSet, Op.tableGrow]);
 
 const MAX_BYTES = 128 * 1024 * 1024;
-/** The heaviest function of numpy, pandas, lxml, Pillow, matplotlib and pydantic-core weighs half a million. */
-const MAX_WEIGHT = 16_000_000;
+/** The heaviest function that we have met in a wheel is python-flint's, at 16 million. Few reach one million. */
+const MAX_WEIGHT = 50_000_000;
 
 /** What the guest needs to link a library. */
 export interface Description {
