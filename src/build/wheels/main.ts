@@ -11,11 +11,14 @@ import { matplotlib } from "./recipes/matplotlib.ts";
 import { numpy } from "./recipes/numpy.ts";
 import { pandas } from "./recipes/pandas.ts";
 import { pillow } from "./recipes/pillow.ts";
+import { scikitLearn } from "./recipes/scikit-learn.ts";
+import { scipy } from "./recipes/scipy.ts";
+import { statsmodels } from "./recipes/statsmodels.ts";
 import { pureWheel } from "./sources.ts";
 import { prepareTarget } from "./target.ts";
 import { installToolchain } from "./toolchain.ts";
 
-const RECIPES = [numpy, lxml, pandas, pillow, contourpy, kiwisolver, matplotlib];
+const RECIPES = [numpy, lxml, pandas, pillow, contourpy, kiwisolver, matplotlib, scipy, scikitLearn, statsmodels];
 const NAMES = RECIPES.map(({ name }) => name).join(", ");
 
 function recipeFor(name: string): Recipe {

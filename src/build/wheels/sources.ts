@@ -14,7 +14,7 @@ export function pypiSource(name: string): string {
     const downloads = emptyFolder(cachePath("downloads", name));
     const index = process.env.PIP_INDEX_URL ? ["--index-url", process.env.PIP_INDEX_URL] : [];
     run(["unearth", ...index, "--no-binary", `${name}==${version}`, "--download", downloads]);
-    const archive = join(downloads, `${name}-${version}.tar.gz`);
+    const archive = join(downloads, readdirSync(downloads)[0] as string);
     run(["tar", "-xf", archive, "--no-same-owner", "--strip-components=1", "-C", emptyFolder(folder)]);
   });
   return folder;

@@ -30,12 +30,14 @@ export function installToolchain(): void {
   });
 }
 
+export const nativeFolder = (name: string): string => cachePath("native", name);
+
 /**
  * A command that runs Python with this machine's build of a package, for the tools in it. The package is kept apart,
  * so that no build takes its 64-bit headers.
  */
 export function nativePython(name: string): string[] {
-  const folder = cachePath("native", name);
+  const folder = nativeFolder(name);
   const requirement = `${name}==${versionOf(name)}`;
   once(`native-${name}`, requirement, () => {
     run([...PIP, "install", "--root-user-action=ignore", "--target", emptyFolder(folder), requirement]);

@@ -1,7 +1,7 @@
 /**
- * Runs numpy's or lxml's own tests in the sandbox, and prints the counts and each failure's cause.
+ * Runs a package's own tests in the sandbox, and prints the counts and each failure's cause.
  *
- *     npx tsx test/packages/upstream/run.ts WHEELS numpy [PATTERN]
+ *     npx tsx test/packages/upstream/run.ts WHEELS numpy|scipy|sklearn|statsmodels [PATTERN]
  *     npx tsx test/packages/upstream/run.ts WHEELS lxml [PATTERN] --source UNPACKED_SDIST
  *
  * WHEELS also needs pytest and hypothesis. A test that ends its run counts as crashed, and the file goes on after it.
@@ -16,7 +16,9 @@ const { values, positionals } = parseArgs({ options: { source: { type: "string" 
 const [packages, name, pattern = ""] = positionals;
 const limits = { memoryBytes: 1024 << 20, fileBytes: 512 << 20, timeoutMs: 1_800_000, maxTimeoutMs: 1_800_000 };
 const runner = await createRunner({ packages, workers: 1, limits, onRefusal: "report" });
-const code = readFileSync(new URL(`${name}_file.py`, import.meta.url), "utf8");
+const read = (file) => readFileSync(new URL(file, import.meta.url), "utf8");
+// With the package's import first, each file's run starts from its checkpoint.
+const code = name === "lxml" ? read("lxml_file.py") : `import ${name}\n${read("pytest_file.py")}`;
 
 const folders = values.source ? ["src/lxml/tests", "src/lxml/html/tests", "doc", "samples"] : [];
 const files = Object.fromEntries(

@@ -1,10 +1,9 @@
-"""Runs one file of numpy's own tests, from the given test on, and prints a line of JSON for each as it ends."""
+"""Runs one file of a package's own tests, from the given test on, and prints a line of JSON for each as it ends."""
 
 import json
 import os
 import sys
 
-import numpy  # noqa: F401
 import pytest
 
 path, first = sys.argv[1], int(sys.argv[2])
