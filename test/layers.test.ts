@@ -54,7 +54,21 @@ test("imports point down", () => {
   );
   expect(edges).toContainEqual(["run/create.ts", "backends/process/backend.ts"]);
   const upward = edges.filter(([file, other]) => layers.indexOf(layerOf(file)) > layers.indexOf(layerOf(other)));
-  // The kernel still asks which of a skill's own packages give way to wheels.
-  const known = ([file, other]: string[]) => file.startsWith("sandbox/kernel/") && other === "packages/give-way.ts";
-  expect(upward.filter((edge) => !known(edge))).toEqual([]);
+  expect(upward).toEqual([]);
+});
+
+test("docs/security.md lists all that a worker runs on the host's side of the boundary", () => {
+  const section = /^## What is trusted$(.*?)^## /ms.exec(readFileSync(packagePath("docs/security.md"), "utf8"))[1];
+  const listed = [...section.matchAll(/^\| `src\/((?:\w+\/)*)` \| ([^|]*) \|/gm)].flatMap(([, folder, names]) =>
+    names.trim() === "All" ? inside(folder) : names.split(", ").map((name) => folder + name.replaceAll("`", "")),
+  );
+  /** Types leave nothing in the worker. */
+  const runs = (file: string) =>
+    [
+      ...readFileSync(join(root, file), "utf8").matchAll(/^(?:import|export) (?!type )[^;]*? from "(\.[^"]+\.ts)";/gm),
+    ].map(([, path]) => join(dirname(file), path));
+  const trusted = new Set(["backends/wasm/worker.ts", "browser/worker.ts", "image/builder.ts"]);
+  for (const file of trusted) for (const other of runs(file)) trusted.add(other);
+  expect([...trusted].filter((file) => !listed.includes(file)).sort()).toEqual([]);
+  expect(listed.filter((file) => !trusted.has(file) && !/^(sandbox|image)\//.test(file))).toEqual([]);
 });

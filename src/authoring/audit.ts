@@ -4,8 +4,8 @@ import { defaultLimits } from "../contract/limits.ts";
 import type { Runner } from "../contract/types.ts";
 import { DiskSource } from "../files/disk.ts";
 import { findIn } from "../files/source.ts";
+import { sitePackages } from "../files/venv.ts";
 import { packagePath } from "../paths.ts";
-import { sitePackages } from "../sandbox/kernel/fs/layout.ts";
 import { listSkillFiles, readSkillFile } from "../skills/files.ts";
 import { auditOther } from "./audit-others.ts";
 

@@ -2,10 +2,9 @@ import { onAbort } from "../contract/abort.ts";
 import { emptyOutcome, type Outcome } from "../contract/backend.ts";
 import { dataOf, type Job } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
-import { origins } from "../files/kept.ts";
 
 type WaitingLimits = Pick<Limits, "waitingRuns" | "waitingBytes">;
-type Held = Pick<Job, "entry" | "argv" | "env" | "stdin" | "files" | "tmpFiles" | "signal">;
+type Held = Pick<Job, "entry" | "argv" | "env" | "stdin" | "files" | "tmpFiles" | "workspace" | "signal">;
 
 interface Waiter {
   start(): void;
@@ -79,11 +78,11 @@ export class Gate {
 }
 
 /** What a waiting job keeps in memory. A workspace's files are there anyway. */
-function heldBytes({ entry, argv, env, stdin, files, tmpFiles }: Held): number {
+function heldBytes({ entry, argv, env, stdin, files, tmpFiles, workspace }: Held): number {
   let bytes = (entry.kind === "code" ? entry.source.length : 0) + (stdin instanceof Uint8Array ? stdin.length : 0);
   for (const word of [...argv, ...Object.values(env)]) bytes += word.length;
-  for (const tree of [files, tmpFiles].filter((one) => !origins.has(one))) {
-    for (const [path, file] of tree) bytes += path.length + (dataOf(file)?.length ?? 0);
+  for (const tree of workspace === undefined ? [files, tmpFiles] : []) {
+    for (const [path, file] of tree) bytes += path.length + ("lazy" in file ? 0 : (dataOf(file)?.length ?? 0));
   }
   return bytes;
 }

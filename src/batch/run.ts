@@ -94,8 +94,8 @@ function objectIn(text: string): Record<string, unknown> {
 /** A line's field replaces the default, and that of its alternative. `env` and `files` are merged. */
 function withDefaults(request: RunRequest, defaults: Partial<RunRequest>): RunRequest {
   const merged: Record<string, unknown> = { ...defaults };
-  if ((request.script ?? request.module ?? request.code) !== undefined) {
-    merged.script = merged.module = merged.code = undefined;
+  if ((request.script ?? request.module ?? request.code ?? request.main) !== undefined) {
+    merged.script = merged.module = merged.code = merged.main = undefined;
   }
   if (request.args !== undefined || request.argv !== undefined) merged.args = merged.argv = undefined;
   for (const [field, value] of Object.entries(request)) {

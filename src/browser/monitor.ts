@@ -1,4 +1,4 @@
-import type { Answer, Question } from "../contract/job.ts";
+import type { Answer, Ending, Question } from "../contract/job.ts";
 import { concat } from "../files/bytes.ts";
 import type { Monitor } from "../sandbox/engine/journal.ts";
 import { REFUSALS, type Track } from "../sandbox/kernel/kernel.ts";
@@ -43,6 +43,11 @@ export class MessageMonitor implements Monitor {
     this.flush();
     this.#send({ kind: "ask", question });
     return undefined;
+  }
+
+  /** It is sent all of a job's files, so it has nothing to fetch. */
+  fetch(): Ending {
+    return { kind: "crashed", cause: "corruption" };
   }
 
   /** Called at every tick. A busy worker hears nothing from the page, which aborts a run by killing it. */

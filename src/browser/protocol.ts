@@ -31,5 +31,5 @@ export type FromWorker =
   | { kind: "ready" }
   | { kind: "shelve"; key: string; blob: Blob }
   | { kind: "barrier"; wasm: Uint8Array<ArrayBuffer> }
-  | { kind: "done"; report: Report; littered: boolean }
+  | { kind: "done"; report: Report; bloated: boolean }
   | { kind: "failed"; message: string };

@@ -24,7 +24,7 @@ export class WebThread implements Thread {
   dead = false;
   bloated = false;
   readonly #worker = createWorker();
-  readonly #packer = new Packer();
+  readonly #packer = new Packer(false);
   #written: Record<Track, Uint8Array[]> = { 1: [], 2: [], 3: [] };
   #listener: Listener | undefined;
   #hasTracked = false;
@@ -93,7 +93,7 @@ export class WebThread implements Thread {
 
   #receive(message: FromWorker): void {
     if (message.kind === "done") {
-      this.bloated ||= message.littered;
+      this.bloated ||= message.bloated;
       this.#pending.resolve(message.report);
     } else if (message.kind === "ready") this.#pending.resolve(undefined);
     else if (message.kind === "failed") this.#die(message.message);

@@ -61,7 +61,7 @@ async function handle(task: ToWorker): Promise<void> {
       return;
     }
     case "track":
-      sandbox.tracked = task.module;
+      sandbox.builds.tracked = task.module;
       break;
     case "stock":
       runtime = task.runtime ?? runtime;
@@ -80,7 +80,7 @@ async function handle(task: ToWorker): Promise<void> {
         report = sandbox.run(job, journal);
       }
       monitor.flush();
-      send({ kind: "done", report, littered: sandbox.littered });
+      send({ kind: "done", report, bloated: sandbox.bloated });
     }
   }
   sandbox.tidy();

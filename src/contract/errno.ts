@@ -17,6 +17,7 @@ export const E = {
   NAMETOOLONG: 37,
   NODEV: 43,
   NOENT: 44,
+  NOLCK: 46,
   NOMEM: 48,
   NOSPC: 51,
   NOSYS: 52,
@@ -29,6 +30,7 @@ export const E = {
   RANGE: 68,
   ROFS: 69,
   SPIPE: 70,
+  STALE: 72,
   XDEV: 75,
 } as const;
 

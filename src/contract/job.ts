@@ -1,7 +1,7 @@
 /** What `run/` gives a backend. */
 
 import type { Packages } from "./packages.ts";
-import type { OutputListener, Refused, Replay } from "./types.ts";
+import type { Main, OutputListener, Refused, Replay } from "./types.ts";
 
 /** What runs. A `path` is inside the skill, with `/` separators. */
 export type EntryPoint =
@@ -9,7 +9,8 @@ export type EntryPoint =
   | { kind: "script"; path: string; inPlugin?: string }
   /** As `python -m name` from the skill's folder. `path` is the file that it resolves to. */
   | { kind: "module"; path: string; name: string }
-  | { kind: "code"; source: string };
+  /** What the request brought, which never has a skill's grants. With `main`, that runs and `source` is empty. */
+  | { kind: "code"; source: string; main?: Main };
 
 /** Files by normalised relative path. Never changed once made. */
 export type FileMap = ReadonlyMap<string, Uint8Array>;
@@ -33,14 +34,43 @@ export const memoryMount = (files: FileMap): Mount => ({ kind: "memory", id: ++t
 export const skillPath = (name: string): string => `/skills/${name}`;
 export const pluginPath = (name: string): string => `/plugins/${name}`;
 
-/** `mtimeMs` is a whole number of milliseconds since 1970. Without it, a file has the job's `inputTimeMs`. */
-export type InputFile = Uint8Array | { data: Uint8Array; mode?: number; mtimeMs?: number } | { link: string };
-/** Normalised relative paths that never conflict. One that ends in `/` is an empty folder. */
+/** Bytes that are read by offset, and only where a run touches them. */
+export interface LazyBytes {
+  readonly size: number;
+  /** Gives exactly `length` bytes, or throws an `Error` that says why it cannot. */
+  read(offset: number, length: number): Uint8Array;
+}
+
+export interface InputAttributes {
+  mode?: number;
+  /** In milliseconds since 1970. Without it, a file has the job's `inputTimeMs`. */
+  mtimeMs?: number;
+  /** These two are a state's, whose files keep their identity from cell to cell. */
+  inode?: number;
+  links?: number;
+}
+
+export type InputFile =
+  | Uint8Array
+  | (InputAttributes & ({ data: Uint8Array } | { lazy: LazyBytes } | { link: string }))
+  /** A folder that is listed only if a run looks into it. The paths that it gives are the names of its own entries. */
+  | (InputAttributes & { list(): InputFiles });
+/** Normalised relative paths that never conflict. One that ends in `/` is a folder. */
 export type InputFiles = ReadonlyMap<string, InputFile>;
 
-/** An input's bytes, unless it is a link. */
-export const dataOf = (file: InputFile | undefined): Uint8Array | undefined =>
-  file instanceof Uint8Array ? file : file && "data" in file ? file.data : undefined;
+/** All of an input's bytes, if it is a file. */
+export function dataOf(file: InputFile | undefined): Uint8Array | undefined {
+  if (!file || file instanceof Uint8Array) return file;
+  return "data" in file ? file.data : "lazy" in file ? file.lazy.read(0, file.lazy.size) : undefined;
+}
+
+/** An input as a worker has it. One with a `size`, and a folder that is `unlisted`, are fetched as the run needs them. */
+export type SentFile =
+  Uint8Array | (InputAttributes & ({ data: Uint8Array } | { size: number } | { link: string } | { unlisted: true }));
+export type SentFiles = ReadonlyMap<string, SentFile>;
+
+/** What a worker wants of an input. The path starts with `/work/` or `/tmp/`. */
+export type Fetch = { fetch: "read"; path: string; offset: number; length: number } | { fetch: "list"; path: string };
 
 /** Something that a sandbox run cannot know by itself. The guest wrote `payload`, so it is untrusted. */
 export interface Question {
@@ -65,6 +95,7 @@ export type Crash =
   | "divergence"
   | "wheel"
   | "stdin"
+  | "input"
   | "outside"
   | "worker_start"
   | "worker_death"
@@ -118,11 +149,17 @@ export interface Job extends Pick<Replay, "now" | "seed" | "entropy"> {
   /** `sys.argv[1:]`. */
   argv: readonly string[];
   env: Readonly<Record<string, string>>;
+  /** The current folder at the start. Default: `/work`. */
+  cwd?: string | undefined;
+  /** The zone of local time, unless the variable `TZ` names one. Default: UTC. */
+  timeZone?: string | undefined;
   /** The part of `env` that the host's policy set. */
   grantedEnv?: Readonly<Record<string, string>>;
   stdin: Uint8Array | AsyncIterable<Uint8Array>;
   files: InputFiles;
   tmpFiles: InputFiles;
+  /** The same number for the runs of one workspace, so that a worker can keep its files and be sent only the changes. */
+  workspace?: number | undefined;
   /** When the inputs that have no time of their own were last modified. Default: 2025-01-01. */
   inputTimeMs?: number;
   deadline: Deadline;

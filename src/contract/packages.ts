@@ -28,3 +28,6 @@ export interface Packages {
 export class BadWheel extends Error {}
 
 export const PACKAGES_PATH = "/packages";
+
+/** PEP 503: the one spelling of a distribution's name. */
+export const normalName = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, "-");

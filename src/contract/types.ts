@@ -22,6 +22,9 @@ export type OutputListener = (stream: "stdout" | "stderr", bytes: Uint8Array) =>
 // biome-ignore lint/suspicious/noExplicitAny: each function declares the input that it expects
 export type HostFunction = (input: any, context: { signal: AbortSignal }) => unknown;
 
+/** A file in the sandbox to run as `python file` does, or a module to run as `python -m module` does. */
+export type Main = { file: string } | { module: string };
+
 export interface RunRequest {
   /** The skill's name, or its folder's name. With `code` it is optional, and makes the skill readable and importable. */
   skill?: string;
@@ -31,6 +34,10 @@ export interface RunRequest {
   module?: string;
   /** Python source. It never gets a skill's grants. */
   code?: string;
+  /** In place of `code`, and with its grants: a file or a module that the request brought, or a package's module. */
+  main?: Main;
+  /** The current folder at the start, as an absolute path in the sandbox. Default: `/work`. */
+  cwd?: string;
   /** A JSON value, or a string of JSON passed on untouched. It becomes `sys.argv[1]`. */
   args?: unknown;
   /** An ordinary argument list, in place of `args`. What a path in it names in the skill, and not in `files`, is copied in. */
@@ -49,7 +56,7 @@ export interface RunRequest {
   seed?: number;
   /** Keys the stream behind `os.urandom`, `secrets` and `uuid4`. Default: 256 fresh random bits. */
   entropy?: string;
-  /** An IANA name or a POSIX rule. The script gets it as `TZ`, unless `env` sets that. Default: the runner's, or UTC. */
+  /** An IANA name or a POSIX rule. A `TZ` in `env` comes before it. Default: the runner's, or UTC. */
   timeZone?: string;
   /** From `replay`. These times replace those of the inputs. */
   fileTimes?: Readonly<Record<string, string>>;

@@ -1,5 +1,6 @@
 /** A SQLite database is up to three files, and apart they lose committed rows or show ones that never were. */
 
+import type { LazyBytes } from "../contract/job.ts";
 import { sameBytes } from "./bytes.ts";
 
 const HEADER = new TextEncoder().encode("SQLite format 3\0");
@@ -9,8 +10,8 @@ export const JOURNALS: readonly string[] = ["-wal", "-journal"];
 /** The same for the index of a `-wal`, which SQLite builds again when it is missing. */
 export const WAL_INDEX = "-shm";
 
-export const isDatabase = (content: Uint8Array | undefined): boolean =>
-  sameBytes(HEADER, content?.subarray(0, HEADER.length));
+export const isDatabase = (content: unknown): content is Uint8Array =>
+  content instanceof Uint8Array && sameBytes(HEADER, content.subarray(0, HEADER.length));
 
 /** The path of the database that a journal or an index of this name would belong to. */
 export const databaseOf = (path: string): string | undefined => /^(.+)-(?:wal|journal|shm)$/.exec(path)?.[1];
@@ -19,17 +20,19 @@ export const databaseOf = (path: string): string | undefined => /^(.+)-(?:wal|jo
 export function withWholeDatabases(
   written: ReadonlyMap<string, Uint8Array>,
   deleted: readonly string[],
-  inputs: ReadonlyMap<string, Uint8Array>,
+  inputs: ReadonlyMap<string, Uint8Array | LazyBytes>,
 ): Map<string, Uint8Array> {
   const gone = new Set(deleted);
+  // No part of a database is read lazily.
+  const given = (path: string): Uint8Array | undefined => [inputs.get(path)].find((file) => file instanceof Uint8Array);
   const left = (path: string): Uint8Array | undefined =>
-    written.get(path) ?? (gone.has(path) ? undefined : inputs.get(path));
+    written.get(path) ?? (gone.has(path) ? undefined : given(path));
   const whole = new Map(written);
   for (const [path, content] of written) {
     const database = [databaseOf(path), path].find((name) => name !== undefined && isDatabase(left(name)));
     if (database === undefined) continue;
     // Merely reading a database makes its index, and an empty `-wal`.
-    if (path === database + WAL_INDEX || (content.length === 0 && !inputs.get(path)?.length)) {
+    if (path === database + WAL_INDEX || (content.length === 0 && !given(path)?.length)) {
       whole.delete(path);
       continue;
     }

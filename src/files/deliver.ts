@@ -2,6 +2,7 @@
 
 import type { RunResult } from "../contract/types.ts";
 import type { HostFolder, Staged } from "./host-folder.ts";
+import { wholeOf } from "./lazy-file.ts";
 import { type Outputs, tmpOutputs, workOutputs } from "./outputs.ts";
 import type { Protected } from "./protected.ts";
 import { quoted } from "./quote.ts";
@@ -56,7 +57,8 @@ export async function deliver(
       // A script that never saw a file may have meant to add to it.
       const seen = to.replace === "inputs" ? staged.inputs.files.get(path) : undefined;
       if (!seen) return `exists (to replace it, ${from.terms.overwrite})`;
-      return (await holds(seen)) ? undefined : "is not as the run got it";
+      const bytes = wholeOf(seen);
+      return bytes && (await holds(bytes)) ? undefined : "is not as the run got it";
     },
   };
   const put = async (outputs: Outputs, what: string, destination: Destination): Promise<Saved> => {

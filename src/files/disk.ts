@@ -2,11 +2,13 @@ import {
   closeSync,
   constants,
   type Dirent,
+  fstatSync,
   lstatSync,
   openSync,
   readdirSync,
   readFileSync,
   readlinkSync,
+  readSync,
   realpathSync,
   type Stats,
   statSync,
@@ -66,10 +68,31 @@ export class DiskSource implements Source {
   }
 
   read(file: string): Uint8Array {
+    return this.#withFile(file, (fd) => readFileSync(fd));
+  }
+
+  /** Once the file has changed, a read fails with `ESTALE`, so nobody sees parts of two versions of it. */
+  open(file: string): (offset: number, length: number) => Uint8Array {
+    const stampOf = (fd: number): string => {
+      const { ino, size, ctimeMs } = fstatSync(fd);
+      return `${ino} ${size} ${ctimeMs}`;
+    };
+    const stamp = this.#withFile(file, stampOf);
+    return (offset, length) => {
+      const bytes = new Uint8Array(length);
+      const isWhole = this.#withFile(
+        file,
+        (fd) => readSync(fd, bytes, 0, length, offset) === length && stampOf(fd) === stamp,
+      );
+      return isWhole ? bytes : fail(E.STALE);
+    };
+  }
+
+  #withFile<T>(file: string, use: (fd: number) => T): T {
     return hostCall(() => {
       const fd = openSync(this.#path(file), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
       try {
-        return readFileSync(fd);
+        return use(fd);
       } finally {
         closeSync(fd);
       }

@@ -8,9 +8,10 @@ import { invalid } from "../contract/refusal.ts";
 import type { FileInfo, FileValue } from "../contract/types.ts";
 import { ENTRY_BYTES, InputBudget } from "./budget.ts";
 import { sameBytes } from "./bytes.ts";
-import { isDatabase, JOURNALS } from "./database.ts";
+import { databaseOf, isDatabase, JOURNALS } from "./database.ts";
 import type { DiskSource } from "./disk.ts";
 import { modeOf } from "./host-paths.ts";
+import { LazyFile, wholeOf } from "./lazy-file.ts";
 import { isSecret } from "./private.ts";
 import { quoted } from "./quote.ts";
 import { eachInSlices } from "./slices.ts";
@@ -19,9 +20,10 @@ import { clampTime, ObservedTime } from "./times.ts";
 import { type Found, walk } from "./walk.ts";
 
 const NO_BYTES = new Uint8Array();
+const LARGE_BYTES = 1024 * 1024;
 
 export class HostInputs {
-  readonly files = new Map<string, Uint8Array>();
+  readonly files = new Map<string, Uint8Array | LazyFile>();
   /** The modes and times that they have on the disk. */
   readonly info = new Map<string, FileInfo>();
   /** The links in the folders that were copied, with their targets as written. */
@@ -37,7 +39,7 @@ export class HostInputs {
   /** As a request takes them. */
   toRequest(): Record<string, FileValue> {
     const values: Record<string, FileValue> = Object.create(null);
-    for (const [path, data] of this.files) values[path] = { data, ...this.info.get(path) };
+    for (const [path, data] of this.files) values[path] = { data: data as Uint8Array, ...this.info.get(path) };
     for (const [path, link] of this.#linksInRepositories()) values[path] = { link };
     return values;
   }
@@ -94,8 +96,9 @@ export class HostInputs {
         const earlier = this.files.get(name);
         const stats = source.stat(path);
         if (!earlier) this.#budget.spend(name.length + ENTRY_BYTES + (kind === "file" ? stats.size : 0));
-        const content = kind === "file" ? source.read(path) : NO_BYTES;
-        if (earlier && !sameBytes(earlier, content)) invalid(`Two different inputs are both named ${quoted([name])}.`);
+        const content = kind === "file" ? contentOf(source, path, stats.size) : NO_BYTES;
+        if (earlier && !sameBytes(wholeOf(earlier) ?? NO_BYTES, wholeOf(content)))
+          invalid(`Two different inputs are both named ${quoted([name])}.`);
         this.files.set(name, content);
         // The script owns its copy, so the owner gets what it took to read this, and may add to a folder.
         const mode = modeOf(stats) | (kind === "file" ? 0o400 : 0o700);
@@ -120,4 +123,10 @@ export class HostInputs {
       throw new Error(`Another program wrote to the database ${quoted([to])} meanwhile. Try again when it is idle.`);
     }
   }
+}
+
+/** A large file is read only where a run touches it. A database and its journals must be of one moment, so are read now. */
+function contentOf(source: DiskSource, path: string, size: number): Uint8Array | LazyFile {
+  const readAt = size >= LARGE_BYTES && !databaseOf(path) && source.open(path);
+  return readAt && !isDatabase(readAt(0, 100)) ? new LazyFile(size, readAt) : source.read(path);
 }

@@ -1,8 +1,10 @@
 /** Files that last from run to run. A run takes them without checking or copying each, and a worker gets only what is new. */
 
-import type { InputFile, InputFiles } from "../contract/job.ts";
+import type { InputFiles } from "../contract/job.ts";
 
 export interface KeptFiles {
+  /** A job has it as its `workspace`. */
+  readonly id: number;
   /** By normalised paths that never conflict, with every folder named. Nobody changes the arrays. */
   readonly all: InputFiles;
   /** What they count for against `limits.inputBytes`. */
@@ -11,20 +13,11 @@ export interface KeptFiles {
   now(): number;
 }
 
-/** By the object that stands for them in a request. */
-export const keptFiles = new WeakMap<object, KeptFiles>();
+/** The property of a request's `files` that has them. It is not enumerable, so a changed copy of `files` lacks it. */
+export const KEPT: unique symbol = Symbol.for("skillcell.keptFiles");
 
-/** For a job's files that were taken from kept ones: which those are, and their size. */
-export const origins = new WeakMap<InputFiles, { id: number; bytes: number }>();
+export const keptIn = (files: object | undefined): KeptFiles | undefined =>
+  (files as { [KEPT]?: KeptFiles } | undefined)?.[KEPT];
 
-const ids = new WeakMap<KeptFiles, number>();
 let count = 0;
-
-/** The files as they are now. */
-export function takeKept(kept: KeptFiles): Map<string, InputFile> {
-  const files = new Map(kept.all);
-  const id = ids.get(kept) ?? ++count;
-  ids.set(kept, id);
-  origins.set(files, { id, bytes: kept.bytes });
-  return files;
-}
+export const newWorkspaceId = (): number => ++count;

@@ -3,6 +3,7 @@
 import type { FileInfo, RunResult } from "../contract/types.ts";
 import { withWholeDatabases } from "./database.ts";
 import type { Staged } from "./host-folder.ts";
+import { wholeOf } from "./lazy-file.ts";
 import type { Files, Wishes } from "./save-plan.ts";
 
 /** What a run gives a new file, unless the script asks for something else. */
@@ -40,7 +41,9 @@ export function workOutputs(result: RunResult, staged: Staged): Outputs {
     // A script that writes a file which it never saw has said nothing about that file's mode.
     wishes.set(path, { mode: info.mode, mtime, keepsMode: !content && info.mode === DEFAULT_MODE });
     if (content && !written.has(path) && !path.endsWith("/") && (mtime || info.mode !== before?.mode)) {
-      written.set(path, content);
+      // A file that has changed on the disk since is no longer the one that the script described.
+      const bytes = wholeOf(content);
+      if (bytes) written.set(path, bytes);
     }
   }
   const files = withWholeDatabases(written, result.deleted, inputs);

@@ -42,5 +42,6 @@ export function withoutPrivate(skill: Source, hides = isPrivate, folders: readon
     size: (file) => skill.size(file),
     version: skill.version?.bind(skill),
     read: (file) => skill.read(file),
+    open: (file) => skill.open?.(file),
   };
 }

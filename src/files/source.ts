@@ -14,6 +14,8 @@ export interface Source {
   version?(file: string): string | undefined;
   /** The caller does not change the bytes. */
   read(file: string): Uint8Array;
+  /** For a source that can read a file by offset. The result gives exactly the bytes that are asked for, or fails. */
+  open?(file: string): ((offset: number, length: number) => Uint8Array) | undefined;
   /** The first few links that it does not show, because they lead out of it. */
   outwardLinks?(): string[];
 }

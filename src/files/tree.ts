@@ -1,12 +1,12 @@
 import type { FileInfo, FileValue } from "../contract/types.ts";
 import { ENTRY_BYTES } from "./budget.ts";
-import { type KeptFiles, keptFiles } from "./kept.ts";
+import { KEPT, type KeptFiles, newWorkspaceId } from "./kept.ts";
 import { type DescribedFile, ObservedTime } from "./times.ts";
 
 const NO_BYTES = new Uint8Array();
 
 /** A file or a folder. It is never changed, only replaced. */
-export type TreeEntry = Required<DescribedFile>;
+export type TreeEntry = Required<Omit<DescribedFile, "inode" | "links">>;
 
 /** When something was modified. */
 export type Stamp = Pick<TreeEntry, "mtimeMs" | "observed">;
@@ -19,6 +19,7 @@ const parentOf = (path: string): string => path.slice(0, path.lastIndexOf("/", p
 
 /** Files in memory that last from run to run. A change costs what it changes, however many files there are. */
 export class FileTree implements KeptFiles {
+  readonly id: number = newWorkspaceId();
   /** By relative path. A path that ends in `/` is a folder that was made empty, and still is. */
   readonly files = new Map<string, Uint8Array>();
   /** Of every file and every folder. */
@@ -34,7 +35,7 @@ export class FileTree implements KeptFiles {
 
   constructor(now: () => number) {
     this.now = now;
-    keptFiles.set(this.input, this);
+    Object.defineProperty(this.input, KEPT, { value: this });
   }
 
   /** `path` has no final `/`. */

@@ -1,7 +1,8 @@
 import { defaultLimits, type Limits } from "../contract/limits.ts";
 import type { FileInfo, FileValue, RunRequest, RunResult } from "../contract/types.ts";
-import { bytesOf } from "./bytes.ts";
+
 import { insidePath, isAtOrBelow, resolvePath, TMP, WORK } from "./paths.ts";
+import { sharedCopy } from "./shared-copy.ts";
 import { type Changes, changesOf, type Edits, yieldToEdits } from "./step.ts";
 import { clampTime, ObservedTime } from "./times.ts";
 import { FileTree, type TreeEntry, type Undo } from "./tree.ts";
@@ -83,7 +84,7 @@ export class Workspace {
     const changes: Required<Changes> = { written: [], deleted: deleted.map(whole), described: [] };
     for (const [path, file] of Object.entries(written)) {
       const { data, ...info } = checked(path, file);
-      changes.written.push([whole(path), bytesOf(data)]);
+      changes.written.push([whole(path), sharedCopy(data)]);
       changes.described.push([whole(path), info]);
     }
     this.apply(changes);

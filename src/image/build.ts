@@ -1,11 +1,10 @@
 import { defaultLimits } from "../contract/limits.ts";
 import { joinPath } from "../files/source.ts";
+import { Builds } from "../sandbox/engine/builds.ts";
 import { Compiler } from "../sandbox/engine/compiler.ts";
-import { newMachine } from "../sandbox/engine/neutral.ts";
+import { Machines } from "../sandbox/engine/machines.ts";
 import { STDLIB_PATH, Stdlib } from "../sandbox/kernel/fs/stdlib.ts";
-import type { Kernel } from "../sandbox/kernel/kernel.ts";
 import { type Manifest, readFrom } from "../sandbox/machine/image.ts";
-import type { Machine } from "../sandbox/machine/machine.ts";
 import { type Booted, boot } from "./boot.ts";
 import { link } from "./link.ts";
 import { Pack, packStdlib, type StdlibInputs } from "./stdlib.ts";
@@ -23,13 +22,9 @@ export function buildImage(
   const module = new WebAssembly.Module(linked.plain);
   const [index, sources] = packStdlib(inputs);
   const stdlib = new Stdlib(index, { readSource: ([offset, length]) => sources.subarray(offset, offset + length) });
-  const compilerOn = ({ bytes, ...rest }: Booted): Compiler => {
-    const snapshot = { ...rest, readMemory: readFrom(bytes) };
-    let machine: Machine<Kernel> | undefined;
-    return new Compiler(module, stdlib, defaultLimits, () => {
-      if (!machine || machine.grown) machine = newMachine(snapshot, defaultLimits);
-      return machine;
-    });
+  const compilerOn = ({ bytes, ...snapshot }: Booted): Compiler => {
+    const machines = new Machines(snapshot, readFrom(bytes), defaultLimits.memoryBytes);
+    return new Compiler(machines, new Builds(module), stdlib, defaultLimits);
   };
   onProgress(0.2);
 

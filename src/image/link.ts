@@ -28,14 +28,14 @@ export interface Linked {
  * Relinks Pyodide's interpreter against our host. What comes out imports the functions of `boundary.ts` and nothing
  * else, cannot change its tables, counts the work that it does, and has a compact memory layout:
  *
- *     data | card table, and as much again for a range of marks to run into | arity of each table slot | stack | heap
+ *     data | card table | arity of each table slot | stack | heap
  */
 export function link(wasm: Uint8Array): Linked {
   const program = parse(wasm);
   const address = (symbol: string): number => (program.globals[program.exports.get(symbol) as number] as Global).value;
   const oldHeap = address("__heap_base");
   const cards = align(address("__stack_low"));
-  const arities = cards + 2 * CARD_TABLE_BYTES;
+  const arities = cards + CARD_TABLE_BYTES;
   const stackLow = align(arities + MAX_SLOTS);
   const heap = stackLow + STACK_BYTES;
 

@@ -1,5 +1,5 @@
 import type { Source } from "../files/source.ts";
-import { sitePackages } from "../sandbox/kernel/fs/layout.ts";
+import { sitePackages } from "../files/venv.ts";
 import { provides } from "./known.ts";
 import { requirementName } from "./names.ts";
 import { readDeclarations } from "./requirements.ts";

@@ -1,5 +1,6 @@
-/** PEP 503: the one spelling of a distribution's name. */
-export const normalName = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, "-");
+import { normalName } from "../contract/packages.ts";
+
+export { normalName };
 
 /** The distribution that a PEP 508 requirement names, or `undefined` for a bare URL or path. */
 export function requirementName(requirement: string): string | undefined {

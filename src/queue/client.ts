@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod/mini";
 import { onAbort } from "../contract/abort.ts";
-import type { InputFile, InputFiles } from "../contract/job.ts";
+import { dataOf, type InputFile, type InputFiles } from "../contract/job.ts";
 import { defaultLimits, type Limits } from "../contract/limits.ts";
 import type { InstalledPackage } from "../contract/packages.ts";
 import { Refusal } from "../contract/refusal.ts";
@@ -146,8 +146,8 @@ async function prepare(request: RunRequest, limits: Limits, isWanted: () => bool
 /** A time that no caller chose travels in `fresh`, which a deterministic worker ignores. */
 function valuesOf(files: InputFiles): Record<string, FileValue> {
   const toValue = (file: InputFile): FileValue => {
-    if (!("data" in file)) return file;
-    const { data, mode, mtimeMs } = file;
+    if (file instanceof Uint8Array || "link" in file) return file;
+    const [data, { mode, mtimeMs }] = [dataOf(file) as Uint8Array, file];
     return { data, mode, mtime: mtimeMs === undefined || isObserved(file) ? undefined : new Date(mtimeMs) };
   };
   return Object.fromEntries(Array.from(files, ([path, file]) => [path, toValue(file)]));

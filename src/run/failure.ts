@@ -22,6 +22,7 @@ const crashes: Record<Crash, (detail: string) => string> = {
     "The script made a call through ctypes that the sandbox cannot: with a structure, variable arguments or no function.",
   divergence: () => "The skill's files changed while it ran. Run it again.",
   wheel: (message) => message,
+  input: (detail) => `An input could not be read: ${detail}.`,
   stdin: (detail) => `Reading stdin failed: ${detail}.`,
   outside: (detail) => `The host could not answer the script: ${detail}.`,
   worker_start: (detail) => `A worker failed to start: ${detail}`,

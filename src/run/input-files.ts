@@ -4,9 +4,10 @@ import type { InputFile } from "../contract/job.ts";
 import { invalid } from "../contract/refusal.ts";
 import type { FileValue } from "../contract/types.ts";
 import { ENTRY_BYTES, type InputBudget } from "../files/budget.ts";
-import { bytesOf } from "../files/bytes.ts";
-import { keptFiles, takeKept } from "../files/kept.ts";
+import { keptIn } from "../files/kept.ts";
+import { LazyFile } from "../files/lazy-file.ts";
 import { conflictIn, insidePath, isText } from "../files/paths.ts";
+import { sharedCopy } from "../files/shared-copy.ts";
 import { type DescribedFile, ObservedTime } from "../files/times.ts";
 import type { Fields } from "./check.ts";
 import { readTime } from "./replay.ts";
@@ -16,7 +17,7 @@ export const isContent = (value: unknown): value is string | Uint8Array =>
 
 const described = z.union([
   z.strictObject({
-    data: z.custom(isContent),
+    data: z.custom((value) => isContent(value) || value instanceof LazyFile),
     mode: z.optional(z.int().check(z.gte(0), z.lte(0o177777))),
     mtime: z.optional(z.date()),
   }),
@@ -33,7 +34,7 @@ export const filesField: Fields[string] = [
 
 export function takeContent(content: string | Uint8Array, budget: InputBudget): Uint8Array {
   budget.spend(content.length);
-  const bytes = bytesOf(content);
+  const bytes = sharedCopy(content);
   budget.spend(bytes.length - content.length);
   return bytes;
 }
@@ -44,11 +45,11 @@ function takeFile(value: FileValue, budget: InputBudget): InputFile {
     budget.spend(value.link.length);
     return { link: value.link };
   }
-  const data = takeContent(value.data, budget);
-  const { mode, mtime } = value;
-  if (mode === undefined && mtime === undefined) return data;
-  const file: DescribedFile = {
-    data,
+  const { data, mode, mtime } = value as Omit<typeof value, "data"> & { data: string | Uint8Array | LazyFile };
+  if (data instanceof LazyFile) budget.spend(data.size);
+  else if (mode === undefined && mtime === undefined) return takeContent(data, budget);
+  const file: InputFile & Pick<DescribedFile, "observed"> = {
+    ...(data instanceof LazyFile ? { lazy: data } : { data: takeContent(data, budget) }),
     // A mode straight from `stat` has the file's type in it. Set-user-ID bits never enter.
     mode: mode && mode & 0o777,
     mtimeMs: mtime && readTime("mtime", mtime).getTime(),
@@ -65,10 +66,10 @@ export function readFiles(
 ): Map<string, InputFile> {
   const files = new Map<string, InputFile>();
   if (!given) return files;
-  const kept = keptFiles.get(given);
+  const kept = keptIn(given);
   if (kept) {
     budget.spend(kept.bytes);
-    return takeKept(kept);
+    return new Map(kept.all);
   }
   const folder = field === "files" ? "the working directory" : "/tmp";
   for (const [written, value] of Object.entries(given)) {
@@ -77,7 +78,7 @@ export function readFiles(
     if (files.has(path)) invalid(`"${field}" names ${describe(path)} twice.`);
     budget.spend(path.length + ENTRY_BYTES);
     const file = takeFile(value, budget);
-    if (path.endsWith("/") && !(file instanceof Uint8Array) && ("link" in file || file.data.length > 0)) {
+    if (path.endsWith("/") && !(file instanceof Uint8Array) && (!("data" in file) || file.data.length > 0)) {
       invalid(`"${field}" has ${describe(path)} as a folder, so it has no content.`);
     }
     files.set(path, file);

@@ -1,6 +1,6 @@
 /** Gives a run's inputs their modification times, and records those for a replay. */
 
-import { dataOf, type InputFile, type InputFiles } from "../contract/job.ts";
+import type { InputFile, InputFiles } from "../contract/job.ts";
 import type { Replay } from "../contract/types.ts";
 import { TMP } from "../files/paths.ts";
 import { isObserved, timeOf } from "../files/times.ts";
@@ -17,7 +17,7 @@ const undated = new WeakMap<InputFile, InputFile>();
 export function dropObservedTimes(files: Map<string, InputFile>): void {
   for (const [path, file] of files) {
     if (!isObserved(file)) continue;
-    const twin = undated.get(file) ?? { data: file.data, mode: file.mode };
+    const twin = undated.get(file) ?? { ...file, mtimeMs: undefined, observed: undefined };
     undated.set(file, twin);
     files.set(path, twin);
   }
@@ -26,10 +26,9 @@ export function dropObservedTimes(files: Map<string, InputFile>): void {
 /** Throws a `Refusal`. */
 export function restoreTimes(files: Map<string, InputFile>, prefix: string, times: Readonly<FileTimes>): void {
   for (const [path, file] of files) {
-    const data = dataOf(file);
-    if (!data || !Object.hasOwn(times, prefix + path)) continue;
+    if ("link" in file || !Object.hasOwn(times, prefix + path)) continue;
     const mtimeMs = readTime("fileTimes", times[prefix + path] as string).getTime();
-    files.set(path, { data, mode: "mode" in file ? file.mode : undefined, mtimeMs });
+    files.set(path, { ...(file instanceof Uint8Array ? { data: file } : { ...file, observed: false }), mtimeMs });
   }
 }
 

@@ -14,17 +14,20 @@ import type { Target } from "./target.ts";
 export function makeJob({ request }: Run, inputs: Inputs, target: Target, packages: Packages | undefined): Job {
   const { entry, skill, owner } = target;
   // Field by field, since V8 is slow to add to an object that began as a copy.
-  const { argv, env, stdin, files, tmpFiles, deadline, inputTimeMs } = inputs;
-  const { now, seed, entropy } = inputs.replay;
+  const { argv, env, stdin, files, tmpFiles, deadline, inputTimeMs, workspace } = inputs;
+  const { now, timeZone, seed, entropy } = inputs.replay;
   return {
     argv,
     env,
+    cwd: request.cwd,
     stdin,
     files,
     tmpFiles,
+    workspace,
     inputTimeMs,
     deadline,
     now,
+    timeZone,
     seed,
     entropy,
     entry,

@@ -6,7 +6,7 @@ import { invalid } from "../contract/refusal.ts";
 import type { Replay, RunRequest } from "../contract/types.ts";
 import { InputBudget } from "../files/budget.ts";
 import { byteLength } from "../files/bytes.ts";
-import { keptFiles } from "../files/kept.ts";
+import { keptIn } from "../files/kept.ts";
 import { isText } from "../files/paths.ts";
 import { checker } from "./check.ts";
 import { filesField, isContent, readFiles, takeContent } from "./input-files.ts";
@@ -19,12 +19,19 @@ const NO_BYTES = new Uint8Array();
 
 const text = z.custom(isText);
 const name = z.custom((value) => isText(value) && value !== "" && (value as string).length < 4096);
+const dottedName = z.string().check(z.regex(/^[\p{L}\p{N}_-]+(\.[\p{L}\p{N}_-]+)*$/u));
+const absolutePath = z.string().check(z.startsWith("/"), z.maxLength(4095), z.refine(isText));
 
 const problemWith = checker("The request", {
   skill: [name, "a skill's name"],
   script: [name, "a script's file name or path"],
-  module: [z.string().check(z.regex(/^[\p{L}\p{N}_-]+(\.[\p{L}\p{N}_-]+)*$/u)), "a dotted module name"],
+  module: [dottedName, "a dotted module name"],
   code: [z.string(), "Python source, as a string"],
+  main: [
+    z.union([z.strictObject({ file: absolutePath }), z.strictObject({ module: name })]),
+    "{ file } with an absolute path in the sandbox, or { module }",
+  ],
+  cwd: [absolutePath, "an absolute path in the sandbox"],
   args: [z.unknown(), "JSON"],
   argv: [z.array(text), "a list of strings without NUL"],
   stdin: [z.custom((value) => isContent(value) || Symbol.asyncIterator in Object(value)), "text, bytes or a stream"],
@@ -46,7 +53,7 @@ const problemWith = checker("The request", {
 });
 
 /** The part of a job that a request gives as it is. */
-export type Inputs = Pick<Job, "argv" | "env" | "stdin" | "tmpFiles" | "deadline" | "inputTimeMs"> & {
+export type Inputs = Pick<Job, "argv" | "env" | "stdin" | "tmpFiles" | "deadline" | "inputTimeMs" | "workspace"> & {
   files: Map<string, InputFile>;
   replay: Replay;
   budget: InputBudget;
@@ -56,15 +63,16 @@ type Defaults = Pick<CommonOptions, "deterministic" | "timeZone">;
 
 /** Checks a request and fills in its defaults. Throws a `Refusal`. */
 export function readRequest(request: RunRequest, limits: Limits, defaults: Defaults = {}): Inputs {
-  const unlessKept = (files: object | undefined): unknown => (files && keptFiles.has(files) ? undefined : files);
-  const lasting = request?.files && keptFiles.get(request.files);
+  const unlessKept = (files: object | undefined): unknown => (keptIn(files) ? undefined : files);
+  const lasting = keptIn(request?.files);
   const problem = problemWith(
     lasting ? { ...request, files: undefined, tmpFiles: unlessKept(request.tmpFiles) } : request,
   );
   if (problem) invalid(problem);
-  const { script, module, code, args, env = {}, stdin = NO_BYTES, timeoutMs = limits.timeoutMs } = request;
-  if (request.skill === undefined && code === undefined) invalid(`"skill" must be a skill's name, but is missing.`);
-  if ([script, module, code].filter((entry) => entry !== undefined).length !== 1) {
+  const { script, module, code, main, args, env = {}, stdin = NO_BYTES, timeoutMs = limits.timeoutMs } = request;
+  if (request.skill === undefined && (code ?? main) === undefined)
+    invalid(`"skill" must be a skill's name, but is missing.`);
+  if ([script, module, code, main].filter((entry) => entry !== undefined).length !== 1) {
     invalid('Give either "script" or "module", or else "code".');
   }
   if (args !== undefined && request.argv !== undefined) invalid('Give "args" or "argv", not both.');
@@ -99,7 +107,8 @@ export function readRequest(request: RunRequest, limits: Limits, defaults: Defau
 
   return {
     argv,
-    env: replay.timeZone ? { ...env, TZ: replay.timeZone } : { ...env },
+    env: { ...env },
+    workspace: lasting?.id,
     files,
     tmpFiles,
     inputTimeMs: replay.fileTimes && Date.parse(replay.now),

@@ -26,14 +26,14 @@ type Long = bigint;
 type HostFunction = (k: Kernel, ...args: never[]) => unknown;
 
 const { AT_FDCWD: CWD, AT_SYMLINK_NOFOLLOW: NOFOLLOW, nodeAt } = paths;
-const opened = (k: Kernel, fd: Int): Node => k.descriptors.get(fd).node;
+const opened = (k: Kernel, fd: Int): Node => k.process.descriptors.get(fd).node;
 const checkOpen = (k: Kernel, fd: Int): void => void opened(k, fd);
 const answer = (value: unknown) => (): unknown => value;
 
 /** Records the attempt, and gives the guest `result`. If it is `named`, the first argument points to its target. */
 function refuse(kind: Denial, result: number, named = false): HostFunction {
   return (k, target: Int) => {
-    k.refuse(kind, named && target !== 0 ? k.memory.string(target) : "");
+    k.run.refuse(kind, named && target !== 0 ? k.memory.string(target) : "");
     return result;
   };
 }
@@ -78,7 +78,7 @@ const systemCalls = {
   __syscall_getdents64: metadata.listFolder,
 
   // Descriptors
-  __syscall_dup: (k, fd: Int) => io.duplicate(k, fd, k.descriptors.free(), 0),
+  __syscall_dup: (k, fd: Int) => io.duplicate(k, fd, k.process.descriptors.free(), 0),
   __syscall_dup3: io.duplicate,
   __syscall_fcntl64: io.control,
   __syscall_ioctl: io.controlDevice,
@@ -98,17 +98,17 @@ const systemCalls = {
   _Py_CheckEmscriptenSignals_Helper: time.tick,
   watch: time.watch,
   _PyParkingLot_Park: (k, _address: Int, _expected: Int, _size: Int, timeout: Long) => time.park(k, timeout),
-  emscripten_date_now: (k) => Number(k.clock.wallTime() / 1000n) / 1000,
-  emscripten_get_now: (k) => Number(k.clock.monotonicTime()) / 1e6,
+  emscripten_date_now: (k) => Number(k.process.clock.read().wall / 1000n) / 1000,
+  emscripten_get_now: (k) => Number(k.process.clock.read().monotonic) / 1e6,
   _tzset_js: time.nameUtc,
-  _gmtime_js: (k, seconds: Long, out: Int) => time.splitTime(k, Number(seconds), out, false),
-  _localtime_js: (k, seconds: Long, out: Int) => time.splitTime(k, Number(seconds), out, true),
-  _timegm_js: (k, fields: Int) => time.joinTime(k, fields, false),
-  _mktime_js: (k, fields: Int) => time.joinTime(k, fields, true),
+  _gmtime_js: (k, seconds: Long, out: Int) => void time.convert(k, "gmtime", seconds, out),
+  _localtime_js: (k, seconds: Long, out: Int) => void time.convert(k, "localtime", seconds, out),
+  _timegm_js: (k, fields: Int) => time.convert(k, "timegm", 0n, fields),
+  _mktime_js: (k, fields: Int) => time.convert(k, "mktime", 0n, fields),
 
   // The process
   emscripten_resize_heap: system.growMemory,
-  emscripten_get_heap_max: (k) => k.limits.memoryBytes,
+  emscripten_get_heap_max: (k) => k.run.limits.memoryBytes,
   __syscall_getuid32_js: answer(metadata.USER_ID),
   // Start-up asks for these, and does without.
   __hiwire_deduplicate_new: answer(null),
@@ -162,11 +162,11 @@ const wasiCalls = {
   fd_seek: io.seek,
   fd_fdstat_get: io.describe,
   fd_sync: checkOpen,
-  fd_close: (k, fd: Int) => k.descriptors.close(fd),
+  fd_close: (k, fd: Int) => k.process.descriptors.close(fd),
   clock_time_get: (k, id: Int, _precision: Long, out: Int) => k.memory.setLong(out, time.readClock(k, id)),
   clock_res_get: (k, _id: Int, out: Int) => k.memory.setLong(out, 1n),
   clock_nanosleep: time.sleep,
-  random_get: (k, buffer: Int, length: Int) => void k.random(k.memory.writable(buffer, length)),
+  random_get: (k, buffer: Int, length: Int) => void k.run.entropy.fill(k.memory.writable(buffer, length)),
   environ_sizes_get: system.measureEnviron,
   environ_get: system.copyEnviron,
 } satisfies Record<string, HostFunction>;
@@ -174,14 +174,15 @@ const wasiCalls = {
 export const hostFunctionNames = (): string[] => Object.keys({ ...systemCalls, ...wasiCalls });
 
 /** Binds the boundary to whichever kernel `machine` has at the time of each call. */
-export function createImports(machine: { readonly kernel: Kernel }): Imports {
+export function createImports(machine: { readonly kernel: Kernel | undefined }): Imports {
   const bind = (calls: Record<string, HostFunction>, sign: 1 | -1): [string, Imports[string]][] =>
     Object.entries(calls).map(([name, call]) => [
       name,
       (...args) => {
         const { kernel } = machine;
-        if (kernel.stopped) throw UNWIND;
+        if (!kernel || kernel.stopped) throw UNWIND;
         try {
+          kernel.run.host.admit(kernel, name);
           const result = call(kernel, ...(args as never[]));
           return result === undefined ? 0 : result;
         } catch (error) {

@@ -9,12 +9,15 @@ import { E, fail } from "../contract/errno.ts";
 import { denials } from "../contract/types.ts";
 import { readVector } from "./kernel/calls/io.ts";
 import * as libraries from "./kernel/calls/libraries.ts";
-import { placeOf } from "./kernel/calls/paths.ts";
-import { EMPTY, SourceFile } from "./kernel/fs/nodes.ts";
+import { lockFile } from "./kernel/calls/locks.ts";
+import { namesIn, placeOf } from "./kernel/calls/paths.ts";
+import { EMPTY } from "./kernel/fs/content.ts";
+import { SourceFile } from "./kernel/fs/mounts.ts";
 import type { Kernel } from "./kernel/kernel.ts";
 import { readMessage } from "./machine/message.ts";
 
 export const DOOR = -2;
+const encoder = new TextEncoder();
 
 /** The fields are untrusted, and any may be missing. A request that fails gives the guest an error number. */
 type Request = (k: Kernel, tail: Uint8Array, ...fields: (string | undefined)[]) => unknown;
@@ -23,39 +26,42 @@ const requests: Record<string, Request> = {
   // Files
   /** The marshalled code of a read-only file, or nothing. */
   bytecode(k, _, path = "") {
-    const node = k.tree.peek(k.tree.cwd, path);
-    return node instanceof SourceFile && k.options.compile(node, path);
+    const node = k.volume.peek(k.process.cwd, path);
+    return node instanceof SourceFile && k.run.host.compile(node, path);
   },
   /** The same for a pattern, or for source that the stdlib generates. */
-  fragment: (k, text, kind = "") => k.options.fragment?.(k, kind, text),
-  link: (k, _, from = "", to = "") => k.tree.link(placeOf(k, to), k.tree.find(k.tree.cwd, from, false)),
+  fragment: (k, text, kind = "") => k.run.host.fragment(k, kind, text),
+  link: (k, _, from = "", to = "") => k.volume.link(placeOf(k, to), k.volume.find(k.process.cwd, from, false)),
+  flock: (k, _, fd, operation) => lockFile(k, Number(fd), Number(operation)),
+  present: (k, _, folder = "", names = "") => encoder.encode(namesIn(k, folder, names.split("/")).join("/")),
 
   // Packages, and other modules that are loaded ahead
   library: (k, _, path = "") => libraries.describe(k, path),
   place: (k, _, path = "", base, cells) => libraries.place(k, path, Number(base), Number(cells)),
-  preload: (k, _, ...imports) => k.options.route?.preload(k, imports as string[]),
-  decline: (k) => k.options.route?.decline(k),
-  bare: (k) => k.options.route?.goBare(k),
-  seen: (k) => new TextEncoder().encode(JSON.stringify(k.options.seen?.() ?? fail(E.NOSYS))),
+  move: (k, _, ...modules) => k.run.host.move(k, modules as string[]),
+  /** These three are for `engine/recorder.ts`, which hears of every request. In a run they do nothing. */
+  private() {},
+  excuse() {},
+  watch_again() {},
 
   // Time
-  alarm: (k, _, delay = "") =>
-    (k.clock.alarm = /^\d{1,20}$/.test(delay) ? k.clock.elapsed() + BigInt(delay) : undefined),
-  /** From now on local time is the guest's own to work out, when the host sends it `zone`. */
-  zoned: (k) => (k.zoned = true),
+  alarm({ process: { clock } }, _, delay = "") {
+    clock.alarm = /^\d{1,20}$/.test(delay) ? clock.read().monotonic + BigInt(delay) : undefined;
+  },
+  zone: (k) => encoder.encode(k.run.given.timeZone),
 
   // Python that starts Python
-  spawn: (k, start, ...streams) =>
-    new TextEncoder().encode(k.options.spawn?.(k, start, streams.slice(0, 3).map(Number)) ?? fail(E.NOSYS)),
+  spawn: (k, start, ...streams) => encoder.encode(k.run.host.spawn(k, start, streams.slice(0, 3).map(Number))),
 
   // Questions for the outside, which the journal answers if it can
-  http: (k, payload) => k.ask({ kind: "http", payload }),
-  call: (k, payload) => k.ask({ kind: "call", payload }),
+  http: (k, payload) => k.run.ask({ kind: "http", payload }),
+  call: (k, payload) => k.run.ask({ kind: "call", payload }),
 
   // Facts for the result
-  refuse: (k, _, kind, target = "") => k.refuse(denials.find((one) => one === kind) ?? fail(E.INVAL), target),
+  display: (k, bundle) => k.run.display(bundle),
+  refuse: (k, _, kind, target = "") => k.run.refuse(denials.find((one) => one === kind) ?? fail(E.INVAL), target),
   starved: (k) => (k.starved = true),
-  missing: (k, _, ...names) => k.miss(names as string[]),
+  missing: (k, _, ...names) => k.run.miss(names as string[]),
   fatal_module: (k, _, name) => (k.diagnosis.fatalModule = name),
   wants_package: (k) => (k.diagnosis.wantsPackage = true),
   exception: (k, _, type = "", message = "", file = "", line = "") =>
@@ -65,6 +71,7 @@ const requests: Record<string, Request> = {
 export function request(k: Kernel, vectors: number, result: number): void {
   const { fields, tail } = readMessage(k.memory.read(...readVector(k, vectors, 0)));
   const [name = "", ...rest] = fields;
+  k.run.host.admit(k, `request ${name}`);
   const answer = Object.hasOwn(requests, name) ? requests[name]?.(k, tail, ...rest) : fail(E.NOSYS);
   k.answer = answer instanceof Uint8Array ? answer : EMPTY;
   k.memory.setInt(result, k.answer.length);

@@ -62,12 +62,12 @@ function leadsToSecret(path: string, cwd: string, links: ReadonlyMap<string, str
  * `sourceAt` gives the skill at `/skills/<name>`, private files included, where its links should be followed.
  */
 export function refuseSecretPaths(
-  { code, argv = [], args, env = {}, files = {} }: RunRequest,
+  { code, main, cwd: given = WORK, argv = [], args, env = {}, files = {} }: RunRequest,
   sourceAt: SourceAt = () => undefined,
 ): void {
   // Code sees no private file in the first place.
-  if (code !== undefined) return;
-  const cwd = resolvePath(env.SKILLCELL_CWD ?? WORK, WORK);
+  if ((code ?? main) !== undefined) return;
+  const cwd = resolvePath(given, WORK);
   const links = new Map(
     Object.entries(files).flatMap(([path, file]) =>
       typeof file === "object" && "link" in file ? [[resolvePath(`./${path}`, WORK), file.link] as const] : [],

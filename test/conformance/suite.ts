@@ -26,6 +26,8 @@ const cases = [
   ...refusals,
 ];
 
+export const allCases = [...(basics as unknown as Case[]), ...cases];
+
 export type RunSkill = (files: Record<string, string>, request: Omit<RunRequest, "skill">) => Promise<RunResult>;
 
 /**
@@ -33,7 +35,7 @@ export type RunSkill = (files: Record<string, string>, request: Omit<RunRequest,
  * `differences` gives, by a case's name, what a platform must answer instead.
  */
 export function conformance(backend: BackendName, run: RunSkill, differences: Record<string, Case["expect"]> = {}) {
-  const all = [...(basics as unknown as Case[]), ...cases].filter(({ native }) => native || backend === "sandbox");
+  const all = allCases.filter(({ native }) => native || backend === "sandbox");
   for (const { name, skill, request, expect: usual } of all) {
     const expected = differences[name] ?? usual;
     test(name, async () => {

@@ -72,7 +72,7 @@ describe.each([true, false])("with tracking %s", (tracked) => {
   const { sandbox, run } = localSandbox({ tracked, wheels });
 
   test.each([
-    ["in a layer", "import kept\nlib = kept.lib\n", 4309],
+    ["in a checkpoint", "import kept\nlib = kept.lib\n", 4309],
     ["loaded by the run", LOAD("counter"), 4208],
   ])("what a library %s keeps in globals, symbols, data and the stack pointer is gone", (_how, start, first) => {
     const source = `${start}print(lib.bump(), lib.bump(), lib.symbol() > 0, lib.symbol(), lib.stack())`;
@@ -91,15 +91,15 @@ describe.each([true, false])("with tracking %s", (tracked) => {
     for (const at of [0, 1, 200, 300, 449, 500, 511]) {
       expect(run(source(at)).ending).toEqual(exit);
       const [machine, [build]] = [enter.mock.contexts.at(-1), enter.mock.lastCall];
-      expect(machine.snapshot.libraries).toHaveLength(2);
+      expect(machine.at.libraries).toHaveLength(2);
       if (!tracked) expect(build.tracked).toBe(false);
-      machine.reset();
-      const { size } = machine.snapshot;
-      const pristine = Buffer.from(new GuestMemory(machine.snapshot, size).read(0, size));
+      const { size } = machine.at;
+      const pristine = Buffer.from(new GuestMemory(machine.at, machine.snapshot.layout.cards, size).read(0, size));
       expect(pristine.equals(machine.memory.read(0, size))).toBe(true);
-      sandbox.tidy();
     }
-    expect(enter.mock.calls.some(([build], call) => build.tracked && enter.mock.contexts[call].linked)).toBe(tracked);
+    expect(
+      enter.mock.calls.some(([build], call) => build.tracked && enter.mock.contexts[call].libraries.length > 0),
+    ).toBe(tracked);
     enter.mockRestore();
   });
 });

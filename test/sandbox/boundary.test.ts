@@ -7,18 +7,18 @@ import { parse } from "../../src/image/wasm/parse.ts";
 import { defaultLimits } from "../../src/index.ts";
 import { createImports, hostFunctionNames } from "../../src/sandbox/boundary.ts";
 import { DOOR } from "../../src/sandbox/channel.ts";
-import { newMachine } from "../../src/sandbox/engine/neutral.ts";
-import { InputTree } from "../../src/sandbox/kernel/fs/inputs.ts";
+import { neutralKernel } from "../../src/sandbox/engine/neutral.ts";
+import { changesIn } from "../../src/sandbox/kernel/fs/changes.ts";
 import { Stdlib } from "../../src/sandbox/kernel/fs/stdlib.ts";
-import { changesIn } from "../../src/sandbox/kernel/fs/workspace.ts";
-import { Kernel, UNWIND } from "../../src/sandbox/kernel/kernel.ts";
-import { GuestMemory } from "../../src/sandbox/machine/memory.ts";
+import { UNWIND } from "../../src/sandbox/kernel/kernel.ts";
+import { saveProcess } from "../../src/sandbox/kernel/saving.ts";
 import { message } from "../../src/sandbox/machine/message.ts";
-import { image, trackedModule } from "./support.ts";
+import { image, newMachines, trackedModule } from "./support.ts";
 
 const limits = { ...defaultLimits, memoryBytes: 32 << 20, fileBytes: 1 << 20, outputBytes: 1 << 20, fileEntries: 50 };
-const snapshot = { ...image.manifest.snapshot, readMemory: image.readMemory };
-const pristine = Buffer.from(new GuestMemory(snapshot, snapshot.size).read(0, snapshot.size));
+const { snapshot } = image.manifest;
+const machines = newMachines(limits);
+const pristine = Buffer.from(machines.take(machines.image).memory.read(0, snapshot.size));
 const stdlib = new Stdlib(image.manifest.stdlib, image);
 const skillFile = Uint8Array.of(1, 2, 3);
 
@@ -67,12 +67,11 @@ const opening = fc.constantFrom(
 const field = fc.oneof(fc.constantFrom(...paths, "network", "5"), fc.string());
 const requestName = fc.constantFrom(
   ..."bytecode link alarm http call refuse starved missing fatal_module exception constructor".split(" "),
-  ..."library place preload decline bare seen".split(" "),
+  ..."library place move private excuse present flock zone display".split(" "),
 );
 const request = fc.tuple(fc.constant("request"), fc.tuple(requestName, field, field), fc.nat(3));
 
 test("random system calls give a number or end the run, stay within the limits, and leave no trace", () => {
-  let machine = newMachine(snapshot, limits);
   let succeeded = 0;
   const sequences = fc.array(fc.oneof(opening, request, { weight: 6, arbitrary: fc.oneof(...calls) }), {
     minLength: 150,
@@ -80,19 +79,18 @@ test("random system calls give a number or end the run, stay within the limits, 
   });
   const property = fc.property(sequences, (sequence) => {
     let printed = 0;
-    const kernel = new Kernel(machine, {
+    const machine = machines.take(machines.image);
+    expect(pristine.equals(machine.memory.read(0, machine.memory.size))).toBe(true);
+    const host = {
       limits,
-      mounts: { "/skills/s": memorySource(new Map([["f", skillFile]])), "/lib/python3.14": stdlib },
-      stdin: new Uint8Array(10),
-      now: "2026-01-01T00:00:00Z",
-      entropy: "e",
       write(track, bytes) {
         if (track !== 3) printed += bytes.length;
       },
       ask: () => new Uint8Array(10),
       compile: () => new Uint8Array(100),
-      supervise() {},
-    });
+    };
+    const mounts = { "/skills/s": memorySource(new Map([["f", skillFile]])), "/lib/python3.14": stdlib };
+    const kernel = neutralKernel(machine, host, { mounts, stdin: new Uint8Array(10) });
     machine.enter({ module: trackedModule, tracked: true }, kernel);
     for (const path of paths) machine.memory.write(at(path), Buffer.from(`${path}\0`));
     const vectors = Int32Array.of(PLANTED + 100_000, 50, PLANTED + 100_000, 70_000, 1, -1, -1, 1, 0o666);
@@ -116,14 +114,13 @@ test("random system calls give a number or end the run, stay within the limits, 
         kernel.stopped = undefined;
       }
     }
-    const changes = changesIn(kernel.tree, kernel.tree.work, InputTree.NONE, limits.fileBytes);
+    const changes = changesIn(kernel.volume, kernel.volume.work, undefined, limits.fileBytes);
+    expect(saveProcess(kernel).umask).toBeLessThanOrEqual(0o777);
     const written = (changes?.files ?? []).reduce((total, [, bytes]) => total + bytes.length, 0);
     expect(written).toBeLessThanOrEqual(2 * limits.fileBytes);
     expect(printed).toBeLessThanOrEqual(limits.outputBytes);
     expect([...skillFile]).toEqual([1, 2, 3]);
-    if (machine.grown) machine = newMachine(snapshot, limits);
-    machine.reset();
-    expect(pristine.equals(machine.memory.read(0, snapshot.size))).toBe(true);
+    machines.release(machine);
   });
   fc.assert(property, { seed: 7, numRuns: Number(process.env.FUZZ_RUNS ?? 300), endOnFailure: true });
   expect(succeeded).toBeGreaterThan(0);

@@ -1,5 +1,8 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { memorySource } from "../../src/files/source.ts";
+import { Compiler } from "../../src/sandbox/engine/compiler.ts";
 import { useRunner } from "../support.ts";
+import { localSandbox } from "./support.ts";
 
 const { add, run, python } = useRunner();
 
@@ -35,4 +38,21 @@ test("compiling a pattern counts against the time limit", async () => {
   const slow = "import re\nprint('kept')\nre.compile('[\\u0100-\\uffff]' * 3900, re.I)";
   expect(await python(slow, { timeoutMs: 500 })).toMatchObject({ stdout: "kept\n", error: { code: "timeout" } });
   expect((await python("import re\nprint(re.findall('[b-c]+', 'abcd'))")).stdout).toBe("['bc']\n");
+});
+
+test("a pattern that one skill has compiled is compiled anew for another, and for code", () => {
+  const { run } = localSandbox();
+  const send = vi.spyOn(Compiler.prototype, "send");
+  const source = "import re\nre.compile('a secret|of one skill')";
+  const compiles = (request) => {
+    send.mockClear();
+    expect(run(source, undefined, request).ending).toEqual({ kind: "exit", code: 0 });
+    return send.mock.calls.filter(([[command]]) => command === "fragment").length;
+  };
+  const other = {
+    skill: "other",
+    mounts: { "/skills/other": memorySource(new Map([["main.py", Buffer.from(source)]])) },
+  };
+  const code = { entry: { kind: "code", source } };
+  expect([{}, {}, other, other, code, code].map(compiles)).toEqual([1, 0, 1, 0, 1, 0]);
 });

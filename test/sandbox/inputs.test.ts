@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { keptFiles } from "../../src/files/kept.ts";
+import { KEPT, newWorkspaceId } from "../../src/files/kept.ts";
 import { text, useRunner } from "../support.ts";
 
 const { run } = useRunner();
@@ -51,7 +51,7 @@ function apply(tree: Map<string, string>, [verb, one, other]: string[]) {
 test("applying each run's changes to files that last gives what the script left, and the worker has the same", async () => {
   const property = fc.asyncProperty(fc.array(fc.array(step, { minLength: 1 }), { minLength: 3 }), async (runs) => {
     const [files, all, model] = [{}, new Map<string, Uint8Array>(), new Map<string, string>()];
-    keptFiles.set(files, { all, bytes: 1000, now: Date.now });
+    Object.defineProperty(files, KEPT, { value: { id: newWorkspaceId(), all, bytes: 1000, now: Date.now } });
     for (const steps of runs) {
       const result = await run({ code, args: steps, files });
       for (const gone of result.deleted) all.delete(gone);

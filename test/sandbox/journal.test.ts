@@ -6,52 +6,50 @@ import { localSandbox } from "./support.ts";
 
 const enter = vi.spyOn(Machine.prototype, "enter");
 
-/** Whether each attempt at a script had the barrier, on a clock that moves by `stepMs` whenever the host looks at it. */
-function attempts(source: string, stepMs: number, ask?) {
+test("the build is chosen before a run, which never starts again for being long", () => {
   const { run } = localSandbox({ tracked: true });
   let now = performance.now();
   const clock = vi.spyOn(performance, "now").mockImplementation(() => {
-    now += stepMs;
+    now += 0.5;
     return now;
   });
-  enter.mockClear();
-  const result = run(source, ask);
+  const builds = [1, 2].map(() => {
+    enter.mockClear();
+    expect(run("print('once', flush=True)\nfor _ in range(10**6): pass").stdout).toBe("once\n");
+    return enter.mock.calls.filter(([, kernel]) => kernel.run.given.entropy).map(([build]) => build.tracked);
+  });
   clock.mockRestore();
-  const runs = enter.mock.calls.filter(([, kernel]) => kernel.options.files);
-  return { ...result, tracked: runs.map(([build]) => build.tracked) };
-}
-
-test.each([
-  ["in Python", "for _ in range(10**6): pass"],
-  ["in C", "sum(range(10**6))"],
-])("a run that proves long %s starts again without the barrier, and prints once", (_name, work) => {
-  const result = attempts(`print('once', flush=True)\n${work}\nprint('end')`, 0.5);
-  expect(result).toMatchObject({ stdout: "once\nend\n", tracked: [true, false] });
-});
-
-test("a run that is already well under way keeps the barrier, also when it grows", () => {
-  const source =
-    "for _ in range(10**5): pass\nx = b'ab' * 40_000_000\ny = list(range(10**6))\nprint(x.count(b'a'), y[-1])";
-  expect(attempts(source, 11)).toMatchObject({ stdout: "40000000 999999\n", tracked: [true] });
+  expect(builds).toEqual([[true], [false]]);
 });
 
 const asking = `from _skillcell import host
-for n in range(3): print(host.ask("call", b"%d" % n), flush=True)
-for _ in range(10**6): pass`;
+for n in range(3): print(host.ask("call", b"%d" % n), flush=True)`;
 
-test("a restart asks no question twice", () => {
-  const ask = vi.fn(({ payload }) => Uint8Array.of(...payload, 33));
-  expect(attempts(asking, 0.2, ask)).toMatchObject({ stdout: "b'0!'\nb'1!'\nb'2!'\n", tracked: [true, false] });
-  expect(ask).toHaveBeenCalledTimes(3);
-});
-
-test("a worker that cannot wait gets each answer by starting again", () => {
+/** As in a browser: the first time that a question is asked, the worker cannot wait for the answer. */
+function answeringLater(answered = (_payload) => {}) {
   let waited = false;
-  const ask = ({ payload }) => {
+  return ({ payload }) => {
     waited = !waited;
+    if (!waited) answered(payload);
     return waited ? undefined : payload;
   };
-  expect(localSandbox().run(asking, ask).stdout).toBe("b'0'\nb'1'\nb'2'\n");
+}
+
+test("a worker that cannot wait gets each answer by starting again, and asks none twice", () => {
+  const answered = vi.fn();
+  expect(localSandbox().run(asking, answeringLater(answered)).stdout).toBe("b'0'\nb'1'\nb'2'\n");
+  expect(answered).toHaveBeenCalledTimes(3);
+});
+
+test("a restart that asks something else ends the run, and is not given the old answer", () => {
+  const argv = ["first"];
+  const source =
+    "import sys\nfrom _skillcell import host\nfor word in (sys.argv[1], 'last'): print(host.ask('call', word.encode()))";
+  const ask = answeringLater(() => argv.fill("other"));
+  expect(localSandbox().run(source, ask, { argv })).toMatchObject({
+    ending: { kind: "crashed", cause: "divergence" },
+    stdout: "",
+  });
 });
 
 test("a restart that is refused something else sends no part of a line", () => {

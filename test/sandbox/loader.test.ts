@@ -9,9 +9,13 @@ const { run } = localSandbox({ tracked: true });
 const onDisk = useRunner();
 const seen = (module: string) => `import sys\nprint(${JSON.stringify(module)} in sys.modules)\n`;
 
-test("top-level stdlib imports are loaded before the first line, and for that script alone", () => {
-  expect(run(`${seen("asyncio")}import asyncio`).stdout).toBe("True\n");
-  expect(run(seen("asyncio")).stdout).toBe("False\n");
+test("the stdlib modules that a script opens with are loaded ahead, and show only once it imports them", () => {
+  const isQuick = "import time\nprint(time.process_time() < 0.0005)";
+  expect(run(`import sys\nbefore = "asyncio" in sys.modules\nimport asyncio\n${isQuick}, print(before)`).stdout).toBe(
+    "True\nFalse\n",
+  );
+  expect(run(`print(end="")\nimport asyncio\n${isQuick}`).stdout).toBe("False\n");
+  expect(run(seen("asyncio") + seen("json")).stdout).toBe("False\nFalse\n");
 });
 
 test("a run from the kept state is the same as the run that made it, and as one that keeps nothing", () => {
@@ -59,6 +63,6 @@ import calendar, tomllib, json\nprint(calendar.own, tomllib.own, json.dumps(1))`
 });
 
 test("a folder that comes after the stdlib, or hides nothing, leaves the preloaded modules", () => {
-  const source = `import sys\nsys.path.append(sys.path[0] + "/lib")\nsys.path.insert(0, sys.path[0] + "/other")\n${seen("calendar")}`;
+  const source = `import sys\nsys.path.append(sys.path[0] + "/lib")\nsys.path.insert(0, sys.path[0] + "/other")\nimport calendar, time\nprint(time.process_time() < 0.0002)`;
   expect(run(source, undefined, { beside: { "lib/calendar.py": "", "other/mine.py": "" } }).stdout).toBe("True\n");
 });

@@ -1,14 +1,16 @@
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Machine } from "../../src/sandbox/machine/machine.ts";
-import { CARD_SPILL, CARD_TABLE_BYTES, GuestMemory } from "../../src/sandbox/machine/memory.ts";
-import { image, localSandbox } from "./support.ts";
+import { CARD_SPILL, CARD_TABLE_BYTES } from "../../src/sandbox/machine/memory.ts";
+import { image, localSandbox, newMachines, trackedModule } from "./support.ts";
 
-const snapshot = { ...image.manifest.snapshot, readMemory: image.readMemory };
-const pristine = Buffer.from(new GuestMemory(snapshot, snapshot.size).read(0, snapshot.size));
+const { snapshot } = image.manifest;
+const machines = newMachines();
+const bytesOf = ({ memory }: Machine) => Buffer.from(memory.read(0, memory.size));
+const pristine = bytesOf(machines.take(machines.image));
 const { cards } = snapshot.layout;
 const enter = vi.spyOn(Machine.prototype, "enter");
-const reset = vi.spyOn(Machine.prototype, "reset");
+const moveTo = vi.spyOn(Machine.prototype, "moveTo");
 
 /** A script with every byte of its memory as `M`. It leaves at once, for it may have wrecked the interpreter. */
 const withRawMemory = (body: string) => `import _ctypes, os
@@ -25,16 +27,20 @@ function stopClock() {
 }
 
 describe.each([true, false])("with tracking %s, every byte is restored after", (tracked) => {
-  const { sandbox, run } = localSandbox({ tracked });
+  const { run } = localSandbox({ tracked });
   const check = (source: string) => {
     enter.mockClear();
-    reset.mockClear();
+    moveTo.mockClear();
     const result = run(source);
-    sandbox.tidy();
-    const current = reset.mock.contexts.at(-1) as Machine;
-    current.reset();
-    expect(current.memory.size).toBe(snapshot.size);
-    expect(pristine.equals(current.memory.read(0, snapshot.size))).toBe(true);
+    const idle = new Set(moveTo.mock.contexts as Machine[]);
+    expect(idle.size).toBeGreaterThan(0);
+    for (const machine of idle) {
+      let root = machine.at;
+      while (root.parent) root = root.parent;
+      if (!machine.canMoveTo(root)) continue;
+      machine.moveTo(root);
+      expect(pristine.equals(bytesOf(machine))).toBe(true);
+    }
     return result;
   };
 
@@ -83,54 +89,33 @@ except OSError: leave(9)`;
   });
 });
 
-test("a patch that is held is restored to the byte, and leaves nothing when it is let go", () => {
-  const { sandbox, run } = localSandbox({ tracked: true });
-  stopClock();
-  const apply = vi.spyOn(GuestMemory.prototype, "apply");
-  const script = withRawMemory("import sys\nexec(sys.argv[1])");
-  const hold = () => {
-    for (let tries = 0; !apply.mock.lastCall?.[1] && tries < 500; tries++) {
-      run(script, undefined, { argv: ["pass"] });
-      sandbox.tidy();
-    }
-    const [patch, held] = apply.mock.lastCall;
-    expect(held).toBe(true);
-    return { patch, memory: apply.mock.contexts.at(-1) as GuestMemory };
-  };
-  const { patch, memory } = hold();
-  const expected = Buffer.from(pristine);
-  for (const [start, bytes] of patch) expected.set(bytes, start);
-  /** The marks differ with how the patch is applied. */
-  const hasBytes = (bytes: Buffer) =>
-    bytes.equals(Buffer.from(memory.read(0, snapshot.size)).fill(0, cards, cards + CARD_TABLE_BYTES));
-  const scribble = (code: string) => {
-    run(script, undefined, { argv: [code] });
-    sandbox.tidy();
-    expect(hasBytes(expected)).toBe(true);
-  };
-
-  const edges = patch.flatMap(([start, { length }]) => [start, start + length - CARD_SPILL, start + length]);
-  // A byte that is written as it was marks its card, whose spill reaches the patch.
-  for (let from = 0; from < patch.length; from += 50) {
-    hold();
-    scribble(`for at in [${patch.slice(from, from + 50).map(([start]) => start - 1)}]: M[at] = M[at]`);
-  }
-  const address = fc.tuple(fc.constantFrom(...edges), fc.integer({ min: -70, max: 70 }));
-  fc.assert(
-    fc.property(address, fc.constantFrom(1, 8, 63, 2000), ([edge, offset], length) => {
-      hold();
-      const at = Math.max(edge + offset, 0);
-      scribble(`M[${at}:${at + length}] = b"7" * ${length}; leave(0)`);
-    }),
-    { seed: 2, numRuns: 30 },
+test("a machine that moves about a tree of checkpoints has each one's memory to the byte", () => {
+  const edge = fc.tuple(
+    fc.integer({ min: 22_000, max: 22_012 }),
+    fc.integer({ min: -CARD_SPILL - 6, max: CARD_SPILL + 6 }),
   );
-  scribble(`M[${snapshot.size - 5000}] = 7; M[${cards}:${cards + CARD_TABLE_BYTES}] = bytes(${CARD_TABLE_BYTES})`);
-
-  hold();
-  expect(run("print(1)").stdout).toBe("1\n");
-  sandbox.tidy();
-  expect(pristine.equals(memory.read(0, snapshot.size))).toBe(true);
-  apply.mockRestore();
+  const write = fc.tuple(edge, fc.constantFrom(1, 8, 63, 2000), fc.nat(255));
+  const step = fc.record({
+    from: fc.nat(),
+    writes: fc.array(write),
+    tracked: fc.boolean(),
+    keep: fc.boolean(),
+    skip: fc.boolean(),
+  });
+  const machine = machines.take(machines.image);
+  const property = fc.property(fc.array(step, { minLength: 4, maxLength: 8 }), (steps) => {
+    const known = [[machines.image, pristine]];
+    for (const { from, writes, tracked, keep, skip } of steps) {
+      const [checkpoint, expected] = known[from % known.length];
+      machine.moveTo(checkpoint);
+      expect(expected.equals(machine.memory.read(0, snapshot.size))).toBe(true);
+      machine.enter({ module: tracked ? trackedModule : image.module, tracked }, {});
+      for (const [[card, offset], length, byte] of writes)
+        machine.memory.writable(card * 512 + offset, length).fill(byte);
+      if (keep) known.push([machine.capture(() => (skip && checkpoint.parent) || checkpoint), bytesOf(machine)]);
+    }
+  });
+  fc.assert(property, { seed: 2, numRuns: 15 });
 });
 
 test("the two interpreters, with and without precompiled code, give the same run", () => {

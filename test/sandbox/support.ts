@@ -4,6 +4,7 @@ import { compileTracked, openImage } from "../../src/image/store.ts";
 import { loadImage } from "../../src/image/stored.ts";
 import { defaultLimits } from "../../src/index.ts";
 import { Journal } from "../../src/sandbox/engine/journal.ts";
+import { Machines } from "../../src/sandbox/engine/machines.ts";
 import { Sandbox } from "../../src/sandbox/engine/sandbox.ts";
 import { InputTree } from "../../src/sandbox/kernel/fs/inputs.ts";
 import { text } from "../support.ts";
@@ -12,10 +13,20 @@ const stored = await openImage();
 export const image = loadImage(stored);
 export const trackedModule = await compileTracked(stored);
 
+export const newMachines = (limits = defaultLimits) =>
+  new Machines(image.manifest.snapshot, image.readMemory, limits.memoryBytes);
+
 /** A sandbox on this thread. A tracked one starts each new script with the barrier. */
-export function localSandbox({ tracked = false, precompiled = true, wheels = undefined, store = undefined } = {}) {
+export function localSandbox({
+  tracked = false,
+  precompiled = true,
+  wheels = undefined,
+  store = undefined,
+  caching = true,
+} = {}) {
   const sandbox = new Sandbox(precompiled ? image : { ...image, readCode: undefined }, defaultLimits, store);
-  if (tracked) sandbox.tracked = trackedModule;
+  if (tracked) sandbox.builds.tracked = trackedModule;
+  sandbox.caching = caching;
   const run = (source: string, ask = () => undefined, { timeoutMs = 20_000, beside = {}, ...request } = {}) => {
     const files = Object.entries({ "main.py": source, ...beside }).map(([path, text]) => [path, Buffer.from(text)]);
     const written = { 1: [], 2: [], 3: [] };
@@ -37,7 +48,9 @@ export function localSandbox({ tracked = false, precompiled = true, wheels = und
     };
     let report = sandbox.run(job, journal);
     while (!report) report = sandbox.run(job, journal);
-    return { ending: report.ending, stdout: text(concat(written[1])), stderr: text(concat(written[2])) };
+    sandbox.tidy();
+    const changes = report.files?.length ? { files: report.files.map(([path, bytes]) => [path, text(bytes)]) } : {};
+    return { ending: report.ending, ...changes, stdout: text(concat(written[1])), stderr: text(concat(written[2])) };
   };
   return { sandbox, run };
 }

@@ -40,8 +40,8 @@ function merged(...layers: Readonly<Record<string, string>>[]): Record<string, s
 export function commandFor(job: ProcessJob, script: Script, place: Place): Command {
   const { seen, program } = place;
   const isPython = script.interpreter === "python";
-  const { SKILLCELL_CWD: folder = WORK, ...given } = job.env;
-  const cwd = startingFolder(folder, place);
+  const given = job.timeZone ? { TZ: job.timeZone, ...job.env } : job.env;
+  const cwd = startingFolder(job.cwd ?? WORK, place);
   const isDropped = (name: string): boolean =>
     job.confinement ? namesCode(name) || PROXY.test(name) : !isPython && namesCode(name);
   const plugin = job.confinement ? script.plugin?.to : script.plugin?.from;

@@ -1,65 +1,104 @@
 /** A job's files, as they cross to a worker. */
 
-import { LRUCache } from "lru-cache";
-import type { InputFile, InputFiles } from "../../contract/job.ts";
+import type { Ending, Fetch, InputFile, InputFiles, Job, SentFile, SentFiles } from "../../contract/job.ts";
+import { dataOf } from "../../contract/job.ts";
 import { concat } from "../../files/bytes.ts";
-import { origins } from "../../files/kept.ts";
 import { InputTree } from "../../sandbox/kernel/fs/inputs.ts";
 
-/** Each end keeps this much of the files that last. They see the same ones in the same order, so they forget alike. */
-const KEPT = { maxSize: 64 * 1024 * 1024, max: 64 };
 /** Smaller files cross in one buffer, since each buffer costs as much as thousands of bytes do. */
 const SMALL_BYTES = 16 * 1024;
+/** Larger files stay where they are, and a worker that can wait fetches the parts that its run reads. */
+const LARGE_BYTES = 1024 * 1024;
 
+/** How files differ from those that a worker has. Arrays of numbers cross much faster than an object for each file. */
 export interface FileParcel {
-  /** Of files that last. The rest is then how they differ from those that the worker has, if it has any. */
-  origin: { id: number; bytes: number } | undefined;
+  /** Whether they replace those, and are no difference. */
+  isWhole?: boolean;
   removed: string[];
   paths: string[];
   /** For each path, the file, or its length in `small`. */
-  files: (InputFile | number)[];
+  files: (SentFile | number)[];
+  /** For each file in `small`, its mode and its time. One that it lacks is NaN. */
+  attributes: number[];
   small: Uint8Array;
 }
 
-export class FilePacker {
-  readonly #sent = new LRUCache<number, InputFiles>(KEPT);
-
-  pack(all: InputFiles): FileParcel | undefined {
-    if (all.size === 0) return undefined;
-    const origin = origins.get(all);
-    const known = origin && this.#sent.get(origin.id);
-    if (origin) this.#sent.set(origin.id, all, { size: origin.bytes + 1 });
-    const [paths, files, small]: [string[], FileParcel["files"], Uint8Array[]] = [[], [], []];
-    let common = 0;
-    for (const [path, file] of all) {
-      const before = known?.get(path);
-      if (before) common++;
-      if (before === file) continue;
-      const isSmall = file instanceof Uint8Array && file.length < SMALL_BYTES;
-      if (isSmall) small.push(file);
-      paths.push(path);
-      files.push(isSmall ? file.length : file);
-    }
-    const removed = known && common < known.size ? [...known.keys()].filter((path) => !all.has(path)) : [];
-    return { origin, removed, paths, files, small: concat(small) };
-  }
+function toSend(file: InputFile, canFetch: boolean): SentFile {
+  if (file instanceof Uint8Array) return canFetch && file.length >= LARGE_BYTES ? { size: file.length } : file;
+  const { mode, mtimeMs, inode, links } = file;
+  if ("link" in file) return file;
+  if ("list" in file) return { mode, mtimeMs, inode, unlisted: true };
+  const size = "lazy" in file ? file.lazy.size : file.data.length;
+  const stays = canFetch && ("lazy" in file || size >= LARGE_BYTES);
+  return { mode, mtimeMs, inode, links, ...(stays ? { size } : { data: dataOf(file) as Uint8Array }) };
 }
 
-export class FileUnpacker {
-  /** An entry is wrapped anew each time, or the cache would not take its new size. */
-  readonly #kept = new LRUCache<number, [InputTree]>(KEPT);
-
-  unpack(parcel: FileParcel | undefined): InputTree {
-    if (!parcel) return InputTree.NONE;
-    const { origin, removed, paths, files, small } = parcel;
-    const [tree] = (origin && this.#kept.get(origin.id)) ?? [new InputTree()];
-    if (origin) this.#kept.set(origin.id, [tree], { size: origin.bytes + 1 });
-    for (const path of removed) tree.delete(path);
-    let end = 0;
-    for (const [index, file] of files.entries()) {
-      if (typeof file === "number") end += file;
-      tree.set(paths[index] as string, typeof file === "number" ? small.subarray(end - file, end) : file);
-    }
-    return tree;
+/** `known` is what the worker has of the same files. */
+export function packFiles(all: InputFiles, known: InputFiles | undefined, canFetch: boolean): FileParcel | undefined {
+  if (all === known || all.size + (known?.size ?? 0) === 0) return undefined;
+  const [paths, files, attributes, small]: [string[], FileParcel["files"], number[], Uint8Array[]] = [[], [], [], []];
+  let common = 0;
+  for (const [path, file] of all) {
+    const before = known?.get(path);
+    if (before) common++;
+    if (before === file) continue;
+    const described = file instanceof Uint8Array ? undefined : file;
+    const data = described ? "data" in described && !described.inode && described.data : (file as Uint8Array);
+    const isSmall = data && data.length < SMALL_BYTES;
+    if (isSmall) small.push(data);
+    if (isSmall) attributes.push(described?.mode ?? Number.NaN, described?.mtimeMs ?? Number.NaN);
+    paths.push(path);
+    files.push(isSmall ? data.length : toSend(file, canFetch));
   }
+  const removed = known && common < known.size ? [...known.keys()].filter((path) => !all.has(path)) : [];
+  return { removed, paths, files, attributes, small: concat(small) };
+}
+
+/** About how much of these files a worker holds. */
+export function heldBytes(all: InputFiles, canFetch: boolean): number {
+  let bytes = 1;
+  for (const file of all.values()) {
+    const length = (file instanceof Uint8Array ? file : "data" in file ? file.data : undefined)?.length ?? 0;
+    bytes += 128 + (canFetch && length >= LARGE_BYTES ? 0 : length);
+  }
+  return bytes;
+}
+
+export function unpackFiles(parcel: FileParcel | undefined, known: InputTree | undefined): InputTree {
+  if (!parcel) return known ?? InputTree.NONE;
+  const { removed, paths, files, attributes, small } = parcel;
+  const tree = known ?? new InputTree();
+  for (const path of removed) tree.set(path, undefined);
+  let [end, described] = [0, 0];
+  const next = (): number | undefined =>
+    Number.isNaN(attributes[described++]) ? undefined : attributes[described - 1];
+  for (const [index, file] of files.entries()) {
+    if (typeof file === "number") end += file;
+    const sent =
+      typeof file === "number" ? { data: small.subarray(end - file, end), mode: next(), mtimeMs: next() } : file;
+    tree.set(paths[index] as string, sent);
+  }
+  return tree;
+}
+
+/** Answers a worker that wants more of a job's inputs than it was sent. Only those inputs can be reached. */
+export function supplyFor({ files, tmpFiles }: Job): (wanted: Fetch) => Uint8Array | SentFiles | Ending {
+  const listed = new Map<string, InputFile>();
+  return (wanted) => {
+    const { path } = wanted;
+    const file = listed.get(path) ?? (path.startsWith("/work/") ? files : tmpFiles).get(path.replace(/^\/\w+\//, ""));
+    try {
+      if (wanted.fetch === "list") {
+        const entries = [...(file as Extract<InputFile, { list: unknown }>).list()];
+        for (const [name, entry] of entries) listed.set(path + name, entry);
+        return new Map(entries.map(([name, entry]) => [name, toSend(entry, true)]));
+      }
+      const { offset, length } = wanted;
+      return file && "lazy" in file
+        ? file.lazy.read(offset, length)
+        : (dataOf(file) as Uint8Array).slice(offset, offset + length);
+    } catch (error) {
+      return { kind: "crashed", cause: "input", detail: `${path}: ${(error as Error).message}` };
+    }
+  };
 }

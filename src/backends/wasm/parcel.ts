@@ -1,75 +1,101 @@
-/** A job, as it crosses to a worker. Files in memory and the list of wheels cross once, and the worker keeps them. */
+/**
+ * A job, as it crosses to a worker. A skill in memory, a workspace's files and the list of wheels cross once. The
+ * worker keeps each under a handle until the main thread, which alone decides what is kept, tells it to forget that.
+ */
 
 import { LRUCache } from "lru-cache";
-import type { FileMap, Job, Mount } from "../../contract/job.ts";
+import type { FileMap, InputFiles, Job, Mount } from "../../contract/job.ts";
 import { PACKAGES_PATH, type Packages, type Wheel } from "../../contract/packages.ts";
 import { isHidden, withoutPrivate } from "../../files/private.ts";
 import { memorySource, type Source } from "../../files/source.ts";
 import { WheelSource } from "../../files/wheels.ts";
 import type { Archive } from "../../files/zip.ts";
 import type { SandboxJob } from "../../sandbox/engine/job.ts";
-import { FilePacker, type FileParcel, FileUnpacker } from "./file-parcel.ts";
+import { InputTree } from "../../sandbox/kernel/fs/inputs.ts";
+import { type FileParcel, heldBytes, packFiles, unpackFiles } from "./file-parcel.ts";
 
-/** Both ends keep this many trees. They see the same ids in the same order, so they forget the same ones. */
-const KEPT_TREES = 64;
+const KEPT_BYTES = 128 * 1024 * 1024;
 const KNOWN: FileMap = new Map();
 
-export type Parcel = Omit<SandboxJob, "mounts" | "files" | "tmpFiles"> & {
-  files: FileParcel | undefined;
-  tmpFiles: FileParcel | undefined;
-  mounts: Record<string, Mount>;
-  /** `"same"` as in the job before. */
-  packages: Packages | "same" | undefined;
-  remainingMs: number;
-};
+type Field = "files" | "tmpFiles";
+
+export type Parcel = Omit<SandboxJob, "mounts" | Field> &
+  Record<Field, FileParcel | undefined> & {
+    workspace: number | undefined;
+    mounts: Record<string, Mount>;
+    /** `"same"` as in the job before. */
+    packages: Packages | "same" | undefined;
+    /** Handles that no later job uses. */
+    forget: string[] | undefined;
+    remainingMs: number;
+  };
 
 /** The main thread's end, for one worker. */
 export class Packer {
-  readonly #sent = new LRUCache<number, true>({ max: KEPT_TREES });
-  readonly #files = new FilePacker();
+  readonly #canFetch: boolean;
+  #forget: string[] | undefined;
+  /** What the worker has under each handle. */
+  readonly #sent = new LRUCache<string, InputFiles>({
+    max: 256,
+    maxSize: KEPT_BYTES,
+    dispose: (_, handle, reason) => {
+      if (reason === "evict") this.#forget = [...(this.#forget ?? []), handle];
+    },
+  });
   #packages: Packages | undefined;
 
+  /** A worker that `canFetch` waits for the parts of large inputs that it reads. Any other is sent them whole. */
+  constructor(canFetch: boolean) {
+    this.#canFetch = canFetch;
+  }
+
   pack(job: Job): Parcel {
-    const { entry, skill, argv, env, now, seed, entropy, inputTimeMs } = job;
+    const { entry, skill, argv, env, cwd, now, timeZone, seed, entropy, inputTimeMs, sealed, workspace } = job;
+    // Whatever this job pushes out is forgotten only with the next, since this one may use it too.
+    const forget = this.#forget;
+    this.#forget = undefined;
     const mounts = { ...job.mounts };
     for (const [path, mount] of Object.entries(mounts)) {
       if (mount.kind !== "memory") continue;
-      if (this.#sent.get(mount.id)) mounts[path] = { ...mount, files: KNOWN };
-      else this.#sent.set(mount.id, true);
+      if (this.#sent.get(`skill ${mount.id}`)) mounts[path] = { ...mount, files: KNOWN };
+      else this.#keep(`skill ${mount.id}`, mount.files, false);
     }
     const packages = job.packages === this.#packages ? "same" : job.packages;
     this.#packages = job.packages;
-    const [files, tmpFiles] = [this.#files.pack(job.files), this.#files.pack(job.tmpFiles)];
+    const [files, tmpFiles] = [this.#packFiles(job, "files"), this.#packFiles(job, "tmpFiles")];
     const stdin = job.stdin instanceof Uint8Array ? job.stdin : undefined;
-    const remainingMs = job.deadline.remainingMs();
-    const granted = job.outside !== undefined;
+    const [remainingMs, granted] = [job.deadline.remainingMs(), job.outside !== undefined];
     return {
-      entry,
-      skill,
-      granted,
-      sealed: job.sealed,
-      mounts,
-      packages,
-      argv,
-      env,
-      stdin,
-      files,
-      tmpFiles,
-      now,
-      inputTimeMs,
-      seed,
-      entropy,
-      remainingMs,
+      ...{ entry, skill, argv, env, cwd, now, timeZone, seed, entropy, inputTimeMs, sealed, workspace },
+      ...{ granted, mounts, packages, stdin, files, tmpFiles, forget, remainingMs },
     };
+  }
+
+  #packFiles(job: Job, field: Field): FileParcel | undefined {
+    if (job.workspace === undefined) return packFiles(job[field], undefined, this.#canFetch);
+    const handle = `${field} ${job.workspace}`;
+    const known = this.#sent.get(handle);
+    const parcel = packFiles(job[field], known, this.#canFetch);
+    // The worker starts this handle anew, and must not add to files that it was about to forget.
+    if (!known && parcel) parcel.isWhole = true;
+    if (!known || (parcel && parcel.paths.length + parcel.removed.length > 0))
+      this.#keep(handle, job[field], this.#canFetch);
+    return parcel ?? (known ? undefined : { ...NOTHING, isWhole: true });
+  }
+
+  #keep(handle: string, files: InputFiles, canFetch: boolean): void {
+    this.#sent.set(handle, files, { size: Math.min(heldBytes(files, canFetch), KEPT_BYTES) });
+    this.#forget = this.#forget?.filter((other) => other !== handle);
   }
 }
 
+const NOTHING: FileParcel = { removed: [], paths: [], files: [], attributes: [], small: new Uint8Array() };
+
 /** The worker's end. */
 export class Unpacker {
-  readonly #kept = new LRUCache<number, Source>({ max: KEPT_TREES });
+  readonly #kept = new Map<string, Source | InputTree>();
   readonly #openFolder: (root: string) => Source;
   readonly #openWheel: (wheel: Wheel) => Archive;
-  readonly #files = new FileUnpacker();
   #wheels: WheelSource | undefined;
 
   constructor(openFolder: (root: string) => Source, openWheel: (wheel: Wheel) => Archive) {
@@ -78,21 +104,32 @@ export class Unpacker {
   }
 
   unpack(parcel: Parcel): SandboxJob {
+    for (const handle of parcel.forget ?? []) this.#kept.delete(handle);
     if (parcel.packages !== "same") this.#wheels = parcel.packages && new WheelSource(parcel.packages, this.#openWheel);
     const mounts: Record<string, Source> = this.#wheels ? { [PACKAGES_PATH]: this.#wheels } : {};
     for (const [path, mount] of Object.entries(parcel.mounts)) {
-      const source = mount.kind === "disk" ? this.#openFolder(mount.root) : this.#keep(mount.id, mount.files);
+      const source = mount.kind === "disk" ? this.#openFolder(mount.root) : this.#skill(mount.id, mount.files);
       mounts[path] = mount.publicOnly
         ? withoutPrivate(source, mount.visibleOnly ? isHidden : undefined, mount.without)
         : source;
     }
-    const [files, tmpFiles] = [this.#files.unpack(parcel.files), this.#files.unpack(parcel.tmpFiles)];
-    return Object.assign(parcel, { mounts, files, tmpFiles });
+    return Object.assign(parcel, {
+      mounts,
+      files: this.#files(parcel, "files"),
+      tmpFiles: this.#files(parcel, "tmpFiles"),
+    });
   }
 
-  #keep(id: number, files: FileMap): Source {
-    const source = this.#kept.get(id) ?? memorySource(files);
-    this.#kept.set(id, source);
+  #skill(id: number, files: FileMap): Source {
+    const source = (this.#kept.get(`skill ${id}`) as Source | undefined) ?? memorySource(files);
+    this.#kept.set(`skill ${id}`, source);
     return source;
+  }
+
+  #files(parcel: Parcel, field: Field): InputTree {
+    if (parcel.workspace === undefined) return unpackFiles(parcel[field], undefined);
+    const handle = `${field} ${parcel.workspace}`;
+    if (parcel[field]?.isWhole) this.#kept.set(handle, new InputTree());
+    return unpackFiles(parcel[field], this.#kept.get(handle) as InputTree);
   }
 }

@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { MessageChannel } from "node:worker_threads";
-import type { Job, Question } from "../../contract/job.ts";
+import type { Fetch, Job, Question } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import { compileTracked, openImage } from "../../image/store.ts";
 import { cacheDir } from "../../paths.ts";
@@ -43,7 +43,7 @@ export class PiscinaThread implements Thread {
   bloated = false;
   readonly #worker: PiscinaWorker;
   readonly #monitor: SharedMonitor;
-  readonly #packer = new Packer();
+  readonly #packer = new Packer(true);
   readonly #channel = new MessageChannel();
   #listener: Listener | undefined;
   /** The job that is under way. */
@@ -57,7 +57,7 @@ export class PiscinaThread implements Thread {
   constructor(limits: Limits, { oneRun = false, filename }: ThreadOptions) {
     const { port1, port2: port } = this.#channel;
     this.#monitor = SharedMonitor.allocate(limits.outputBytes, port1);
-    port1.on("message", (news: Question | Reply | undefined) => this.#hear(news)).unref();
+    port1.on("message", (news: Question | Fetch | Reply | undefined) => this.#hear(news)).unref();
     this.#worker = PiscinaWorker.take(filename);
     const { death } = this.#worker;
     const start = async (): Promise<void> => {
@@ -114,16 +114,17 @@ export class PiscinaThread implements Thread {
   }
 
   /** The worker has written something, asks something, or has finished. */
-  #hear(news: Question | Reply | undefined): void {
+  #hear(news: Question | Fetch | Reply | undefined): void {
     if (this.#listener?.output) this.#monitor.deliver(this.#listener.output);
     if (news && "report" in news) {
       this.#channel.port1.unref();
       this.#repliedAt = performance.now();
       this.#awake.end();
       busy.delete(this);
-      this.bloated ||= news.littered;
+      this.bloated ||= news.bloated;
       this.#pending?.resolve(news.report);
-    } else if (news) void this.#listener?.ask(news).then((answer) => this.#monitor.answer(answer));
+    } else if (news && "fetch" in news) this.#monitor.answer(this.#listener?.fetch(news) ?? { kind: "aborted" });
+    else if (news) void this.#listener?.ask(news).then((answer) => this.#monitor.answer(answer));
   }
 
   kill(): Promise<void> {

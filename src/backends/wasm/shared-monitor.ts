@@ -1,5 +1,5 @@
 import { type MessagePort, receiveMessageOnPort } from "node:worker_threads";
-import type { Answer, Question } from "../../contract/job.ts";
+import type { Answer, Ending, Fetch, Question, SentFiles } from "../../contract/job.ts";
 import type { Monitor } from "../../sandbox/engine/journal.ts";
 import { REFUSAL_BYTES, type Track } from "../../sandbox/kernel/kernel.ts";
 
@@ -45,18 +45,26 @@ export class SharedMonitor implements Monitor {
     if (Atomics.exchange(this.#header, NOTIFY, 0) === 1) this.#port.postMessage(undefined);
   }
 
-  /** The main thread always answers, at the deadline if not before. */
   ask(question: Question): Answer {
+    // A function often answers sooner than a thread that sleeps would wake.
+    return this.#wait(question, question.kind === "call" ? SPIN_MS : 0) as Answer;
+  }
+
+  fetch(wanted: Fetch): Uint8Array | SentFiles | Ending {
+    return this.#wait(wanted, SPIN_MS) as Uint8Array | SentFiles | Ending;
+  }
+
+  /** The main thread always answers, at the deadline if not before. */
+  #wait(question: Question | Fetch, spinMs: number): unknown {
     Atomics.store(this.#header, ANSWERED, 0);
     this.#port.postMessage(question);
-    // A function often answers sooner than a thread that sleeps would wake.
-    const patience = question.kind === "call" ? performance.now() + SPIN_MS : 0;
+    const patience = performance.now() + spinMs;
     while (Atomics.load(this.#header, ANSWERED) === 0 && performance.now() < patience);
     for (;;) {
       // Each time, since word of the last answer may come after that was read.
       Atomics.store(this.#header, ANSWERED, 0);
       const received = receiveMessageOnPort(this.#port);
-      if (received) return received.message as Answer;
+      if (received) return received.message;
       Atomics.wait(this.#header, ANSWERED, 0);
     }
   }
@@ -77,7 +85,7 @@ export class SharedMonitor implements Monitor {
     Atomics.store(this.#header, ABORT, 1);
   }
 
-  answer(answer: Answer): void {
+  answer(answer: Answer | SentFiles): void {
     this.#port.postMessage(answer);
     Atomics.store(this.#header, ANSWERED, 1);
     Atomics.notify(this.#header, ANSWERED);

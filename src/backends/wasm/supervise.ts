@@ -5,6 +5,8 @@ import type { Limits } from "../../contract/limits.ts";
 import type { Refused } from "../../contract/types.ts";
 import type { Report } from "../../sandbox/engine/sandbox.ts";
 import { REFUSALS, STDERR, STDOUT, type Track } from "../../sandbox/kernel/kernel.ts";
+import { supplyFor } from "./file-parcel.ts";
+import { missingIn } from "./missing.ts";
 import { drain } from "./stdin.ts";
 import type { Thread } from "./thread.ts";
 
@@ -52,7 +54,7 @@ export function supervise(thread: Thread, job: Job, limits: Limits): Promise<{ o
       });
 
     let timer = setTimeout(stop, job.deadline.remainingMs(), { kind: "timeout" });
-    thread.run(job, { ask, output }).then(
+    thread.run(job, { ask, fetch: supplyFor(job), output }).then(
       (report) => finish(report, false),
       (error: Error) => lose({ kind: "crashed", cause: "worker_death", detail: error.message }),
     );
@@ -79,6 +81,7 @@ function outcomeOf(report: Report, thread: Thread): Outcome {
   return Object.assign(emptyOutcome(report.ending), report, {
     stdout: thread.recorded(STDOUT),
     stderr: thread.recorded(STDERR),
+    missing: missingIn(report),
     refused: refusalsIn(thread.recorded(REFUSALS)),
   });
 }

@@ -1,4 +1,4 @@
-import type { Answer, Job, Question } from "../../contract/job.ts";
+import type { Answer, Ending, Fetch, Job, Question, SentFiles } from "../../contract/job.ts";
 import type { Report } from "../../sandbox/engine/sandbox.ts";
 import type { Track } from "../../sandbox/kernel/kernel.ts";
 
@@ -6,6 +6,7 @@ import type { Track } from "../../sandbox/kernel/kernel.ts";
 export interface Listener {
   /** Always resolves. */
   ask(question: Question): Promise<Answer>;
+  fetch(wanted: Fetch): Uint8Array | SentFiles | Ending;
   /** Gets bytes of its own. */
   output: ((track: Track, bytes: Uint8Array) => void) | undefined;
 }

@@ -32,7 +32,7 @@ export interface Task {
   awakeMs: number;
 }
 
-export type Reply = { report: Report; littered: boolean };
+export type Reply = { report: Report; bloated: boolean };
 
 /** A caller that has a job at once should not wait for a warm-up. */
 const IDLE_BEFORE_WARMING_MS = 30;
@@ -42,20 +42,20 @@ export default function start({ image, limits, store, port, coldMs, oneRun, ...s
   const monitor = new SharedMonitor(shared.monitor, port);
   const unpacker = new Unpacker((root) => new DiskSource(root), diskArchive);
   sandbox.coldUntil = performance.now() + coldMs;
-  if (oneRun) sandbox.optimisable = holdOptimiser(image);
+  if (oneRun) sandbox.builds.optimisable = holdOptimiser(image);
   sandbox.tidy();
   const warming = coldMs > 0 && !oneRun ? setTimeout(() => sandbox.warmUp(), IDLE_BEFORE_WARMING_MS) : undefined;
 
   const awake = new Awake();
   port.on("message", ({ parcel, tracked, awakeMs }: Task) => {
     clearTimeout(warming);
-    sandbox.tracked ??= tracked;
+    sandbox.builds.tracked ??= tracked;
     const report = sandbox.run(unpacker.unpack(parcel), new Journal(monitor, parcel.remainingMs)) as Report;
     // A copy of the written files would hold up the main thread.
     const transfer = [...(report.files ?? []), ...(report.tmpFiles ?? [])].flatMap(([, { buffer }]) =>
       buffer.byteLength > 65_536 ? (buffer as ArrayBuffer) : [],
     );
-    port.postMessage({ report, littered: sandbox.littered } satisfies Reply, transfer);
+    port.postMessage({ report, bloated: sandbox.bloated } satisfies Reply, transfer);
     if (!oneRun) sandbox.tidy();
     awake.for(awakeMs);
   });

@@ -53,6 +53,6 @@ async function exec(argv: string[], flags: Flags, command: Command): Promise<voi
   if (file === undefined || file === "-") return runOnce({ ...entry, stdin: "" }, argv, flags);
   if (batch !== undefined || !statSync(file).isFile()) return runOnce(entry, argv, flags);
   // It goes in as an input too, so that it has a `__file__`, and tracebacks have its name.
-  const main = `SKILLCELL_MAIN=${WORK}/${pathInside(process.cwd(), file) ?? basename(resolve(file))}`;
-  return runOnce(entry, argv, { ...flags, input: [file, ...(flags.input ?? [])], env: [...(flags.env ?? []), main] });
+  const main = { file: `${WORK}/${pathInside(process.cwd(), file) ?? basename(resolve(file))}` };
+  return runOnce({ skill, main }, argv, { ...flags, input: [file, ...(flags.input ?? [])] });
 }

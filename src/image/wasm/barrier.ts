@@ -1,4 +1,4 @@
-import { CARD_SHIFT, CARD_SPILL, CARD_TABLE_BYTES } from "../../sandbox/machine/memory.ts";
+import { CARD_SHIFT, CARD_SPILL } from "../../sandbox/machine/memory.ts";
 import { Section, Type, unsigned } from "./binary.ts";
 import { get, growthLimit, i32, Op, rewrite } from "./instructions.ts";
 import { type Body, readDefined, readSections, readTypes, type Signature } from "./parse.ts";
@@ -19,7 +19,7 @@ function storedType(op: number): number | undefined {
  * Makes every write to memory set the byte of its card in the table at `cards`.
  *
  * The mark comes after the write, with nothing between them that can trap. So a guest that overwrites the table
- * itself always leaves the table's own card set, and `restoreMarked` then trusts none of it.
+ * itself always leaves the table's own card set, and the host then trusts none of it.
  */
 export function addBarrier(wasm: Uint8Array, cards: number): Uint8Array<ArrayBuffer> {
   const sections = readSections(wasm);
@@ -38,9 +38,7 @@ function markWrites({ locals, code }: Body, paramCount: number, cards: number): 
   const set = (local: number): number[] => [Op.localSet, ...unsigned(local)];
   const keepAddress = [Op.localTee, ...unsigned(address)];
   const getAddress = get(address);
-  // Marks wrap round once memory has grown. Such a machine is never restored, so they only need to stay in their room.
-  const wrap = [...i32(CARD_TABLE_BYTES - 1), Op.and];
-  const toCard = [...i32(CARD_SHIFT), Op.shiftRight, ...wrap];
+  const toCard = [...i32(CARD_SHIFT), Op.shiftRight];
   const mark = [...toCard, ...i32(1), Op.store8, 0, ...unsigned(cards)];
   const beforeStore: (number[] | undefined)[] = [];
 
@@ -58,7 +56,7 @@ function markWrites({ locals, code }: Body, paramCount: number, cards: number): 
       return [
         [set(length), set(first), keepAddress, get(first), get(length), [...source.subarray(start, end)]],
         [firstCard, i32(cards), Op.add, i32(1)],
-        [getAddress, get(length), Op.add, toCard, firstCard, Op.sub, wrap, i32(1), Op.add, 0xfc, 0x0b, 0],
+        [getAddress, get(length), Op.add, toCard, firstCard, Op.sub, i32(1), Op.add, 0xfc, 0x0b, 0],
       ].flat(2);
     }
     return undefined;

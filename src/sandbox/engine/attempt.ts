@@ -3,6 +3,7 @@ import type { Ending } from "../../contract/job.ts";
 import { BadWheel } from "../../contract/packages.ts";
 import { type Kernel, type Stop, UNWIND } from "../kernel/kernel.ts";
 import { message } from "../machine/message.ts";
+import { Interrupted } from "./neutral.ts";
 import { isOverflow } from "./overflow.ts";
 
 const FINISH = message(["finish"]);
@@ -22,8 +23,8 @@ export function attempt(kernel: Kernel, start: Uint8Array): Stop {
   } catch (error) {
     stop = error === UNWIND ? (kernel.stopped as Stop) : (kernel.stopped ?? crashOf(error));
     // A salvage ends by the host's clock, so it is only for a run that has failed for good.
-    const goesOn = stop.kind === "crashed" && kernel.ancestors.length > 0;
-    if (!goesOn && !["exit", "restart", "waiting", "move"].includes(stop.kind)) salvage(kernel);
+    const goesOn = stop.kind === "crashed" && kernel.parent;
+    if (!goesOn && !["exit", "cold", "waiting", "move"].includes(stop.kind)) salvage(kernel);
   }
   const failed = stop.kind === "crashed" || (stop.kind === "exit" && stop.code !== 0);
   return failed && kernel.starved ? { kind: "limit", limit: "memoryBytes" } : stop;
@@ -41,6 +42,7 @@ function salvage(kernel: Kernel): void {
 }
 
 export function crashOf(error: unknown): Ending {
+  if (error instanceof Interrupted) return error.ending;
   if (isOverflow(error)) return { kind: "crashed", cause: "stack" };
   if (error instanceof BadWheel) return { kind: "crashed", cause: "wheel", detail: error.message };
   if (error instanceof Errno) return { kind: "crashed", cause: "corruption" };

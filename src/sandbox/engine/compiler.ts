@@ -2,13 +2,16 @@ import { LRUCache } from "lru-cache";
 import type { Limits } from "../../contract/limits.ts";
 import { PACKAGES_PATH } from "../../contract/packages.ts";
 import { sameBytes } from "../../files/bytes.ts";
-import type { Source } from "../../files/source.ts";
 import { WheelSource } from "../../files/wheels.ts";
-import { EMPTY, type SourceFile } from "../kernel/fs/nodes.ts";
+import { EMPTY } from "../kernel/fs/content.ts";
+import type { Mounts } from "../kernel/fs/layout.ts";
+import type { SourceFile } from "../kernel/fs/mounts.ts";
 import { STDLIB_PATH, type Stdlib } from "../kernel/fs/stdlib.ts";
 import { type Kernel, UNWIND } from "../kernel/kernel.ts";
 import type { Machine } from "../machine/machine.ts";
 import { message } from "../machine/message.ts";
+import type { Builds } from "./builds.ts";
+import type { Machines } from "./machines.ts";
 import { neutralKernel } from "./neutral.ts";
 import { isOverflow } from "./overflow.ts";
 import { remember, type Store } from "./store.ts";
@@ -33,33 +36,31 @@ export interface Compiled {
  * name: no run can influence what another executes, and a run is the same whether or not the cache had its code.
  */
 export class Compiler {
-  /** `plain.wasm`. */
-  module: WebAssembly.Module;
-  /** `tracked.wasm`, after which a machine is quicker to restore. */
-  tracked: WebAssembly.Module | undefined;
   /** The time that it has taken in all. */
   busyMs = 0;
   /** For the code of wheels and of skills on disk, which other workers and later processes then share. */
-  store: Store | undefined;
+  readonly #store: Store | undefined;
   readonly #stdlib: Stdlib;
   readonly #limits: Limits;
-  readonly #idleMachine: () => Machine<Kernel>;
+  readonly #machines: Machines;
+  readonly #builds: Builds;
   readonly #cache = new LRUCache<string, Compiled>({ maxSize: CACHE_BYTES, sizeCalculation: weigh });
   readonly #fragments = new LRUCache<string, Compiled>({ maxSize: CACHE_BYTES / 2, sizeCalculation: weigh });
   /** Apart, so that one-off programs push out nothing of a skill's. */
   readonly #codeFragments = new LRUCache<string, Compiled>({ maxSize: CACHE_BYTES / 8, sizeCalculation: weigh });
   /** The run whose fragments a machine has last compiled. It can go on with that run's, and spare the restore. */
-  #serving: [run: object, machine: Machine] | undefined;
+  #serving: { run: object; machine: Machine<Kernel>; kernel: Kernel } | undefined;
 
-  constructor(module: WebAssembly.Module, stdlib: Stdlib, limits: Limits, idleMachine: () => Machine<Kernel>) {
-    this.module = module;
+  constructor(machines: Machines, builds: Builds, stdlib: Stdlib, limits: Limits, store?: Store) {
+    this.#machines = machines;
+    this.#builds = builds;
     this.#stdlib = stdlib;
     this.#limits = limits;
-    this.#idleMachine = idleMachine;
+    this.#store = store;
   }
 
   /** `path` is the file's name in tracebacks. The guest chooses it, and with links can make it any text. */
-  codeOf(file: File, path: string, mounts: Record<string, Source> = {}): Uint8Array | undefined {
+  codeOf(file: File, path: string, mounts: Mounts = {}): Uint8Array | undefined {
     if (file.source instanceof WheelSource && path === `${PACKAGES_PATH}/${file.path}`) {
       return this.#codeInWheel(file.source, file.path, path);
     }
@@ -75,7 +76,7 @@ export class Compiler {
     if (wheels.size(file) > MAX_SOURCE_BYTES) return undefined;
     const key = `code ${this.#limits.memoryBytes} ${wheels.locate(file).wheel.digest} ${path}`;
     const compile = (): Uint8Array => this.compile(wheels.read(file), path) ?? EMPTY;
-    const known = this.#cache.get(key) ?? { source: EMPTY, code: remember(this.store, key, compile) };
+    const known = this.#cache.get(key) ?? { source: EMPTY, code: remember(this.#store, key, compile) };
     this.#cache.set(key, known);
     return known.code?.length ? known.code : undefined;
   }
@@ -89,7 +90,7 @@ export class Compiler {
     const source = file.source.read(file.path);
     if (known && sameBytes(source, known.source)) return Object.assign(known, { version });
     // A skill in memory is not put on disk. Latin-1 gives each byte a character of its own.
-    const store = storable && file.source.version ? this.store : undefined;
+    const store = storable && file.source.version ? this.#store : undefined;
     const key = store ? `source ${this.#limits.memoryBytes} ${path}\0${new TextDecoder("latin1").decode(source)}` : "";
     const code = remember(store, key, () => this.compile(source, path) ?? EMPTY);
     const compiled = { source: new Uint8Array(source), version, code: code.length > 0 ? code : undefined };
@@ -98,7 +99,7 @@ export class Compiler {
   }
 
   compile(source: Uint8Array, path: string): Uint8Array | undefined {
-    return this.#send(["compile", path], source);
+    return this.send(["compile", path], source);
   }
 
   /**
@@ -118,40 +119,42 @@ export class Compiler {
     const known = cache.get(key);
     if (known && sameBytes(source, known.source)) return known.code;
     // Code has many authors, so each of its fragments meets a compiler that has seen no other.
-    const code = this.#send(["fragment", kind], source, owner === undefined ? undefined : run, supervise);
+    const code = this.send(["fragment", kind], source, owner === undefined ? undefined : run, supervise);
     cache.set(key, { source, code });
     return code;
   }
 
-  #send(fields: string[], source: Uint8Array, run?: object, supervise = (): void => {}): Uint8Array | undefined {
+  /** Has a fresh interpreter answer a message with bytes. */
+  send(fields: string[], source = EMPTY, run?: object, supervise = (): void => {}): Uint8Array | undefined {
     const started = performance.now();
-    const machine = this.#idleMachine();
-    if (this.#serving?.[0] !== run || this.#serving?.[1] !== machine) {
-      const module = (source.length < MAX_FRAGMENT_BYTES && this.tracked) || this.module;
-      const kernel = neutralKernel(machine, this.#stdlib, { limits: this.#limits, supervise });
-      machine.reset();
-      machine.enter({ module, tracked: module === this.tracked }, kernel);
-    }
+    const serving = this.#serving;
+    const goesOn = serving && serving.run === run && this.#machines.resume(serving.machine, serving.kernel);
+    const { image } = this.#machines;
+    const machine = goesOn ? serving.machine : this.#machines.take(image);
+    const mounts = { [STDLIB_PATH]: this.#stdlib };
+    const kernel = goesOn ? serving.kernel : neutralKernel(machine, { limits: this.#limits, supervise }, { mounts });
+    const build = source.length < MAX_FRAGMENT_BYTES ? this.#builds.quickest(image) : this.#builds.plain;
+    if (!goesOn) machine.enter(build, kernel);
     this.#serving = undefined;
     try {
       const answer = machine.send(message(fields, source));
       const code = answer === 0 ? undefined : machine.bytesOf(answer);
-      this.#serving = run && code && [run, machine];
+      this.#serving = run && code && { run, machine, kernel };
       return code?.length ? code.slice() : undefined;
     } catch (error) {
       // How much of the host's stack or time is left depends on the run that asked, so that must not be remembered.
-      if (error instanceof RangeError || isOverflow(error) || (error === UNWIND && !machine.kernel.stopped))
-        throw error;
+      if (error instanceof RangeError || isOverflow(error) || (error === UNWIND && !kernel.stopped)) throw error;
       // The source made the compiler trap. It will do the same in its own run, which reports that.
       return undefined;
     } finally {
+      this.#machines.release(machine);
       this.busyMs += performance.now() - started;
     }
   }
 }
 
 /** Whether `path` is where the file is mounted, or where its venv is. */
-function isOwnName(file: File, path: string, mounts: Record<string, Source>): boolean {
+function isOwnName(file: File, path: string, mounts: Mounts): boolean {
   if (path.startsWith("/venv/site-packages/")) return file.path.endsWith(path.slice("/venv".length));
   return path.endsWith(`/${file.path}`) && mounts[path.slice(0, -file.path.length - 1)] === file.source;
 }

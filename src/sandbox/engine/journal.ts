@@ -1,6 +1,7 @@
-import type { Answer, Question } from "../../contract/job.ts";
+import type { Answer, Ending, Fetch, Question, SentFiles } from "../../contract/job.ts";
 import { sameBytes } from "../../files/bytes.ts";
 import { REFUSALS, type Stop, type Track } from "../kernel/kernel.ts";
+import { Interrupted } from "./neutral.ts";
 
 /** A worker's line to the thread that gave it the job. */
 export interface Monitor {
@@ -8,6 +9,8 @@ export interface Monitor {
   write(track: Track, bytes: Uint8Array): void;
   /** A worker that cannot wait gives `undefined`. It runs the job again once it has the answer. */
   ask(question: Question): Answer | undefined;
+  /** Only a worker that can wait is sent a job that leaves files behind. */
+  fetch(wanted: Fetch): Uint8Array | SentFiles | Ending;
   aborted(): boolean;
 }
 
@@ -49,5 +52,20 @@ export class Journal {
     this.#entries[this.#asked++] = [earlier, answer];
     const same = earlier.kind === question.kind && sameBytes(earlier.payload, question.payload);
     return same ? answer : { kind: "crashed", cause: "divergence" };
+  }
+
+  /** Inputs are part of the job, so reading one again repeats no effect, and needs no entry. */
+  read(path: string, offset: number, length: number): Uint8Array {
+    return this.#fetch({ fetch: "read", path, offset, length }) as Uint8Array;
+  }
+
+  list(path: string): SentFiles {
+    return this.#fetch({ fetch: "list", path }) as SentFiles;
+  }
+
+  #fetch(wanted: Fetch): Uint8Array | SentFiles {
+    const answer = this.monitor.fetch(wanted);
+    if ("kind" in answer) throw new Interrupted(answer);
+    return answer;
   }
 }

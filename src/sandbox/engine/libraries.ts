@@ -5,12 +5,10 @@ import type { Build, Image, Library } from "../machine/image.ts";
 import { isOverflow } from "./overflow.ts";
 import { remember, type Store } from "./store.ts";
 
-/** Of WebAssembly, for the libraries that no layer holds. */
+/** Of WebAssembly, for the libraries that no checkpoint holds. */
 const CACHE_BYTES = 64 * 1024 * 1024;
 /** An empty custom section. V8 would answer the same bytes with the code that it already has. */
 const DIFFERENCE = [0, 1, 0];
-
-export type SizedLibrary = Library & { bytes: number };
 
 class BadLibrary extends Error {}
 
@@ -18,32 +16,28 @@ class BadLibrary extends Error {}
 export class Libraries {
   readonly #image: Image;
   readonly #store: Store | undefined;
-  readonly #cache = new LRUCache<string, SizedLibrary>({ maxSize: CACHE_BYTES, sizeCalculation: ({ bytes }) => bytes });
+  readonly #cache = new LRUCache<string, Library>({ maxSize: CACHE_BYTES, sizeCalculation: ({ bytes }) => bytes });
 
   constructor(image: Image, store: Store | undefined) {
     this.#image = image;
     this.#store = store;
   }
 
-  /** Like `get`, but gives the reason if the file is no library that can be used. */
-  find(wheels: WheelSource, path: string): Library | string {
+  /** `path` is that of a file in `wheels`, or is empty for the image's runtime. Gives the reason if it cannot be used. */
+  find(wheels: WheelSource | undefined, path: string): Library | string {
+    if (!wheels) return "There are no wheels.";
+    const key = path && `${wheels.locate(path).wheel.digest} ${path}`;
     try {
-      return this.get(wheels, path);
+      const library = this.#cache.get(key) ?? this.#open(key, path, () => wheels.read(path));
+      this.#cache.set(key, library);
+      return library;
     } catch (error) {
       if (error instanceof BadLibrary) return error.message;
       throw error;
     }
   }
 
-  /** `path` is that of a file in `wheels`, or is empty for the image's runtime. */
-  get(wheels: WheelSource, path: string): SizedLibrary {
-    const key = path && `${wheels.locate(path).wheel.digest} ${path}`;
-    const library = this.#cache.get(key) ?? this.#open(key, path, () => wheels.read(path));
-    this.#cache.set(key, library);
-    return library;
-  }
-
-  #open(key: string, path: string, read: () => Uint8Array): SizedLibrary {
+  #open(key: string, path: string, read: () => Uint8Array): Library {
     const { linker, manifest } = this.#image;
     if (!linker) throw new BadLibrary("This runner was made without packages.");
     const relink = (): Uint8Array => {
@@ -59,18 +53,31 @@ export class Libraries {
     const bytes = wasm.length;
     const first = refusing(compile.bind(undefined, wasm));
     const section = (name: string): ArrayBuffer => WebAssembly.Module.customSections(first, name)[0] as ArrayBuffer;
-    const modules = new Map<WebAssembly.Module, WebAssembly.Module>();
-    let unused: WebAssembly.Module | undefined = first;
-    const moduleFor = (build: Build): WebAssembly.Module => {
-      const module =
-        modules.get(build.module) ??
-        (build.tracked ? compile(tracked()) : (unused ?? compile(concat([plain(), DIFFERENCE]))));
-      if (module === unused) unused = undefined;
-      modules.set(build.module, module);
-      return module;
-    };
+    // There are two plain interpreters if V8 was held back for the first, and each needs its own copy.
+    const plainModules = new Map<WebAssembly.Module, WebAssembly.Module>();
+    let withBarrier: WebAssembly.Module | undefined;
     const [slots = 0] = new Uint32Array(section("slots"));
-    return { path, slots, bytes, moduleFor, describe: () => new Uint8Array(section("description")) };
+    return {
+      path,
+      slots,
+      bytes,
+      describe: () => new Uint8Array(section("description")),
+      get hasBarrier() {
+        return withBarrier !== undefined;
+      },
+      moduleFor(build: Build | undefined): WebAssembly.Module {
+        if (!build) return first;
+        if (build.tracked) {
+          withBarrier ??= compile(tracked());
+          return withBarrier;
+        }
+        const fresh = (): WebAssembly.Module =>
+          plainModules.size === 0 ? first : compile(concat([plain(), DIFFERENCE]));
+        const module = plainModules.get(build.module) ?? fresh();
+        plainModules.set(build.module, module);
+        return module;
+      },
+    };
   }
 }
 

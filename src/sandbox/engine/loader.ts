@@ -1,255 +1,198 @@
-import { LRUCache } from "lru-cache";
-import { skillPath } from "../../contract/job.ts";
-import type { Limits } from "../../contract/limits.ts";
 import { PACKAGES_PATH } from "../../contract/packages.ts";
-import type { Source } from "../../files/source.ts";
-import type { WheelSource } from "../../files/wheels.ts";
-import { STDLIB_PATH, type Stdlib } from "../kernel/fs/stdlib.ts";
-import { type Kernel, type KernelOptions, UNWIND } from "../kernel/kernel.ts";
-import type { Build, Machine } from "../machine/machine.ts";
-import type { Patch } from "../machine/memory.ts";
+import { concat } from "../../files/bytes.ts";
+import { joinPath, type Source } from "../../files/source.ts";
+import { STDLIB_PATH } from "../kernel/fs/stdlib.ts";
+import type { Kernel, Run } from "../kernel/kernel.ts";
+import { type Checkpoint, ownBytes } from "../machine/checkpoint.ts";
+import type { Machine } from "../machine/machine.ts";
 import { message } from "../machine/message.ts";
+import type { Builds } from "./builds.ts";
+import type { Cache } from "./cache.ts";
 import type { Compiler } from "./compiler.ts";
-import { type SandboxJob, wheelsOf } from "./job.ts";
-import type { Captured, Layer } from "./layers.ts";
-import { Interrupted, isGuestsFault, neutralKernel, newMachine } from "./neutral.ts";
-import { isOverflow } from "./overflow.ts";
-import { Prelude, type Surroundings } from "./prelude.ts";
+import { Dependencies } from "./dependencies.ts";
+import { decodeCheckpoint, encodeCheckpoint } from "./encoding.ts";
+import { entryPath, type SandboxJob, wheelsOf } from "./job.ts";
+import type { Machines } from "./machines.ts";
+import { type Made, type Recipe, runAhead, type Services } from "./maker.ts";
+import { remember, type Store } from "./store.ts";
 
-const [SCRIPT_BYTES, PROGRAM_BYTES] = [64 * 1024 * 1024, 8 * 1024 * 1024];
-const SLOW_LOAD_MS = 0.15;
-/** Free heap above a layer's own. Its machine is slow to replace, so it gets more than the image's. */
+const MAX_IMPORTS = 100;
+/** Free heap above a package's own. Its machine is slow to replace, so it gets more than the image's. */
 const SLACK_BYTES = 16 * 1024 * 1024;
-const MAX_ABSENT = 100;
+const MODULE_SUFFIXES = ["", ".py", ".cpython-314-wasm32-emscripten.so", ".abi3.so", ".so"];
 
-type ImportOptions = Pick<KernelOptions, "supervise" | "library">;
+/** A shared checkpoint in the cache, or the knowledge that there can be none. */
+export interface Entry extends Made {
+  /** Everything that it was made from. */
+  key: string;
+  /** A script's is absent until the write barrier makes it quick to capture. Each run loads the script until then. */
+  checkpoint?: Checkpoint;
+  /** A script's marshalled code. */
+  code?: Uint8Array;
+  /** The modules that it and its ancestors have imported ahead. */
+  modules: string[];
+  /** Whether the last run from it was too long to gain from the write barrier. */
+  long?: boolean;
+}
 
-type Cache = LRUCache<string, Script>;
-
-/** A script as it is now. It is replaced when its code changes, or what its prelude read. */
-export interface Script {
-  readonly cache: Cache;
-  readonly key: string;
-  readonly code: Uint8Array | undefined;
-  /** `load` messages, from the most thorough. The first that works is used from then on. */
-  readonly attempts: Uint8Array[];
-  /** Makes those anew. */
-  messages(): Uint8Array[];
-  readonly prelude?: Prelude | undefined;
-  /** The imports that it begins with, less the stdlib's. Known once it has been loaded. */
-  leading?: string[] | undefined;
-  /** What loading does to a fresh interpreter's memory. */
-  patch?: Patch | undefined;
-  /** Whether its last run was too long to gain from the write barrier. */
-  long: boolean;
+/** The parts of the engine that loading uses. */
+export interface Engine {
+  cache: Cache<unknown, unknown>;
+  machines: Machines;
+  builds: Builds;
+  compiler: Compiler;
+  store: Store | undefined;
+  /** The address of the card table. */
+  cards: number;
 }
 
 /**
- * Brings a fresh interpreter to the point where a script first needs its request: its code unmarshalled, the stdlib
- * modules that it imports at the top imported, and its `Prelude` run.
- *
- * Nothing of a request is in sight here. The result therefore depends on the skill alone, and is kept as a patch to
- * memory. Applying that is the same as loading again.
- *
- * Packages are imported in the same way, but grow memory and serve many scripts. So they make a snapshot of their own,
- * a `Layer`, and a script's patch then lies on that.
+ * Finds or makes the shared checkpoints that a run starts from: one for each package that its script opens with, each on
+ * the last, and on those one for the script with its leading imports. Which they are follows from the job alone, never
+ * from what is cached, so cold and warm runs are the same.
  */
 export class Loader {
-  readonly #compiler: Compiler;
-  readonly #stdlib: Stdlib;
-  readonly #limits: Limits;
-  #hiding: ReadonlySet<string> | undefined;
-  readonly #scripts = new LRUCache<string, Script>({ maxSize: SCRIPT_BYTES, sizeCalculation: weigh });
-  /** Code is loaded by its imports alone, and kept apart, so that one-off programs push no skill out. */
-  readonly #programs = new LRUCache<string, Script>({ maxSize: PROGRAM_BYTES, sizeCalculation: weigh });
+  readonly image: Entry & { checkpoint: Checkpoint };
+  readonly #engine: Engine;
 
-  constructor(compiler: Compiler, stdlib: Stdlib, limits: Limits) {
-    this.#compiler = compiler;
-    this.#stdlib = stdlib;
-    this.#limits = limits;
+  constructor(engine: Engine) {
+    this.#engine = engine;
+    this.image = {
+      key: "",
+      checkpoint: engine.machines.image,
+      count: 0,
+      dependencies: new Dependencies(),
+      modules: [],
+    };
   }
 
-  /** A `bare` script is loaded as if its siblings hid the stdlib. */
-  find(job: SandboxJob, bare: boolean): Script {
-    const { entry, skill, files, mounts, granted, sealed } = job;
-    const standing = `${granted ? "granted" : ""} ${sealed ? "sealed" : ""}`;
-    const root = (entry.kind === "script" && entry.inPlugin) || skillPath(skill ?? "");
-    const source = mounts[root];
-    if (entry.kind === "code") {
-      const folders = source ? ["", ...(source.list("").get("scripts")?.kind === "folder" ? ["scripts"] : [])] : [];
-      const listings = folders.map((folder) => (source as Source).list(folder));
-      const siblings = bare ? "*" : this.#shadows([files.folders.get("") as Set<string>, ...listings]);
-      const fields = ["load", "", "", source ? root : "", siblings, standing];
-      const imports = topImports(entry.source);
-      return this.#script(this.#programs, `${fields}\0${imports}`, fields, undefined, () => imports);
+  /** The checkpoint that has `modules`, or as many of the first of them as can be shared and `suit` the run. */
+  withModules(modules: string[], run: Run, services: Services, suits: (entry: Entry) => boolean): Loader["image"] {
+    let below = this.image;
+    for (const group of groupsOf(modules, run.given.mounts)) {
+      const entry = this.#withGroup(below, group, run, services);
+      if (!entry.checkpoint || !suits(entry)) break;
+      below = entry as Loader["image"];
+      if (entry.count < group.length) break;
     }
-    const module = entry.kind === "module" ? entry.name : "";
-    const path = `${root}/${entry.path}`;
-    const folder = module ? "" : entry.path.slice(0, Math.max(entry.path.lastIndexOf("/"), 0));
-    const siblings = bare ? "*" : this.#shadows([(source as Source).list(folder)]);
-    const file = module ? undefined : this.#compiler.compiled({ source: source as Source, path: entry.path }, path);
-    const fields = ["load", path, module, folder ? `${root}/${folder}` : root, siblings, standing];
-    const imports = (): string[] => (file?.code ? topImports(new TextDecoder().decode(file.source)) : []);
-    const key = `${fields.join("\0")}\0${Object.keys(mounts)}\0${wheelsOf(job)?.packages.digest}`;
-    if (this.#scripts.peek(key)?.prelude?.reads.holdFor(mounts) === false) this.#scripts.delete(key);
-    return this.#script(this.#scripts, key, fields, file?.code, imports);
+    return below;
   }
 
-  /** Those of the names beside a script that hide a module of the stdlib. */
-  #shadows(listings: (ReadonlySet<string> | ReadonlyMap<string, unknown>)[]): string {
-    this.#hiding ??= new Set(
-      [...this.#stdlib.list("").keys()].flatMap((name) => [name.replace(/\.py$/, ""), name.replace(/(\.py)?$/, ".py")]),
-    );
-    const found = new Set<string>();
-    for (const names of listings) {
-      const [few, many] = names.size < this.#hiding.size ? [names, this.#hiding] : [this.#hiding, names];
-      for (const name of few.keys()) if (many.has(name)) found.add(name);
-    }
-    return found.size === 0 ? "" : [...found].sort().join("/");
-  }
+  #withGroup(below: Loader["image"], group: string[], { given }: Run, services: Services): Entry {
+    const { cache, machines, builds, store, cards } = this.#engine;
+    const wheels = wheelsOf(given);
+    const key = `${below.key || `${wheels?.packages.digest} ${services.limits.memoryBytes}`}/${group}`;
+    const known = cache.get(key) as Entry | undefined;
+    if (known) return known;
 
-  #script(cache: Cache, key: string, fields: string[], code: Uint8Array | undefined, imports: () => string[]): Script {
-    const known = cache.get(key);
-    if (known && known.code === code) return known;
-    const messages = (): Uint8Array[] => [
-      message([...fields, ...imports()], code),
-      message(fields, code),
-      message(fields),
-    ];
-    const found = { cache, key, code, attempts: messages(), messages, long: false, prelude: code && new Prelude() };
-    cache.set(key, found);
-    return found;
-  }
-
-  /** The same script, to be loaded on a layer with no prelude. */
-  on(layer: Layer, script: Script): Script {
-    const { cache, code, messages } = script;
-    const key = `${script.key}\0${layer.key}`;
-    const known = cache.get(key);
-    if (known?.messages === messages) return known;
-    const found = { cache, key, code, attempts: messages(), messages, long: false };
-    cache.set(key, found);
-    return found;
-  }
-
-  /**
-   * Imports packages on a layer, in an interpreter that sees only the stdlib and the wheels. It gives the new snapshot,
-   * or how many of the imports would make one. `supervise` can end the work, as `Interrupted`.
-   */
-  import(
-    below: Layer,
-    imports: string[],
-    build: Build,
-    wheels: WheelSource,
-    options: ImportOptions,
-  ): Captured | number {
-    const machine = newMachine(below.snapshot, this.#limits);
-    const absent = new Set<string>();
-    let wrote = false;
-    const traces = (): boolean => wrote || kernel.changed;
-    const kernel = neutralKernel(machine, this.#stdlib, {
-      ...options,
-      limits: this.#limits,
-      mounts: { [STDLIB_PATH]: this.#stdlib, [PACKAGES_PATH]: wheels },
-      write: () => (wrote = true),
-      compile: (file, path) => this.#compiler.codeOf(file, path),
-      seen: () => ({
-        readings: kernel.clock.readings + kernel.entropy.readings,
-        traces: traces(),
-        absent: [...absent],
-      }),
+    let checkpoint: Checkpoint | undefined;
+    const stored = remember(store, `checkpoint ${key}`, () => {
+      const inWheel = wheels !== undefined && hasModule(wheels, group[0] as string);
+      if (inWheel) builds.optimise();
+      const recipe: Recipe = {
+        parent: below.checkpoint,
+        build: inWheel ? builds.plain : builds.quickest(below.checkpoint),
+        mounts: { [STDLIB_PATH]: given.mounts[STDLIB_PATH] as Source, ...(wheels && { [PACKAGES_PATH]: wheels }) },
+        forPackages: true,
+        message: (limit) => message(["preload", ...group.slice(0, limit)]),
+      };
+      // A pattern that the import compiles is not to come from the cache of one skill.
+      const { machine, count, dependencies } = runAhead(recipe, group.length, machines, { ...services, fragment() {} });
+      const head = message([JSON.stringify({ count, dependencies })]);
+      if (!machine) return head;
+      if (inWheel && count > 0) machine.compactHeap(SLACK_BYTES, services.limits.memoryBytes);
+      const captured = count > 0 ? machine.capture() : undefined;
+      machines.release(machine);
+      checkpoint = captured;
+      return concat([head, captured ? encodeCheckpoint(captured) : []]);
     });
-    for (const folder of [kernel.tree.work, kernel.tmp]) {
-      folder.onLook = (name) => absent.add(`/${folder.name}/${absent.size < MAX_ABSENT ? name : "."}`);
-    }
-    machine.enter(build, kernel);
-    try {
-      const answer = machine.send(message(["preload", ...imports]));
-      // A library can catch the end of its run. What it then answers says nothing of the imports.
-      if (kernel.stopped) throw UNWIND;
-      const done = answer === 0 ? 0 : Number(machine.bytesOf(answer)[0]);
-      if (done !== imports.length) return done < imports.length ? done : 0;
-      const captured = machine.capture(SLACK_BYTES);
-      return traces() || captured.size > this.#limits.memoryBytes ? 0 : captured;
-    } catch (error) {
-      Interrupted.check(kernel);
-      if (isGuestsFault(error)) return 0;
-      throw error;
-    }
+    const end = stored.indexOf(0xff);
+    const { count, dependencies } = JSON.parse(new TextDecoder().decode(stored.subarray(0, end)));
+    const around = { cards, memoryBytes: services.limits.memoryBytes, library: services.library };
+    if (count > 0) checkpoint ??= decodeCheckpoint(stored.subarray(end + 1), below.checkpoint, around);
+    const modules = [...below.modules, ...group];
+    return this.#keep({ key, count, dependencies: Dependencies.from(dependencies), checkpoint, modules });
   }
 
   /**
-   * A patch can be taken when `build` has the write barrier, which finds the changes. It is worth its memory for a
-   * script that loads slowly, or that is `repeated`. `around` may turn the prelude down, for a run that will not stay
-   * on this layer. The machine is then not ready.
+   * Gives a machine on which a job's script is loaded, unless the script asks to move first. It `mayMove` only once.
+   * Any other entry, and a script that cannot be loaded ahead, loads itself as its run starts.
    */
-  load(
-    script: Script,
-    machine: Machine<Kernel>,
-    build: Build,
-    repeated: boolean,
-    around: () => Surroundings | false,
-  ): void {
-    if (script.patch) {
-      machine.resetTo(script.patch);
-      return;
-    }
-    machine.reset();
-    const started = performance.now();
-    try {
-      for (;;) {
-        while (!this.#attempt(script, machine, build)) {
-          if (script.attempts.length === 1) throw new Error("the script cannot be loaded");
-          script.attempts.shift();
-        }
-        if (!script.prelude) break;
-        const surroundings = around();
-        if (!surroundings) return;
-        if (script.prelude.run(machine, build, this.#stdlib, surroundings)) break;
+  withScript(
+    below: Loader["image"],
+    job: SandboxJob,
+    run: Run,
+    services: Services,
+    mayMove: boolean,
+  ): { entry: Entry; machine?: Machine<Kernel> } {
+    const { cache, machines, builds, compiler } = this.#engine;
+    const { mounts } = run.given;
+    const { root, path } = entryPath(job);
+    // With `PYTHONPATH`, what the script imports depends on the request.
+    const isLoadable = job.entry.kind === "script" && !job.env.PYTHONPATH;
+    const name = `${root}/${path}`;
+    const code = isLoadable ? compiler.compiled({ source: mounts[root] as Source, path }, name)?.code : undefined;
+    if (!code) return { entry: below, machine: machines.take(below.checkpoint) };
+
+    const fields = [name, job.sealed ? "sealed" : "", mayMove ? "may move" : ""];
+    const recipe: Recipe = {
+      parent: below.checkpoint,
+      build: builds.quickest(below.checkpoint),
+      mounts,
+      forPackages: false,
+      message: (limit) => message(["load", ...fields, `${limit}`], code),
+    };
+    const load = (most: number): ReturnType<Loader["withScript"]> | undefined => {
+      const key = `${fields.join("\0")}\0${most}\0${Object.keys(mounts)}\0${wheelsOf(job)?.packages.digest}\0${below.key}`;
+      const cached = cache.get(key) as Entry | undefined;
+      const known = cached?.code === code && cached.dependencies.readsHold(mounts) ? cached : undefined;
+      if (known && most > 0 && !known.dependencies.suit(job, run.volume)) return undefined;
+      if (known?.checkpoint) return { entry: known, machine: machines.take(known.checkpoint) };
+      if (known?.move) return { entry: known };
+
+      // Every import is tried again only if the skill has changed.
+      const { machine, ...made } = runAhead(recipe, known ? (known.limit ?? -1) : most, machines, services);
+      const checkpoint = machine?.knowsChanges ? machine.capture() : undefined;
+      const entry = this.#keep({ ...made, key, code, modules: below.modules, ...known, checkpoint });
+      if (most === 0 || entry.dependencies.suit(job, run.volume)) {
+        return { entry, machine: entry.move ? undefined : (machine ?? machines.take(below.checkpoint)) };
       }
-      if (build.tracked && (repeated || performance.now() - started >= SLOW_LOAD_MS))
-        script.patch = machine.memory.marked();
-      if (script.patch) script.attempts.length = 0;
-    } finally {
-      // To weigh it again. A prelude that was interrupted has read files too.
-      script.cache.delete(script.key);
-      script.cache.set(script.key, script);
-    }
+      if (machine) machines.release(machine);
+      return undefined;
+    };
+    return load(MAX_IMPORTS) ?? (load(0) as ReturnType<Loader["withScript"]>);
   }
 
-  /** It works only if it leaves no trace outside memory, and takes nothing from a source that differs between runs. */
-  #attempt(script: Script, machine: Machine<Kernel>, build: Build): boolean {
-    const giveUp = (): never => kernel.stop({ kind: "restart" });
-    const kernel = neutralKernel(machine, this.#stdlib, {
-      limits: this.#limits,
-      write: giveUp,
-      beforeGrowth: giveUp,
-      compile: (file, path) => this.#compiler.codeOf(file, path),
-    });
-    machine.reset();
-    machine.enter(build, kernel);
-    try {
-      const answer = machine.send(script.attempts[0] as Uint8Array);
-      if (answer === 0 || kernel.clock.readings + kernel.entropy.readings > 0 || kernel.changed) return false;
-      script.leading ??= new TextDecoder().decode(machine.bytesOf(answer)).split("\n").filter(Boolean);
-      return true;
-    } catch (error) {
-      if (error === UNWIND || error instanceof RangeError || isOverflow(error)) return false;
-      throw error;
-    }
+  #keep(entry: Entry): Entry {
+    const bytes = entry.key.length + 512 + entry.dependencies.bytes + (entry.code?.length ?? 0);
+    this.#engine.cache.set(entry.key, entry, bytes + (entry.checkpoint ? ownBytes(entry.checkpoint) : 0));
+    return entry;
   }
 }
 
-function weigh({ key, attempts, patch = [], prelude }: Script): number {
-  const buffers = [...attempts, ...patch.map(([, bytes]) => bytes)];
-  return buffers.reduce((size, bytes) => size + bytes.length + 128, key.length + 256 + (prelude?.reads.bytes ?? 0));
-}
-
-/** The unindented imports of a script, each as a module and the names taken from it. A wrong guess only costs time. */
-function topImports(source: string): string[] {
-  const statements = source.matchAll(/^(?:from +(\w[\w.]*) +)?import +\(?([\w., ]*)/gm);
-  return [...statements].slice(0, 100).flatMap(([, from, list = ""]) => {
-    const names = list.split(",").flatMap((item) => /\w[\w.]*/.exec(item)?.[0] ?? []);
-    return from ? [[from, ...names].join(" ")] : names;
+function hasModule(source: Source, module: string): boolean {
+  let [folder, isFolder] = ["", true];
+  return module.split(".").every((name) => {
+    const entries = isFolder && /^\w+$/.test(name) ? source.list(folder) : undefined;
+    [folder, isFolder] = [joinPath(folder, name), entries?.get(name)?.kind === "folder"];
+    return MODULE_SUFFIXES.some((suffix) => entries?.has(name + suffix));
   });
+}
+
+/**
+ * Splits a guest's list of modules into one group for each package, and one for the stdlib. The list ends at the first
+ * name that is not of a module in the wheels or the stdlib, so nothing else of a run can reach a shared checkpoint.
+ */
+export function groupsOf(modules: string[], mounts: Run["given"]["mounts"]): string[][] {
+  const groups: string[][] = [];
+  let previous: string | undefined;
+  for (const module of modules.slice(0, MAX_IMPORTS)) {
+    const isIn = (mount: string): boolean => mounts[mount] !== undefined && hasModule(mounts[mount], module);
+    const owner = isIn(STDLIB_PATH) ? "" : isIn(PACKAGES_PATH) ? module.split(".")[0] : undefined;
+    if (owner === undefined) break;
+    if (owner === previous) groups.at(-1)?.push(module);
+    else groups.push([module]);
+    previous = owner;
+  }
+  return groups;
 }

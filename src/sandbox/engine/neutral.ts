@@ -1,15 +1,12 @@
-import { Errno } from "../../contract/errno.ts";
+import { E, Errno, fail } from "../../contract/errno.ts";
 import type { Ending } from "../../contract/job.ts";
-import type { Limits } from "../../contract/limits.ts";
-import type { Source } from "../../files/source.ts";
-import { createImports } from "../boundary.ts";
-import { STDLIB_PATH } from "../kernel/fs/stdlib.ts";
-import { Kernel, type KernelOptions } from "../kernel/kernel.ts";
-import type { Snapshot } from "../machine/image.ts";
-import { Machine } from "../machine/machine.ts";
+import { startingAt } from "../kernel/clock.ts";
+import { InputTree } from "../kernel/fs/inputs.ts";
+import { type Given, type Host, type Kernel, Run } from "../kernel/kernel.ts";
+import type { Machine } from "../machine/machine.ts";
 import { isOverflow } from "./overflow.ts";
 
-/** The job's time ran out, or it was aborted, while something was made for it. */
+/** A job has ended in the middle of the host's work for it: its time ran out, or an input could not be read. */
 export class Interrupted extends Error {
   readonly ending: Ending;
 
@@ -27,24 +24,25 @@ export class Interrupted extends Error {
 export const isGuestsFault = (error: unknown): boolean =>
   !(error instanceof Error) || error instanceof WebAssembly.RuntimeError || error instanceof Errno || isOverflow(error);
 
-export const newMachine = (snapshot: Snapshot, limits: Limits): Machine<Kernel> =>
-  new Machine(snapshot, limits.memoryBytes, createImports);
+const nothing = (): undefined => undefined;
+const unsupported = (): never => fail(E.NOSYS);
+const START = startingAt("2025-01-01T00:00:00Z");
 
-/** A kernel that holds nothing of any request, for work whose result is kept: booting, compiling and loading. */
+/** A kernel that holds nothing of any request, for work whose result runs share: booting, compiling and importing. */
 export function neutralKernel(
   machine: Machine,
-  stdlib: Source,
-  options: { limits: Limits } & Partial<KernelOptions>,
+  host: Pick<Host, "limits"> & Partial<Host>,
+  given: Pick<Given, "mounts"> & Partial<Given>,
 ): Kernel {
-  return new Kernel(machine, {
-    mounts: { [STDLIB_PATH]: stdlib },
-    stdin: undefined,
-    now: "2025-01-01T00:00:00Z",
-    entropy: "",
-    write() {},
-    ask: () => ({ kind: "restart" }),
-    compile: () => undefined,
-    supervise() {},
-    ...options,
-  });
+  const idle = {
+    admit: nothing,
+    supervise: nothing,
+    write: nothing,
+    compile: nothing,
+    fragment: nothing,
+    move: nothing,
+  };
+  const absent = { ask: unsupported, read: unsupported, list: unsupported, library: unsupported, spawn: unsupported };
+  const empty = { files: InputTree.NONE, tmpFiles: InputTree.NONE, stdin: undefined, entropy: "" };
+  return new Run({ ...idle, ...absent, ...host }, { ...empty, ...given }).start(machine, START);
 }

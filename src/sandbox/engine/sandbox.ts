@@ -1,279 +1,199 @@
-import type { Outcome } from "../../contract/backend.ts";
 import { Errno } from "../../contract/errno.ts";
-import type { Ending } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
-import type { WheelSource } from "../../files/wheels.ts";
-import { InputTree } from "../kernel/fs/inputs.ts";
+import { startingAt } from "../kernel/clock.ts";
 import { STDLIB_PATH, Stdlib } from "../kernel/fs/stdlib.ts";
-import { changesIn } from "../kernel/fs/workspace.ts";
-import { Kernel } from "../kernel/kernel.ts";
-import type { Build, Image } from "../machine/image.ts";
+import { type Host, type Kernel, Run, type Stop } from "../kernel/kernel.ts";
+import type { Checkpoint } from "../machine/checkpoint.ts";
+import type { Image } from "../machine/image.ts";
 import type { Machine } from "../machine/machine.ts";
-import { message } from "../machine/message.ts";
 import { attempt, crashOf } from "./attempt.ts";
-import { Children } from "./children.ts";
+import { Builds } from "./builds.ts";
+import { Cache } from "./cache.ts";
+import { runChild } from "./children.ts";
 import { Compiler } from "./compiler.ts";
-import { type SandboxJob, wheelsOf } from "./job.ts";
+import { type SandboxJob, startMessage, wheelsOf } from "./job.ts";
 import type { Journal } from "./journal.ts";
-import { type Layer, Layers, prepare } from "./layers.ts";
 import { Libraries } from "./libraries.ts";
-import { Loader, type Script } from "./loader.ts";
-import { Interrupted, newMachine } from "./neutral.ts";
-import type { Surroundings } from "./prelude.ts";
-import { Route } from "./route.ts";
+import { type Entry, Loader } from "./loader.ts";
+import { Machines } from "./machines.ts";
+import type { Services } from "./maker.ts";
+import { type Report, reportOf } from "./report.ts";
 import type { Store } from "./store.ts";
 import { ColdStart } from "./warmth.ts";
 
-/** A run that takes longer than this gains less from a quick restore than the write barrier costs it. */
+export type { Report };
+
+/** A run on the image that takes longer than this gains less from a quick restore than the write barrier costs it. */
 const SHORT_RUN_MS = 5;
+/** A worker with more than this in its cache is replaced only if it has left as much to the garbage collector. */
 const TOLERATED_BYTES = 128 * 1024 * 1024;
 
-/** What a run leaves, besides what its monitor recorded. */
-export type Report = Partial<Omit<Outcome, "stdout" | "stderr" | "refused">> & { ending: Ending };
+/** One job, as it goes through its attempts. */
+interface Progress {
+  job: SandboxJob;
+  journal: Journal;
+  services: Services;
+  /** The modules that it has asked to have imported ahead, once it has. */
+  modules?: string[];
+  /** Set while V8 may not have optimised the interpreter. */
+  cold?: ColdStart | undefined;
+}
 
 /**
- * Runs jobs one at a time, each in a fresh interpreter, on the calling thread.
- *
- * Restoring all of memory takes longer than a small script does. So the interpreter comes in two builds that share
- * one memory: `tracked` marks what it writes, and only that is restored; `plain` computes faster. They behave alike,
- * so with its journal a run can be dropped and started again on the other at any time.
+ * Runs jobs one at a time, on the calling thread. Each gets a machine that is moved to the job's checkpoint, and a new
+ * process and volume. A run is a pure function of its job and its journal, so it can be started again at any time.
  */
 export class Sandbox {
-  /** `tracked.wasm`. Without it, every run is followed by a full restore. */
-  tracked: WebAssembly.Module | undefined;
+  readonly builds: Builds;
   /** Until this `performance.now()`, V8 may not have optimised the interpreter. */
   coldUntil = 0;
-  /** Set while V8 may not optimise the interpreter. It gives a copy that V8 may, for a run that proves long. */
-  optimisable: (() => WebAssembly.Module) | undefined;
-  #plain: WebAssembly.Module;
-  /** The image's own snapshot. */
-  readonly #image: Layer;
+  /** Unset it to have every import run in place, and every file compiled by the run that needs it. */
+  caching = true;
   readonly #limits: Limits;
   readonly #stdlib: Stdlib;
-  readonly #children: Children;
+  readonly #cache = new Cache<unknown, unknown>();
+  readonly #machines: Machines;
   readonly #compiler: Compiler;
-  readonly #loader: Loader;
   readonly #libraries: Libraries;
-  readonly #layers: Layers;
-  /** Compiles the modules that a script imports while the image's machine is busy with it. */
-  #spare: Machine<Kernel> | undefined;
-  #running = false;
-  #last: Script | undefined;
-  /** The layers of the last run. Each has that run's script if it was also the one before, and so is likely next. */
-  readonly #used = new Map<Layer, Script | undefined>();
-  /** Whether memory that a run grew has been left to the garbage collector. */
-  littered = false;
+  readonly #loader: Loader;
+  /** The last run's machine, and the checkpoint that the next run is likely to want it at. */
+  #next: { machine: Machine<Kernel>; checkpoint: Checkpoint } | undefined;
+  #lastEntry: Entry | undefined;
 
   constructor(image: Image, limits: Limits, store?: Store) {
-    this.#plain = image.module;
-    this.#image = { key: "", snapshot: { ...image.manifest.snapshot, readMemory: image.readMemory }, unready: [] };
-    this.#limits = limits;
-    this.#children = new Children({ ...image.manifest.snapshot, readMemory: image.readMemory });
+    const { snapshot } = image.manifest;
+    const builds = new Builds(image.module);
+    const machines = new Machines(snapshot, image.readMemory, limits.memoryBytes, this.#cache);
     this.#stdlib = new Stdlib(image.manifest.stdlib, image);
-    this.#compiler = new Compiler(this.#plain, this.#stdlib, limits, () => {
-      if (!this.#running) return this.#machineOf(this.#image);
-      this.littered ||= this.#spare?.grown === true;
-      if (!this.#spare || this.#spare.grown) this.#spare = newMachine(this.#image.snapshot, limits);
-      return this.#spare;
-    });
-    this.#compiler.store = store;
-    this.#loader = new Loader(this.#compiler, this.#stdlib, limits);
+    const compiler = new Compiler(machines, builds, this.#stdlib, limits, store);
+    this.#loader = new Loader({ cache: this.#cache, machines, builds, compiler, store, cards: snapshot.layout.cards });
     this.#libraries = new Libraries(image, store);
-    this.#layers = new Layers(this.#libraries, store);
+    this.#limits = limits;
+    this.builds = builds;
+    this.#machines = machines;
+    this.#compiler = compiler;
+  }
+
+  /** Whether the worker should be replaced when it is idle, to give the system back memory that a run grew. */
+  get bloated(): boolean {
+    return this.#machines.discardedBytes > (this.#cache.bytes > TOLERATED_BYTES ? TOLERATED_BYTES : 0);
   }
 
   /** `undefined` means that the job waits for an answer. Run it again then, with the same journal. */
   run(job: SandboxJob, journal: Journal): Report | undefined {
+    const progress: Progress = { job, journal, services: this.#servicesFor(job, journal) };
+    if (this.builds.optimisable || performance.now() < this.coldUntil) progress.cold = new ColdStart(journal.deadline);
+    if (!this.caching) progress.modules = [];
     try {
-      return this.#run(job, journal);
+      for (;;) {
+        const [stop, kernel] = this.#attempt(progress);
+        if (stop.kind === "waiting") return undefined;
+        if (stop.kind === "move") progress.modules = stop.modules;
+        else if (stop.kind !== "cold") return reportOf(stop as Report["ending"], kernel as Kernel);
+        else if (this.builds.optimise()) progress.cold = new ColdStart(journal.deadline);
+      }
     } catch (error) {
-      if (error instanceof Interrupted) return { ending: error.ending };
       // The script or a linked file went away or is unreadable, or compiling it overflowed the host's stack.
       return { ending: error instanceof Errno ? { kind: "not_found", cause: "skill_file" } : crashOf(error) };
     } finally {
-      this.#running = false;
+      this.#cache.trim();
     }
   }
 
-  #run(job: SandboxJob, journal: Journal, bare = false): Report | undefined {
-    this.#compiler.tracked = this.tracked;
-    const found = this.#loader.find(job, bare);
-    const repeated = found === this.#last;
-    this.#last = found;
-    const variables = Object.entries(job.env).map(([name, value]) => `${name}=${value}`);
-    const code = job.entry.kind === "code" ? new TextEncoder().encode(job.entry.source) : undefined;
-    const start = message(["start", `${job.seed}`, `${variables.length}`, ...variables, ...job.argv], code);
-    let cold = this.optimisable || performance.now() < this.coldUntil ? new ColdStart(journal.deadline) : undefined;
-    const route = new Route(this.#image, wheelsOf(job), bare);
-    route.begin(found.leading ?? [], job);
-    const suitsPrelude = (): boolean => found.prelude?.suits(job.env) ?? true;
-    this.#running = true;
-    this.#used.clear();
+  #attempt(progress: Progress): [Stop, Kernel?] {
+    const { job, journal, services, modules } = progress;
+    journal.rewind();
+    const run = new Run(this.#hostFor(progress), { ...job, mounts: { [STDLIB_PATH]: this.#stdlib, ...job.mounts } });
+    const suits = ({ dependencies }: Entry): boolean => dependencies.suit(job, run.volume);
+    const packages = this.#loader.withModules(modules ?? [], run, services, suits);
+    const { entry, machine } = this.caching
+      ? this.#loader.withScript(packages, job, run, services, !modules)
+      : { entry: packages, machine: this.#machines.take(packages.checkpoint) };
+    if (!machine) return [{ kind: "move", modules: entry.move as string[] }];
 
-    for (let restarted = false; ; ) {
-      const layer = route.next((below, imports, wheels) => this.#layerOver(below, imports, wheels, journal));
-      const script = layer === this.#image && suitsPrelude() ? found : this.#loader.on(layer, found);
-      const machine = this.#machineOf(layer);
-      const quickest = this.#quickest(layer);
-      const isNew = !found.leading;
-      this.#used.set(layer, repeated ? script : undefined);
-      const moves = (): boolean => isNew && route.begin(script.leading ?? [], job);
-      this.#loader.load(script, machine, quickest, repeated, () => !moves() && this.#surroundings(job, journal));
-      found.leading ??= script.leading;
-      if (moves() || (script === found && !suitsPrelude())) continue;
-
-      const build = script.long || restarted ? { module: this.#plain, tracked: false } : quickest;
-      const shortMs = (SHORT_RUN_MS * layer.snapshot.size) / this.#image.snapshot.size;
-      const started = performance.now() - this.#compiler.busyMs;
-      // What was compiled for it is in the cache now, so a restart would not repeat that.
-      const ownMs = (now: number): number => now - this.#compiler.busyMs - started;
-      const kernel = this.#kernelFor(machine, job, journal, route, build, (now, ticks) => {
-        // A run that is well past short by the time that the host sees it keeps the barrier, rather than repeat its work.
-        if (build.tracked) return Math.floor(ownMs(now) / shortMs) === 1;
-        // A library computes without ticks.
-        return cold?.shouldRestart(now, this.optimisable && machine.linked ? Number.POSITIVE_INFINITY : ticks);
-      });
-      machine.enter(build, kernel);
-      const stop = attempt(kernel, start);
-      script.long = machine.grown || ownMs(performance.now()) > shortMs;
-      this.#noteGrowth(machine);
-      restarted = stop.kind === "restart";
-      if (stop.kind === "waiting") return undefined;
-      if (stop.kind !== "restart" && stop.kind !== "move") return this.#report(stop, kernel, job);
-      if (route.bare !== bare) return this.#run(job, journal, true);
-      if (restarted && this.#optimise()) cold = new ColdStart(journal.deadline);
-    }
+    const kernel = run.start(machine, startingAt(job.now));
+    const build = entry.long ? this.builds.plain : this.builds.quickest(machine.at);
+    if (build.tracked) progress.cold = undefined;
+    const started = performance.now() - this.#compiler.busyMs;
+    machine.enter(build, kernel);
+    const stop = attempt(kernel, startMessage(job, !modules));
+    if (stop.kind !== "move") this.#learn(entry, machine, performance.now() - this.#compiler.busyMs - started);
+    this.#machines.release(machine);
+    return [stop, kernel];
   }
 
-  /** Finds or makes the layer that has `imports`, or as many of the first of them as can be kept. */
-  #layerOver(below: Layer, imports: string[], wheels: WheelSource, journal: Journal): Layer | undefined {
-    const { memoryBytes, fileBytes, fileEntries } = this.#limits;
-    const key = `${below.key || `${wheels.packages.digest} ${memoryBytes} ${fileBytes} ${fileEntries}`}/${imports}`;
-    const found = this.#layers.get(key, below, wheels, () => {
-      this.#optimise();
-      return this.#loader.import(below, imports, { module: this.#plain, tracked: false }, wheels, {
-        library: (path) => this.#libraries.find(wheels, path),
-        supervise: (kernel) => supervise(kernel, journal),
-      });
-    });
-    if (typeof found !== "number") return found;
-    return found > 0 ? this.#layerOver(below, imports.slice(0, found), wheels, journal) : undefined;
+  /** The next run from the same checkpoint will probably be as long, and one that came twice will probably come again. */
+  #learn(entry: Entry, machine: Machine<Kernel>, tookMs: number): void {
+    const { at } = machine;
+    entry.long = !machine.canMoveTo(at) || tookMs > (SHORT_RUN_MS * at.size) / this.#machines.image.size;
+    const isOneOff = entry !== this.#lastEntry && entry.code && entry.checkpoint;
+    this.#next = { machine, checkpoint: (isOneOff && at.parent) || at };
+    this.#lastEntry = entry;
   }
 
-  /** Returns whether V8 was held back until now. */
-  #optimise(): boolean {
-    if (!this.optimisable) return false;
-    this.#plain = this.#compiler.module = this.optimisable();
-    this.optimisable = undefined;
-    return true;
-  }
-
-  #quickest({ unready }: Layer): Build {
-    const tracked = unready?.length === 0 ? this.tracked : undefined;
-    return { module: tracked ?? this.#plain, tracked: tracked !== undefined };
-  }
-
-  #report(ending: Ending, { tree, tmp, diagnosis }: Kernel, { files }: SandboxJob): Report {
-    this.littered ||= this.#children.littered;
-    const changes = changesIn(tree, tree.work, files, this.#limits.fileBytes);
-    const left = changesIn(tree, tmp, InputTree.NONE, this.#limits.fileBytes);
-    if (!changes || !left) return { ending: { kind: "limit", limit: "fileBytes" }, ...changes };
+  #servicesFor(job: SandboxJob, journal: Journal): Services {
+    const wheels = wheelsOf(job);
+    const owner = job.entry.kind === "code" ? undefined : job.skill;
+    const supervise = (kernel: Kernel): void => {
+      if (performance.now() > (kernel.salvageUntil || journal.deadline)) kernel.stop({ kind: "timeout" });
+      if (!kernel.salvageUntil && journal.monitor.aborted()) kernel.stop({ kind: "aborted" });
+    };
     return {
-      ending,
-      ...diagnosis,
-      ...changes,
-      tmpFiles: left.files,
-      tmpAttributes: left.attributes,
-      missing: tree.stillMissing(),
+      limits: this.#limits,
+      supervise,
+      compile: (file, path, mounts) => (this.caching ? this.#compiler.codeOf(file, path, mounts) : undefined),
+      fragment: (kernel, kind, text) =>
+        this.caching ? this.#compiler.fragment(owner, kind, text, kernel, () => supervise(kernel)) : undefined,
+      library: (path) => this.#libraries.find(wheels, path),
+    };
+  }
+
+  #hostFor(progress: Progress): Host {
+    const { job, journal, services, modules } = progress;
+    const { builds } = this;
+    return {
+      limits: this.#limits,
+      fragment: services.fragment,
+      library: services.library,
+      admit() {},
+      write: (track, bytes) => journal.write(track, bytes),
+      ask: (question) => journal.ask(question),
+      read: (path, offset, length) => journal.read(path, offset, length),
+      list: (folder) => journal.list(folder),
+      compile: (file, path) => services.compile(file, path, job.mounts),
+      spawn: (kernel, start, streams) => runChild(kernel, start, streams, this.#machines, builds.plain),
+      // Addresses and times differ from one checkpoint to another, so a run can move only while it has been silent.
+      // It can ask for modules once, and then only to go without them.
+      move(kernel, wanted) {
+        const isProgress = !modules || (modules.length > 0 && wanted.length === 0);
+        if (isProgress && kernel.run.silent && !kernel.parent) kernel.stop({ kind: "move", modules: wanted });
+      },
+      supervise(kernel) {
+        services.supervise(kernel);
+        if (!progress.cold || kernel.salvageUntil) return;
+        // A library computes without ticks.
+        const ticks = builds.optimisable && kernel.machine.libraries.length > 0 ? Infinity : kernel.process.clock.ticks;
+        if (progress.cold.shouldRestart(performance.now(), ticks)) kernel.stop({ kind: "cold" });
+      },
     };
   }
 
   /** Does now the restoring that the next run would otherwise wait for. */
   tidy(): void {
-    if (this.#used.size === 0) this.#used.set(this.#image, undefined);
-    for (const [layer, next] of this.#used) {
-      const machine = this.#machineOf(layer);
-      if (next?.patch) machine.resetTo(next.patch);
-      else machine.reset();
-      if (this.tracked) prepare(layer, this.tracked);
-      machine.instantiate(this.#quickest(layer));
+    if (this.#machines.idle().length === 0) this.#machines.release(this.#machines.take(this.#machines.image));
+    for (const machine of this.#machines.idle()) {
+      const isNext = machine === this.#next?.machine && machine.canMoveTo(this.#next.checkpoint);
+      machine.moveTo(isNext ? (this.#next?.checkpoint as Checkpoint) : machine.at);
+      if (machine === this.#next?.machine) this.builds.prepare(machine.at);
+      if (isNext || !this.#next) machine.instantiate(this.builds.quickest(machine.at));
     }
-    if (this.#spare?.grown) this.#spare = undefined;
+    this.#next = undefined;
   }
 
   /** Runs enough code that V8 sets about optimising the interpreter, before a script needs it. */
   warmUp(): void {
     this.#compiler.compile(new TextEncoder().encode("for item in range(9): print(f'{item}')"), "warm-up");
-    this.#machineOf(this.#image).send(message(["exercise"]));
+    this.#compiler.send(["exercise"]);
     this.tidy();
   }
-
-  #machineOf(layer: Layer): Machine<Kernel> {
-    if (layer.machine && !layer.machine.grown) return layer.machine;
-    if (layer.machine) this.#noteGrowth(layer.machine);
-    layer.machine = newMachine(layer.snapshot, this.#limits);
-    return layer.machine;
-  }
-
-  /** A new worker would have to find its layers again, so one that has any is replaced only for much memory. */
-  #noteGrowth({ memory, snapshot }: Machine): void {
-    this.littered ||= memory.size > snapshot.size + (this.#layers.empty ? 0 : TOLERATED_BYTES);
-  }
-
-  #surroundings({ entry, skill, mounts }: SandboxJob, journal: Journal): Surroundings {
-    const owner = entry.kind === "code" ? undefined : skill;
-    return {
-      limits: this.#limits,
-      mounts,
-      compile: (file, path, mounts) => this.#compiler.codeOf(file, path, mounts),
-      fragment: (kernel, kind, text) =>
-        this.#compiler.fragment(owner, kind, text, kernel, () => supervise(kernel, journal)),
-      supervise: (kernel) => supervise(kernel, journal),
-    };
-  }
-
-  #kernelFor(
-    machine: Machine,
-    job: SandboxJob,
-    journal: Journal,
-    route: Route,
-    build: Build,
-    shouldRestart: (now: number, ticks: number) => unknown,
-  ): Kernel {
-    const wheels = wheelsOf(job);
-    const { compile, fragment } = this.#surroundings(job, journal);
-    journal.rewind();
-    const kernel = new Kernel(machine, {
-      limits: this.#limits,
-      mounts: { [STDLIB_PATH]: this.#stdlib, ...job.mounts },
-      spawn: (kernel, start, streams) => this.#children.run(kernel, this.#plain, start, streams),
-      files: job.files,
-      tmpFiles: job.tmpFiles,
-      stdin: job.stdin,
-      now: job.now,
-      inputTimeMs: job.inputTimeMs,
-      entropy: job.entropy,
-      write: (track, bytes) => journal.write(track, bytes),
-      ask: (question) => journal.ask(question),
-      compile: (file, path) => compile(file, path, job.mounts),
-      fragment,
-      route,
-      library: wheels && ((path) => this.#libraries.find(wheels, path)),
-      // Its machine will be thrown away, so it gains nothing from giving the library a barrier.
-      beforeLibrary: (kernel) => build.tracked && kernel.stop({ kind: "restart" }),
-      supervise(kernel) {
-        const now = supervise(kernel, journal);
-        if (!kernel.salvageUntil && shouldRestart(now, kernel.clock.ticks)) kernel.stop({ kind: "restart" });
-      },
-    });
-    return kernel;
-  }
-}
-
-/** Ends a job that is out of time or was aborted. Returns the time. */
-function supervise(kernel: Kernel, journal: Journal): number {
-  const now = performance.now();
-  if (now > (kernel.salvageUntil || journal.deadline)) kernel.stop({ kind: "timeout" });
-  if (!kernel.salvageUntil && journal.monitor.aborted()) kernel.stop({ kind: "aborted" });
-  return now;
 }

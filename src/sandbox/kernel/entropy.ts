@@ -5,20 +5,16 @@ import { sha256 } from "@noble/hashes/sha2";
 export class Entropy {
   readonly #secret: string;
   #key: Uint8Array | undefined;
-  #calls = 0n;
+  calls = 0;
 
   constructor(secret: string) {
     this.#secret = secret;
   }
 
-  get readings(): number {
-    return Number(this.#calls);
-  }
-
   fill(into: Uint8Array): number {
     this.#key ??= sha256(new TextEncoder().encode(this.#secret));
     const nonce = new Uint8Array(12);
-    new DataView(nonce.buffer).setBigUint64(0, this.#calls++, true);
+    new DataView(nonce.buffer).setBigUint64(0, BigInt(this.calls++), true);
     chacha20(this.#key, nonce, into.fill(0), into);
     return into.length;
   }

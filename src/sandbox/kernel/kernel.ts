@@ -1,19 +1,21 @@
 import type { Diagnosis } from "../../contract/backend.ts";
 import { E, fail } from "../../contract/errno.ts";
-import type { Ending, LimitName, Question } from "../../contract/job.ts";
+import type { Ending, LimitName, Question, SentFiles } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import type { Denial, Refused } from "../../contract/types.ts";
-import type { Source } from "../../files/source.ts";
 import type { Library } from "../machine/image.ts";
 import type { Machine } from "../machine/machine.ts";
 import type { GuestMemory } from "../machine/memory.ts";
-import { Clock } from "./clock.ts";
+import { Clock, type Times } from "./clock.ts";
 import { Entropy } from "./entropy.ts";
-import { Descriptors, O } from "./fs/descriptors.ts";
-import { InputFolder, InputTree } from "./fs/inputs.ts";
-import { createRoot } from "./fs/layout.ts";
-import { EMPTY, type Folder, S_IFIFO, type SourceFile, Stream } from "./fs/nodes.ts";
-import { Tree, UMASK } from "./fs/tree.ts";
+import { EMPTY } from "./fs/content.ts";
+import { O } from "./fs/descriptors.ts";
+import { InputTree } from "./fs/inputs.ts";
+import type { Mounts } from "./fs/layout.ts";
+import type { SourceFile } from "./fs/mounts.ts";
+import { Device, type Folder, S_IFIFO } from "./fs/nodes.ts";
+import { Volume } from "./fs/volume.ts";
+import { Process } from "./process.ts";
 
 /** What a run records as it goes, so that it survives the death of the worker. Refusals are lines of JSON. */
 export const [STDOUT, STDERR, REFUSALS] = [1, 2, 3] as const;
@@ -22,146 +24,116 @@ const [MAX_TARGETS, MAX_MODULES, MAX_TARGET_LENGTH] = [20, 50, 200];
 /** More than all of a run's refusals can take. */
 export const REFUSAL_BYTES = 256 * 1024;
 
-/** Why a call into the guest was cut off: an ending, or a reason to run it again from the start: now, later, or on another layer. */
-export type Stop = Ending | { kind: "restart" } | { kind: "waiting" } | { kind: "move" };
-
-export interface KernelOptions {
-  limits: Limits;
-  /** By absolute path. */
-  mounts: Readonly<Record<string, Source>>;
-  files?: InputTree;
-  tmpFiles?: InputTree;
-  inputTimeMs?: number | undefined;
-  /** If `undefined`, it is asked for at the first read. */
-  stdin: Uint8Array | undefined;
-  now: string;
-  entropy: string;
-  /** `bytes` is valid only during the call. */
-  write(track: Track, bytes: Uint8Array): void;
-  ask(question: Question): Uint8Array | Stop;
-  /** Marshalled code for a file that no run can change. `path` is its name in tracebacks. */
-  compile(file: SourceFile, path: string): Uint8Array | undefined;
-  fragment?(kernel: Kernel, kind: string, text: Uint8Array): Uint8Array | undefined;
-  /** Runs a child interpreter to its end, and says how that was. */
-  spawn?(kernel: Kernel, start: Uint8Array, streams: number[]): string;
-  /** Called every fraction of a millisecond. It may stop the run. */
-  supervise(kernel: Kernel): void;
-  /** Called before memory grows. It may stop the run. */
-  beforeGrowth?(kernel: Kernel): void;
-  /** Called before the clock or randomness is used. It may stop the run. */
-  beforeReading?(): void;
-  /** A library by its path among the wheels, or why it cannot be used. Without this, there are none. */
-  library?: ((path: string) => Library | string) | undefined;
-  /** Called before a library is added. It may stop the run. */
-  beforeLibrary?(kernel: Kernel): void;
-  /** Each may stop the run, to start it again with other modules loaded. */
-  route?: {
-    preload(kernel: Kernel, imports: string[]): void;
-    decline(kernel: Kernel): void;
-    goBare(kernel: Kernel): void;
-  };
-  /** While a layer is made: what its imports have read and left so far. */
-  seen?(): object;
-  /** Read once, at boot. */
-  environ?: readonly string[];
-}
+/** Why the guest was cut off: its run has ended, or must start again. */
+export type Stop =
+  | Ending
+  /** To go on from the checkpoint at which these modules are imported already. */
+  | { kind: "move"; modules: string[] }
+  /** For an answer that a worker in a browser cannot wait for. */
+  | { kind: "waiting" }
+  /** V8 may have optimised the interpreter by now. */
+  | { kind: "cold" }
+  /** Work that was to be shared between runs has reached for something that belongs to one. */
+  | { kind: "private" };
 
 /** Thrown from an import to unwind the guest. */
 export const UNWIND: unique symbol = Symbol("unwind");
 
-const modeOf = (fd: number): number => (fd === 0 ? O.RDONLY : O.WRONLY);
-
-/** The operating system that one run sees. Nothing in it outlives the run. */
-export class Kernel {
-  readonly options: KernelOptions;
-  /** These, with `descriptors`, `diagnosis`, `starved` and `zoned`, are a child's for as long as one runs. */
-  readonly machine: Machine;
-  readonly memory: GuestMemory;
-  readonly ancestors: readonly GuestMemory[] = [];
+/** What the engine does for a run. Any of it may stop the run. */
+export interface Host {
   readonly limits: Limits;
-  readonly clock: Clock;
+  /** Told of each system call and request, by name, before it is made. */
+  admit(k: Kernel, name: string): void;
+  /** Called every fraction of a millisecond. */
+  supervise(k: Kernel): void;
+  /** `bytes` is valid only during the call. */
+  write(track: Track, bytes: Uint8Array): void;
+  ask(question: Question): Uint8Array | Stop;
+  /** Reads an input that was not sent with the job. */
+  read(path: string, offset: number, length: number): Uint8Array;
+  /** Lists an input folder that was not sent with the job. */
+  list(folder: string): SentFiles;
+  /** Marshalled code for a file that no run can change. `path` is its name in tracebacks. */
+  compile(file: SourceFile, path: string): Uint8Array | undefined;
+  fragment(k: Kernel, kind: string, text: Uint8Array): Uint8Array | undefined;
+  /** A library by its path among the wheels, or why it cannot be used. */
+  library(path: string): Library | string;
+  /** Runs a child interpreter to its end, and says how that was. */
+  spawn(k: Kernel, start: Uint8Array, streams: number[]): string;
+  /** Starts the run again with these modules imported ahead, if it still can. */
+  move(k: Kernel, modules: string[]): void;
+}
+
+/** What a run is given. */
+export interface Given {
+  mounts: Mounts;
+  files: InputTree;
+  tmpFiles: InputTree;
+  inputTimeMs?: number | undefined;
+  /** If `undefined`, it is asked for at the first read. */
+  stdin: Uint8Array | undefined;
+  entropy: string;
+  timeZone?: string | undefined;
+  /** Read once, at boot. */
+  environ?: readonly string[];
+}
+
+/** What a script shares with the Python that it starts: files, streams, limits and refusals. */
+export class Run {
+  readonly host: Host;
+  readonly given: Given;
+  readonly volume: Volume;
   readonly entropy: Entropy;
-  readonly tmp: Folder;
-  readonly tree: Tree;
-  readonly descriptors: Descriptors;
-  readonly diagnosis: Diagnosis = {};
-  /** The first cause wins, and the guest can do nothing more once there is one. */
-  stopped: Stop | undefined;
-  /** Set while a run that has ended writes out its buffers: until when it may, by `performance.now()`. */
-  salvageUntil = 0;
-  /** Set when the guest was refused memory. */
-  starved = false;
-  /** Set when the guest has a time zone other than UTC. */
-  zoned = false;
-  /** To the guest's last request on the channel. */
-  answer = EMPTY;
+  /** stdin, stdout and stderr. */
+  readonly streams: [Device, Device, Device];
+  /** What `display` has shown, each as the guest's message. */
+  readonly displays: Uint8Array[] = [];
+  missingModules: string[] = [];
+  /** The interpreter that is running. A parent waits while its child runs. */
+  current!: Kernel;
   readonly #refused: Refused[] = [];
-  readonly #stdio: Stream[];
   #outputBytes = 0;
   #asked = false;
   #stdin: Uint8Array | undefined;
 
-  constructor(machine: Machine, options: KernelOptions) {
-    this.options = options;
-    this.machine = machine;
-    this.memory = machine.memory;
-    this.limits = options.limits;
-    this.clock = new Clock(machine, options.now, options.beforeReading);
-    this.entropy = new Entropy(options.entropy);
-    const stdio = {
-      stdin: new Stream(S_IFIFO, { read: (into) => this.#readStdin(into), ended: () => this.#stdin?.length === 0 }),
-      stdout: new Stream(S_IFIFO, { write: (bytes) => this.#output(STDOUT, bytes) }),
-      stderr: new Stream(S_IFIFO, { write: (bytes) => this.#output(STDERR, bytes) }),
+  constructor(host: Host, given: Given) {
+    this.host = host;
+    this.given = given;
+    this.entropy = new Entropy(given.entropy);
+    this.streams = [
+      new Device(S_IFIFO, { read: (into) => this.#readStdin(into), ended: () => this.#stdin?.length === 0 }),
+      new Device(S_IFIFO, { write: (bytes) => this.#output(STDOUT, bytes) }),
+      new Device(S_IFIFO, { write: (bytes) => this.#output(STDERR, bytes) }),
+    ];
+    const [stdin, stdout, stderr] = this.streams;
+    const random = (into: Uint8Array): number => {
+      host.admit(this.current, "random_get");
+      return this.entropy.fill(into);
     };
-    const work = new InputFolder(options.files ?? InputTree.NONE, options.inputTimeMs);
-    this.tmp = new InputFolder(options.tmpFiles ?? InputTree.NONE, options.inputTimeMs);
-    const root = createRoot(options.mounts, { work, tmp: this.tmp }, stdio, (into) => this.random(into));
-    this.tree = new Tree(this, root, work);
-    this.descriptors = new Descriptors(this.tree);
-    this.#stdio = Object.values(stdio);
-    for (const [fd, stream] of this.#stdio.entries()) this.descriptors.open(stream, modeOf(fd));
+    const list = (folder: string): InputTree => InputTree.of(host.list(folder));
+    this.volume = new Volume(given, { stdin, stdout, stderr, random }, { read: host.read, list }, this);
   }
 
-  /** Whether the guest has left anything outside its memory that a new kernel would not have, output aside. */
-  get changed(): boolean {
-    const { descriptors, tree } = this;
-    const isAsOpened = (stream: Stream, fd: number): boolean =>
-      descriptors.find(fd)?.node === stream && descriptors.get(fd).flags === modeOf(fd);
-    return (
-      this.starved ||
-      this.zoned ||
-      this.clock.alarm !== undefined ||
-      descriptors.count + descriptors.closeOnExec.size !== this.#stdio.length ||
-      !this.#stdio.every(isAsOpened) ||
-      tree.cwd !== tree.work ||
-      tree.umask !== UMASK ||
-      tree.work.children.size + this.tmp.children.size > 0
-    );
+  get limits(): Limits {
+    return this.host.limits;
   }
 
-  random(into: Uint8Array): number {
-    this.options.beforeReading?.();
-    return this.entropy.fill(into);
-  }
-
-  /** Whether it has sent nothing outside, but for a wish for stdin. */
+  /** Whether nothing outside has heard from it, but for a wish for stdin. */
   get silent(): boolean {
     return this.#outputBytes === 0 && this.#refused.length === 0 && !this.#asked;
   }
 
-  stop(cause: Stop): never {
-    this.stopped ??= cause;
-    throw UNWIND;
-  }
-
-  /** The most memory that the interpreter now running may have. */
-  get memoryBytes(): number {
-    return this.ancestors.reduce((left, { size }) => left - size, this.limits.memoryBytes);
+  /** Starts the run's first process, with the standard streams open. */
+  start(machine: Machine, times: Times, cwd: Folder = this.volume.work): Kernel {
+    const process = new Process(this.volume, new Clock(machine, times), cwd);
+    for (const [fd, stream] of this.streams.entries()) process.descriptors.open(stream, fd === 0 ? O.RDONLY : O.WRONLY);
+    this.current = new Kernel(this, machine, process);
+    return this.current;
   }
 
   /** In a salvage only this write fails, so that the other buffers still get their turn. */
   exceed(limit: LimitName): never {
-    return this.salvageUntil ? fail(E.NOSPC) : this.stop({ kind: "limit", limit });
+    return this.current.salvageUntil ? fail(E.NOSPC) : this.current.stop({ kind: "limit", limit });
   }
 
   refuse(kind: Denial, wholeTarget: string): void {
@@ -169,31 +141,80 @@ export class Kernel {
     const earlier = this.#refused.filter((one) => one.kind === kind);
     if (earlier.length === MAX_TARGETS || earlier.some((one) => one.target === target)) return;
     this.#refused.push({ kind, target });
-    this.options.write(REFUSALS, new TextEncoder().encode(`${JSON.stringify({ kind, target })}\n`));
+    this.host.write(REFUSALS, new TextEncoder().encode(`${JSON.stringify({ kind, target })}\n`));
   }
 
   miss(modules: readonly string[]): void {
-    const all = [...(this.diagnosis.missingModules ?? []), ...modules.map((name) => name.slice(0, MAX_TARGET_LENGTH))];
-    this.diagnosis.missingModules = [...new Set(all)].slice(0, MAX_MODULES);
+    const all = [...this.missingModules, ...modules.map((name) => name.slice(0, MAX_TARGET_LENGTH))];
+    this.missingModules = [...new Set(all)].slice(0, MAX_MODULES);
+  }
+
+  display(bundle: Uint8Array): void {
+    this.#outputBytes += bundle.length + 64;
+    if (this.#outputBytes > this.limits.outputBytes) this.exceed("outputBytes");
+    this.displays.push(bundle);
   }
 
   ask(question: Question): Uint8Array {
     this.#asked ||= question.kind !== "stdin";
-    const answer = this.salvageUntil ? fail(E.IO) : this.options.ask(question);
-    return answer instanceof Uint8Array ? answer : this.stop(answer);
+    const answer = this.current.salvageUntil ? fail(E.IO) : this.host.ask(question);
+    return answer instanceof Uint8Array ? answer : this.current.stop(answer);
   }
 
   #readStdin(into: Uint8Array): number {
-    const rest = this.#stdin ?? this.options.stdin ?? this.ask({ kind: "stdin", payload: EMPTY });
+    const rest = this.#stdin ?? this.given.stdin ?? this.ask({ kind: "stdin", payload: EMPTY });
     into.set(rest.subarray(0, into.length));
     this.#stdin = rest.subarray(into.length);
     return rest.length - this.#stdin.length;
   }
 
   #output(track: Track, bytes: Uint8Array): void {
-    const room = this.limits.outputBytes - this.#outputBytes;
-    this.options.write(track, bytes.subarray(0, room));
+    const room = Math.max(this.limits.outputBytes - this.#outputBytes, 0);
+    this.host.write(track, bytes.subarray(0, room));
     this.#outputBytes += Math.min(room, bytes.length);
     if (bytes.length > room) this.exceed("outputBytes");
+  }
+}
+
+/** The operating system as one interpreter sees it: a process of a run, on a machine. System calls act on this. */
+export class Kernel {
+  readonly run: Run;
+  readonly volume: Volume;
+  readonly machine: Machine;
+  readonly memory: GuestMemory;
+  readonly process: Process;
+  readonly parent: Kernel | undefined;
+  readonly diagnosis: Diagnosis = {};
+  /** The first cause wins, and the guest can do nothing more once there is one. */
+  stopped: Stop | undefined;
+  /** Set while a process that has ended writes out its buffers: until when it may, by `performance.now()`. */
+  salvageUntil = 0;
+  /** Set when the guest was refused memory. */
+  starved = false;
+  /** To the guest's last request on the channel. */
+  answer = EMPTY;
+
+  constructor(run: Run, machine: Machine, process: Process, parent?: Kernel) {
+    this.run = run;
+    this.volume = run.volume;
+    this.machine = machine;
+    this.memory = machine.memory;
+    this.process = process;
+    this.parent = parent;
+  }
+
+  /** How many interpreters wait for this one. */
+  get depth(): number {
+    return this.parent ? this.parent.depth + 1 : 0;
+  }
+
+  /** The most memory that it may have, beside those. */
+  get memoryBytes(): number {
+    return this.parent ? this.parent.memoryBytes - this.parent.memory.size : this.run.limits.memoryBytes;
+  }
+
+  stop(cause: Stop): never {
+    this.stopped ??= cause;
+    throw UNWIND;
   }
 }

@@ -12,7 +12,7 @@ export interface Layout {
   tzname: number;
 }
 
-/** Fills `into` from an offset of `memory.bin`. */
+/** Fills `into` from an offset. */
 export type ReadInto = (into: Uint8Array, offset: number) => void;
 
 export const readFrom =
@@ -27,8 +27,12 @@ export interface Library {
   readonly slots: number;
   /** For the guest, which links it. */
   describe(): Uint8Array;
-  /** Its code for an interpreter's build. */
-  moduleFor(build: Build): WebAssembly.Module;
+  /** The size of its code. */
+  readonly bytes: number;
+  /** Whether its code with the write barrier has been made, which can take seconds. */
+  readonly hasBarrier: boolean;
+  /** Its code for an interpreter's build, or else any of its code that has no barrier. */
+  moduleFor(build: Build | undefined): WebAssembly.Module;
 }
 
 /** Where a library's data and cells are. The guest chooses, and only its own memory is at stake. */
@@ -44,19 +48,16 @@ export interface Build {
   tracked: boolean;
 }
 
-/** All the state of an interpreter. */
+/** The booted interpreter, from which every checkpoint descends. */
 export interface Snapshot {
   layout: Layout;
   /** Linear memory's size, in bytes. */
   size: number;
-  /** The ranges that `memory.bin` holds, end to end. The rest of memory is zero. */
-  segments: [start: number, end: number][];
-  readMemory: ReadInto;
+  /** The starts and ends of the ranges that `memory.bin` holds, end to end. The rest of memory is zero. */
+  bounds: number[];
   globals: number[];
   /** The address of the guest's `_skillcell.entry.dispatch`. */
   dispatch: number;
-  /** In the order in which they fill the call table. */
-  libraries?: readonly Placed[];
 }
 
 export type Span = [offset: number, length: number];
@@ -76,7 +77,7 @@ export interface StdlibFolder {
 
 /** `manifest.json`. */
 export interface Manifest {
-  snapshot: Omit<Snapshot, "readMemory">;
+  snapshot: Snapshot;
   /** By path under `/lib/python3.14`; the top folder is `""`. */
   stdlib: Record<string, StdlibFolder>;
 }

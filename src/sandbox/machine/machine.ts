@@ -1,5 +1,6 @@
-import type { Build, Placed, Snapshot } from "./image.ts";
-import { GuestMemory, PAGE_BYTES, type Patch } from "./memory.ts";
+import { between, type Checkpoint, ownBytes, packRanges } from "./checkpoint.ts";
+import { type Build, type Placed, readFrom, type Snapshot } from "./image.ts";
+import { GuestMemory, PAGE_BYTES } from "./memory.ts";
 
 /** The functions of the interpreter that the host calls. The linker removes all other exports. */
 export const guestExports = [
@@ -16,6 +17,7 @@ export const guestExports = [
   "PyBytes_FromStringAndSize",
   "PyBytes_AsString",
   "PyBytes_Size",
+  "Py_DecRef",
   "PyErr_GetRaisedException",
   "PyErr_SetInterruptEx",
   "PyGILState_Ensure",
@@ -34,8 +36,6 @@ export type { Build };
 export const MAX_SLOTS = 262_144;
 /** An engine may keep a copy of the call table for each library. This bounds the slots of them all. */
 const MAX_COPIED_SLOTS = 16_000_000;
-/** A patch that is wanted again this many times running is likely to be wanted many more. */
-const STREAK = 8;
 
 interface Instance {
   build: Build;
@@ -50,27 +50,28 @@ interface Instance {
  *
  * Its whole state is that memory and the interpreter's mutable globals, for the linker leaves no instruction that writes
  * a table, and leaves a library nothing of its own.
- * `reset` and `enter` put them back, so a run starts from the snapshot, whatever the last one did.
+ * `moveTo` and `enter` put them back, so a run starts from its checkpoint, whatever the last one did.
  */
 export class Machine<Kernel = unknown> {
   readonly snapshot: Snapshot;
   readonly memory: GuestMemory;
-  /** The operating system of the call in progress. */
-  kernel!: Kernel;
+  /** The operating system of the calls since `enter`. There is none while memory is exactly a checkpoint's. */
+  kernel: Kernel | undefined;
+  /** The checkpoint that it was last at. */
+  at: Checkpoint;
+  libraries: readonly Placed[];
   #instance!: Instance;
-  #dirty: "no" | "marked" | "anywhere" = "no";
-  #patch: Patch | undefined;
-  #lastPatch: Patch | undefined;
-  #streak = 0;
-  /** The libraries that it has beyond its snapshot's. */
-  readonly #added: Placed[] = [];
+  /** Whether all that has run since then had the write barrier. */
+  #marked = true;
   readonly #instances = new Map<WebAssembly.Module, Instance>();
   readonly #imports: Imports;
 
-  constructor(snapshot: Snapshot, maxBytes: number, bind: (machine: { readonly kernel: Kernel }) => Imports) {
-    this.#imports = bind(this);
+  constructor(snapshot: Snapshot, at: Checkpoint, maxBytes: number, bind: (machine: Machine<Kernel>) => Imports) {
     this.snapshot = snapshot;
-    this.memory = new GuestMemory(snapshot, maxBytes);
+    this.at = at;
+    this.libraries = at.libraries;
+    this.memory = new GuestMemory(at, snapshot.layout.cards, maxBytes);
+    this.#imports = bind(this);
   }
 
   get guest(): Guest {
@@ -89,47 +90,73 @@ export class Machine<Kernel = unknown> {
     return this.#instance.table;
   }
 
-  /** Whether it has any library. */
-  get linked(): boolean {
-    return this.#added.length > 0 || Boolean(this.snapshot.libraries?.length);
+  /** Neither memory nor the call table can shrink, so a machine serves only checkpoints that have the same of both. */
+  canMoveTo({ size, libraries }: Checkpoint): boolean {
+    const isOurs = ({ library, base, cells }: Placed, index: number): boolean => {
+      const ours = this.libraries[index] as Placed;
+      return ours.library === library && ours.base === base && ours.cells === cells;
+    };
+    if (size !== this.memory.size || libraries.length !== this.libraries.length) return false;
+    return libraries === this.libraries || libraries.every(isOurs);
   }
 
-  /** Neither memory nor a table can shrink, so a machine that has grown is thrown away. */
-  get grown(): boolean {
-    return this.memory.size > this.snapshot.size || this.#added.length > 0;
+  /** Makes every byte of memory a checkpoint's, by copying the parts that can differ. */
+  moveTo(checkpoint: Checkpoint): void {
+    if (this.at === checkpoint && !this.kernel) return;
+    if (!this.canMoveTo(checkpoint)) throw new Error("The machine cannot move to this checkpoint.");
+    const { knowsChanges } = this;
+    for (const step of knowsChanges ? between(this.at, checkpoint) : []) this.memory.mark(step);
+    this.memory.restore(checkpoint, knowsChanges ? this.memory.takeMarked() : [0, checkpoint.size]);
+    this.#arriveAt(checkpoint);
+  }
+
+  /** Whether `capture` would be quick, since the write barrier has found the changes. */
+  get knowsChanges(): boolean {
+    return this.#marked && !this.memory.marksAreForged;
+  }
+
+  /**
+   * Makes a checkpoint of the interpreter, between two calls. Its parent is where the machine was, or the ancestor of
+   * that which `parentFor` chooses, given how many bytes have changed.
+   */
+  capture(parentFor = (_changedBytes: number): Checkpoint => this.at): Checkpoint & { bytes: Uint8Array<ArrayBuffer> } {
+    if (!this.knowsChanges) this.memory.markDifferences(this.at);
+    let bounds = this.memory.takeMarked();
+    const changed = { ranges: packRanges(bounds) };
+    const parent = parentFor(ownBytes(changed));
+    if (parent !== this.at) {
+      for (const step of [changed, ...between(this.at, parent)]) this.memory.mark(step);
+      bounds = this.memory.takeMarked();
+    }
+    const ranges = packRanges(bounds);
+    const bytes = new Uint8Array(ownBytes({ ranges }));
+    this.memory.gather(bounds, bytes);
+    const checkpoint = {
+      parent,
+      size: this.memory.size,
+      ranges,
+      bytes,
+      read: readFrom(bytes),
+      libraries: this.libraries,
+    };
+    this.#arriveAt(checkpoint);
+    return checkpoint;
+  }
+
+  #arriveAt(checkpoint: Checkpoint): void {
+    this.at = checkpoint;
+    this.kernel = undefined;
+    this.#marked = true;
   }
 
   /** Readies the interpreter, as it is, for calls into `build` that see `kernel`. */
   enter(build: Build, kernel: Kernel): void {
     this.kernel = kernel;
-    this.#patch = undefined;
     this.#instance = this.instantiate(build);
     this.snapshot.globals.forEach((value, index) => {
       (this.globals[index] as WebAssembly.Global).value = value;
     });
-    if (this.#dirty !== "anywhere") this.#dirty = build.tracked ? "marked" : "anywhere";
-  }
-
-  /** Resets, then applies a patch. It does nothing if that was the last thing done. */
-  resetTo(patch: Patch): void {
-    if (this.#patch === patch) return;
-    this.#streak = patch === this.#lastPatch ? this.#streak + 1 : 0;
-    if (!this.#restore(patch)) this.memory.apply(patch, this.#streak >= STREAK && this.#dirty !== "anywhere");
-    this.#dirty = "marked";
-    this.#patch = this.#lastPatch = patch;
-  }
-
-  reset(): void {
-    this.#restore();
-    this.#dirty = "no";
-    this.#patch = this.#lastPatch = undefined;
-  }
-
-  /** Returns whether `patch` is still applied. */
-  #restore(patch?: Patch): boolean {
-    if (this.grown) throw new Error("A machine that has grown cannot be reset.");
-    if (this.#dirty === "anywhere") this.memory.restoreAll();
-    return this.#dirty === "marked" && this.memory.restoreMarked(patch);
+    this.#marked &&= build.tracked;
   }
 
   instantiate(build: Build): Instance {
@@ -139,7 +166,7 @@ export class Machine<Kernel = unknown> {
       const { exports } = new WebAssembly.Instance(module, { host: { ...this.#imports, memory: this.memory.wasm } });
       const globals = Object.values(exports).filter((value) => value instanceof WebAssembly.Global);
       instance = { build, guest: exports as Guest, globals, table: exports.table as WebAssembly.Table };
-      this.#link(instance, this.snapshot.libraries ?? []);
+      this.#link(instance, this.libraries, build);
       this.#instances.set(module, instance);
     }
     return instance;
@@ -148,15 +175,20 @@ export class Machine<Kernel = unknown> {
   /** Puts a library's functions at the end of the call table, if it is new and there is room. None of its code runs. */
   add(placed: Placed): boolean {
     const slots = this.table.length + placed.library.slots;
-    const paths = [...(this.snapshot.libraries ?? []), ...this.#added].map(({ library }) => library.path);
-    if (paths.includes(placed.library.path)) return false;
-    if (slots > MAX_SLOTS || slots * (paths.length + 1) > MAX_COPIED_SLOTS) return false;
-    this.#added.push(placed);
-    this.#link(this.#instance, [placed]);
+    if (this.libraries.some(({ library }) => library.path === placed.library.path)) return false;
+    if (slots > MAX_SLOTS || slots * (this.libraries.length + 1) > MAX_COPIED_SLOTS) return false;
+    this.libraries = [...this.libraries, placed];
+    // No run waits for a library to be given the barrier. It goes without, and the instance is then not used again.
+    const { build } = this.#instance;
+    const isUniform = !build.tracked || placed.library.hasBarrier;
+    this.#instances.clear();
+    if (isUniform) this.#instances.set(build.module, this.#instance);
+    this.#marked &&= isUniform;
+    this.#link(this.#instance, [placed], isUniform ? build : undefined);
     return true;
   }
 
-  #link({ build, guest, table }: Instance, libraries: readonly Placed[]): void {
+  #link({ guest, table }: Instance, libraries: readonly Placed[], build: Build | undefined): void {
     if (libraries.length === 0) return;
     let slot = table.grow(libraries.reduce((slots, { library }) => slots + library.slots, 0));
     const shared = { ...guest, memory: this.memory.wasm, watch: this.#imports.watch as Imports[string] };
@@ -166,29 +198,18 @@ export class Machine<Kernel = unknown> {
     }
   }
 
-  /** The interpreter's state between two calls, with `slack` bytes of free heap above it. Its memory is `parts`. */
-  capture(slack: number): Omit<Snapshot, "readMemory" | "globals" | "dispatch"> & { parts: Uint8Array[] } {
-    const { layout, libraries = [] } = this.snapshot;
-    const heapEnd = (): number => Math.min(Math.max(this.guest.sbrk(0) >>> 0, layout.stackHigh), this.memory.size);
-    // With the heap's holes filled, a run's objects lie side by side, and fewer cards need restoring.
+  /**
+   * Fills the heap's holes, so that a run's objects lie side by side and fewer cards need restoring. It also leaves
+   * `slack` bytes free above the heap, for a run that needs more has to grow memory. Gives the end of the heap.
+   */
+  compactHeap(slack: number, maxBytes: number): number {
+    const heapEnd = (): number => Math.min(this.guest.sbrk(0) >>> 0, this.memory.size);
     const oldEnd = heapEnd();
     for (const size of [4096, 8]) {
       for (let left = oldEnd / size; left > 0 && (this.guest.memalign(8, size) - 1) >>> 0 < oldEnd - 1; left--);
     }
-    // Nothing is on the stack now, and the card table and the heap past the break are meant to be zero.
-    const end = heapEnd();
-    const segments: Snapshot["segments"] = [
-      [0, layout.cards],
-      [layout.arities, layout.arities + this.table.length],
-      [layout.stackHigh, end],
-    ];
-    return {
-      layout,
-      size: Math.ceil((end + slack) / PAGE_BYTES) * PAGE_BYTES,
-      segments,
-      parts: segments.map(([from, to]) => this.memory.read(from, to - from)),
-      libraries: [...libraries, ...this.#added],
-    };
+    this.memory.grow(heapEnd() + slack, Math.min(maxBytes, heapEnd() + slack + PAGE_BYTES));
+    return heapEnd();
   }
 
   /** Calls the guest's dispatcher with a message, and returns the address of the object that it answers with. */
@@ -196,13 +217,20 @@ export class Machine<Kernel = unknown> {
     const bytes = this.guest.PyBytes_FromStringAndSize(0, message.length);
     if (bytes === 0) return 0;
     this.memory.write(this.guest.PyBytes_AsString(bytes), message);
-    return this.guest.PyObject_CallOneArg(this.snapshot.dispatch, bytes);
+    const answer = this.guest.PyObject_CallOneArg(this.snapshot.dispatch, bytes);
+    this.guest.Py_DecRef(bytes);
+    return answer;
   }
 
-  /** Like `send`, from wherever the guest has got to: in a system call it has let go of its lock. */
-  interject(message: Uint8Array): number {
+  /**
+   * Like `send`, from wherever the guest has got to: in a system call it has let go of its lock. It gives a copy of the
+   * start of the bytes that the guest answers with, or nothing if the guest raised an exception.
+   */
+  interject(message: Uint8Array): Uint8Array | undefined {
     const lock = this.guest.PyGILState_Ensure();
-    const answer = this.send(message);
+    const object = this.send(message);
+    const answer = object === 0 ? undefined : this.bytesOf(object).slice(0, 1000);
+    this.guest.Py_DecRef(object);
     this.guest.PyGILState_Release(lock);
     return answer;
   }

@@ -1,20 +1,16 @@
 import { E, fail } from "../../contract/errno.ts";
-import { concat } from "../../files/bytes.ts";
-import type { Snapshot } from "./image.ts";
+import { type Checkpoint, copyMemory, RANGE } from "./checkpoint.ts";
 
 export const PAGE_BYTES = 65_536;
 /** The write barrier keeps one byte for each card of 2^CARD_SHIFT bytes. */
 export const CARD_SHIFT = 9;
 /** A write may reach this far past the end of the card that it marks. */
 export const CARD_SPILL = 64;
-export const CARD_TABLE_BYTES = 262_144;
-/** A larger snapshot is restored whole. */
-export const MAX_TRACKED_BYTES: number = (CARD_TABLE_BYTES << CARD_SHIFT) - PAGE_BYTES;
+/** Enough for the most memory that a run may have, and for the mark of an empty write at its very end. */
+export const CARD_TABLE_BYTES: number = ((2 ** 31) >>> CARD_SHIFT) + 4096;
 
-/** Runs of whole cards, each with its spill. */
-export type Patch = [start: number, bytes: Uint8Array][];
-
-const MAX_ORIGINALS = 12_000;
+const CARD_BYTES = 1 << CARD_SHIFT;
+const COMPARED_BYTES = 256 * 1024;
 const PATH_MAX = 4096;
 const strictUtf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
@@ -24,23 +20,18 @@ const strictUtf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
  */
 export class GuestMemory {
   readonly wasm: WebAssembly.Memory;
-  readonly #snapshot: Snapshot;
+  /** The address of the card table. */
+  readonly #cards: number;
   #bytes: Uint8Array;
   #words: DataView;
-  /** The snapshot's bytes for each card that runs have written, ready to copy: most runs write the same cards. */
-  readonly #originals: (Uint8Array | undefined)[];
-  #originalCount = 0;
-  /** While a patch is held: it, and what stands in for the originals of the cards that it reaches. */
-  #held: { patch: Patch; cards: (Uint8Array | undefined)[] } | undefined;
 
-  constructor(snapshot: Snapshot, maxBytes: number) {
-    this.#snapshot = snapshot;
-    const maximum = Math.floor(Math.max(maxBytes, snapshot.size) / PAGE_BYTES);
-    this.wasm = new WebAssembly.Memory({ initial: snapshot.size / PAGE_BYTES, maximum });
+  constructor(checkpoint: Checkpoint, cards: number, maxBytes: number) {
+    this.#cards = cards;
+    const maximum = Math.floor(Math.max(maxBytes, checkpoint.size) / PAGE_BYTES);
+    this.wasm = new WebAssembly.Memory({ initial: checkpoint.size / PAGE_BYTES, maximum });
     this.#bytes = new Uint8Array(this.wasm.buffer);
     this.#words = new DataView(this.wasm.buffer);
-    this.#originals = new Array(snapshot.size >>> CARD_SHIFT);
-    copyImage(snapshot, this.#bytes, 0);
+    copyMemory(checkpoint, 0, checkpoint.size, this.#bytes, 0, true);
   }
 
   get size(): number {
@@ -56,11 +47,9 @@ export class GuestMemory {
   #writable(pointer: number, length: number): number {
     const start = this.#readable(pointer, length);
     const end = start + (length >>> 0);
-    const { size, layout } = this.#snapshot;
     // The mark comes before the write here, so the write must not be able to erase it.
-    if (start < layout.cards + CARD_TABLE_BYTES && end > layout.cards) fail(E.FAULT);
-    const last = Math.min(end, size) >>> CARD_SHIFT;
-    for (let card = Math.min(start, size) >>> CARD_SHIFT; card <= last; card++) this.#bytes[layout.cards + card] = 1;
+    if (start < this.#cards + CARD_TABLE_BYTES && end > this.#cards) fail(E.FAULT);
+    for (let card = start >>> CARD_SHIFT; card <= end >>> CARD_SHIFT; card++) this.#bytes[this.#cards + card] = 1;
     return start;
   }
 
@@ -126,118 +115,78 @@ export class GuestMemory {
     return true;
   }
 
-  /** Puts every byte back. Memory must not have grown. */
-  restoreAll(): void {
-    this.#held = undefined;
-    let position = 0;
-    for (const [start, end] of this.#snapshot.segments) {
-      this.#bytes.fill(0, position, start);
-      position = end;
-    }
-    this.#bytes.fill(0, position);
-    copyImage(this.#snapshot, this.#bytes, 0);
+  /** Whether the guest has written to the card table itself, which then says nothing. */
+  get marksAreForged(): boolean {
+    const [first, end] = [(this.#cards >>> CARD_SHIFT) - 1, (this.#cards + CARD_TABLE_BYTES) >>> CARD_SHIFT];
+    const own = new Int32Array(this.#words.buffer, this.#cards + first + 1, (end - first - 1) / 4);
+    let marks = this.#bytes[this.#cards + first] as number;
+    for (let at = 0; at < own.length; at++) marks |= own[at] as number;
+    return marks !== 0;
   }
 
-  /**
-   * Puts every byte back, given that only code with the write barrier has run since the last restore. If `patch` is the
-   * one that is held, it may stay applied. Returns whether it did.
-   */
-  restoreMarked(patch?: Patch): boolean {
-    if (this.#held && this.#held.patch !== patch) {
-      this.#mark(this.#held.patch);
-      this.#held = undefined;
+  /** Marks the ranges in which a checkpoint differs from its parent. */
+  mark({ ranges }: Pick<Checkpoint, "ranges">): void {
+    for (let at = 0; at < ranges.length; at += RANGE) {
+      const start = ranges[at] as number;
+      const last = Math.max(start, (ranges[at + 1] as number) - 1 - CARD_SPILL) >>> CARD_SHIFT;
+      for (let card = start >>> CARD_SHIFT; card <= last; card++) this.#bytes[this.#cards + card] = 1;
     }
-    const held = this.#held?.cards;
-    const { cards } = this.#snapshot.layout;
-    const table = this.#bytes.subarray(cards, cards + CARD_TABLE_BYTES);
-    if (this.#forged) {
-      this.restoreAll();
-      return false;
-    }
+  }
+
+  /** Replaces the marks by comparing all of memory with a checkpoint's, for when the barrier cannot tell. */
+  markDifferences(checkpoint: Checkpoint): void {
+    this.#bytes.fill(0, this.#cards, this.#cards + CARD_TABLE_BYTES);
+    const expected = new Uint8Array(COMPARED_BYTES);
+    const [theirs, ours] = [new Int32Array(expected.buffer), new Int32Array(this.#words.buffer)];
+    const compare = (from: number, to: number): void => {
+      for (let start = from; start < to; start += COMPARED_BYTES) {
+        const end = Math.min(start + COMPARED_BYTES, to);
+        copyMemory(checkpoint, start, end, expected, start);
+        for (let at = 0, first = start >>> 2, count = (end - start) >>> 2; at < count; at++) {
+          if (theirs[at] === ours[first + at]) continue;
+          this.#bytes[this.#cards + ((first + at) >>> (CARD_SHIFT - 2))] = 1;
+          at |= CARD_BYTES / 4 - 1;
+        }
+      }
+    };
+    compare(0, this.#cards);
+    compare(this.#cards + CARD_TABLE_BYTES, this.size);
+  }
+
+  /** Clears the marks, and gives the starts and ends of what they covered. The card table is never part of that. */
+  takeMarked(): number[] {
     const count = this.size >>> CARD_SHIFT;
-    const words = new Int32Array(table.buffer, cards, count / 4 + 1);
+    const table = this.#bytes.subarray(this.#cards, this.#cards + count + 4);
+    const words = new Int32Array(table.buffer, this.#cards, count / 4);
+    const bounds: number[] = [];
     for (let word = 0; word < words.length; word++) {
       if (words[word] === 0) continue;
-      for (let card = word * 4; card < word * 4 + 4 && card < count; card++) {
+      for (let card = word * 4; card < word * 4 + 4; card++) {
         if (table[card] === 0) continue;
-        this.#bytes.set(held?.[card] ?? this.#originals[card] ?? this.#original(card), card << CARD_SHIFT);
+        const start = card * CARD_BYTES;
+        const end = Math.min(start + CARD_BYTES + CARD_SPILL, start < this.#cards ? this.#cards : this.size);
+        if (bounds[bounds.length - 1] === start + CARD_SPILL) bounds[bounds.length - 1] = end;
+        else bounds.push(start, end);
       }
       words[word] = 0;
     }
-    return this.#held !== undefined;
+    table[count] = 0;
+    return bounds;
   }
 
-  /** Whether the guest has written to the card table itself, which then says nothing. */
-  get #forged(): boolean {
-    const { cards } = this.#snapshot.layout;
-    const [first, end] = [(cards >>> CARD_SHIFT) - 1, (cards + CARD_TABLE_BYTES) >>> CARD_SHIFT];
-    return this.#bytes.subarray(cards + first, cards + end).includes(1);
-  }
-
-  /** The cards that have been marked since the last restore, as they are now, if the marks can be trusted. */
-  marked(): Patch | undefined {
-    if (this.#forged) return undefined;
-    const { cards } = this.#snapshot.layout;
-    const table = this.#bytes.subarray(cards, cards + (this.size >>> CARD_SHIFT));
-    const runs: [start: number, end: number][] = [];
-    for (let card = 0; card < table.length; card++) {
-      const first = card;
-      while (table[card] === 1) card++;
-      if (card > first) runs.push([first << CARD_SHIFT, Math.min((card << CARD_SHIFT) + CARD_SPILL, this.size)]);
-    }
-    // One buffer, since making each costs more than filling it.
-    const copy = concat(runs.map(([start, end]) => this.#bytes.subarray(start, end)));
-    let offset = 0;
-    return runs.map(([start, end]) => {
-      offset += end - start;
-      return [start, copy.subarray(offset - (end - start), offset)];
-    });
-  }
-
-  /** Applies a patch to restored memory. To `hold` it costs more now, and spares later restores to the same patch. */
-  apply(patch: Patch, hold: boolean): void {
-    for (const [start, bytes] of patch) this.#bytes.set(bytes, start);
-    if (!hold) {
-      this.#mark(patch);
-      return;
-    }
-    const cards = new Array<Uint8Array | undefined>(this.#originals.length);
-    for (const [start, { length }] of patch) {
-      // The card before it spills into it, and it spills into the card after.
-      for (let card = Math.max((start >>> CARD_SHIFT) - 1, 0); card << CARD_SHIFT < start + length; card++) {
-        cards[card] = this.#bytes.slice(card << CARD_SHIFT, ((card + 1) << CARD_SHIFT) + CARD_SPILL);
-      }
-    }
-    this.#held = { patch, cards };
-  }
-
-  #mark(patch: Patch): void {
-    const { cards } = this.#snapshot.layout;
-    for (const [start, bytes] of patch) {
-      const end = cards + ((start + bytes.length) >>> CARD_SHIFT);
-      for (let mark = cards + (start >>> CARD_SHIFT); mark < end; mark++) this.#bytes[mark] = 1;
+  /** Copies from a checkpoint between these starts and ends. Nothing is marked. */
+  restore(checkpoint: Checkpoint, bounds: readonly number[]): void {
+    for (let at = 0; at < bounds.length; at += 2) {
+      copyMemory(checkpoint, bounds[at] as number, bounds[at + 1] as number, this.#bytes);
     }
   }
 
-  #original(card: number): Uint8Array {
-    if (++this.#originalCount > MAX_ORIGINALS) {
-      this.#originals.fill(undefined);
-      this.#originalCount = 1;
+  /** Copies out what lies between these starts and ends, end to end. */
+  gather(bounds: readonly number[], into: Uint8Array): void {
+    for (let at = 0, offset = 0; at < bounds.length; at += 2) {
+      const part = this.#bytes.subarray(bounds[at], bounds[at + 1]);
+      into.set(part, offset);
+      offset += part.length;
     }
-    const start = card << CARD_SHIFT;
-    const bytes = new Uint8Array(Math.min((1 << CARD_SHIFT) + CARD_SPILL, this.size - start));
-    copyImage(this.#snapshot, bytes, start);
-    this.#originals[card] = bytes;
-    return bytes;
-  }
-}
-
-/** Fills `into` with what the snapshot holds from the address `from`, but for its zeroes. */
-function copyImage({ segments, readMemory }: Snapshot, into: Uint8Array, from: number): void {
-  let offset = 0;
-  for (const [start, end] of segments) {
-    const [first, last] = [Math.max(start, from), Math.min(end, from + into.length)];
-    if (first < last) readMemory(into.subarray(first - from, last - from), offset + first - start);
-    offset += end - start;
   }
 }

@@ -145,21 +145,13 @@ function buildRequest(program: Runnable, setting: Setting): RunRequest {
   const argv = program.argv.map((word) => located(word, setting, true));
   // In the working directory itself, a skill's script gets a copy of what an argument names.
   const ownArgv = program.argv.map((word) => located(word, setting, cwd !== WORK));
-  const env = cwd === WORK ? setting.env : { ...setting.env, SKILLCELL_CWD: cwd };
-  const common = { argv, env, stdin };
+  const common = { argv, env: setting.env, stdin, ...(cwd !== WORK && { cwd }) };
   const mount = skillFor(argv, setting);
   if (program.kind === "code") {
     const code = program.code ?? textOf(stdin);
     const fed = program.code === undefined ? { stdin: "" } : {};
     return { ...common, ...fed, skill: skillFor([code, ...argv], setting)?.skill, code };
   }
-  // `code` then only tells the engine what will be imported.
-  const standIn = (main: string, code: string): RunRequest => ({
-    ...common,
-    skill: mount?.skill,
-    code,
-    env: { ...env, SKILLCELL_MAIN: main },
-  });
   if (program.kind === "module") {
     const { name } = program;
     const skill = view.inSkill(cwd)?.mount ?? view.current;
@@ -167,8 +159,7 @@ function buildRequest(program: Runnable, setting: Setting): RunRequest {
     if (skill && [`${path}.py`, `${path}/__main__.py`].some((file) => view.kindOf(file) === "file")) {
       return { ...common, argv: ownArgv, skill: skill.skill, module: name };
     }
-    // To import the module itself would make Python warn that it is run twice.
-    return standIn(`-m ${name}`, name.includes(".") ? `import ${name.slice(0, name.lastIndexOf("."))}` : "");
+    return { ...common, skill: mount?.skill, main: { module: name } };
   }
   const path = findScript(program.path, setting);
   const found = view.inSkill(path);
@@ -178,5 +169,5 @@ function buildRequest(program: Runnable, setting: Setting): RunRequest {
     throw new CommandFailure(`${path} is no skill's script, so it can only be Python`, 126);
   if (found)
     return { ...common, argv: ownArgv, skill: found.mount.skill, script: found.mount.isPlugin ? path : found.relative };
-  return standIn(path, new TextDecoder().decode(view.read(path).subarray(0, 65_536)).replaceAll("\0", ""));
+  return { ...common, skill: mount?.skill, main: { file: path } };
 }

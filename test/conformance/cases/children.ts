@@ -141,4 +141,44 @@ except FileNotFoundError: print("none")`,
     `${prelude}child = sp.Popen([py, "-c", "print(input())"], stdin=sp.PIPE, stdout=sp.PIPE)\nchild.stdout.readline()`,
     { error: "needs_process", denied: ["subprocess"] },
   ),
+  everywhere(
+    "locks hold between a script and its child",
+    `${prelude}import fcntl, sqlite3
+child = """import fcntl, sqlite3
+def tried(action):
+    try: action()
+    except (BlockingIOError, sqlite3.OperationalError): return 'held'
+    return 'free'
+file = open('lock', 'r+')
+print(tried(lambda: fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)), end=' ')
+print(*(tried(lambda: fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB, 2, at)) for at in (0, 4)), end=' ')
+print(tried(lambda: sqlite3.connect('a.db', timeout=0).execute('begin immediate')))"""
+file, database = open("lock", "w"), sqlite3.connect("a.db")
+fcntl.flock(file, fcntl.LOCK_EX)
+fcntl.lockf(file, fcntl.LOCK_EX, 4, 0)
+database.execute("create table t(a)")
+database.execute("insert into t values (1)")
+sp.run([py, "-c", child])
+file.close()
+database.commit()
+sp.run([py, "-c", child])`,
+    "held held free held\nfree free free free\n",
+  ),
+  everywhere(
+    "a child reads what its parent has committed to a database's log, and leaves the log to it",
+    `${prelude}import sqlite3
+database = sqlite3.connect("a.db", isolation_level=None)
+database.executescript("pragma journal_mode=wal; create table t(a); insert into t values (1)")
+sp.run([py, "-c", "import sqlite3; c = sqlite3.connect('a.db'); c.execute('insert into t select a + 1 from t'); c.commit(); c.close()"])
+database.execute("insert into t values (3)")
+print(database.execute("select * from t").fetchall(), os.path.exists("a.db-wal"))`,
+    "[(1,), (2,), (3,)] True\n",
+  ),
+  sandboxed(
+    "a child that waits for its parent's lock needs a process",
+    `${prelude}import fcntl
+fcntl.flock(file := open("lock", "w"), fcntl.LOCK_EX)
+sp.run([py, "-c", "import fcntl; fcntl.flock(open('lock'), fcntl.LOCK_EX)"])`,
+    { error: "needs_process", denied: ["subprocess"] },
+  ),
 ];

@@ -2,10 +2,14 @@
 
 import marshal
 import sys
+from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
 from types import CodeType
 
 from . import host
+
+# While a script is loaded ahead, it is shown the code of each module that is imported.
+inspect_code: Callable[[CodeType], None] | None = None
 
 
 def compile_source(source: bytes, path: str) -> bytes:
@@ -34,6 +38,8 @@ def install() -> None:
     def get_code(self: SourceFileLoader, fullname: str) -> CodeType:
         path = self.get_filename(fullname)
         code = load(path) if type(self) is SourceFileLoader else None
+        if inspect_code and code:
+            inspect_code(code)
         return code or self.source_to_code(self.get_data(path), path)
 
     # Python trims frames of this file name from the traceback of a failed import.

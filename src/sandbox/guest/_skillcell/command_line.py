@@ -10,7 +10,7 @@ from functools import partial
 from importlib.machinery import SourceFileLoader
 from typing import NoReturn
 
-from . import bytecode, children, host, sealing, shadows, startup
+from . import bytecode, children, host, sealing, startup
 
 
 def _refuse(message: str) -> NoReturn:
@@ -51,9 +51,6 @@ def start(seed: str, granted: str, sealed: str, timeout: str, variables: str, *r
     words = list(rest[count + 1 :])
     options = _read_options(words)
     os.environ.clear()
-    # The image was made without a venv or packages, and remembers that their folders were missing.
-    for folder in sys.path[-2:]:
-        sys.path_importer_cache.pop(folder, None)
     startup.begin(seed, environment, use_path=not options.keys() & {"E", "I"})
     if timeout:
         signal.signal(signal.SIGALRM, lambda *_: os._exit(children.EXPIRED))
@@ -69,7 +66,7 @@ def start(seed: str, granted: str, sealed: str, timeout: str, variables: str, *r
 
     def put_first(folder: str) -> None:
         if not options.keys() & {"I", "P"} and not environment.get("PYTHONSAFEPATH"):
-            shadows.put_ahead(0, [folder])
+            sys.path.insert(0, folder)
 
     if "m" in options:
         sys.argv[:] = ["-m", *words]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from . import bytecode, fragments, packages, prelude, shutdown, startup, zone
+from . import bytecode, fragments, packages, shutdown, startup, zone
 
 
 def _start_child(_tail: bytes, *fields: str) -> object:
@@ -13,8 +13,6 @@ def _start_child(_tail: bytes, *fields: str) -> object:
 
 _commands: dict[str, Callable[..., object]] = {
     "load": startup.load,
-    "prelude": startup.start_prelude,
-    "reached": prelude.reached,
     "start": startup.start,
     "child": _start_child,
     "finish": lambda _tail: shutdown.finish(None),
@@ -22,10 +20,10 @@ _commands: dict[str, Callable[..., object]] = {
     "compile": bytecode.compile_source,
     "fragment": fragments.make,
     "exercise": lambda _tail: [str(number * number).split() for number in range(5000)],
-    "preload": packages.preload,
+    "preload": packages.import_ahead,
     "dlopen": packages.dlopen,
     "dlsym": packages.dlsym,
-    "zone": zone.describe,
+    "calendar": zone.convert,
 }
 
 

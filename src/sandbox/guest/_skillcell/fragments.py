@@ -38,7 +38,7 @@ def make(source: bytes, kind: str) -> bytes:
     try:
         if kind in ("exec", "eval"):
             return marshal.dumps(compile(source.decode(), "<string>", kind, dont_inherit=True), _PLAIN_MARSHAL)
-        vars(sys.modules["re._compiler"])["_sre"] = SimpleNamespace(**vars(_sre) | {"compile": lambda *parts: parts})
+        _compile_pattern.__globals__["_sre"] = SimpleNamespace(**vars(_sre) | {"compile": lambda *parts: parts})
         _, flags, code, *groups = _compile_pattern(source.decode(), int(kind))
         return marshal.dumps((int(flags), [*map(int, code)], *groups), _PLAIN_MARSHAL)
     except Exception:

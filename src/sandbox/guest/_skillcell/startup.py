@@ -1,144 +1,188 @@
 """What `python3 script.py` does before the script's first line."""
 
+import ast
+import linecache
 import marshal
 import os
+import random
+import runpy
 import sys
 from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from importlib.machinery import SourceFileLoader
-from time import time_ns
+from itertools import islice, takewhile
 from types import CodeType
 from typing import Any
 
-from . import collector, host, packages, prelude, sealing, shadows, zone
+from . import ahead, bytecode, host, opening, packages, preloaded, sealing, zone
+
+# The C library reads these for itself, where nothing can note it.
+_LOCALE_VARIABLES = b"LANG LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME".split()
 
 # The globals of the image's `logging` module, which a script may drop from `sys.modules`.
 logging_state: dict[str, Any] = {}
-_main: Callable[[], object] | None = None
+# The script's code, if it has been loaded ahead.
 _script: CodeType | None = None
+_namespace = vars(sys.modules["__main__"])
 # A buffer closes its file when it is freed.
 _buffers: list[object] = []
 
 
-def load(code: bytes, path: str, module: str, folder: str, siblings: str, standing: str, *imports: str) -> bytes:
-    """Do the part that depends only on the script. The host keeps the result for later runs (see loader.ts)."""
-    global _main
-    shadowed = shadows.make_way_for(siblings.split("/"))
-    _import_early(() if shadowed else imports)
-    host.granted = "granted" in standing
-    if "sealed" in standing:
+def load(code: bytes, path: str, sealed: str, may_move: str, limit: str) -> Callable[[], object]:
+    """Do the part that depends only on the skill, and return the steps of the script's leading imports."""
+    global _script
+    if sealed:
         sealing.seal()
-    if not path:
-        # Code runs as with `python -c`. `folder` is its skill's, if it has one.
-        folders = ["", folder, f"{folder}/scripts"] if folder else [""]
-        shadows.known.update(folders, ["/work"])
-        sys.path[:0] = folders
-        sys.argv[:] = ["-c"]
-        return b""
-    shadows.known.add(folder)
-    sys.path.insert(0, folder)
+    _place_script(path)
+    source = opening.read_source(path)
+    _ask_for_modules(source, bool(may_move))
+    _script = marshal.loads(code)
+    statements = opening.head_of(source)[0]
+    docstring = statements[:1] if ast.get_docstring(ast.Module(statements, []), clean=False) is not None else []
+    leading = takewhile(lambda one: isinstance(one, ast.Import | ast.ImportFrom), statements[len(docstring) :])
+    modules = [ast.Module([*docstring, one], []) for one in islice(leading, int(limit))]
+    return _steps_of([compile(module, path, "exec", dont_inherit=True) for module in modules])
+
+
+def _steps_of(imports: list[CodeType]) -> Callable[[], object]:
+    """The script still runs from its first line. Its imports then find their modules loaded."""
+    calls = [partial(exec, code, _namespace) for code in imports]
+    references = [*map(sys.getrefcount, imports)]
+
+    def inspect(code: CodeType) -> None:
+        if not code.co_filename.startswith("/lib/"):
+            ahead.variables.update(_LOCALE_VARIABLES)
+            # As in `vars(sys).get("argv")`, which no trap could see.
+            if "argv" in code.co_consts:
+                ahead.private()
+
+    def check() -> None:
+        # A module has kept the frame that imported it, which is not the one that the script will run in.
+        if references != [*map(sys.getrefcount, imports)]:
+            ahead.private()
+
+    def end() -> None:
+        bytecode.inspect_code = None
+        # A later import may have changed what an earlier one took, which the script would then take too late.
+        first = dict(_namespace)
+        for call in calls:
+            call()
+        if any(first.get(name) is not value for name, value in _namespace.items()):
+            ahead.private()
+        for folder in sys.path[-2:]:
+            sys.path_importer_cache.pop(folder, None)
+
+    bytecode.inspect_code = inspect
+    return ahead.steps(calls, check, end)
+
+
+def _place_script(path: str) -> None:
+    sys.path.insert(0, os.path.dirname(path))
     sys.argv[:] = [path]
-    sys.orig_argv += ("-m", module) if module else (path,)
-    if module:
-        _main = module_runner(module)
+    sys.orig_argv.append(path)
+    _namespace.update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
+
+
+def _ask_for_modules(source: str, may_move: bool) -> None:
+    """Have the host start the run again, from a checkpoint that has the modules which the source opens with."""
+    if may_move and opening.wants_modules(source) and (modules := opening.Opening().read(source).modules):
+        host.request("move", *modules)
+    if preloaded.packages:
+        path = list(sys.path)
+
+        @cache
+        def expected() -> set[str]:
+            now, sys.path = sys.path, path
+            try:
+                return set(map(os.path.abspath, opening.Opening().read(source).files))
+            finally:
+                sys.path = now
+
+        def check(file: str) -> None:
+            """A folder that the script put on its path can bring a module that the opening was not known to import."""
+            if os.path.abspath(file) not in expected():
+                host.request("move")
+
+        packages.before_own_module = check
+
+
+def start(source: bytes, kind: str, target: str, skill: str, flags: str, cwd: str, seed: str, *rest: str) -> Any:
+    """Return what runs the script. The host calls it, so that no frame of ours is beneath the script's."""
+    count = int(rest[0])
+    host.granted = "granted" in flags
+    if cwd:
+        os.chdir(cwd)
+    if not _script:
+        if "sealed" in flags:
+            sealing.seal()
+        _place(kind, target, skill)
+    begin(seed, dict(entry.split("=", 1) for entry in rest[1 : count + 1]) if count else {})
+    sys.argv += rest[count + 1 :]
+    sys.orig_argv += rest[count + 1 :]
+    if _script:
+        return partial(exec, _script, _namespace)
+    if kind == "code":
+        text = source.decode("utf-8-sig")
+        _ask_for_modules(text, "move" in flags)
+        return program(text)
+    if kind.endswith("module"):
+        # A package's own module must not be imported before it runs, or Python warns that it is run twice.
+        imported = target if kind == "skill module" else target.rpartition(".")[0]
+        _ask_for_modules(f"import {imported}" if imported else "", "move" in flags)
+        return module_runner(target)
+    _ask_for_modules(opening.read_source(target), "move" in flags)
+    with open(target, "rb") as script:
+        code = bytecode.load(target) or compile(script.read(), target, "exec", dont_inherit=True)
+    return partial(exec, code, _namespace)
+
+
+def _place(kind: str, target: str, skill: str) -> None:
+    """Set the path and the first argument. What a request brought can import from its skill too, if it has one."""
+    if skill and kind != "script":
+        sys.path[:0] = [skill] if kind == "skill module" else [skill, f"{skill}/scripts"]
+    if kind in ("script", "file"):
+        _place_script(target)
+    elif kind == "code":
+        sys.path.insert(0, "")
+        sys.argv[:] = ["-c"]
     else:
-        namespace = vars(sys.modules["__main__"])
-        namespace.update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
-        if code:
-            compiled = marshal.loads(code)
-            _use(compiled)
-            return packages.load(compiled, imports)
-    return b""
-
-
-def _use(script: CodeType) -> None:
-    global _main, _script
-    _main, _script = partial(exec, script, vars(sys.modules["__main__"])), script
-
-
-def start_prelude(_tail: bytes, limit: str) -> Callable[[], object]:
-    return prelude.prepare(_script, int(limit), _use)
+        if kind == "module":
+            sys.path.insert(0, os.getcwd())
+        sys.argv[:] = ["-m"]
+        sys.orig_argv += ("-m", target)
 
 
 def module_runner(name: str) -> Callable[[], object]:
-    import runpy
-
     return partial(vars(runpy)["_run_module_as_main"], name)
 
 
-def _import_early(imports: tuple[str, ...]) -> None:
-    """Each item is a module, then the names that the script takes from it."""
-    before = len(sys.modules)
-    for module, *names in map(str.split, imports):
-        if module.partition(".")[0] in shadows.STANDARD or module == "_skillcell.commands":
-            # The script's own import raises it again.
-            with suppress(Exception):
-                __import__(module, fromlist=names)
-    if len(sys.modules) > before:
-        shadows.note_preloaded(list(sys.modules)[before:])
-    # The host must see any output now, to know that it cannot keep this state.
-    sys.stdout.flush()
-    sys.stderr.flush()
-    # Each run has its own venv, or none.
-    for folder in sys.path[-2:]:
-        sys.path_importer_cache.pop(folder, None)
-    collector.freeze()
-
-
-def start(source: bytes, seed: str, variables: str, *rest: str) -> Callable[[], object]:
-    """Return what runs the script. The host calls it, so that no frame of ours is beneath the script's."""
-    count = int(variables)
-    begin(seed, dict(entry.split("=", 1) for entry in rest[:count]) if count else {})
-    sys.argv += rest[count:]
-    sys.orig_argv += rest[count:]
-    packages.start()
-    if _main:
-        return _main
-    if sys.argv[0] == "-c" and (main := os.environ.pop("SKILLCELL_MAIN", "")):
-        # A front end runs a module, or a file of the working directory. The code only told `load` what to import.
-        if main.startswith("-m "):
-            import runpy
-
-            sys.argv[0], sys.path[0] = "-m", os.getcwd()
-            return partial(vars(runpy)["_run_module_as_main"], main[3:])
-        sys.argv[0], sys.path[0] = main, os.path.dirname(main)
-        vars(sys.modules["__main__"]).update(__file__=main, __loader__=SourceFileLoader("__main__", main))
-    if sys.argv[0] == "-c":
-        return program(source.decode("utf-8-sig"))
-    with open(sys.argv[0], "rb") as script:
-        code = compile(script.read(), sys.argv[0], "exec", dont_inherit=True)
-    return partial(exec, code, vars(sys.modules["__main__"]))
+def seed_random() -> None:
+    """What `random.seed` comes to, without its two layers of Python."""
+    state = vars(random)
+    state["_random"].Random.seed(state["_inst"], host.seed)
 
 
 def program(source: str) -> Callable[[], object]:
     """Return what runs source that has no file, with its lines kept for tracebacks."""
-    import linecache
-
     lines = source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     linecache.cache["<code>"] = (len(source), None, [f"{line}\n" for line in lines], "<code>")
-    return partial(exec, compile(source, "<code>", "exec", dont_inherit=True), vars(sys.modules["__main__"]))
+    return partial(exec, compile(source, "<code>", "exec", dont_inherit=True), _namespace)
 
 
 def begin(seed: str, variables: dict[str, str], use_path: bool = True) -> None:
     """Set the seed and the variables, and act on those that an interpreter reads as it starts."""
     if variables:
-        if folder := variables.pop("SKILLCELL_CWD", ""):
-            os.chdir(folder)
         os.environ.update(variables)
-        if "TZ" in variables:
-            zone.tzset()
+        zone.variable = variables.get("TZ", zone.variable)
         if use_path and (paths := variables.get("PYTHONPATH")):
             at = next(at for at, folder in enumerate(sys.path) if folder.startswith("/lib/"))
-            shadows.put_ahead(at, [*map(os.path.abspath, paths.split(":"))])
+            sys.path[at:at] = map(os.path.abspath, paths.split(":"))
         if use_path and variables.get("PYTHONUNBUFFERED", "") not in ("", "0"):
             unbuffer()
-    if seed != "0":
-        host.seed = int(seed)
-        if random := sys.modules.get("random"):
-            # What `random.seed` comes to, without its two layers of Python.
-            random._random.Random.seed(random._inst, host.seed)
-    logging_state["_startTime"] = time_ns()
+    host.seed = int(seed)
+    postponed, preloaded.postponed = preloaded.postponed, None
+    for renew in postponed or ():
+        renew()
 
 
 def unbuffer() -> None:

@@ -1,6 +1,7 @@
-"""Stand-ins for what differs between runs, for code that runs ahead of any run: a layer's imports, or a prelude."""
+"""Stand-ins for what differs between runs, for code that runs ahead of any run."""
 
 import os
+import posix
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -29,6 +30,10 @@ class _Noting(dict[bytes, bytes]):
         self.noted.add(name)
         return super().__getitem__(name)
 
+    def get(self, name: bytes, default: Any = None) -> Any:
+        self.noted.add(name)
+        return super().get(name, default)
+
     def __setitem__(self, name: bytes, value: bytes) -> None:
         self.noted.add(name)
         super().__setitem__(name, value)
@@ -56,7 +61,11 @@ def noting_variables(noted: set[bytes]) -> Generator[None]:
     variables = _Noting(_environ._data)
     variables.noted = noted
     references = sys.getrefcount(variables)
-    with replaced(os.environ, "_data", variables), replaced(os.environb, "_data", variables):
+    with (
+        replaced(os.environ, "_data", variables),
+        replaced(os.environb, "_data", variables),
+        replaced(posix, "environ", variables),
+    ):
         yield
     if sys.getrefcount(variables) != references:
         # As after `copy.copy(os.environ)`. What holds the stand-in will see none of a run's variables.

@@ -2,16 +2,16 @@
 
 import { E, fail } from "../../../contract/errno.ts";
 import { O } from "../fs/descriptors.ts";
-import { EMPTY, File, Folder, S_IFIFO, Stream } from "../fs/nodes.ts";
+import { Device, File, Folder, Pipe, S_IFIFO } from "../fs/nodes.ts";
 import type { Kernel } from "../kernel.ts";
 import { FDSTAT, IOVEC, POLLFD } from "./layouts.ts";
+import { lockRecord } from "./locks.ts";
 
 const IOV_MAX = 1024;
-const PIPE_BYTES = 65_536;
 const F = { DUPFD: 0, GETFD: 1, SETFD: 2, GETFL: 3, SETFL: 4, GETLK: 12, SETLK: 13, SETLKW: 14, DUPFD_CLOEXEC: 1030 };
 const [FIONBIO, FIONCLEX, FIOCLEX] = [0x5421, 0x5450, 0x5451];
 const [POLLIN, POLLOUT, POLLHUP, POLLNVAL] = [1, 4, 16, 32];
-const [PROT_WRITE, MAP_SHARED, F_UNLCK, FOLDER_TYPE, FILE_TYPE] = [2, 1, 2, 3, 4];
+const [PROT_WRITE, MAP_SHARED, FOLDER_TYPE, FILE_TYPE] = [2, 1, 3, 4];
 
 function toOffset(offset: bigint): number {
   return offset < 0n || offset > Number.MAX_SAFE_INTEGER ? fail(E.INVAL) : Number(offset);
@@ -32,7 +32,7 @@ export function transfer(
   result: number,
   offset?: bigint,
 ): void {
-  const description = k.descriptors.get(fd);
+  const description = k.process.descriptors.get(fd);
   if (count >>> 0 > IOV_MAX) fail(E.INVAL);
   let total = 0;
   for (let i = 0; i < count; i++) {
@@ -49,7 +49,7 @@ export function transfer(
 }
 
 export function seek(k: Kernel, fd: number, offset: bigint, whence: number, result: number): void {
-  const description = k.descriptors.get(fd);
+  const description = k.process.descriptors.get(fd);
   if (description.node.type === S_IFIFO) fail(E.SPIPE);
   const base = whence === 2 ? description.node.size : ([0, description.position][whence] ?? fail(E.INVAL));
   description.position = toOffset(BigInt(base) + offset);
@@ -58,17 +58,18 @@ export function seek(k: Kernel, fd: number, offset: bigint, whence: number, resu
 
 /** What `isatty` asks. Nothing is a terminal. */
 export function describe(k: Kernel, fd: number, result: number): void {
-  const { node } = k.descriptors.get(fd);
+  const { node } = k.process.descriptors.get(fd);
   k.memory.newStruct(result, FDSTAT.bytes).setUint8(FDSTAT.type, node instanceof Folder ? FOLDER_TYPE : FILE_TYPE);
 }
 
 export function duplicate(k: Kernel, fd: number, to: number, flags: number): number {
-  const description = k.descriptors.get(fd);
-  return fd === to ? fail(E.INVAL) : k.descriptors.assign(to, description, flags);
+  const description = k.process.descriptors.get(fd);
+  return fd === to ? fail(E.INVAL) : k.process.descriptors.assign(to, description, flags);
 }
 
 export function control(k: Kernel, fd: number, command: number, varargs: number): number {
-  const { descriptors, memory } = k;
+  const { memory } = k;
+  const { descriptors } = k.process;
   const description = descriptors.get(fd);
   switch (command) {
     case F.DUPFD:
@@ -88,12 +89,15 @@ export function control(k: Kernel, fd: number, command: number, varargs: number)
     case F.SETFL:
       description.flags ^= (description.flags ^ memory.int(varargs)) & (O.APPEND | O.NONBLOCK);
       return 0;
-    // There is no other process, so every lock is free.
     case F.GETLK:
-      memory.newStruct(memory.int(varargs), 2).setInt16(0, F_UNLCK, true);
-      return 0;
     case F.SETLK:
     case F.SETLKW:
+      lockRecord(
+        k,
+        description,
+        memory.int(varargs),
+        command === F.GETLK ? "test" : command === F.SETLK ? "try" : "wait",
+      );
       return 0;
     default:
       return fail(E.INVAL);
@@ -101,9 +105,9 @@ export function control(k: Kernel, fd: number, command: number, varargs: number)
 }
 
 export function controlDevice(k: Kernel, fd: number, request: number, varargs: number): void {
-  const description = k.descriptors.get(fd);
+  const description = k.process.descriptors.get(fd);
   if (request === FIOCLEX || request === FIONCLEX) {
-    k.descriptors.closeOnExec[request === FIOCLEX ? "add" : "delete"](fd);
+    k.process.descriptors.closeOnExec[request === FIOCLEX ? "add" : "delete"](fd);
   } else if (request === FIONBIO) {
     description.flags = (description.flags & ~O.NONBLOCK) | (k.memory.int(k.memory.int(varargs)) ? O.NONBLOCK : 0);
   } else {
@@ -111,37 +115,13 @@ export function controlDevice(k: Kernel, fd: number, request: number, varargs: n
   }
 }
 
-/** A pipe never blocks its writer, and is full only to one that asked not to wait. What it holds counts against the file quota. */
 export function pipe(k: Kernel, result: number): void {
+  const { descriptors } = k.process;
   const out = k.memory.newStruct(result, 8);
-  k.descriptors.free(k.descriptors.free() + 1);
-  const held = new File(EMPTY);
-  let position = 0;
-  const reader: Stream = new Stream(S_IFIFO, {
-    ready: () => position < held.length || writer.references === 0,
-    ended: () => position === held.length && writer.references === 0,
-    read(into) {
-      const part = held.content.subarray(position, position + into.length);
-      into.set(part);
-      position += part.length;
-      if (position === held.length) {
-        k.tree.resize(held, 0);
-        position = 0;
-      }
-      return part.length;
-    },
-  });
-  const writer: Stream = new Stream(S_IFIFO, {
-    room: () => Math.max(PIPE_BYTES - held.length + position, 0),
-    write(bytes) {
-      if (reader.references === 0) fail(E.PIPE);
-      k.tree.resize(held, held.length + bytes.length);
-      held.buffer.set(bytes, held.length - bytes.length);
-    },
-  });
-  reader.references = writer.references = 0;
-  out.setInt32(0, k.descriptors.open(reader, O.RDONLY), true);
-  out.setInt32(4, k.descriptors.open(writer, O.WRONLY), true);
+  descriptors.free(descriptors.free() + 1);
+  const node = Object.assign(new Pipe(), { inode: ++k.volume.inodes });
+  out.setInt32(0, descriptors.open(node, O.RDONLY), true);
+  out.setInt32(4, descriptors.open(node, O.WRONLY), true);
 }
 
 /** If nothing is ready now, nothing ever will be, so waiting only moves the clock. */
@@ -151,21 +131,23 @@ export function poll(k: Kernel, entries: number, count: number, timeoutMs: numbe
   for (let at = entries; at < entries + count * POLLFD.bytes; at += POLLFD.bytes) {
     const entry = k.memory.struct(at, POLLFD.bytes);
     const fd = entry.getInt32(POLLFD.fd, true);
-    const description = k.descriptors.find(fd);
+    const description = k.process.descriptors.find(fd);
     let events = fd < 0 ? 0 : POLLNVAL;
     if (description) {
       const { node, writable } = description;
       const possible = node.type !== S_IFIFO ? POLLIN | POLLOUT : writable ? POLLOUT : POLLIN;
-      events = node instanceof Stream && !node.ready() ? 0 : possible & entry.getInt16(POLLFD.wanted, true);
+      const isDrained = node instanceof Pipe && !writable && node.unread === 0;
+      events = isDrained ? 0 : possible & entry.getInt16(POLLFD.wanted, true);
       // As on Linux, whatever was asked for, and without POLLIN: a loop that reads while it gets that would never end.
-      if (node instanceof Stream && node.ended()) events = POLLHUP;
+      if (isDrained ? node.writers === 0 : node instanceof Device && node.ended()) events = POLLHUP;
     }
     k.memory.newStruct(at + POLLFD.found, 2).setInt16(0, events, true);
     if (events !== 0) ready++;
   }
   if (ready > 0) return ready;
-  if (timeoutMs < 0 && k.clock.alarm === undefined) fail(E.DEADLK);
-  return k.clock.sleep(timeoutMs < 0 ? (k.clock.alarm as bigint) : BigInt(timeoutMs) * 1_000_000n) ? 0 : fail(E.INTR);
+  const { clock } = k.process;
+  const duration = timeoutMs < 0 ? (clock.alarm ?? fail(E.DEADLK)) : BigInt(timeoutMs) * 1_000_000n;
+  return clock.sleep(duration) ? 0 : fail(E.INTR);
 }
 
 /** A mapping is a copy in the guest's heap. `Mappings` keeps a shared one in step with its file. */
@@ -179,24 +161,24 @@ export function map(
   allocated: number,
   result: number,
 ): void {
-  const description = k.descriptors.get(fd);
+  const description = k.process.descriptors.get(fd);
   const { node: file } = description;
-  if (file instanceof Stream || file instanceof Folder) fail(E.NODEV);
+  if (!(file instanceof File)) fail(E.NODEV);
   const shared = (flags & MAP_SHARED) !== 0;
   const writable = (protection & PROT_WRITE) !== 0;
   if ((description.flags & O.ACCMODE) === O.WRONLY || (shared && writable && !description.writable)) fail(E.ACCES);
-  k.tree.mappings.requireRoom();
+  k.volume.mappings.requireRoom();
   const pointer = k.machine.guest.memalign(65_536, length) || fail(E.NOMEM);
   const place = { pointer, length: length >>> 0, offset: toOffset(offset) };
   description.read(k.memory.writable(pointer, length).fill(0), place.offset);
   k.memory.setInt(allocated, 1);
   k.memory.setInt(result, pointer);
-  if (shared && file instanceof File) k.tree.mappings.add({ memory: k.memory, file, writable, ...place });
+  if (shared && !file.readOnly) k.volume.mappings.add({ memory: k.memory, file, writable, ...place });
 }
 
 /** `msync`, and with `forget` `munmap`. */
 export function flushMapping(k: Kernel, pointer: number, forget: boolean): void {
-  const mapping = k.tree.mappings.flush(k.memory, pointer, forget);
-  if (mapping?.writable) k.tree.touch(mapping.file);
-  if (mapping && forget) k.tree.release(mapping.file);
+  const mapping = k.volume.mappings.flush(k.memory, pointer, forget);
+  if (mapping?.writable) k.volume.touch(mapping.file);
+  if (mapping && forget) k.volume.release(mapping.file);
 }

@@ -3,6 +3,7 @@
 export const IOVEC = { bytes: 8, base: 0, length: 4 };
 export const POLLFD = { bytes: 8, fd: 0, wanted: 4, found: 6 };
 export const FDSTAT = { bytes: 24, type: 0 };
+export const FLOCK = { bytes: 32, type: 0, whence: 2, start: 8, length: 16, pid: 24 };
 export const TIMESPEC = { bytes: 16, nanoseconds: 8 };
 export const DIRENT = { bytes: 280, inode: 0, next: 8, length: 16, type: 18, name: 19 };
 export const STAT = {
@@ -13,10 +14,7 @@ export const STATFS = {
   ...{ bytes: 68, blockSize: 4, blocks: 8, free: 16, available: 24 },
   ...{ files: 32, freeFiles: 40, nameMax: 56, fragmentSize: 60 },
 };
-export const TM = {
-  ...{ bytes: 40, second: 0, minute: 4, hour: 8, day: 12, month: 16, year: 20 },
-  ...{ weekday: 24, dayOfYear: 28, summer: 32, offset: 36 },
-};
+export const TM = { bytes: 40, summer: 32 };
 
 /** Sets fields of 32 bits. */
 export function fill<T extends Record<string, number>>(out: DataView, layout: T, values: Partial<T>): DataView {

@@ -3,15 +3,15 @@
 import { E, fail } from "../../../contract/errno.ts";
 import { PACKAGES_PATH } from "../../../contract/packages.ts";
 import type { Library } from "../../machine/image.ts";
-import { SourceFile } from "../fs/nodes.ts";
+import { SourceFile } from "../fs/mounts.ts";
 import type { Kernel } from "../kernel.ts";
 
 /** A library, or why the file is none. An empty path means the runtime. */
-function libraryAt({ options, tree }: Kernel, path: string): Library | string {
-  const file = path === "" ? undefined : tree.find(tree.root, path, true);
-  const wheels = options.mounts[PACKAGES_PATH];
-  if (!options.library || (file && !(file instanceof SourceFile && file.source === wheels))) fail(E.PERM);
-  return options.library(file?.path ?? "");
+function libraryAt({ run, volume }: Kernel, path: string): Library | string {
+  const wheels = run.given.mounts[PACKAGES_PATH] ?? fail(E.PERM);
+  if (path === "") return run.host.library("");
+  const file = volume.find(volume.root, path, true);
+  return file instanceof SourceFile && file.source === wheels ? run.host.library(file.path) : fail(E.PERM);
 }
 
 /** Its description, or a NUL and a sentence. */
@@ -25,7 +25,6 @@ export function place(k: Kernel, path: string, base: number, cells: number): Uin
   const library = libraryAt(k, path);
   const slot = k.machine.table.length;
   if (typeof library === "string") fail(E.INVAL);
-  k.options.beforeLibrary?.(k);
   if (!k.machine.add({ library, base: base | 0, cells: cells | 0 })) fail(E.NOMEM);
   return new TextEncoder().encode(`${slot}`);
 }

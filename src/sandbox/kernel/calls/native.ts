@@ -17,7 +17,7 @@ const MAX_ARGUMENTS = 1000;
 
 function ask({ machine }: Kernel, ...fields: string[]): string {
   const answer = machine.interject(message(fields));
-  return answer === 0 ? "the linker failed" : new TextDecoder().decode(machine.bytesOf(answer).subarray(0, 1000));
+  return answer ? new TextDecoder().decode(answer) : "the linker failed";
 }
 
 function setError(k: Kernel, text: string): number {
@@ -43,7 +43,7 @@ export function findSymbol(k: Kernel, handle: number, pointer: number): number {
 export function callFunction(k: Kernel, cif: number, slot: number, result: number, values: number): void {
   const { memory } = k;
   const refuse = (): never => {
-    k.refuse("native_code", "");
+    k.run.refuse("native_code", "");
     return k.stop({ kind: "crashed", cause: "ffi" });
   };
   const idOf = (type: number): number => memory.struct(memory.int(type) + TYPE_ID, 2).getUint16(0, true);

@@ -2,8 +2,8 @@
 
 import { E, fail } from "../../../contract/errno.ts";
 import { O } from "../fs/descriptors.ts";
-import { EMPTY, File, Folder, Link, type Node } from "../fs/nodes.ts";
-import { type Place, R_OK, W_OK } from "../fs/tree.ts";
+import { File, Folder, Link, type Node } from "../fs/nodes.ts";
+import { type Place, R_OK, W_OK } from "../fs/volume.ts";
 import type { Kernel } from "../kernel.ts";
 
 export const AT_FDCWD = -100;
@@ -12,7 +12,7 @@ export const AT_REMOVEDIR = 0x200;
 const AT_EMPTY_PATH = 0x1000;
 
 function startOf(k: Kernel, dirfd: number, path: string): Folder {
-  return dirfd === AT_FDCWD || path.startsWith("/") ? k.tree.cwd : k.descriptors.folder(dirfd);
+  return dirfd === AT_FDCWD || path.startsWith("/") ? k.process.cwd : k.process.descriptors.folder(dirfd);
 }
 
 /** The last name of a path, which is not followed if it is a link. */
@@ -21,53 +21,53 @@ function nameAt(k: Kernel, dirfd: number, pointer: number): Place {
   return placeOf(k, path, startOf(k, dirfd, path));
 }
 
-export function placeOf(k: Kernel, path: string, start: Folder = k.tree.cwd): Place {
+export function placeOf(k: Kernel, path: string, start: Folder = k.process.cwd): Place {
   const bare = path.replace(/(?<=[^/])\/+$/, "");
-  return { ...k.tree.locate(start, bare, false), slash: bare !== path };
+  return { ...k.volume.locate(start, bare, false), slash: bare !== path };
 }
 
 export function nodeAt(k: Kernel, dirfd: number, pointer: number, flags = 0): Node {
   const path = k.memory.string(pointer);
-  if (path === "" && flags & AT_EMPTY_PATH) return k.descriptors.get(dirfd).node;
-  return k.tree.find(startOf(k, dirfd, path), path, !(flags & AT_SYMLINK_NOFOLLOW));
+  if (path === "" && flags & AT_EMPTY_PATH) return k.process.descriptors.get(dirfd).node;
+  return k.volume.find(startOf(k, dirfd, path), path, !(flags & AT_SYMLINK_NOFOLLOW));
 }
 
 export function open(k: Kernel, dirfd: number, pointer: number, flags: number, varargs: number): number {
   const path = k.memory.string(pointer);
-  k.descriptors.free();
+  k.process.descriptors.free();
   const start = startOf(k, dirfd, path);
   if (flags & O.CREAT) {
     if (path.endsWith("/")) fail(E.ISDIR);
-    const place = k.tree.locate(start, path, !(flags & (O.EXCL | O.NOFOLLOW)));
+    const place = k.volume.locate(start, path, !(flags & (O.EXCL | O.NOFOLLOW)));
     if (!place.node || flags & O.EXCL) {
-      return k.descriptors.open(k.tree.create(place, new File(EMPTY), k.memory.int(varargs)), flags);
+      return k.process.descriptors.open(k.volume.create(place, new File(), k.memory.int(varargs)), flags);
     }
   }
-  const node = k.tree.find(start, path, !(flags & O.NOFOLLOW));
+  const node = k.volume.find(start, path, !(flags & O.NOFOLLOW));
   const mode = flags & O.ACCMODE;
   const writes = mode !== O.RDONLY || (flags & O.TRUNC) !== 0;
   if (node instanceof Link) fail(E.LOOP);
   if (node instanceof Folder && (writes || flags & O.CREAT)) fail(E.ISDIR);
   if (flags & O.DIRECTORY && !(node instanceof Folder)) fail(E.NOTDIR);
-  k.tree.require(node, (mode === O.WRONLY ? 0 : R_OK) | (writes ? W_OK : 0));
-  if (flags & O.TRUNC && node instanceof File) k.tree.resize(node, 0);
-  return k.descriptors.open(node, flags);
+  k.volume.require(node, (mode === O.WRONLY ? 0 : R_OK) | (writes ? W_OK : 0));
+  if (flags & O.TRUNC && node instanceof File) k.volume.resize(node, 0);
+  return k.process.descriptors.open(node, flags);
 }
 
 export function access(k: Kernel, dirfd: number, path: number, mode: number, flags: number): void {
   const node = nodeAt(k, dirfd, path, flags);
   if (mode & ~7) fail(E.INVAL);
   if (mode & W_OK && node.readOnly) fail(E.ROFS);
-  k.tree.require(node, mode);
+  k.volume.require(node, mode);
 }
 
 export function makeFolder(k: Kernel, dirfd: number, path: number, mode: number): void {
-  k.tree.create(nameAt(k, dirfd, path), new Folder(), mode);
+  k.volume.create(nameAt(k, dirfd, path), new Folder(), mode);
 }
 
 export function makeLink(k: Kernel, pointer: number, dirfd: number, path: number): void {
   const target = k.memory.string(pointer) || fail(E.NOENT);
-  k.tree.create(nameAt(k, dirfd, path), new Link(target), 0);
+  k.volume.create(nameAt(k, dirfd, path), new Link(target), 0);
 }
 
 export function readLink(k: Kernel, dirfd: number, path: number, buffer: number, size: number): number {
@@ -79,26 +79,32 @@ export function readLink(k: Kernel, dirfd: number, path: number, buffer: number,
 }
 
 export function remove(k: Kernel, dirfd: number, path: number, flags: number): void {
-  k.tree.remove(nameAt(k, dirfd, path), (flags & AT_REMOVEDIR) !== 0);
+  k.volume.remove(nameAt(k, dirfd, path), (flags & AT_REMOVEDIR) !== 0);
 }
 
 export function rename(k: Kernel, fromDirfd: number, from: number, toDirfd: number, to: number): void {
-  k.tree.rename(nameAt(k, fromDirfd, from), nameAt(k, toDirfd, to));
+  k.volume.rename(nameAt(k, fromDirfd, from), nameAt(k, toDirfd, to));
 }
 
 export function changeFolder(k: Kernel, node: Node): void {
-  k.tree.cwd = node instanceof Folder ? node : fail(E.NOTDIR);
+  k.process.cwd = node instanceof Folder ? node : fail(E.NOTDIR);
 }
 
 export function currentFolder(k: Kernel, buffer: number, size: number): number {
-  const path = new TextEncoder().encode(`${k.tree.pathOf(k.tree.cwd)}\0`);
+  const path = new TextEncoder().encode(`${k.volume.pathOf(k.process.cwd)}\0`);
   if (size >>> 0 < path.length) fail(E.RANGE);
   k.memory.write(buffer, path);
   return path.length;
 }
 
 export function setUmask(k: Kernel, mask: number): number {
-  const previous = k.tree.umask;
-  k.tree.umask = mask & 0o777;
+  const previous = k.process.umask;
+  k.process.umask = mask & 0o777;
   return previous;
+}
+
+/** Those of `names` that a folder has. An import asks this, where a listing would cost as much as the folder is large. */
+export function namesIn(k: Kernel, path: string, names: string[]): string[] {
+  const folder = k.volume.locate(k.process.cwd, path, true).node ?? fail(E.NOENT);
+  return folder instanceof Folder ? names.filter((name) => folder.get(name)) : fail(E.NOTDIR);
 }

@@ -3,14 +3,13 @@
 import type { Kernel } from "../kernel.ts";
 
 export function growMemory(k: Kernel, wanted: number): number {
-  k.options.beforeGrowth?.(k);
   const grown = k.memory.grow(wanted >>> 0, k.memoryBytes);
   k.starved ||= !grown;
   return Number(grown);
 }
 
 function environ(k: Kernel): Uint8Array[] {
-  return (k.options.environ ?? []).map((entry) => new TextEncoder().encode(`${entry}\0`));
+  return (k.run.given.environ ?? []).map((entry) => new TextEncoder().encode(`${entry}\0`));
 }
 
 export function measureEnviron(k: Kernel, count: number, size: number): void {

@@ -1,6 +1,7 @@
 import { E, fail } from "../../../contract/errno.ts";
-import { File, Folder, type Node, SourceFile, Stream } from "./nodes.ts";
-import type { Tree } from "./tree.ts";
+import { releaseLocks } from "./locks.ts";
+import { Device, File, Folder, type Node, Pipe } from "./nodes.ts";
+import type { Volume } from "./volume.ts";
 
 export const O = {
   RDONLY: 0,
@@ -18,21 +19,24 @@ export const O = {
 } as const;
 
 const MAX_DESCRIPTORS = 1024;
+const PIPE_BYTES = 65_536;
 
 /** An open file. Descriptors made by `dup` share one. */
 export class Description {
   readonly node: Node;
-  readonly #tree: Tree;
+  readonly #volume: Volume;
   flags: number;
   position = 0;
   descriptors = 0;
   /** A folder's names, as they were when reading it began. */
   listing: string[] | undefined;
 
-  constructor(tree: Tree, node: Node, flags: number) {
-    this.#tree = tree;
+  constructor(volume: Volume, node: Node, flags: number) {
+    this.#volume = volume;
     this.node = node;
     this.flags = flags;
+    node.references++;
+    if (node instanceof Pipe) node[this.writable ? "writers" : "readers"]++;
   }
 
   get writable(): boolean {
@@ -43,52 +47,82 @@ export class Description {
   read(into: Uint8Array, offset?: number): number {
     const { node } = this;
     if ((this.flags & O.ACCMODE) === O.WRONLY) fail(E.BADF);
-    if (node instanceof Stream) {
+    if (node instanceof Folder) fail(E.ISDIR);
+    if (!(node instanceof File)) {
       if (offset !== undefined) fail(E.SPIPE);
-      // Nothing else runs, so a read that would block would block for ever.
-      return node.ready() ? node.read(into) : fail(this.flags & O.NONBLOCK ? E.AGAIN : E.DEADLK);
+      return node instanceof Pipe ? this.#readPipe(node, into) : (node as Device).read(into);
     }
-    if (!(node instanceof File || node instanceof SourceFile)) fail(E.ISDIR);
     const start = offset ?? this.position;
-    const part = this.#tree.contentOf(node, start, start + into.length);
-    into.set(part);
-    if (offset === undefined) this.position += part.length;
-    return part.length;
+    this.#volume.mappings.collect(node, start, start + into.length);
+    const count = node.content.read(into, start);
+    if (offset === undefined) this.position += count;
+    return count;
   }
 
   write(bytes: Uint8Array, offset?: number): number {
     const { node } = this;
     if (!this.writable) fail(E.BADF);
     if (bytes.length === 0) return 0;
-    if (node instanceof Stream) {
-      if (offset !== undefined) fail(E.SPIPE);
-      const taken = this.flags & O.NONBLOCK ? bytes.subarray(0, node.room() || fail(E.AGAIN)) : bytes;
-      node.write(taken);
-      return taken.length;
+    if (node instanceof File) {
+      const start = this.flags & O.APPEND ? node.size : (offset ?? this.position);
+      this.#writeFile(node, bytes, start);
+      if (offset === undefined) this.position = start + bytes.length;
+      return bytes.length;
     }
-    if (!(node instanceof File)) fail(E.BADF);
-    const start = this.flags & O.APPEND ? node.length : (offset ?? this.position);
-    this.#tree.resize(node, Math.max(node.length, start + bytes.length));
-    node.buffer.set(bytes, start);
-    this.#tree.mappings.spread(node, start, start + bytes.length);
-    if (offset === undefined) this.position = start + bytes.length;
+    if (offset !== undefined) fail(E.SPIPE);
+    if (node instanceof Pipe) return this.#writePipe(node, bytes);
+    node instanceof Device ? node.write(bytes) : fail(E.BADF);
     return bytes.length;
+  }
+
+  /** Called when its last descriptor is closed. */
+  release(): void {
+    if (this.node instanceof Pipe) this.node[this.writable ? "writers" : "readers"]--;
+    releaseLocks(this.node, this);
+    this.#volume.release(this.node);
+  }
+
+  #writeFile(file: File, bytes: Uint8Array, start: number): void {
+    this.#volume.resize(file, Math.max(file.size, start + bytes.length));
+    file.content.write(bytes, start);
+    this.#volume.mappings.spread(file, start, start + bytes.length);
+  }
+
+  /** Nothing else runs, so a read that would block would block for ever. */
+  #readPipe(pipe: Pipe, into: Uint8Array): number {
+    if (pipe.unread === 0 && pipe.writers > 0) fail(this.flags & O.NONBLOCK ? E.AGAIN : E.DEADLK);
+    const count = pipe.buffer.content.read(into, pipe.position);
+    pipe.position += count;
+    if (pipe.unread === 0) {
+      this.#volume.resize(pipe.buffer, 0);
+      pipe.position = 0;
+    }
+    return count;
+  }
+
+  /** A pipe never blocks its writer, and is full only to one that asked not to wait. */
+  #writePipe(pipe: Pipe, bytes: Uint8Array): number {
+    if (pipe.readers === 0) fail(E.PIPE);
+    const room = this.flags & O.NONBLOCK ? Math.max(PIPE_BYTES - pipe.unread, 0) || fail(E.AGAIN) : bytes.length;
+    this.#writeFile(pipe.buffer, bytes.subarray(0, room), pipe.buffer.size);
+    return Math.min(room, bytes.length);
   }
 }
 
-/** One run's table of file descriptors. */
+/** One process's table of file descriptors. */
 export class Descriptors {
-  readonly #tree: Tree;
+  readonly #volume: Volume;
   readonly #open: (Description | undefined)[] = [];
   /** Descriptors that are closed on `exec`. There is no `exec`, but scripts can read the flag back. */
   readonly closeOnExec = new Set<number>();
 
-  constructor(tree: Tree) {
-    this.#tree = tree;
+  constructor(volume: Volume) {
+    this.#volume = volume;
   }
 
-  get count(): number {
-    return this.#open.filter(Boolean).length;
+  /** Each open descriptor, and its description. */
+  entries(): [fd: number, description: Description][] {
+    return this.#open.flatMap((description, fd) => (description ? [[fd, description]] : []));
   }
 
   find(fd: number): Description | undefined {
@@ -113,9 +147,7 @@ export class Descriptors {
   }
 
   open(node: Node, flags: number): number {
-    const fd = this.free();
-    node.references++;
-    return this.assign(fd, new Description(this.#tree, node, flags & ~O.CLOEXEC), flags);
+    return this.assign(this.free(), new Description(this.#volume, node, flags & ~O.CLOEXEC), flags);
   }
 
   /** Points `fd` at a description, closing what it pointed at. */
@@ -136,6 +168,8 @@ export class Descriptors {
     const description = this.get(fd);
     this.#open[fd] = undefined;
     this.closeOnExec.delete(fd);
-    if (--description.descriptors === 0) this.#tree.release(description.node);
+    // As POSIX has it, closing any descriptor of a file gives up all of the process's record locks on it.
+    releaseLocks(description.node, this);
+    if (--description.descriptors === 0) description.release();
   }
 }

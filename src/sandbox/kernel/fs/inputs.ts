@@ -1,89 +1,101 @@
-/** A request's files. A run makes a node only for one that it touches, so many cost it no more than few. */
+/** A request's files, and the nodes that a run makes of them. */
 
-import { dataOf, type InputFile } from "../../../contract/job.ts";
-import { EMPTY, File, Folder, Link, type Node } from "./nodes.ts";
+import type { SentFile, SentFiles } from "../../../contract/job.ts";
+import { Content } from "./content.ts";
+import { File, Folder, Link, type Node, type Origin } from "./nodes.ts";
 
-/** A path's folder, as `a/b/` or `""`, and its name. */
-function split(path: string): [folder: string, name: string] {
-  const start = path.lastIndexOf("/", path.length - 2) + 1;
-  return [path.slice(0, start), path.slice(start, path.endsWith("/") ? -1 : undefined)];
-}
+export type Input = InputTree | SentFile;
 
-/** No run changes it. */
+/** A folder of inputs. No run changes it. */
 export class InputTree {
   static readonly NONE = new InputTree();
-  readonly files = new Map<string, InputFile>();
-  /** The names in each folder, named or implied. */
-  readonly folders = new Map([["", new Set<string>()]]);
+  readonly entries = new Map<string, Input>();
+  /** Present if the request names the folder itself, and not only something in it. */
+  named: SentFile | undefined;
 
-  set(path: string, file: InputFile): void {
-    this.files.set(path, file);
-    if (path.endsWith("/") && !this.folders.has(path)) this.folders.set(path, new Set());
-    for (let [folder, name] = split(path); ; [folder, name] = split(folder)) {
-      if (this.folders.get(folder)?.add(name)) return;
-      this.folders.set(folder, new Set([name]));
-    }
+  static of(files: SentFiles): InputTree {
+    const tree = new InputTree();
+    for (const [path, file] of files) tree.set(path, file);
+    return tree;
   }
 
-  delete(path: string): void {
-    const [folder, name] = split(path);
-    this.files.delete(path);
-    this.folders.delete(path);
-    this.folders.get(folder)?.delete(name);
-  }
-
-  /** The paths of the inputs in a folder, itself included. */
-  under(folder: string): string[] {
-    const paths = [folder];
-    for (const path of paths) {
-      for (const name of this.folders.get(path) ?? [])
-        paths.push(path + name + (this.files.has(path + name) ? "" : "/"));
+  /** Sets a file, or removes it. A path that ends in `/` is a folder's. */
+  set(path: string, file: SentFile | undefined): void {
+    const slash = path.indexOf("/");
+    if (slash < 0) {
+      file ? this.entries.set(path, file) : this.entries.delete(path);
+      return;
     }
-    return paths.filter((path) => this.files.has(path));
+    const [name, rest] = [path.slice(0, slash), path.slice(slash + 1)];
+    const known = this.entries.get(name);
+    const folder = known instanceof InputTree ? known : new InputTree();
+    if (rest === "") folder.named = file;
+    else folder.set(rest, file);
+    if (folder.named || folder.entries.size > 0) this.entries.set(name, folder);
+    else if (folder === known) this.entries.delete(name);
   }
 }
 
-export class InputFolder extends Folder {
-  readonly inputs: InputTree;
-  readonly prefix: string;
-  /** The names of the inputs that have been given a node. `children` says what has become of them. */
-  readonly taken = new Set<string>();
-  readonly #given: ReadonlySet<string>;
+/** How a run gets the inputs that stayed with the thread that has the request. Paths start at `/work` or `/tmp`. */
+export interface InputSupply {
+  /** For an input that has no time of its own. */
+  timeMs: number;
+  read(path: string, offset: number, length: number): Uint8Array;
+  list(folder: string): InputTree;
+  /** The files that have several names, by inode. */
+  linked: Map<number, Node>;
+}
 
-  readonly timeMs: number;
+type Attributes = { mode?: number; mtimeMs?: number; inode?: number; links?: number };
 
-  constructor(inputs: InputTree, timeMs = Date.UTC(2025, 0), prefix = "") {
-    super();
-    this.timeMs = timeMs;
-    this.accessed = this.modified = this.changed = BigInt(timeMs) * 1_000_000n;
-    this.inputs = inputs;
-    this.prefix = prefix;
-    this.#given = inputs.folders.get(prefix) as Set<string>;
+export function attributesOf(input: Input | undefined): Attributes {
+  const file = input instanceof InputTree ? input.named : input;
+  return !file || file instanceof Uint8Array ? {} : (file as Attributes);
+}
+
+/** The inputs in one folder. */
+export class InputOrigin implements Origin {
+  readonly tree: InputTree;
+  /** Where the inputs were given, with a final `/`. */
+  readonly path: string;
+  readonly supply: InputSupply;
+  /** The node that was made of each input that the run has touched, wherever that node is now. */
+  readonly made = new Map<string, Node>();
+  #entries: ReadonlyMap<string, Input> | undefined;
+
+  constructor(tree: InputTree, path: string, supply: InputSupply) {
+    this.tree = tree;
+    this.path = path;
+    this.supply = supply;
   }
 
-  override get empty(): boolean {
-    return super.empty && this.taken.size === this.#given.size;
+  listing(): ReadonlyMap<string, Input> {
+    const { named, entries } = this.tree;
+    if (!named || !("unlisted" in named)) return entries;
+    this.#entries ??= new Map([...this.supply.list(this.path).entries, ...entries]);
+    return this.#entries;
   }
 
-  override get(name: string): Node | undefined {
-    if (this.taken.has(name) || !this.#given.has(name)) return super.get(name);
-    this.taken.add(name);
-    const path = this.prefix + name;
-    const file = this.inputs.files.get(path);
-    if (file && "link" in file) return this.set(name, new Link(file.link));
-    const node = this.set(
-      name,
-      file ? new File(dataOf(file) ?? EMPTY) : new InputFolder(this.inputs, this.timeMs, `${path}/`),
-    );
-    const described = file ?? this.inputs.files.get(`${path}/`);
-    const { mode = node.permissions, mtimeMs = this.timeMs } = described && "data" in described ? described : {};
-    node.permissions = mode;
-    node.accessed = node.modified = node.changed = BigInt(mtimeMs) * 1_000_000n;
-    return node;
+  make(name: string): Node | undefined {
+    const input = this.listing().get(name);
+    if (!input) return undefined;
+    const { mode, mtimeMs = this.supply.timeMs, inode = 0, links = 1 } = attributesOf(input);
+    const node = (links > 1 && this.supply.linked.get(inode)) || this.nodeOf(name, input);
+    this.made.set(name, node);
+    if (node.links > 1) return node;
+    if (links > 1) this.supply.linked.set(inode, node);
+    const time = BigInt(Math.round(mtimeMs * 1000)) * 1000n;
+    const times = { accessed: time, modified: time, changed: time };
+    return Object.assign(node, times, { permissions: mode ?? node.permissions, inode, links, references: links });
   }
 
-  override names(): string[] {
-    this.onLook?.(".");
-    return [...this.children.keys(), ...[...this.#given].filter((name) => !this.taken.has(name))].sort();
+  /** An input as it was given, without its attributes. */
+  nodeOf(name: string, input: Input): Node {
+    const path = this.path + name;
+    if (input instanceof InputTree) return new Folder(new InputOrigin(input, `${path}/`, this.supply));
+    if (input instanceof Uint8Array) return new File(Content.of(input));
+    if ("link" in input) return new Link(input.link);
+    if (!("size" in input)) return new File(Content.of("data" in input ? input.data : undefined));
+    return new File(new Content(input.size, (offset, length) => this.supply.read(path, offset, length)));
   }
 }

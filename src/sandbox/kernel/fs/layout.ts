@@ -1,95 +1,73 @@
 import { PACKAGES_PATH } from "../../../contract/packages.ts";
-import { findIn, type Source } from "../../../files/source.ts";
-import { WheelSource } from "../../../files/wheels.ts";
-import { givingWay } from "../../../packages/give-way.ts";
-import { EMPTY, File, Folder, Link, type Node, readOnly, S_IFCHR, SourceFolder, Stream } from "./nodes.ts";
+import type { Source } from "../../../files/source.ts";
+import { shownInVenv } from "../../../files/venv.ts";
+import { type MountedSource, sourceFolder } from "./mounts.ts";
+import { Device, File, Folder, Link, type Node, readOnly, S_IFCHR } from "./nodes.ts";
 
-/** A read-only folder whose children are made when it is first used. */
-class LazyFolder extends Folder {
-  override readOnly = true;
-  #make: (() => Record<string, Node>) | undefined;
+export type Mounts = Readonly<Record<string, Source>>;
+type Entries = Record<string, () => Node>;
 
-  constructor(make: () => Record<string, Node>) {
-    super();
-    this.#make = make;
-  }
-
-  override get(name: string): Node | undefined {
-    this.#fill();
-    return super.get(name);
-  }
-
-  override names(): string[] {
-    this.#fill();
-    return super.names();
-  }
-
-  #fill(): void {
-    if (!this.#make) return;
-    for (const [name, node] of Object.entries(this.#make())) this.set(name, node);
-    this.#make = undefined;
-  }
+/** A read-only folder whose entries are worked out when it is first used. */
+function fixedFolder(entries: () => Entries): Folder {
+  let known: Map<string, () => Node> | undefined;
+  const listing = (): Map<string, () => Node> => {
+    known ??= new Map(Object.entries(entries()));
+    return known;
+  };
+  return readOnly(new Folder({ listing, make: (name) => listing().get(name)?.() }));
 }
 
-/** A folder that holds the sources whose paths lie under `at`, and whatever `more` makes. */
-function mountsUnder(at: string, mounts: Readonly<Record<string, Source>>, more?: () => Record<string, Node>): Folder {
-  return new LazyFolder(() => {
-    const names = Object.keys(mounts).flatMap((path) =>
-      path.startsWith(at) ? path.slice(at.length).split("/", 1) : [],
-    );
-    const node = (path: string): Node =>
-      mounts[path] ? new SourceFolder(mounts[path], path) : mountsUnder(`${path}/`, mounts);
-    return { ...Object.fromEntries(names.map((name) => [name, node(at + name)])), ...more?.() };
-  });
+const linkTo = (target: string) => (): Node => readOnly(new Link(target));
+
+/** The entries that lead from the folder `at` to the sources that are mounted under it. */
+function mountsUnder(at: string, mounts: Mounts, charge: MountedSource["charge"]): Entries {
+  const entries: Entries = {};
+  for (const path of Object.keys(mounts).filter((path) => path.startsWith(at))) {
+    const name = path.slice(at.length).split("/", 1).join();
+    const source = mounts[at + name];
+    entries[name] = () =>
+      source
+        ? sourceFolder({ source, mountPoint: at + name, charge })
+        : fixedFolder(() => mountsUnder(`${at}${name}/`, mounts, charge));
+  }
+  return entries;
 }
 
-/** Everything that a run can see. Only `work` and `tmp` can be written. */
-export function createRoot(
-  mounts: Readonly<Record<string, Source>>,
-  writable: { work: Folder; tmp: Folder },
-  stdio: Record<"stdin" | "stdout" | "stderr", Node>,
-  random: Stream["read"],
-): Folder {
-  const root = mountsUnder("/", mounts, () => ({
-    ...writable,
+export interface Devices {
+  stdin: Device;
+  stdout: Device;
+  stderr: Device;
+  random: Device["read"];
+}
+
+/** Everything that a run can see, besides the two folders that it can write. */
+export function createRoot(mounts: Mounts, devices: Devices, charge: MountedSource["charge"]): Folder {
+  const { stdin, stdout, stderr, random } = devices;
+  const inDev: Entries = {
+    null: () => new Device(S_IFCHR, {}),
+    zero: () => new Device(S_IFCHR, { read: (into) => into.fill(0).length }),
+    urandom: () => new Device(S_IFCHR, { read: random }),
+    random: linkTo("urandom"),
+    fd: () => fixedFolder(() => ({ 0: () => stdin, 1: () => stdout, 2: () => stderr })),
+    stdin: () => stdin,
+    stdout: () => stdout,
+    stderr: () => stderr,
+  };
+  return fixedFolder(() => ({
+    ...mountsUnder("/", mounts, charge),
     // For scripts that look for Python before they start it.
-    bin: new LazyFolder(() => ({ python3: Object.assign(readOnly(new File(EMPTY)), { permissions: 0o755 }) })),
-    venv: new LazyFolder((): Record<string, Node> => {
-      const [path, skill] = Object.entries(mounts).find(([path]) => path.startsWith("/skills/")) ?? [];
-      const site = skill && sitePackages(skill);
-      return site ? { "site-packages": venvNode(skill, site, `${path}/${site}`, mounts[PACKAGES_PATH]) } : {};
-    }),
-    dev: new LazyFolder(() => ({
-      null: new Stream(S_IFCHR, {}),
-      zero: new Stream(S_IFCHR, { read: (into) => into.fill(0).length }),
-      urandom: new Stream(S_IFCHR, { read: random }),
-      random: readOnly(new Link("urandom")),
-      fd: new LazyFolder(() => ({ 0: stdio.stdin, 1: stdio.stdout, 2: stdio.stderr })),
-      ...stdio,
-    })),
+    bin: () => fixedFolder(() => ({ python3: () => Object.assign(readOnly(new File()), { permissions: 0o755 }) })),
+    venv: () => fixedFolder(() => venvOf(mounts)),
+    dev: () => fixedFolder(() => inDev),
   }));
-  for (const [name, folder] of Object.entries(writable)) Object.assign(folder, { parent: root, name });
-  return root;
 }
 
-/** A link to the venv's packages, or, if some give way to wheels, a folder of links to the rest. */
-function venvNode(skill: Source, site: string, target: string, wheels: Source | undefined): Node {
-  const hidden = wheels instanceof WheelSource ? givingWay(skill, site, wheels.packages) : undefined;
-  if (!hidden?.size) return readOnly(new Link(target));
-  const shown = [...skill.list(site).keys()].filter((name) => !hidden.has(name));
-  return new LazyFolder(() => Object.fromEntries(shown.map((name) => [name, readOnly(new Link(`${target}/${name}`))])));
-}
-
-/** Where the skill's own virtual environment keeps its packages, in the POSIX or the Windows layout. */
-export function sitePackages(skill: Source): string | undefined {
-  for (const venv of ["venv", ".venv"]) {
-    const lib = findIn(skill, `${venv}/lib`);
-    const versions = lib?.kind === "folder" ? [...skill.list(lib.path).keys()] : [];
-    versions.sort((a, b) => b.length - a.length || (a < b ? 1 : -1));
-    for (const path of [...versions.map((version) => `lib/${version}`), "Lib"]) {
-      const found = findIn(skill, `${venv}/${path}/site-packages`);
-      if (found?.kind === "folder") return found.path;
-    }
-  }
-  return undefined;
+/** A link to the packages of the skill's venv, or, if some give way to wheels, a folder of links to the rest. */
+function venvOf(mounts: Mounts): Entries {
+  const [path, skill] = Object.entries(mounts).find(([path]) => path.startsWith("/skills/")) ?? [];
+  const venv = skill && shownInVenv(skill, mounts[PACKAGES_PATH]);
+  if (!venv) return {};
+  const { site, only } = venv;
+  const links = (): Entries => Object.fromEntries(only?.map((name) => [name, linkTo(`${path}/${site}/${name}`)]) ?? []);
+  return { "site-packages": only ? () => fixedFolder(links) : linkTo(`${path}/${site}`) };
 }

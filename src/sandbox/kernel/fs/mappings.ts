@@ -30,8 +30,8 @@ export class Mappings {
     this.#all.add(mapping);
   }
 
-  pointersIn(memory: GuestMemory): number[] {
-    return [...this.#all].flatMap((mapping) => (mapping.memory === memory ? mapping.pointer : []));
+  in(memory: GuestMemory): Mapping[] {
+    return [...this.#all].filter((mapping) => mapping.memory === memory);
   }
 
   /** Brings the mapping at an address into its file, and returns it. `forget` ends it. */
@@ -48,17 +48,13 @@ export class Mappings {
     if (this.#all.size === 0) return;
     const writers = this.#overlaps(file, from, to).filter(({ writable }) => writable);
     if (writers.length === 0) return;
-    file.resize(file.length);
     // Among several writers, a byte that differs from the file's is the one that was stored.
     const before = writers.length > 1 ? file.content.slice(from, to) : undefined;
     for (const { memory, pointer, offset, length } of writers) {
       const stored = memory.read(pointer, length);
-      if (!before) file.buffer.set(stored, offset);
-      else {
-        stored.forEach((byte, index) => {
-          if (byte !== before[offset - from + index]) file.buffer[offset + index] = byte;
-        });
-      }
+      const merge = (byte: number, index: number): number =>
+        stored[index] === before?.[offset - from + index] ? byte : (stored[index] as number);
+      file.content.write(before ? file.content.slice(offset, offset + length).map(merge) : stored, offset);
     }
     this.spread(file, from, to);
   }
@@ -67,7 +63,7 @@ export class Mappings {
   spread(file: File, from: number, to: number): void {
     if (this.#all.size === 0) return;
     for (const { memory, pointer, offset, length } of this.#overlaps(file, from, to)) {
-      memory.write(pointer, file.buffer.subarray(offset, offset + length));
+      file.content.read(memory.writable(pointer, length), offset);
     }
   }
 
@@ -75,7 +71,7 @@ export class Mappings {
   #overlaps(file: File, from: number, to: number): Mapping[] {
     return [...this.#all].flatMap((mapping) => {
       const offset = Math.max(from, mapping.offset);
-      const length = Math.min(to, file.length, mapping.offset + mapping.length) - offset;
+      const length = Math.min(to, file.size, mapping.offset + mapping.length) - offset;
       const pointer = mapping.pointer + offset - mapping.offset;
       return mapping.file === file && length > 0 ? [{ ...mapping, pointer, offset, length }] : [];
     });

@@ -1,4 +1,6 @@
-import { type Entry, joinPath, type Source } from "../../../files/source.ts";
+import { FIXED_TIME_MS } from "../../../files/times.ts";
+import { Content } from "./content.ts";
+import type { Lock } from "./locks.ts";
 
 export const S_IFIFO = 0o010000;
 export const S_IFCHR = 0o020000;
@@ -6,24 +8,25 @@ const S_IFDIR = 0o040000;
 const S_IFREG = 0o100000;
 const S_IFLNK = 0o120000;
 
-/** The time of every file that a run starts with: 2025-01-01, in nanoseconds. */
-const START_TIME = 1_735_689_600_000_000_000n;
-export const EMPTY: Uint8Array = new Uint8Array();
+/** The time of the skill's files and of the stdlib. */
+const FIXED_TIME = BigInt(FIXED_TIME_MS) * 1_000_000n;
 
 export abstract class Node {
   abstract readonly type: number;
   permissions = 0o644;
   /** Part of the skill, the stdlib or the fixed top of the tree. */
   readOnly = false;
-  /** Given when first asked for, so that it depends only on what the guest does. */
+  /** Unless the volume gave it one, it is made from the node's path when that is first followed. */
   inode = 0;
-  accessed = START_TIME;
-  modified = START_TIME;
+  /** In nanoseconds. */
+  accessed = FIXED_TIME;
+  modified = FIXED_TIME;
   /** When its content or anything about it last changed. */
-  changed = START_TIME;
+  changed = FIXED_TIME;
   /** Names plus open descriptions. At zero, the node's bytes go back to the quota. */
   references = 1;
   links = 1;
+  locks: readonly Lock[] | undefined;
 
   get size(): number {
     return 0;
@@ -32,57 +35,19 @@ export abstract class Node {
 
 export class File extends Node {
   readonly type: number = S_IFREG;
-  /** The content is the first `length` bytes. */
-  buffer: Uint8Array;
-  length: number;
-  /** While this is `buffer`, the bytes belong to someone else and must be copied before a write. */
-  readonly original: Uint8Array;
+  readonly #content: Content;
 
-  constructor(content: Uint8Array) {
+  constructor(content = Content.of()) {
     super();
-    this.buffer = this.original = content;
-    this.length = content.length;
+    this.#content = content;
+  }
+
+  get content(): Content {
+    return this.#content;
   }
 
   override get size(): number {
-    return this.length;
-  }
-
-  get content(): Uint8Array {
-    return this.buffer.subarray(0, this.length);
-  }
-
-  /** Sets the length, and makes the buffer writable. New bytes are zero. */
-  resize(length: number): void {
-    if (this.buffer === this.original || length > this.buffer.length || length < this.buffer.length / 4) {
-      const buffer = new Uint8Array(length > this.length ? Math.max(length, this.length * 2) : length);
-      buffer.set(this.buffer.subarray(0, Math.min(length, this.length)));
-      this.buffer = buffer;
-    } else if (length > this.length) {
-      this.buffer.fill(0, this.length, length);
-    }
-    this.length = length;
-  }
-}
-
-/** A file of a source, read when first needed. */
-export class SourceFile extends Node {
-  readonly type: number = S_IFREG;
-  override readOnly = true;
-  readonly source: Source;
-  readonly mountPoint: string;
-  readonly path: string;
-  loaded: Uint8Array | undefined;
-
-  constructor(source: Source, mountPoint: string, path: string) {
-    super();
-    this.source = source;
-    this.mountPoint = mountPoint;
-    this.path = path;
-  }
-
-  override get size(): number {
-    return this.loaded?.length ?? this.source.size(this.path);
+    return this.content.length;
   }
 }
 
@@ -101,33 +66,53 @@ export class Link extends Node {
   }
 }
 
+/** What a folder starts with. A run makes a node only for an entry that it touches, so many cost it no more than few. */
+export interface Origin {
+  listing(): ReadonlyMap<string, unknown>;
+  make(name: string): Node | undefined;
+}
+
 export class Folder extends Node {
   readonly type: number = S_IFDIR;
   override permissions = 0o755;
-  readonly children = new Map<string, Node>();
+  /** The entries that have been touched. One that is `undefined` was the origin's, and has been removed. */
+  readonly touched = new Map<string, Node | undefined>();
+  readonly origin: Origin | undefined;
   /** The root, and a folder that was removed, have none. */
   parent: Folder | undefined;
   name = "";
-  /** Told of each name that is looked for, and of `.` for a listing. */
-  onLook: ((name: string) => void) | undefined;
+
+  constructor(origin?: Origin) {
+    super();
+    this.origin = origin;
+  }
 
   override get size(): number {
     return 4096;
   }
 
   get empty(): boolean {
-    return this.children.size === 0 && (!this.readOnly || this.names().length === 0);
+    for (const node of this.touched.values()) if (node) return false;
+    return this.touched.size === (this.origin?.listing().size ?? 0);
   }
 
   get(name: string): Node | undefined {
-    this.onLook?.(name);
-    return this.children.get(name);
+    const known = this.touched.get(name);
+    if (known || this.touched.has(name)) return known;
+    const node = this.origin?.make(name);
+    if (!node) return undefined;
+    node.inode ||= inodeOf(this.inode, name);
+    return this.set(name, node);
   }
 
   /** In a fixed order. */
   names(): string[] {
-    this.onLook?.(".");
-    return [...this.children.keys()].sort();
+    const names = new Set(this.origin?.listing().keys());
+    for (const [name, node] of this.touched) {
+      if (!node) names.delete(name);
+      else if (!node.readOnly) names.add(name);
+    }
+    return [...names].sort();
   }
 
   set<T extends Node>(name: string, node: T): T {
@@ -135,66 +120,57 @@ export class Folder extends Node {
       node.parent = this;
       node.name = name;
     }
-    this.children.set(name, node);
+    this.touched.set(name, node);
     return node;
   }
-}
 
-/** A folder of a source, listed when first needed. */
-export class SourceFolder extends Folder {
-  override readOnly = true;
-  readonly #source: Source;
-  readonly #mountPoint: string;
-  readonly #path: string;
-  #entries: ReadonlyMap<string, Entry> | undefined;
-
-  constructor(source: Source, mountPoint: string, path = "") {
-    super();
-    this.#source = source;
-    this.#mountPoint = mountPoint;
-    this.#path = path;
-  }
-
-  get #listing(): ReadonlyMap<string, Entry> {
-    this.#entries ??= this.#source.list(this.#path);
-    return this.#entries;
-  }
-
-  override get(name: string): Node | undefined {
-    const known = super.get(name);
-    if (known) return known;
-    const entry = this.#listing.get(name);
-    // SQLite reads a database in WAL mode only if it finds or can make these two files beside it.
-    if (!entry)
-      return /-(wal|shm)$/.test(name) && this.#listing.has(name.slice(0, -4)) ? readOnly(new File(EMPTY)) : undefined;
-    if (entry.kind === "link") return this.set(name, readOnly(new Link(`${this.#mountPoint}/${entry.target}`)));
-    const Kind = entry.kind === "folder" ? SourceFolder : SourceFile;
-    return this.set(name, new Kind(this.#source, this.#mountPoint, joinPath(this.#path, name)));
-  }
-
-  override names(): string[] {
-    return [...this.#listing.keys()].sort();
+  delete(name: string): void {
+    if (this.origin?.listing().has(name)) this.touched.set(name, undefined);
+    else this.touched.delete(name);
   }
 }
 
-/** Something that cannot seek: a standard stream, a pipe or a device. */
-export class Stream extends Node {
+/** A hash of 52 bits, so that a file has the same number in every run, whatever the run touched before it. */
+export function inodeOf(folder: number, name: string): number {
+  let [low, high] = [folder | 0, (folder / 2 ** 32) ^ 0x5bd1e995];
+  for (let at = 0; at < name.length; at++) {
+    low = Math.imul(low ^ name.charCodeAt(at), 0x9e3779b1) ^ (high >>> 15);
+    high = Math.imul(high ^ name.charCodeAt(at), 0x85ebca6b) ^ (low >>> 13);
+  }
+  return ((high >>> 12) + 2 ** 20) * 2 ** 32 + (low >>> 0);
+}
+
+/** A standard stream or a device. A read never waits. */
+export class Device extends Node {
   readonly type: number;
   override permissions = 0o666;
   /** Returns how many bytes it filled. */
   read: (into: Uint8Array) => number = () => 0;
   write: (bytes: Uint8Array) => void = () => {};
-  /** Whether a read would return at once. */
-  ready: () => boolean = () => true;
   /** Whether all of it has been read, and no more can come. */
   ended: () => boolean = () => false;
-  /** How many bytes a write that must not block can add. */
-  room: () => number = () => Number.POSITIVE_INFINITY;
 
-  constructor(type: number, behaviour: Partial<Pick<Stream, "read" | "write" | "ready" | "ended" | "room">>) {
+  constructor(type: number, behaviour: Partial<Pick<Device, "read" | "write" | "ended">>) {
     super();
     this.type = type;
     Object.assign(this, behaviour);
+  }
+}
+
+/** What a pipe holds counts against the file quota. */
+export class Pipe extends Node {
+  readonly type: number = S_IFIFO;
+  override permissions = 0o600;
+  override references = 0;
+  readonly buffer = new File();
+  /** How much of the buffer has been read. */
+  position = 0;
+  /** How many open descriptions each end has. */
+  readers = 0;
+  writers = 0;
+
+  get unread(): number {
+    return this.buffer.size - this.position;
   }
 }
 

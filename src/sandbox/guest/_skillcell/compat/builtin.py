@@ -1,11 +1,12 @@
 """Additions to the modules that are written in C."""
 
 import errno
+import fcntl
 import os
 import posix
 import time
 from collections.abc import Callable
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from .. import host, imports, threads
 from ..integers import maxsize
@@ -31,6 +32,7 @@ def patch() -> None:
     os.__dict__["__all__"] += additions.keys() - os.__all__
     os.supports_follow_symlinks.add(link)
     clock.patch()
+    fcntl.__dict__["flock"] = staticmethod(flock)
     maxsize.install()
 
 
@@ -67,6 +69,12 @@ def putenv(name: str | bytes, value: str | bytes, /) -> None:
 def unsetenv(name: str | bytes, /) -> None:
     _unsetenv(name)
     put_variables[os.fsencode(name)] = None
+
+
+def flock(fd: Any, operation: int, /) -> None:
+    """The C library's own does nothing, and reports success."""
+    number = fd if isinstance(fd, int) else fd.fileno()
+    host.request("flock", f"{number:d}", f"{operation:d}")
 
 
 def getgroups() -> list[int]:

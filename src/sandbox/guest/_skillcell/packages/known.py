@@ -21,17 +21,6 @@ _HARMLESS = (
 )
 
 
-# Packages whose import, with that of all they need, takes nothing from what a script may have set up before it.
-_SELF_CONTAINED = {
-    *("PIL", "dateutil", "docx", "lxml", "matplotlib", "numpy", "openpyxl", "pandas", "pptx", "pydantic", "scipy"),
-    "yaml",
-}
-
-
-def is_self_contained(module: str) -> bool:
-    return module.partition(".")[0] in _SELF_CONTAINED
-
-
 def numpy_state() -> tuple[bytes, int] | None:
     """That of its global generator, once there is one."""
     if generator := getattr(sys.modules.get("numpy.random.mtrand"), "_rand", None):
@@ -83,8 +72,6 @@ _RENEWALS = {
 RENEWED_VARIABLES = {b"MPLBACKEND"}
 
 
-def renewals(before: set[str]) -> list[Callable[[], None]]:
-    """What each run must do for the modules that have been imported since `before`."""
-    return [
-        prepare(sys.modules[name]) for name, prepare in _RENEWALS.items() if name in sys.modules and name not in before
-    ]
+def renewals(new: list[str]) -> dict[str, Callable[[], None]]:
+    """What each run must do for those of these modules that it imports."""
+    return {name: prepare(sys.modules[name]) for name, prepare in _RENEWALS.items() if name in new}

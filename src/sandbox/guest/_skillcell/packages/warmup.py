@@ -1,4 +1,4 @@
-"""Uses packages as scripts do, so that a layer holds their lazy imports, their caches and their specialised bytecode.
+"""Uses packages as scripts do, so that a checkpoint holds their lazy imports, caches and specialised bytecode.
 
 What runs import cannot be learned from them, for then one run could change the next. So it is written here.
 """

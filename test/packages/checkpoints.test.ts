@@ -4,13 +4,13 @@ import { beforeEach, expect, test, vi } from "vitest";
 import { DiskStore } from "../../src/backends/wasm/disk-store.ts";
 import { DiskSource } from "../../src/files/disk.ts";
 import { defaultLimits } from "../../src/index.ts";
-import { importsIn } from "../../src/sandbox/engine/layers.ts";
-import { Loader } from "../../src/sandbox/engine/loader.ts";
+import { groupsOf } from "../../src/sandbox/engine/loader.ts";
+import { Machine } from "../../src/sandbox/machine/machine.ts";
 import { localSandbox } from "../sandbox/support.ts";
 import { scratchFolder } from "../support.ts";
 import { wheelsOf } from "./side-modules.ts";
 
-/** Each package says whether it was imported for a layer, where no skill is in sight. */
+/** Each package says whether it was imported for a checkpoint, where no skill is in sight. */
 const KEPT = "import os\nkept = not os.path.exists('/skills')\n";
 const wheels = wheelsOf({
   "plain/__init__.py": `${KEPT}items = []`,
@@ -43,27 +43,49 @@ const wheels = wheelsOf({
   "endless.py": "while True: pass",
 });
 const root = scratchFolder();
-const made = vi.spyOn(Loader.prototype, "import");
+const send = vi.spyOn(Machine.prototype, "send");
+/** The modules of each checkpoint that has been made for packages. */
+const made = () =>
+  send.mock.calls.flatMap(([bytes]) => /^preload\0(.*)\xff/.exec(Buffer.from(bytes).toString("latin1"))?.[1] ?? []);
 const { run } = localSandbox({ wheels, tracked: true });
-beforeEach(() => void made.mockClear());
+beforeEach(() => void send.mockClear());
 
-test("scripts with the same imports share a layer, and none sees what another did to it", () => {
+test("scripts with the same imports share a checkpoint, and none sees what another did to it", () => {
   const source =
     "import json, plain.part\nfrom other import kept\nplain.items.append(1)\nprint(plain.kept, kept, plain.items)";
   for (const again of ["", "", "\n# another script"]) expect(run(source + again).stdout).toBe("True True [1]\n");
-  expect(made.mock.calls.map(([, imports]) => imports)).toEqual([["plain.part", "other"]]);
+  expect(made()).toEqual(["plain.part", "other"]);
 });
 
-test("an import in a function or a helper gets a layer, but only if the run comes to it", () => {
-  const source = `import sys, helper
-def use():
-    import other
-    return other.kept
-def never():
-    import loud
-print("other" in sys.modules, helper.plain.kept, use())`;
-  expect(run(source, undefined, { beside: { "helper.py": "import plain" } }).stdout).toBe("False True True\n");
-  expect(made.mock.calls.map(([, imports]) => imports)).toEqual([["plain"], ["other"]]);
+test.each([
+  [
+    "a docstring, constants and definitions",
+    "'Text.'\nimport re\nA = {1: re.compile('a')}\ndef f(a=A): pass\nclass C(dict): b = 1\nimport other",
+  ],
+  ["a filter of warnings", "import warnings\nwarnings.filterwarnings('ignore')\nimport other"],
+  [
+    "a folder on the path",
+    "import sys\nfrom pathlib import Path\nsys.path.insert(0, str(Path(__file__).resolve().parent))\nimport other",
+  ],
+  ["a guard", "try:\n    import other\nexcept ImportError:\n    raise SystemExit('no')"],
+  ["a guard that fails", "try:\n    import absent\nexcept ImportError:\n    absent = None\nimport other"],
+  ["a sibling that only defines things", "import helper, other"],
+  ["a variable", "import os\nos.environ.setdefault('A', 'b')\nimport other"],
+])("after %s, a package still comes from its checkpoint", (_what, opening) => {
+  const beside = { "helper.py": "import plain\ndef f(): print(1)" };
+  const source = `${opening}\nprint(other.kept)`;
+  expect(run(source, undefined, { beside, timeZone: "Asia/Tokyo" }).stdout).toBe("True\n");
+  const asCode = { entry: { kind: "code", source: source.replace("__file__", "'/tmp/x'") }, beside };
+  expect(run("", undefined, asCode).stdout).toBe("True\n");
+});
+
+test.each([
+  "def f():\n    global other\n    import other\nf()",
+  "import logging\nlogging.basicConfig()\nimport other",
+  "import helper, other",
+])("after anything else, as in %j, it is imported in place", (opening) => {
+  const beside = { "helper.py": "import json\njson.dumps = hex" };
+  expect(run(`${opening}\nprint(other.kept)`, undefined, { beside }).stdout).toBe("False\n");
 });
 
 test("a run that has been heard from imports in place", () => {
@@ -99,9 +121,10 @@ test.each([
   ["tuned", "", { env: { MODE: "fast" } }, "False fast"],
   ["tuned", "import os\nos.environ['MODE'] = 'slow'\n", {}, "False slow"],
   ["configured", "", {}, "True False"],
-  ["configured", "import os\nos.chdir('/tmp')\n", {}, "True False"],
+  ["configured", "", { cwd: "/tmp" }, "True False"],
   ["configured", "import os\nos.chdir('/tmp')\nopen('settings.ini', 'w').close()\n", {}, "False True"],
   ["rooted", "", {}, "True /work/x"],
+  ["rooted", "", { cwd: "/tmp" }, "False /tmp/x"],
   ["rooted", "import os\nos.chdir('/tmp')\n", {}, "False /tmp/x"],
   ["tuned", "import os\nos.environb[b'MODE'] = b'raw'\n", {}, "False raw"],
   ["configured", "open('settings.ini', 'w').close()\n", {}, "False True"],
@@ -111,6 +134,7 @@ test.each([
   ["user", "", { beside: { "plain.py": "setting = 7" } }, "False 7"],
   ["user", "import plain\nplain.setting = 8\n", {}, "False 8"],
   ["zoned", "", {}, "True UTC"],
+  ["zoned", "", { timeZone: "Asia/Tokyo" }, "False JST"],
   ["zoned", "", { env: { TZ: "Asia/Tokyo" } }, "False JST"],
   ["muting", "", {}, "False True"],
   ["parent", "", {}, "False 3"],
@@ -121,7 +145,7 @@ test.each([
   ["borrower", "import json\nsetattr(json, 'dumps', bin)\n", {}, "False 0b1"],
   ["borrower", "import shim\n", { beside: { "shim.py": "import json\njson.dumps = hex" } }, "False 0x1"],
   ["borrower", "import sys, types\nsys.modules['json'] = types.SimpleNamespace(dumps=oct)\n", {}, "False 0o1"],
-  ["logger", "", {}, "False 10"],
+  ["logger", "", {}, "True 10"],
   ["logger", "import logging\nlogging.basicConfig(level=20)\n", {}, "False 20"],
   ["warner", "len('')\n", {}, "True None"],
   ["warner", "import warnings\nwarnings.simplefilter('error')\n", {}, "False raised"],
@@ -141,7 +165,7 @@ test.each([
   ["on PYTHONPATH", "import hijacker", { beside: { "lib/hijacker.py": "" }, env: { PYTHONPATH: "/skills/local/lib" } }],
 ])("a wheel never runs in place of a skill's own module %s", (_where, start, request) => {
   expect(run(`${start}\nprint("own")`, undefined, request).stdout).toBe("own\n");
-  expect(made.mock.calls.flatMap(([, imports]) => imports)).not.toContain("hijacker");
+  expect(made().join()).not.toContain("hijacker");
 });
 
 test("no name that a script gives its own file makes that file a wheel's code for other runs", () => {
@@ -176,15 +200,14 @@ for folder in ("/skills/local", f"/work/{sys.argv[1]}"): host.request("bytecode"
 
 test("a run is the same from nothing, from memory, from the disk and from a damaged disk", () => {
   const folder = join(root, "store");
-  const source =
-    "import plain, time\ntime.sleep(0)\nimport other\nprint(other.kept, id(plain), id([]), time.time_ns())";
+  const source = "import plain, time\nA = 1\nimport other\nprint(other.kept, id(plain), id([]), time.time_ns())";
   const fresh = () => localSandbox({ wheels, store: new DiskStore(folder, "1") });
   const cold = fresh();
   const first = cold.run(source);
   expect(first.stdout).toMatch(/^True /);
-  made.mockClear();
+  send.mockClear();
   expect([cold.run(source), fresh().run(source)]).toEqual([first, first]);
-  expect(made).not.toHaveBeenCalled();
+  expect(made()).toEqual([]);
   for (const name of readdirSync(folder)) {
     const content = readFileSync(join(folder, name));
     content[content.length >> 1] ^= 1;
@@ -193,9 +216,10 @@ test("a run is the same from nothing, from memory, from the disk and from a dama
   expect([fresh().run(source), run(source), run(source)]).toEqual([first, first, first]);
 });
 
-test("only the names of a wheel's modules can reach a layer", () => {
-  const wanted = ["plain.secret.part token", "plain part token part", "other part", "../other", "plain"];
-  expect(importsIn(wheels, wanted)).toEqual(["plain", "plain part", "other"]);
+test("only the names of a wheel's modules can reach a checkpoint", () => {
+  const groups = (...wanted) => groupsOf(wanted, { "/packages": wheels });
+  expect(groups("plain", "plain.part", "other", "plain.secret", "user")).toEqual([["plain", "plain.part"], ["other"]]);
+  for (const name of ["../other", "other.part", "plain/part", "plain.", ""]) expect(groups(name, "other")).toEqual([]);
 });
 
 test("the store stays within its size, keeps what is used, and does without a folder", () => {

@@ -2,17 +2,17 @@ import { E, Errno, fail } from "../../../contract/errno.ts";
 import type { LimitName } from "../../../contract/job.ts";
 import type { Limits } from "../../../contract/limits.ts";
 import type { Denial } from "../../../contract/types.ts";
+import { FIXED_TIME_MS } from "../../../files/times.ts";
+import { InputOrigin, type InputSupply, type InputTree } from "./inputs.ts";
+import { createRoot, type Devices, type Mounts } from "./layout.ts";
 import { Mappings } from "./mappings.ts";
-import { File, Folder, Link, type Node, SourceFile } from "./nodes.ts";
+import { SourceFile } from "./mounts.ts";
+import { File, Folder, inodeOf, Link, type Node } from "./nodes.ts";
 
 const MAX_LINKS = 40;
 const NAME_MAX = 255;
-const MAX_MISSED = 20;
-/** Python looks for source under names such as `<unknown>` as it writes a traceback. */
-const NO_FILE = /^(<.*>)?$/;
-/** Places where the stdlib and imports look for things as a matter of course. */
-const SYSTEM_PATH = /^\/(bin|dev|etc|lib|packages|proc|skills|sys|usr|venv)(\/|$)/;
-export const UMASK = 0o022;
+const MAX_ABSENT = 200;
+const MOUNTED = /^\/(lib|packages|skills|venv)(\/|$)/;
 export const [R_OK, W_OK, X_OK] = [4, 2, 1];
 
 /** Where a path leads: a name in a folder, and the node that has it, if any. */
@@ -24,33 +24,53 @@ export interface Place {
   slash?: boolean;
 }
 
-/** What a tree needs of the run that it belongs to. */
-export interface Owner {
+/** What a volume needs of the run that it belongs to. */
+interface Owner {
   readonly limits: Limits;
-  readonly clock: { wallTime(): bigint };
+  readonly current: { process: { umask: number; clock: { read(): { wall: bigint } } } };
   exceed(limit: LimitName): never;
   refuse(kind: Denial, target: string): void;
 }
 
-/** One run's file tree: path lookup, changes to names and sizes, and the quota on both. */
-export class Tree {
+type Contents = { mounts: Mounts; files: InputTree; tmpFiles: InputTree; inputTimeMs?: number | undefined };
+
+/** One run's files: path lookup, changes to names and sizes, and the quota on both. */
+export class Volume {
   readonly root: Folder;
-  cwd: Folder;
-  umask = UMASK;
-  readonly mappings = new Mappings();
+  /** The two folders that can be written. */
   readonly work: Folder;
+  readonly tmp: Folder;
+  readonly mappings = new Mappings();
+  /** The first paths that were looked for and not found, from the root or the working directory, outside the mounts. */
+  readonly absent = new Set<string>();
+  /** The number of the last node that was created. */
+  inodes = 0;
   readonly #owner: Owner;
   #addedBytes = 0;
   #addedEntries = 0;
   #loadedBytes = 0;
-  #inodes = 0;
-  readonly #missed = new Set<string>();
-  readonly #leftOut: string[] = [];
 
-  constructor(owner: Owner, root: Folder, work: Folder) {
+  constructor(contents: Contents, devices: Devices, remote: Pick<InputSupply, "read" | "list">, owner: Owner) {
     this.#owner = owner;
-    this.root = root;
-    this.cwd = this.work = work;
+    const charge = (bytes: number): void => {
+      this.#loadedBytes += bytes;
+      if (this.#loadedBytes > owner.limits.memoryBytes) owner.exceed("memoryBytes");
+    };
+    const read: InputSupply["read"] = (path, offset, length) => {
+      charge(length);
+      return remote.read(path, offset, length);
+    };
+    const supply = { timeMs: contents.inputTimeMs ?? FIXED_TIME_MS, read, list: remote.list, linked: new Map() };
+    const writable = (name: string, inputs: InputTree): Folder => {
+      const folder = this.root.set(name, new Folder(new InputOrigin(inputs, `/${name}/`, supply)));
+      folder.inode = inodeOf(0, name);
+      folder.accessed = folder.modified = folder.changed = BigInt(supply.timeMs) * 1_000_000n;
+      return folder;
+    };
+    this.root = createRoot(contents.mounts, devices, charge);
+    this.root.inode = 2 ** 52;
+    this.work = writable("work", contents.files);
+    this.tmp = writable("tmp", contents.tmpFiles);
   }
 
   /** What is left of `limits.fileBytes`. */
@@ -60,7 +80,7 @@ export class Tree {
 
   /** In whole microseconds, which is all that the guest's `utime` can copy to another file. */
   now(): bigint {
-    return (this.#owner.clock.wallTime() / 1000n) * 1000n;
+    return (this.#owner.current.process.clock.read().wall / 1000n) * 1000n;
   }
 
   /** Follows a path from `start`. A link in the last name is followed only if `follow` is set. */
@@ -94,41 +114,31 @@ export class Tree {
     try {
       return this.locate(start, path, follow).node ?? fail(E.NOENT);
     } catch (error) {
-      const notable = path.startsWith("/") ? !SYSTEM_PATH.test(path) : start === this.work && !NO_FILE.test(path);
-      if (notable && (error as Errno).code === E.NOENT && this.#missed.size < MAX_MISSED) this.#missed.add(path);
+      const isAbsent = (error as Errno).code === E.NOENT && this.absent.size < MAX_ABSENT;
+      if (isAbsent && (path.startsWith("/") ? !MOUNTED.test(path) : start === this.work)) this.absent.add(path);
       throw error;
     }
   }
 
   /** Gives what a path leads to, or `undefined` for any error. */
-  peek(start: Folder, path: string): Node | undefined {
+  peek(start: Folder, path: string, follow = true): Node | undefined {
     try {
-      return this.locate(start, path, true).node;
+      return this.locate(start, path, follow).node;
     } catch (error) {
       if (error instanceof Errno) return undefined;
       throw error;
     }
   }
 
-  /** Notes a link in the working directory that no copy can stand for. */
-  leaveOut(path: string): void {
-    if (this.#leftOut.length < MAX_MISSED) this.#leftOut.push(path);
-  }
-
-  stillMissing(): string[] {
-    const missed = [...this.#missed].filter((path) => !this.peek(this.work, path));
-    return [...this.#leftOut, ...missed.filter((path) => !this.#leftOut.includes(path))];
+  /** Whether a path from the root names anything, even a link that leads nowhere. */
+  has(path: string): boolean {
+    return this.peek(this.root, path, false) !== undefined;
   }
 
   pathOf(folder: Folder): string {
     const names: string[] = [];
     for (let at = folder; at !== this.root; at = at.parent ?? fail(E.NOENT)) names.push(at.name);
     return `/${names.reverse().join("/")}`;
-  }
-
-  inodeOf(node: Node): number {
-    node.inode ||= ++this.#inodes;
-    return node.inode;
   }
 
   /** Fails unless the owner has the `R_OK`, `W_OK` and `X_OK` bits of `access`. */
@@ -140,7 +150,7 @@ export class Tree {
   requireChangeable(node: Node): void {
     if (!node.readOnly) return;
     let path = node instanceof Folder ? this.pathOf(node) : "";
-    if (node instanceof SourceFile) path = `${node.mountPoint}/${node.path}`;
+    if (node instanceof SourceFile) path = `${node.mount.mountPoint}/${node.path}`;
     if (/^\/(?:skills|plugins)/.test(path)) this.#owner.refuse("skill_write", path);
     fail(E.ROFS);
   }
@@ -153,7 +163,8 @@ export class Tree {
   create<T extends Node>(place: Place, node: T, permissions: number): T {
     this.#add(place, node);
     if (node instanceof Link) this.charge(node.size);
-    else node.permissions = permissions & 0o7777 & ~this.umask;
+    else node.permissions = permissions & 0o7777 & ~this.#owner.current.process.umask;
+    node.inode = ++this.inodes;
     node.accessed = node.modified = place.folder.modified;
     return node;
   }
@@ -176,7 +187,7 @@ export class Tree {
       if (!node.empty) fail(E.NOTEMPTY);
       node.parent = undefined;
     }
-    folder.children.delete(name);
+    folder.delete(name);
     this.#addedEntries--;
     node.links--;
     node.changed = folder.modified;
@@ -192,7 +203,7 @@ export class Tree {
     this.#changeEntries(from.folder);
     this.#changeEntries(to.folder);
     if (to.node) this.remove(to, node instanceof Folder);
-    from.folder.children.delete(from.name);
+    from.folder.delete(from.name);
     to.folder.set(to.name, node).changed = to.folder.modified;
   }
 
@@ -202,9 +213,9 @@ export class Tree {
   }
 
   resize(file: File, length: number): void {
-    const before = file.length;
+    const before = file.size;
     this.charge(length - before);
-    file.resize(length);
+    file.content.resize(length);
     this.mappings.spread(file, before, length);
     this.touch(file);
   }
@@ -213,20 +224,6 @@ export class Tree {
   charge(bytes: number): void {
     if (bytes > this.freeBytes) this.#owner.exceed("fileBytes");
     this.#addedBytes += bytes;
-  }
-
-  /** A range of a file. What a run loads from its sources may not pass `limits.memoryBytes`. */
-  contentOf(file: File | SourceFile, from: number, to: number): Uint8Array {
-    if (file instanceof File) {
-      this.mappings.collect(file, from, to);
-      return file.content.subarray(from, to);
-    }
-    if (!file.loaded) {
-      this.#loadedBytes += file.size;
-      if (this.#loadedBytes > this.#owner.limits.memoryBytes) this.#owner.exceed("memoryBytes");
-      file.loaded = file.source.read(file.path);
-    }
-    return file.loaded.subarray(from, to);
   }
 
   #add({ folder, name, node: existing, slash }: Place, node: Node): void {

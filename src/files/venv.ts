@@ -1,6 +1,8 @@
-import type { Packages } from "../contract/packages.ts";
-import { findIn, type Source } from "../files/source.ts";
-import { normalName } from "./names.ts";
+/** The packages of a skill's own virtual environment, as the sandbox shows them. */
+
+import { normalName, type Packages } from "../contract/packages.ts";
+import { findIn, type Source } from "./source.ts";
+import { WheelSource } from "./wheels.ts";
 
 const HOST_LIBRARY = /(?<!wasm32-emscripten)\.(?:so|pyd)$/;
 
@@ -8,11 +10,33 @@ const HOST_LIBRARY = /(?<!wasm32-emscripten)\.(?:so|pyd)$/;
 const keyOf = (name: string): string =>
   name.includes(".dist-info") ? `${normalName(name.replace(/-.*/s, ""))}/` : name.replace(/(?<=.)[./].*/s, "");
 
+/** Where the venv keeps its packages, in the POSIX or the Windows layout. */
+export function sitePackages(skill: Source): string | undefined {
+  for (const venv of ["venv", ".venv"]) {
+    const lib = findIn(skill, `${venv}/lib`);
+    const versions = lib?.kind === "folder" ? [...skill.list(lib.path).keys()] : [];
+    versions.sort((a, b) => b.length - a.length || (a < b ? 1 : -1));
+    for (const path of [...versions.map((version) => `lib/${version}`), "Lib"]) {
+      const found = findIn(skill, `${venv}/${path}/site-packages`);
+      if (found?.kind === "folder") return found.path;
+    }
+  }
+  return undefined;
+}
+
+/** That folder, and if some of its entries give way to wheels, the `only` ones that are shown. */
+export function shownInVenv(skill: Source, wheels: Source | undefined): { site: string; only?: string[] } | undefined {
+  const site = sitePackages(skill);
+  if (!site) return undefined;
+  const hidden = wheels instanceof WheelSource ? givingWay(skill, site, wheels.packages) : undefined;
+  return hidden?.size ? { site, only: [...skill.list(site).keys()].filter((name) => !hidden.has(name)) } : { site };
+}
+
 /**
  * The names in a venv's `site` folder that the sandbox hides, so that a wheel is imported in their place: packages that
  * are compiled for the host, and those that are tied to one exact version of such a package, as pydantic is.
  */
-export function givingWay(skill: Source, site: string, { wheels }: Packages): Set<string> {
+function givingWay(skill: Source, site: string, { wheels }: Packages): Set<string> {
   const byKey = new Map<string, string[]>();
   for (const name of skill.list(site).keys()) byKey.set(keyOf(name), [...(byKey.get(keyOf(name)) ?? []), name]);
   const inBoth = wheels.map((wheel) => ({ wheel, own: wheel.tops.flatMap((top) => byKey.get(keyOf(top)) ?? []) }));

@@ -1,11 +1,10 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { E, fail } from "../../src/contract/errno.ts";
 import { memorySource } from "../../src/files/source.ts";
-import { Prelude } from "../../src/sandbox/engine/prelude.ts";
-import { Reads } from "../../src/sandbox/engine/reads.ts";
+import { Dependencies } from "../../src/sandbox/engine/dependencies.ts";
 import { InputTree } from "../../src/sandbox/kernel/fs/inputs.ts";
 import { wheelsOf } from "../packages/side-modules.ts";
 import { useRunner } from "../support.ts";
@@ -14,77 +13,83 @@ import { localSandbox } from "./support.ts";
 const { run } = localSandbox({ tracked: true });
 const untracked = localSandbox();
 const onDisk = useRunner();
-const attempts = vi.spyOn(Prelude.prototype, "run");
+const inPlace = localSandbox({ caching: false });
 
 const IMPORTS = "import atexit, copy, datetime, io, os, random, secrets, signal, subprocess, sys, time, uuid\n";
 const WORK = "for number in range(20_000): pass\n";
-/** The run's own clock does not count what its prelude did. */
+/** The run's own clock does not count what was done ahead of it. */
 const WAS_AHEAD = "print(__import__('time').process_time() < 0.0005)\n";
-/** With such a variable a run goes without the prelude. */
-const IN_PLACE = { LC_UNUSED: "1" };
 
 function request(n: number) {
   const [files, tmpFiles] = [new InputTree(), new InputTree()];
   for (const tree of [files, tmpFiles]) tree.set(`in${n}`, Buffer.from(`${n}`));
   const now = `202${n}-01-01T00:00:00.000Z`;
-  return { argv: [`arg${n}`], stdin: Buffer.from(`${n}`), seed: n, entropy: `${n}`, now, files, tmpFiles };
+  return {
+    inputTimeMs: n,
+    argv: [`arg${n}`],
+    stdin: Buffer.from(`${n}`),
+    seed: n,
+    entropy: `${n}`,
+    now,
+    files,
+    tmpFiles,
+  };
 }
 
-test("the top of a script and of its siblings runs ahead, up to the statement that wants the request", () => {
-  expect(run(WORK + WAS_AHEAD).stdout).toBe("True\n");
-  expect(run(WORK + WAS_AHEAD, undefined, { env: { OTHER: "1" } }).stdout).toBe("True\n");
-  expect(run(WORK + WAS_AHEAD, undefined, { env: IN_PLACE }).stdout).toBe("False\n");
-  expect(run(`import helper\n${WAS_AHEAD}`, undefined, { beside: { "helper.py": WORK } }).stdout).toBe("True\n");
-  expect(run(`${IMPORTS}${WORK}day = time.time()\n${WAS_AHEAD}`).stdout).toBe("True\n");
-  expect(run(`${IMPORTS}day = time.time()\n${WORK}${WAS_AHEAD}`).stdout).toBe("False\n");
+const withHelper = (script: string, helper: string, request = {}) =>
+  run(script + WAS_AHEAD, undefined, { ...request, beside: { "helper.py": helper, ...request.beside } }).stdout;
+
+test("a script's leading imports run ahead, siblings included, and nothing else does", () => {
+  expect(withHelper("'A docstring.'\nimport json, helper\n", WORK)).toBe("True\n");
+  expect(withHelper("import helper\n", WORK, { env: { OTHER: "1" }, timeZone: "Asia/Tokyo" })).toBe("True\n");
+  expect(
+    withHelper("import helper\nimport timed\n", WORK, { beside: { "timed.py": "import time\ntime.time()" } }),
+  ).toBe("True\n");
+  expect(withHelper("import helper\n", `import time\ntime.time()\n${WORK}`)).toBe("False\n");
+  expect(withHelper("x = 1\nimport helper\n", WORK)).toBe("False\n");
+  expect(withHelper(WORK, "")).toBe("False\n");
+});
+
+test("only a run that differs in what an import looked at goes without the checkpoint", () => {
+  const helper = `import os, time\nseen = os.environ.get("N"), os.path.exists("in1"), time.localtime(0).tm_hour\n${WORK}`;
+  const show = (given) => withHelper("from helper import seen\nprint(*seen)\n", helper, given);
+  expect(show({})).toBe("None False 0\nTrue\n");
+  expect(show({ env: { N: "1" } })).toBe("1 False 0\nFalse\n");
+  expect(show(request(1))).toBe("None True 0\nFalse\n");
+  expect(show({ timeZone: "Asia/Tokyo" })).toBe("None False 9\nFalse\n");
+  expect(show(request(2))).toBe("None False 0\nTrue\n");
 });
 
 test("long work is left to the run", () => {
-  expect(run(`for number in range(600_000): pass\n${WAS_AHEAD}`).stdout).toBe("False\n");
   const stuck = run("import helper", undefined, {
     beside: { "helper.py": "print('began')\nwhile True: pass" },
-    timeoutMs: 1500,
+    timeoutMs: 8000,
   });
   expect(stuck).toMatchObject({ ending: { kind: "timeout" }, stdout: "began\n" });
 });
 
-test("a prelude is not made again for runs that cannot use it", () => {
-  const script = `import os\n${WORK}value = os.environ.get("N")\nprint(value)`;
-  attempts.mockClear();
-  expect(untracked.run(script, undefined, { env: { TZ: "UTC" } }).stdout).toBe("None\n");
-  expect(attempts).toHaveBeenCalledTimes(0);
-  for (const N of "abc") expect(untracked.run(script, undefined, { env: { N } }).stdout).toBe(`${N}\n`);
-  expect(attempts).toHaveBeenCalledTimes(1);
-});
-
 test("a large file is left to the run", () => {
-  const script = `import io\nfirst = io.FileIO("/skills/local/data").read(1)\n${WORK}${WAS_AHEAD}`;
-  expect(run(script, undefined, { beside: { data: "x".repeat(4 << 20) } }).stdout).toBe("True\n");
-  expect(run(script, undefined, { beside: { data: "x".repeat(5 << 20) } }).stdout).toBe("False\n");
+  const helper = `import io\nfirst = io.FileIO("/skills/local/data").read(1)\n${WORK}`;
+  expect(withHelper("import helper\n", helper, { beside: { data: "x".repeat(4 << 20) } })).toBe("True\n");
+  expect(withHelper("import helper\n", helper, { beside: { data: "x".repeat(5 << 20) } })).toBe("False\n");
 });
 
-test("a wheel is imported on its layer, with or without a prelude before it", () => {
+test("a sibling's wheel is imported on the wheel's own checkpoint, and cold runs are as warm ones", () => {
   const wheels = wheelsOf({ "tuned.py": "import os\nvalue = os.path.exists('/skills'), os.environ.get('MODE')" });
   const local = localSandbox({ wheels, tracked: true });
-  const show = "print(tuned.value, id([]))";
-  attempts.mockClear();
-  expect(local.run(`import tuned\n${show}`).stdout).toContain("(False, None)");
-  expect(attempts).toHaveBeenCalledTimes(0);
-  for (const script of [`import tuned\n${show}`, `${WORK}import tuned\n${show}`]) {
-    for (const [env, value] of [
-      [{}, "(False, None)"],
-      [IN_PLACE, "(False, None)"],
-      [{ MODE: "on" }, "(True, 'on')"],
-    ]) {
-      const cold = localSandbox({ wheels }).run(script, undefined, { env });
-      expect(cold.stdout).toContain(value);
-      for (const _ of [1, 2]) expect(local.run(script, undefined, { env })).toEqual(cold);
-    }
+  const [script, beside] = ["from helper import tuned\nprint(tuned.value, id([]))", { "helper.py": "import tuned" }];
+  for (const [env, value] of [
+    [{}, "(False, None)"],
+    [{ MODE: "on" }, "(True, 'on')"],
+  ]) {
+    const cold = localSandbox({ wheels }).run(script, undefined, { env, beside });
+    expect(cold.stdout).toContain(value);
+    for (const _ of [1, 2]) expect(local.run(script, undefined, { env, beside })).toEqual(cold);
   }
 });
 
-test("a prelude is sealed with its run, and serves no other", () => {
-  const script = "import sys\nsys.path.append('/dev')\nfound = sys.path_hooks[0].__module__\nprint(found)";
+test("a script that is loaded sealed serves no other run", () => {
+  const script = "import sys\nprint(sys.path_hooks[0].__module__)";
   for (const sealed of [false, true, false, true]) {
     expect(run(script, undefined, { sealed }).stdout.includes("sealing")).toBe(sealed);
   }
@@ -100,28 +105,32 @@ test("two skills of one name each have their own", () => {
 test("reads weigh the same when repeated, and never hold after a failure or two answers", () => {
   const files = new Map([["a", Buffer.from("1")]]);
   const mounts = { at: memorySource(files) };
-  const reads = new Reads();
+  const reads = new Dependencies();
   const read = () => reads.noting(mounts, expect.unreachable).at.read("a");
   read();
   const { bytes } = reads;
   read();
-  expect([reads.bytes, reads.holdFor(mounts)]).toEqual([bytes, true]);
+  expect([reads.bytes, reads.readsHold(mounts)]).toEqual([bytes, true]);
   for (const text of "21") {
     files.set("a", Buffer.from(text));
     read();
-    expect(reads.holdFor(mounts)).toBe(false);
+    expect(reads.readsHold(mounts)).toBe(false);
   }
 
-  const failed = new Reads();
+  const failed = new Dependencies();
   const unreadable = { at: { ...mounts.at, version: () => fail(E.ACCES) } };
   expect(() => failed.noting(unreadable, expect.unreachable).at.size("a")).toThrow();
-  expect(failed.holdFor(mounts)).toBe(false);
+  expect(failed.readsHold(mounts)).toBe(false);
 });
 
 /** Each is a sibling's source, and what the script then prints. */
 const wanting = [
   ["x = sys.argv[1:]"],
+  ["match sys.argv:\n case [_, name]: x = name\n case _: x = 'world'"],
   ["x = len(sys.orig_argv)"],
+  ["import __main__; x = __main__.__file__, __main__.__doc__"],
+  ["import locale; x = locale.setlocale(locale.LC_ALL, '')"],
+  ["x = os.stat('.').st_mtime_ns"],
   ["x = sys.orig_argv[0]"],
   ["x = isinstance(sys.argv, list)"],
   ["try: x = sys.argv.index('arg1')\nexcept Exception: x = 0"],
@@ -187,69 +196,87 @@ const wanting = [
   ["x = len(bytes(40 << 20))"],
 ];
 
-test.each(wanting)("after %j, each run has what it would have had without a prelude", (source, shown = "x") => {
+test.each(wanting)("after %j, each run has what it would have had with no cache", (source, shown = "x") => {
   const script = `${IMPORTS}import helper\nprint(eval(${JSON.stringify(shown)}, vars(helper) | {"helper": helper}))`;
   const beside = { "helper.py": IMPORTS + source };
   for (const [n, env] of [[1], [2], [1, { N: "set" }], [2]]) {
-    const expected = run(script, undefined, { ...request(n), beside, env: { ...env, ...IN_PLACE } });
+    const expected = inPlace.run(script, undefined, { ...request(n), beside, env: env ?? {} });
     if (!/exit|raise/.test(source)) expect(expected.ending, expected.stderr).toEqual({ kind: "exit", code: 0 });
     const seen = run(script, undefined, { ...request(n), beside, env: env ?? {} });
-    if (!source.includes("os.environ.items")) expect(seen).toEqual(expected);
-    else expect(seen.stdout.includes("'N'")).toBe(Boolean(env));
+    expect(seen).toEqual(expected);
   }
 });
 
+/** Each module of the script's and of the wheels does something that another, or a cache, could get wrong. */
+const wheels = wheelsOf({
+  "logged.py": "import logging\nlog = logging.getLogger('logged')\nstate = lambda: (log.disabled, type(log).__name__)",
+  "filtered.py": "import warnings\nwarnings.simplefilter('always', UserWarning)\nstate = lambda: warnings.warn('seen')",
+  "tuned.py": "import os\nmode = os.environ.get('MODE')\nstate = lambda: mode",
+  "nested/__init__.py": "import csv\nstate = lambda: hasattr(csv, 'mine')",
+  "nested/part.py": "import tuned\nstate = tuned.state",
+});
+const beside = {
+  "config.py": "import os\nLEVEL = os.environ.get('MODE', 'none')\nITEMS = []",
+  "changer.py": "import config\nconfig.LEVEL = 'changed'\nconfig.ITEMS.append(1)",
+  "uses.py": "import nested.part\nfrom logged import state",
+  "setup.py": "import logging.config\nlogging.config.dictConfig({'version': 1})",
+  "writer.py": "open('written', 'a').write('once')",
+  "lib/csv.py": "mine = True",
+  "lib/fractions.py": "mine = True",
+  "lib/tuned.py": "state = lambda: 'own'",
+};
 const statements = [
-  "'A docstring.'",
-  "a += 1",
-  "b: int = a",
-  "a, b = b + 1, a",
-  "log.append([lambda: i for i in range(a % 3)].__len__())",
-  "while a % 4: a += 1; log.append(a)",
-  "while True:\n a += 1\n log.append(a)\n if a % 3 == 0: break",
-  "for i in range(3):\n if i == a % 3: break\nelse: log.append('else')",
-  "if a % 2:\n log.append('odd')\n b += 1\nelse: log.append('even')",
-  "try:\n log.append(1)\n 1 // (a % 2)\n log.append(time.time() > 0)\nexcept ZeroDivisionError: log.append('zero')",
-  "try:\n b += 1\n a += len(os.listdir())\n 1 // 0\nexcept ZeroDivisionError: log.append('late')\nfinally: a += 2",
-  "with io.StringIO('x') as file: log.append(file.read())",
-  "match a % 3:\n case 0: log.append('none')\n case other: log.append(other)",
-  "class C:\n value = a\nlog.append(C.value)",
-  "def f(): return a\nlog.append(f())",
-  "log.append(a > 2 and b or [*range(a % 5)])",
-  `log.append(len([${Array.from({ length: 300 }, (_, n) => `a + ${n}.5`)}]))`,
-  "a += len(os.listdir('/tmp')[0])",
-  "log.append(sys._getframe().f_back)",
-  "assert a % 7, 'seven'",
+  ..."config changer uses setup writer logged filtered tuned nested nested.part csv fractions statistics sqlite3"
+    .split(" ")
+    .map((name) => `import ${name}`),
+  "from config import LEVEL, ITEMS",
+  "try:\n import absent\nexcept ImportError:\n import tuned",
+  "import warnings\nwarnings.filterwarnings('ignore')",
+  "import os\nos.environ['MODE'] = 'set'",
+  "import sys\nsys.path.insert(0, '/skills/local/lib')",
+  "import logging.config\nlogging.config.dictConfig({'version': 1})",
+  "import logging\nlogging.setLoggerClass(type('Mine', (logging.Logger,), {}))",
+  "print('flushed', flush=True)",
 ];
+const SHOW = `
+for name, value in sorted(globals().copy().items()):
+    if name[0] != "_": print(name, getattr(value, "mine", ""), getattr(value, "state", str)(), value if name.isupper() else "")`;
 
-test("wherever a script is cut, it does the same, whatever was cached", () => {
-  fc.assert(
-    fc.property(fc.array(fc.constantFrom(...statements), { maxLength: 7 }), (body) => {
-      const script = `${IMPORTS}a = b = 1; log = []\n${body.join("\n")}\nprint(a, b, log, sys.modules[__name__].__annotations__)`;
-      const expected = run(script, undefined, { ...request(1), env: IN_PLACE });
-      expect(expected.stdout + expected.stderr).toMatch(/^\d|seven/);
-      for (const each of [run, run, untracked.run]) expect(each(script, undefined, request(1))).toEqual(expected);
-    }),
-    { seed: 18, numRuns: 60 },
+test("random scripts print and write the same with every cache on as with every cache off", () => {
+  const [on, cold, off] = [{ tracked: true }, {}, { caching: false }].map((options) =>
+    localSandbox({ wheels, ...options }),
   );
+  const script = fc.array(fc.constantFrom(...statements), { minLength: 2, maxLength: 6 });
+  const property = fc.property(script, fc.constantFrom({}, { MODE: "given" }), (body, env) => {
+    const [source, given] = [body.join("\n") + SHOW, { ...request(1), beside, env }];
+    const expected = off.run(source, undefined, given);
+    expect(expected.stdout + expected.stderr).not.toBe("");
+    for (const each of [on, on, cold]) expect(each.run(source, undefined, given)).toEqual(expected);
+  });
+  fc.assert(property, {
+    seed: Number(process.env.SCRIPT_SEED ?? 18),
+    numRuns: Number(process.env.SCRIPTS ?? 60),
+    endOnFailure: true,
+  });
+}, 600_000);
+
+test("a folder that is put on the path after output was flushed still hides the stdlib", () => {
+  const script =
+    "import sys, json\nprint(flush=True)\nsys.path = ['/skills/local/lib', *sys.path]\nimport csv\nprint(csv.mine)";
+  expect(run(script, undefined, { beside }).stdout).toBe("\nTrue\n");
 });
 
 test.each(["random", "json"])("a sibling may be named %s, whatever the seed", (name) => {
   const script = `import ${name}, random\nprint(${name}.mine, getattr(random, "random", str)())`;
   const beside = { [`${name}.py`]: "mine = True" };
   for (const seed of [1, 2]) {
-    const expected = run(script, undefined, { beside, seed, env: IN_PLACE });
+    const expected = inPlace.run(script, undefined, { beside, seed });
     expect(expected.stdout).toMatch(/^True/);
     expect(run(script, undefined, { beside, seed })).toEqual(expected);
   }
 });
 
-test("a script that begins with a loop goes round it", () => {
-  const script = "while True:\n n = globals().get('n', 0) + 1\n m = n\n print(m)\n if n == 2: break";
-  expect(run(script).stdout).toBe("1\n2\n");
-});
-
-test("addresses and times are the same from a kept prelude as from a new one", () => {
+test("addresses and times are the same from a kept checkpoint as from a new one", () => {
   const script = `${IMPORTS}import helper\nprint(id(helper.Pair(1, 2)), time.time_ns(), random.random())`;
   const beside = { "helper.py": "import collections\nPair = collections.namedtuple('Pair', 'a b')" };
   const first = localSandbox().run(script, undefined, { beside });
@@ -257,21 +284,20 @@ test("addresses and times are the same from a kept prelude as from a new one", (
   for (const _ of [1, 2, 3]) expect(run(script, undefined, { beside })).toEqual(first);
 });
 
-test("a prelude that runs out of time is made whole for the next run", () => {
-  const script = `${WORK}print(id([]), __import__("time").time_ns())`;
-  expect(run(script, undefined, { timeoutMs: -1 }).ending).toEqual({ kind: "timeout" });
-  expect(attempts.mock.results.at(-1)?.type).toBe("throw");
-  expect(run(script)).toEqual(untracked.run(script));
+test("a checkpoint whose making runs out of time is made whole for the next run", () => {
+  const [script, beside] = ["import helper, time\nprint(id([]), time.time_ns())", { "helper.py": WORK }];
+  expect(run(script, undefined, { beside, timeoutMs: -1 }).ending).toEqual({ kind: "timeout" });
+  expect(run(script, undefined, { beside })).toEqual(untracked.run(script, undefined, { beside }));
 });
 
-test("a change to anything that a prelude read is seen by the next run", async () => {
+test("a change to anything that an import read is seen by the next run", async () => {
   const script = onDisk.add({
-    "scripts/main.py": `import os, pathlib, helper
+    "scripts/main.py": "from reader import seen\nprint(seen)",
+    "scripts/reader.py": `import os, pathlib, helper
 home = pathlib.Path(__file__).parent.parent
 try: from optional import value
 except ImportError: value = None
-seen = [helper.value, value, (home / "data").read_text(), os.path.getsize(home / "sized"), os.listdir(home / "more")]
-print(seen)`,
+seen = [helper.value, value, (home / "data").read_text(), os.path.getsize(home / "sized"), os.listdir(home / "more")]`,
     "scripts/helper.py": "value = 1",
     data: "a",
     sized: "a",

@@ -1,0 +1,26 @@
+/** What an interpreter has outside its memory, as plain data. It names files only by their paths in the sandbox. */
+
+/** Something that is open: a standard stream, a path, what a pipe holds, or a file that has no name any more. */
+export type SavedNode = { stream: number } | { path: string } | { pipe: Uint8Array } | { unnamed: Uint8Array };
+
+/** An open file. Descriptors made by `dup` share one. */
+export interface SavedDescription {
+  /** An index into `nodes`. */
+  node: number;
+  flags: number;
+  position: number;
+  locks: { family: "record" | "flock"; exclusive: boolean; start: number; end: number }[];
+  descriptors: [fd: number, closeOnExec: boolean][];
+}
+
+export interface SavedProcess {
+  nodes: SavedNode[];
+  descriptions: SavedDescription[];
+  /** Shared mappings of files, each of which is a copy in the interpreter's memory. */
+  mappings: { node: number; offset: number; pointer: number; length: number; writable: boolean }[];
+  /** An index into `nodes`. */
+  cwd: number;
+  umask: number;
+  /** The monotonic time at which SIGALRM is due, as a whole number of nanoseconds. */
+  alarm?: string | undefined;
+}
