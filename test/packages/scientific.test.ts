@@ -26,6 +26,13 @@ print(sparse.linalg.spsolve(sparse.csc_array([[2.0, 0], [0, 4]]), [2, 2]))
 print(optimize.linprog([-1, -2], [[1, 1]], [4]).fun)`;
     expect(await printed(code)).toEqual(["[2. 3.]", "5j", "[[5.]]", "1", "[1.  0.5]", "-8.0"]);
   });
+
+  test("is imported once for all runs, as the random samples in its docstrings show", async () => {
+    const code = "from scipy import stats\nprint(stats.Normal.__doc__.partition('X.sample(')[2][:99])";
+    const first = await printed(code);
+    expect(first.join()).toMatch(/\d\.\d{4}/);
+    expect(await printed(code)).toEqual(first);
+  });
 });
 
 describe.skipIf(!present.includes("scikit_learn"))("scikit-learn", { timeout }, () => {
@@ -36,6 +43,18 @@ x = [[0], [1], [10], [11]]
 print(LogisticRegression().fit(x, [0, 0, 1, 1]).predict([[2], [9]]))
 print(sorted(KMeans(2).fit(x).cluster_centers_.ravel().tolist()))`;
     expect(await printed(code)).toEqual(["[0 1]", "[0.5, 10.5]"]);
+  });
+
+  test("is imported once for all runs, and each still gets its own key and the variables", async () => {
+    const code = `import sklearn.ensemble
+import inspect, multiprocessing, os
+print(inspect.signature(sklearn.ensemble._hist_gradient_boosting.grower.TreeGrower).parameters["rng"].default.random())
+print(multiprocessing.current_process().authkey.hex())
+print(os.environ["KMP_INIT_AT_FORK"])`;
+    const [first, second] = [await printed(code), await printed(code)];
+    expect(second[0]).toBe(first[0]);
+    expect(second[1]).not.toBe(first[1]);
+    expect(second[2]).toBe("FALSE");
   });
 });
 

@@ -32,10 +32,13 @@ export type Imports = Record<string, (...args: (number | bigint)[]) => unknown>;
 
 export type { Build };
 
-/** The call table's greatest size. */
-export const MAX_SLOTS = 262_144;
-/** An engine may keep a copy of the call table for each library. This bounds the slots of them all. */
-const MAX_COPIED_SLOTS = 16_000_000;
+/** The call table's greatest size. pandas, scikit-learn, seaborn and statsmodels together fill 55,000 slots. */
+export const MAX_SLOTS = 524_288;
+/**
+ * An engine may keep a copy of the call table for each library: Node 20 does, at 20 bytes a slot. This bounds the slots
+ * of them all. Those four packages bring 250 libraries, and so 14 million.
+ */
+const MAX_COPIED_SLOTS = 64_000_000;
 
 interface Instance {
   build: Build;

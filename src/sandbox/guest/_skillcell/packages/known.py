@@ -12,12 +12,21 @@ from ..watching import UNLIKELY_SEED
 # but for what `_RENEWALS` puts right. Most salt a hash table, as PYTHONHASHSEED would.
 _HARMLESS = (
     "dateutil.parser._parser",
+    # It is the first to import `multiprocessing`, which draws a key.
+    "joblib.backports",
     "lxml.etree",
     "matplotlib",
+    # It notes the time for the head of the code that it generates, which needs a compiler.
+    "numpy.f2py.rules",
     "numpy.random.mtrand",
     "pandas._libs.tslibs.strptime",
     "pydantic",
     "pydantic_core",
+    # It draws the samples that its docstrings show.
+    "scipy.stats._new_distributions",
+    # Each has a generator as a default argument, which the estimators never leave out.
+    "sklearn.ensemble._hist_gradient_boosting.grower",
+    "sklearn.ensemble._hist_gradient_boosting.splitting",
 )
 
 
@@ -57,19 +66,35 @@ def _redate_dateutil(parser: Any) -> Callable[[], None]:
 
 
 def _choose_backend(matplotlib: Any) -> Callable[[], None]:
-    def renew() -> None:
-        if backend := os.environ.get("MPLBACKEND"):
-            matplotlib.rcParams["backend"] = backend
+    from .plotting import choose_backend
 
-    return renew
+    return lambda: choose_backend(matplotlib)
+
+
+def _rekey_multiprocessing(_joblib: Any) -> Callable[[], None]:
+    process = sys.modules["multiprocessing.process"].current_process()
+    return lambda: setattr(process, "authkey", os.urandom(32))
+
+
+def _default_variables(**defaults: str) -> Callable[[Any], Callable[[], None]]:
+    """For a module that sets variables as it is imported, unless they are set."""
+
+    def renew() -> None:
+        for name, value in defaults.items():
+            os.environ.setdefault(name, value)
+
+    return lambda _module: renew
 
 
 _RENEWALS = {
     "numpy.random.mtrand": _reseed_numpy,
     "dateutil.parser._parser": _redate_dateutil,
     "matplotlib": _choose_backend,
+    "joblib.backports": _rekey_multiprocessing,
+    "sklearn": _default_variables(KMP_DUPLICATE_LIB_OK="True", KMP_INIT_AT_FORK="FALSE"),
+    "threadpoolctl": _default_variables(KMP_DUPLICATE_LIB_OK="True"),
 }
-RENEWED_VARIABLES = {b"MPLBACKEND"}
+RENEWED_VARIABLES = {b"MPLBACKEND", b"KMP_DUPLICATE_LIB_OK", b"KMP_INIT_AT_FORK"}
 
 
 def renewals(new: list[str]) -> dict[str, Callable[[], None]]:
