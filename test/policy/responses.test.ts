@@ -4,6 +4,8 @@ import { execFile, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { promisify } from "node:util";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { expect, onTestFinished, test } from "vitest";
 import { ResponseReader } from "../../src/policy/broker/response-reader.ts";
 import { granting } from "./support.ts";
@@ -101,6 +103,18 @@ const BY_THE_RFCS = [
 test("where http.client strays from the RFCs, they hold", async () => {
   const { lines } = await sandboxed(BY_THE_RFCS.map(([answer]) => answer));
   expect(lines).toEqual(BY_THE_RFCS.map(([, seen]) => seen));
+});
+
+test("a body in very small chunks takes no more of the host's memory than one in large chunks", () => {
+  setFlagsFromString("--expose-gc");
+  const collect = runInNewContext("gc");
+  const heapUsed = () => collect() ?? process.memoryUsage().heapUsed;
+  const reader = new ResponseReader("GET", 2 ** 26);
+  reader.feed(Buffer.from(`${OK}Transfer-Encoding: chunked\r\n\r\n`));
+  const before = heapUsed();
+  reader.feed(Buffer.from("1\r\nx\r\n".repeat(200_000)));
+  expect(heapUsed() - before).toBeLessThan(5_000_000);
+  expect(`${reader.body}`).toBe("x".repeat(200_000));
 });
 
 test("an answer reads the same however it is split", () => {

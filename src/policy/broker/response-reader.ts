@@ -22,7 +22,9 @@ export class ResponseReader {
   head: Pick<Reply, "status" | "reason" | "headers"> | undefined;
   /** Set once the response is whole, if the connection can carry another. */
   reusable = false;
-  readonly #body: Buffer[] = [];
+  /** One buffer with room to spare, since an object for each small chunk would take many times the limit. */
+  #body = Buffer.alloc(0);
+  #bodyLength = 0;
   readonly #reading: Reading<void>;
   #unread: Buffer = Buffer.alloc(0);
   #ended = false;
@@ -38,7 +40,7 @@ export class ResponseReader {
 
   /** What has come so far, without its framing. */
   get body(): Buffer {
-    return Buffer.concat(this.#body);
+    return this.#body.subarray(0, this.#bodyLength);
   }
 
   /** Takes the next bytes, or nothing for the end of the connection. Says whether the response is whole, or throws. */
@@ -60,7 +62,7 @@ export class ResponseReader {
 
     if (hasBody && codings.at(-1) === "chunked") yield* this.#chunks();
     else if (hasBody && codings.length === 0 && length !== undefined) yield* this.#content(length);
-    else if (hasBody) while (yield* this.#more()) this.#body.push(this.#take(this.#unread.length));
+    else if (hasBody) while (yield* this.#more()) this.#append(this.#take(this.#unread.length));
 
     const options = listed("connection");
     const persists = !options.includes("close") && (minor > 0 || options.includes("keep-alive"));
@@ -114,7 +116,7 @@ export class ResponseReader {
     for (let left = length; left > 0; ) {
       if (!(yield* this.#more())) throw failure("CLOSED");
       const part = this.#take(left);
-      this.#body.push(part);
+      this.#append(part);
       left -= part.length;
     }
   }
@@ -141,6 +143,12 @@ export class ResponseReader {
       else this.#ended = true;
     }
     return this.#unread.length > 0;
+  }
+
+  #append(part: Buffer): void {
+    const length = this.#bodyLength + part.length;
+    if (length > this.#body.length) this.#body = Buffer.concat([this.body], length + Math.min(length, this.#room));
+    this.#bodyLength += part.copy(this.#body, this.#bodyLength);
   }
 
   #take(most: number): Buffer {
