@@ -34,8 +34,9 @@ function textsIn(args: unknown): string[] {
 
 /** Follows a path name by name, so that `..` after a link goes where the script's would. */
 function leadsToSecret(path: string, cwd: string, links: ReadonlyMap<string, string>, sourceAt: SourceAt): boolean {
-  let at = path.startsWith("/") ? "/" : path.startsWith("~/") ? WORK : cwd;
-  const ahead = path.replace(/^~\//, "").split("/");
+  let at = "/";
+  // The current folder may be named through a link too.
+  const ahead = (/^~?\//.test(path) ? path.replace(/^~/, WORK) : `${cwd}/${path}`).split("/");
   for (let hops = 0, name = ahead.shift(); name !== undefined && hops <= MAX_HOPS; name = ahead.shift()) {
     const next = resolvePath(`./${name}`, at);
     const target = links.get(next);
@@ -62,18 +63,17 @@ function leadsToSecret(path: string, cwd: string, links: ReadonlyMap<string, str
  * `sourceAt` gives the skill at `/skills/<name>`, private files included, where its links should be followed.
  */
 export function refuseSecretPaths(
-  { code, main, cwd: given = WORK, argv = [], args, env = {}, files = {} }: RunRequest,
+  { code, main, cwd = WORK, argv = [], args, env = {}, files = {} }: RunRequest,
   sourceAt: SourceAt = () => undefined,
 ): void {
   // Code sees no private file in the first place.
   if ((code ?? main) !== undefined) return;
-  const cwd = resolvePath(given, WORK);
   const links = new Map(
     Object.entries(files).flatMap(([path, file]) =>
       typeof file === "object" && "link" in file ? [[resolvePath(`./${path}`, WORK), file.link] as const] : [],
     ),
   );
-  const mayReach = (text: string): boolean => cwd.startsWith("/skills") || links.size > 0 || text.includes("skills");
+  const mayReach = (text: string): boolean => links.size > 0 || `${cwd}/${text}`.includes("skills");
   const named = [...argv, ...textsIn(args), ...Object.values(env)].filter(mayReach).flatMap(pathsIn);
   const barred =
     named.find((path) => path.length < 4096 && leadsToSecret(path, cwd, links, sourceAt)) ??

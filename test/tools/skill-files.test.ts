@@ -63,4 +63,6 @@ test("so is a call of run_skill_script, and an input link", async () => {
   const files = { top: { link: "/skills/s" }, "d/in": { link: "../top/.env" } };
   expect(() => refuseSecretPaths({ script: "show.py", files })).toThrow('"/work/d/in" leads to a private file');
   expect(() => refuseSecretPaths({ script: "show.py", argv: [".env"], files: { top: files.top } })).not.toThrow();
+  const fromLink = { script: "show.py", argv: [".env"], files: { top: files.top }, cwd: "/work/top" };
+  expect(() => refuseSecretPaths(fromLink)).toThrow('".env" leads to a private file');
 });
