@@ -72,10 +72,11 @@ export function unpackFiles(parcel: FileParcel | undefined, known: InputTree | u
   let [end, described] = [0, 0];
   const next = (): number | undefined =>
     Number.isNaN(attributes[described++]) ? undefined : attributes[described - 1];
+  // A view would keep all of this parcel for as long as one of its files lasts, and a workspace gets many parcels.
+  const cut = known && !parcel.isWhole ? "slice" : "subarray";
   for (const [index, file] of files.entries()) {
     if (typeof file === "number") end += file;
-    const sent =
-      typeof file === "number" ? { data: small.subarray(end - file, end), mode: next(), mtimeMs: next() } : file;
+    const sent = typeof file === "number" ? { data: small[cut](end - file, end), mode: next(), mtimeMs: next() } : file;
     tree.set(paths[index] as string, sent);
   }
   return tree;
