@@ -98,3 +98,29 @@ test("workspaces that start from the same large file hold it once, and apart fro
   data[5] = 2;
   expect([new Set(held).size, held[0][5], start()[5]]).toEqual([1, 1, 2]);
 });
+
+const small = useRunner({ limits: { memoryBytes: 64 << 20 } });
+
+test("an input that is larger than the interpreter's memory can be read through and changed", async () => {
+  const code = "with open('big', 'r+b') as file:\n  while file.read(1 << 20): pass\n  file.seek(0)\n  file.write(b'x')";
+  const { error, files } = await small.run({ code, files: { big: new Uint8Array(70 << 20) } });
+  expect([error, files.big?.length, files.big?.[0]]).toEqual([undefined, 70 << 20, 120]);
+});
+
+test("a link to a skill's large file is handed over as a copy", async () => {
+  const script = "import os\nos.symlink(os.path.dirname(__file__) + '/big', 'copy')";
+  const { error, files } = await small.python({ "scripts/main.py": script, "scripts/big": new Uint8Array(70 << 20) });
+  expect([error, files.copy?.length]).toEqual([undefined, 70 << 20]);
+});
+
+const cramped = useRunner({ limits: { fileBytes: 1 << 20 } });
+
+test("a pipe that is never quite drained holds only what is unread", async () => {
+  const code = `import os
+reader, writer = os.pipe()
+os.write(writer, b"\\0")
+for number in range(200):
+    os.write(writer, bytes([number + 1]) * 30_000)
+    assert os.read(reader, 30_000) == bytes([number]) + bytes([number + 1]) * 29_999`;
+  expect((await cramped.run({ code })).error).toBeUndefined();
+});

@@ -15,6 +15,7 @@ export type Report = Partial<Omit<Outcome, "stdout" | "stderr" | "refused">> & {
 
 export function reportOf(ending: Ending, { run, volume, diagnosis }: Kernel): Report {
   const { fileBytes } = run.limits;
+  volume.finish();
   const changes = changesIn(volume, volume.work, volume.work.origin as InputOrigin, fileBytes);
   const left = changesIn(volume, volume.tmp, undefined, fileBytes);
   if (!changes || !left) return { ending: { kind: "limit", limit: "fileBytes" }, ...changes };

@@ -93,8 +93,10 @@ export class Description {
     if (pipe.unread === 0 && pipe.writers > 0) fail(this.flags & O.NONBLOCK ? E.AGAIN : E.DEADLK);
     const count = pipe.buffer.content.read(into, pipe.position);
     pipe.position += count;
-    if (pipe.unread === 0) {
-      this.#volume.resize(pipe.buffer, 0);
+    if (pipe.unread <= pipe.position) {
+      const rest = pipe.buffer.content.slice(pipe.position);
+      this.#volume.resize(pipe.buffer, rest.length);
+      pipe.buffer.content.write(rest, 0);
       pipe.position = 0;
     }
     return count;

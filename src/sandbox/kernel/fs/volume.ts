@@ -56,11 +56,13 @@ export class Volume {
       this.#loadedBytes += bytes;
       if (this.#loadedBytes > owner.limits.memoryBytes) owner.exceed("memoryBytes");
     };
-    const read: InputSupply["read"] = (path, offset, length) => {
-      charge(length);
-      return remote.read(path, offset, length);
+    // What is read of the inputs is not charged, since they have counted against `limits.inputBytes`.
+    const supply = {
+      timeMs: contents.inputTimeMs ?? FIXED_TIME_MS,
+      read: remote.read,
+      list: remote.list,
+      linked: new Map(),
     };
-    const supply = { timeMs: contents.inputTimeMs ?? FIXED_TIME_MS, read, list: remote.list, linked: new Map() };
     const writable = (name: string, inputs: InputTree): Folder => {
       const folder = this.root.set(name, new Folder(new InputOrigin(inputs, `/${name}/`, supply)));
       folder.inode = inodeOf(0, name);
@@ -76,6 +78,11 @@ export class Volume {
   /** What is left of `limits.fileBytes`. */
   get freeBytes(): number {
     return this.#owner.limits.fileBytes - this.#addedBytes;
+  }
+
+  /** Once the run has ended, no limit can stop it. `changesIn` bounds for itself what it copies of the mounts. */
+  finish(): void {
+    this.#loadedBytes = Number.NEGATIVE_INFINITY;
   }
 
   /** In whole microseconds, which is all that the guest's `utime` can copy to another file. */
