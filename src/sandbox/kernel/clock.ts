@@ -51,6 +51,18 @@ export class Clock {
     return !this.ringAlarm();
   }
 
+  /** Holds the alarm back during a call into the guest that stands for C code, where no handler could have run. */
+  uninterrupted<T>(call: () => T): T {
+    const { alarm } = this;
+    this.alarm = undefined;
+    const result = call();
+    this.alarm ??= alarm;
+    // The C code may make another such call before it returns, so an alarm that is due rings at the next poll.
+    const { fuel } = this.#machine;
+    if (this.alarm !== undefined && this.read().monotonic >= this.alarm) fuel.value = Math.min(fuel.value, 1);
+    return result;
+  }
+
   /** Sends SIGALRM if it is due. */
   ringAlarm(): boolean {
     if (this.alarm === undefined || this.read().monotonic < this.alarm) return false;

@@ -52,11 +52,13 @@ export function nameUtc(k: Kernel, offset: number, daylight: number, ...names: [
  * Has the guest's `zone.py` convert between a time and a `struct tm`, which it fills in. `reading` is the function of
  * the C library. The answer is untrusted, and goes nowhere but back to the guest.
  */
-export function convert({ machine, memory }: Kernel, reading: string, seconds: bigint, pointer: number): bigint {
+export function convert(k: Kernel, reading: string, seconds: bigint, pointer: number): bigint {
+  const { machine, memory, process } = k;
   const { dispatch, layout } = machine.snapshot;
   const question = message(["calendar", reading, `${seconds}`], memory.read(pointer, TM.bytes));
   // The interpreter reads its zone as it boots, before there is any Python to ask.
-  const answer = dispatch === 0 ? new Uint8Array(TM.bytes + 8) : machine.interject(question);
+  const answer =
+    dispatch === 0 ? new Uint8Array(TM.bytes + 8) : process.clock.uninterrupted(() => machine.interject(question));
   if (!answer || answer.length < TM.bytes + 8) return -1n;
   const view = new DataView(answer.buffer);
   memory.write(pointer, answer.subarray(0, TM.bytes));
