@@ -60,6 +60,22 @@ test("only a run that differs in what an import looked at goes without the check
   expect(show(request(2))).toBe("None False 0\nTrue\n");
 });
 
+test("an import that looks above the current folder sees the run's own", () => {
+  const files = InputTree.of(new Map(["sub/x", "config"].map((path) => [path, Buffer.from("")])));
+  const helper = "import os\nfound = os.path.exists('../config')";
+  const show = (given) => withHelper("import helper\nprint(helper.found)\n", helper, given);
+  expect(show({ files })).toMatch(/^False/);
+  expect(show({ files, cwd: "/work/sub" })).toMatch(/^True/);
+});
+
+test.for([
+  "import sys\nwrite = sys.stdout.buffer.write",
+  "import codecs, sys\nsys.stdout = codecs.getwriter('utf-8')(sys.stdout.buffer)\nwrite = sys.stdout.stream.write",
+])("an import that takes the output's buffer gets the one of PYTHONUNBUFFERED: %j", (helper) => {
+  const request = { env: { PYTHONUNBUFFERED: "1" }, beside: { "helper.py": helper } };
+  expect(run("import helper\nhelper.write(b'1')\nprint(2)", undefined, request).stdout).toBe("12\n");
+});
+
 test("long work is left to the run", () => {
   const stuck = run("import helper", undefined, {
     beside: { "helper.py": "print('began')\nwhile True: pass" },

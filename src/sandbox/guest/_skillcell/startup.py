@@ -52,6 +52,8 @@ def _steps_of(imports: list[CodeType]) -> Callable[[], object]:
     def inspect(code: CodeType) -> None:
         if not code.co_filename.startswith("/lib/"):
             ahead.variables.update(_LOCALE_VARIABLES)
+            # It replaces the buffers of the standard streams, which the module may keep.
+            ahead.variables.add(b"PYTHONUNBUFFERED")
             # As in `vars(sys).get("argv")`, which no trap could see.
             if "argv" in code.co_consts:
                 ahead.private()

@@ -12,6 +12,8 @@ export const AT_REMOVEDIR = 0x200;
 const AT_EMPTY_PATH = 0x1000;
 
 function startOf(k: Kernel, dirfd: number, path: string): Folder {
+  // Where such a path leads says which folder is the current one, which imports that run ahead must not assume.
+  if (path.includes("..") && !path.startsWith("/")) k.run.host.admit(k, "__syscall_getcwd");
   return dirfd === AT_FDCWD || path.startsWith("/") ? k.process.cwd : k.process.descriptors.folder(dirfd);
 }
 
@@ -105,6 +107,6 @@ export function setUmask(k: Kernel, mask: number): number {
 
 /** Those of `names` that a folder has. An import asks this, where a listing would cost as much as the folder is large. */
 export function namesIn(k: Kernel, path: string, names: string[]): string[] {
-  const folder = k.volume.locate(k.process.cwd, path, true).node ?? fail(E.NOENT);
+  const folder = k.volume.locate(startOf(k, AT_FDCWD, path), path, true).node ?? fail(E.NOENT);
   return folder instanceof Folder ? names.filter((name) => folder.get(name)) : fail(E.NOTDIR);
 }
