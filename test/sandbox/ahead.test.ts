@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { E, fail } from "../../src/contract/errno.ts";
 import { memorySource } from "../../src/files/source.ts";
+import { defaultLimits } from "../../src/index.ts";
 import { Dependencies } from "../../src/sandbox/engine/dependencies.ts";
 import { InputTree } from "../../src/sandbox/kernel/fs/inputs.ts";
 import { wheelsOf } from "../packages/side-modules.ts";
@@ -74,6 +75,21 @@ test.for([
 ])("an import that takes the output's buffer gets the one of PYTHONUNBUFFERED: %j", (helper) => {
   const request = { env: { PYTHONUNBUFFERED: "1" }, beside: { "helper.py": helper } };
   expect(run("import helper\nhelper.write(b'1')\nprint(2)", undefined, request).stdout).toBe("12\n");
+});
+
+test("the checkpoints of one run's packages do not add up to many times its memory", () => {
+  const names = Array.from({ length: 12 }, (_, index) => `filler${index}`);
+  const fill = (value) => `import block\nfor at in range(0, len(block.data), 256): block.data[at] = ${value}`;
+  const wheels = wheelsOf({
+    "block.py": "data = bytearray(20 << 20)",
+    ...Object.fromEntries(names.map((name, index) => [`${name}.py`, fill(index + 1)])),
+  });
+  let kept = 0;
+  const store = { get() {}, put: (_, bytes) => (kept += bytes.length) };
+  const limits = { ...defaultLimits, memoryBytes: 96 << 20 };
+  const script = `import block, ${names}\nprint(block.data[0])`;
+  expect(localSandbox({ wheels, store, limits }).run(script, undefined, { timeoutMs: 60_000 }).stdout).toBe("12\n");
+  expect(kept).toBeLessThan(2 * limits.memoryBytes);
 });
 
 test("long work is left to the run", () => {

@@ -23,8 +23,9 @@ export function localSandbox({
   wheels = undefined,
   store = undefined,
   caching = true,
+  limits = defaultLimits,
 } = {}) {
-  const sandbox = new Sandbox(precompiled ? image : { ...image, readCode: undefined }, defaultLimits, store);
+  const sandbox = new Sandbox(precompiled ? image : { ...image, readCode: undefined }, limits, store);
   if (tracked) sandbox.builds.tracked = trackedModule;
   sandbox.caching = caching;
   const run = (source: string, ask = () => undefined, { timeoutMs = 20_000, beside = {}, ...request } = {}) => {

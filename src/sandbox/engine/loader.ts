@@ -69,11 +69,14 @@ export class Loader {
   /** The checkpoint that has `modules`, or as many of the first of them as can be shared and `suit` the run. */
   withModules(modules: string[], run: Run, services: Services, suits: (entry: Entry) => boolean): Loader["image"] {
     let below = this.image;
+    // The cache cannot drop what a job is using, and each package could change all of memory again.
+    let room = services.limits.memoryBytes;
     for (const group of groupsOf(modules, run.given.mounts)) {
       const entry = this.#withGroup(below, group, run, services);
       if (!entry.checkpoint || !suits(entry)) break;
       below = entry as Loader["image"];
-      if (entry.count < group.length) break;
+      room -= ownBytes(below.checkpoint);
+      if (entry.count < group.length || room < 0) break;
     }
     return below;
   }
