@@ -16,12 +16,17 @@ export interface Wheel extends InstalledPackage {
   content: { path: string; stamp: string } | Blob;
 }
 
+/** A file in the package folder's `fonts`, where `file` is its path. */
+export type Font = Pick<Wheel, "file" | "digest" | "content">;
+
 /** Wheels that can be used together. Never changed once made: other wheels make another object. */
 export interface Packages {
-  /** `sha256:` and a hash of the wheels' digests, the same wherever they are kept. */
+  /** `sha256:` and a hash of the digests of the wheels and fonts, the same wherever they are kept. */
   digest: string;
   /** By name. */
   wheels: readonly Wheel[];
+  /** By path. Absent if there are none. */
+  fonts?: readonly Font[] | undefined;
 }
 
 /** The wheels cannot be used. The message names the file, and is whole. */

@@ -1,11 +1,12 @@
 import { closeSync, fstatSync, openSync, readSync, type Stats } from "node:fs";
 import { BadWheel, type Wheel } from "../contract/packages.ts";
+import { isFontFile } from "./fonts.ts";
 import type { Archive } from "./zip.ts";
 
 /** Changes whenever the file does. */
 export const stampOf = ({ size, ino, mtimeMs, ctimeMs }: Stats): string => `${size}:${ino}:${mtimeMs}:${ctimeMs}`;
 
-/** A wheel on disk. No file is held open, and no byte is read from any file but the one that was stamped. */
+/** A wheel or a font on disk. No file is held open, and no byte is read from any file but the one that was stamped. */
 export function diskArchive({ file, content }: Pick<Wheel, "file" | "content">): Archive {
   const { path, stamp } = content as Exclude<Wheel["content"], Blob>;
   // Loading zlib takes a millisecond, which a run without packages should not pay.
@@ -23,7 +24,9 @@ export function diskArchive({ file, content }: Pick<Wheel, "file" | "content">):
       } finally {
         if (fd !== undefined) closeSync(fd);
       }
-      throw new BadWheel(`The wheel ${file} cannot be read, or changed while it was in use. Try again.`);
+      throw new BadWheel(
+        `The ${isFontFile(file) ? "font" : "wheel"} ${file} cannot be read, or changed while it was in use. Try again.`,
+      );
     },
     inflate: (bytes, size) => inflateRawSync(bytes, { maxOutputLength: size, chunkSize: Math.max(size + 1, 64) }),
     crc32,

@@ -1,21 +1,25 @@
-import type { Packages, Wheel } from "../contract/packages.ts";
-import { type Entry, FILE, FOLDER, type Source } from "./source.ts";
+import type { Font, Packages, Wheel } from "../contract/packages.ts";
+import { fontsIn, OWN_FONTS } from "./fonts.ts";
+import { type Entry, FILE, FOLDER, memorySource, type Source } from "./source.ts";
 import { WheelTree } from "./wheel-tree.ts";
 import type { Archive, Member } from "./zip.ts";
 
 /**
  * Wheels as the one folder that installing them would make. A wheel is opened when something below its top is first
  * asked for, so listing the top, which every failed import does, opens none. Damage throws `BadWheel`.
+ * The package folder's own fonts are in it too.
  */
 export class WheelSource implements Source {
   readonly packages: Packages;
-  readonly #open: (wheel: Wheel) => Archive;
+  readonly #open: (file: Wheel | Font) => Archive;
   /** More than one wheel has a name when it is a namespace package. */
   readonly #owners = new Map<string, Wheel[]>();
   readonly #trees = new Map<Wheel, WheelTree>();
   readonly #listings = new Map<string, ReadonlyMap<string, Entry>>();
+  readonly #fonts: Map<string, Font>;
+  readonly #fontFolders: Source;
 
-  constructor(packages: Packages, open: (wheel: Wheel) => Archive) {
+  constructor(packages: Packages, open: (file: Wheel | Font) => Archive) {
     this.packages = packages;
     this.#open = open;
     const top = new Map<string, Entry>();
@@ -26,13 +30,19 @@ export class WheelSource implements Source {
         this.#owners.set(name, [...(this.#owners.get(name) ?? []), wheel]);
       }
     }
+    this.#fonts = new Map(packages.fonts?.map((font) => [`${OWN_FONTS}/${font.file}`, font]));
+    this.#fontFolders = memorySource(new Map(Array.from(this.#fonts.keys(), (path) => [path, new Uint8Array()])));
+    if (this.#fonts.size > 0) {
+      top.set(OWN_FONTS, FOLDER);
+      this.#owners.delete(OWN_FONTS);
+    }
     this.#listings.set("", top);
   }
 
   list(folder: string): ReadonlyMap<string, Entry> {
     const known = this.#listings.get(folder);
     if (known) return known;
-    const entries = new Map<string, Entry>();
+    const entries = new Map(this.#fontFolders.list(folder));
     for (const wheel of this.ownersOf(folder).toReversed()) {
       const found = this.#tree(wheel).find(folder);
       if (found instanceof Map)
@@ -43,10 +53,23 @@ export class WheelSource implements Source {
   }
 
   size(file: string): number {
-    return this.locate(file).member.size;
+    const font = this.#fonts.get(file);
+    return font ? this.#open(font).size : this.locate(file).member.size;
+  }
+
+  /** A font can be large, and a chart needs little of it. */
+  open(file: string): Archive["read"] | undefined {
+    const font = this.#fonts.get(file);
+    return font && this.#open(font).read;
+  }
+
+  fontsOf(wheel: Wheel): string[] {
+    return fontsIn(this.#tree(wheel).top);
   }
 
   read(file: string): Uint8Array {
+    const readFont = this.open(file);
+    if (readFont) return readFont(0, this.size(file));
     const { wheel, member } = this.locate(file);
     return this.#tree(wheel).read(member);
   }

@@ -2,6 +2,7 @@ import { hostFunctionNames } from "../sandbox/boundary.ts";
 import type { Layout } from "../sandbox/machine/image.ts";
 import { guestExports, MAX_SLOTS } from "../sandbox/machine/machine.ts";
 import { CARD_TABLE_BYTES } from "../sandbox/machine/memory.ts";
+import { CALLBACK_RECORDS_BYTES, defineCallbacks } from "./callbacks.ts";
 import { translateErrors } from "./errno.ts";
 import { isTrapped } from "./trapped.ts";
 import { Kind, Type, unsigned } from "./wasm/binary.ts";
@@ -28,7 +29,7 @@ export interface Linked {
  * Relinks Pyodide's interpreter against our host. What comes out imports the functions of `boundary.ts` and nothing
  * else, cannot change its tables, counts the work that it does, and has a compact memory layout:
  *
- *     data | card table | arity of each table slot | stack | heap
+ *     data | card table | arity of each table slot | callbacks' records | stack | heap
  */
 export function link(wasm: Uint8Array): Linked {
   const program = parse(wasm);
@@ -36,7 +37,8 @@ export function link(wasm: Uint8Array): Linked {
   const oldHeap = address("__heap_base");
   const cards = align(address("__stack_low"));
   const arities = cards + CARD_TABLE_BYTES;
-  const stackLow = align(arities + MAX_SLOTS);
+  const records = align(arities + MAX_SLOTS);
+  const stackLow = align(records + CALLBACK_RECORDS_BYTES);
   const heap = stackLow + STACK_BYTES;
 
   const memory = new Uint8Array(heap);
@@ -64,6 +66,7 @@ export function link(wasm: Uint8Array): Linked {
       return op === Op.const && moved.has(operand) ? i32(moved.get(operand) as number) : undefined;
     });
   }
+  defineCallbacks(program, records);
 
   const { interpreter, runtime } = emit(program, guestExports, symbolsOf(program, arities));
   memory.set(

@@ -3,9 +3,11 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Packages } from "../contract/packages.ts";
 import { stampOf } from "../files/disk-archive.ts";
+import { isFontFile } from "../files/fonts.ts";
 import { cacheDir } from "../paths.ts";
 
 export const LOCK_FILE = "pylock.toml";
+export const FONTS_FOLDER = "fonts";
 /** Exists while the folder is being changed: see `commit.ts`. */
 export const CHANGE_FILE = ".changing";
 /** A file that is rewritten in place does not change its folder's times, so the files are looked at this often. */
@@ -45,7 +47,7 @@ export class PackageFolder {
     this.#mustExist = dir !== undefined;
   }
 
-  /** `undefined` if there are no wheels. It is a promise only while the folder is read anew, or if it cannot be used. */
+  /** `undefined` if there are no wheels or fonts. It is a promise only while the folder is read anew, or if it cannot be used. */
   current(): Packages | Promise<Packages | undefined> | undefined {
     const stats = statFolder(this.dir);
     if (!stats?.isDirectory()) {
@@ -74,7 +76,7 @@ export class PackageFolder {
     const { scanFolder, saveIndex } = await import("./scan.ts");
     try {
       const found = await scanFolder(this.dir, files, old?.packages);
-      const packages = found.wheels.length > 0 ? found : undefined;
+      const packages = found.wheels.length > 0 || found.fonts ? found : undefined;
       if (packages) saveIndex(path, { stamps, packages });
       if (this.#stamps === stamps) this.#packages = packages;
       return packages;
@@ -97,13 +99,24 @@ function statFolder(dir: string): Stats | undefined {
 }
 
 function stampFiles(dir: string): Map<string, string> {
-  const names = readdirSync(dir).filter((name) => isWheelFile(name) || name === LOCK_FILE || name === CHANGE_FILE);
+  const names = readdirSync(dir).flatMap((name) => {
+    if (name === FONTS_FOLDER && statFolder(join(dir, name))?.isDirectory()) return listFonts(dir, name);
+    return isWheelFile(name) || name === LOCK_FILE || name === CHANGE_FILE ? [name] : [];
+  });
   return new Map(
     names.sort().map((name) => {
       const stats = statSync(join(dir, name), { throwIfNoEntry: false });
       return [name, stats?.isFile() ? stampOf(stats) : ""];
     }),
   );
+}
+
+/** Their paths from `dir`. Below `fonts` itself, a link to a font is followed and a link to a folder is not. */
+function listFonts(dir: string, folder: string): string[] {
+  return readdirSync(join(dir, folder), { withFileTypes: true }).flatMap((entry) => {
+    const path = `${folder}/${entry.name}`;
+    return entry.isDirectory() ? listFonts(dir, path) : isFontFile(entry.name) ? [path] : [];
+  });
 }
 
 /** The number in the name goes up when the checks or the index change. */

@@ -3,11 +3,11 @@
 import { createHash } from "node:crypto";
 import { createReadStream, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { BadWheel, type Packages, type Wheel } from "../contract/packages.ts";
+import { BadWheel, type Font, type Packages, type Wheel } from "../contract/packages.ts";
 import { diskArchive, stampOf } from "../files/disk-archive.ts";
 import { combineWheels, type Inspected, inspectWheel } from "./check.ts";
 import { settledFiles } from "./commit.ts";
-import type { Index } from "./folder.ts";
+import { FONTS_FOLDER, type Index } from "./folder.ts";
 import { type Lock, readLock } from "./lock.ts";
 import { packagesCommand } from "./remedy.ts";
 import { shellWord } from "./shell-word.ts";
@@ -53,7 +53,28 @@ export async function scanFolder(dir: string, stamps: Map<string, string>, earli
     if (locked && locked.sha256 !== wheel.digest) throw new BadWheel(mismatch);
     wheels.push(wheel);
   }
-  return combineOnDisk(wheels);
+  return withFonts(combineOnDisk(wheels), await scanFonts(dir, stamps, earlier));
+}
+
+async function scanFonts(dir: string, stamps: Map<string, string>, earlier?: Packages): Promise<Font[]> {
+  const fonts: Font[] = [];
+  for (const [path, stamp] of stamps) {
+    if (!path.startsWith(`${FONTS_FOLDER}/`) || !stamp) continue;
+    const [file, content] = [path.slice(FONTS_FOLDER.length + 1), { path: join(dir, path), stamp }];
+    const known = earlier?.fonts?.find((old) => JSON.stringify(old.content) === JSON.stringify(content));
+    const unreadable = ({ code }: NodeJS.ErrnoException): never => {
+      throw new BadWheel(`The font ${content.path} cannot be read (${code}). Check its permissions, or take it out.`);
+    };
+    fonts.push(known ?? { file, content, digest: await hashFile(content.path).catch(unreadable) });
+  }
+  return fonts;
+}
+
+/** Fonts change what a run draws, so a pin covers them. Without any, the digest is that of the wheels alone. */
+function withFonts(packages: Packages, fonts: Font[]): Packages {
+  if (fonts.length === 0) return packages;
+  const parts = JSON.stringify([packages.digest, fonts.map(({ file, digest }) => [file, digest])]);
+  return { ...packages, fonts, digest: `sha256:${createHash("sha256").update(parts).digest("hex")}` };
 }
 
 function checkListed(dir: string, files: string[], lock: Lock): void {

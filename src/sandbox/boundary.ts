@@ -124,6 +124,9 @@ const systemCalls = {
   _dlopen_js: native.openLibrary,
   _dlsym_js: native.findSymbol,
   ffi_call_js: native.callFunction,
+  ffi_closure_alloc_js: native.allocateClosure,
+  ffi_closure_free_js: (k, closure: Int) => k.memory.setInt(closure, 0),
+  ffi_prep_closure_loc_js: native.prepareClosure,
 
   // Refused
   __syscall_socket: refuse("network", -E.ACCES),
@@ -143,10 +146,6 @@ const systemCalls = {
   getnameinfo: refuse("network", -2),
   getprotobyname: answer(0),
   _emscripten_system: answer(-E.NOSYS),
-  // Importing ctypes allocates a closure and frees it. Only preparing one would make it code.
-  ffi_closure_alloc_js: (k, size: Int) => k.machine.guest.memalign(8, size),
-  ffi_closure_free_js: answer(0),
-  ffi_prep_closure_loc_js: refuse("native_code", 1),
 } satisfies Record<string, HostFunction>;
 
 /** These report an error as a positive number. */

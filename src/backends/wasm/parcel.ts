@@ -5,7 +5,7 @@
 
 import { LRUCache } from "lru-cache";
 import type { FileMap, InputFiles, Job, Mount } from "../../contract/job.ts";
-import { PACKAGES_PATH, type Packages, type Wheel } from "../../contract/packages.ts";
+import { type Font, PACKAGES_PATH, type Packages, type Wheel } from "../../contract/packages.ts";
 import { isHidden, withoutPrivate } from "../../files/private.ts";
 import { memorySource, type Source } from "../../files/source.ts";
 import { WheelSource } from "../../files/wheels.ts";
@@ -95,10 +95,10 @@ const NOTHING: FileParcel = { removed: [], paths: [], files: [], attributes: [],
 export class Unpacker {
   readonly #kept = new Map<string, Source | InputTree>();
   readonly #openFolder: (root: string) => Source;
-  readonly #openWheel: (wheel: Wheel) => Archive;
+  readonly #openWheel: (file: Wheel | Font) => Archive;
   #wheels: WheelSource | undefined;
 
-  constructor(openFolder: (root: string) => Source, openWheel: (wheel: Wheel) => Archive) {
+  constructor(openFolder: (root: string) => Source, openWheel: (file: Wheel | Font) => Archive) {
     this.#openWheel = openWheel;
     this.#openFolder = openFolder;
   }

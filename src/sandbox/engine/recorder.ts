@@ -15,7 +15,14 @@ const HARMLESS = new Set([
   ...["request bytecode", "request fragment", "request present", "request move", "request zone"],
 ]);
 /** Harmless in a package's import alone, since a script could read C's own copy of the variables through them. */
-const LINKING = new Set(["_dlopen_js", "_dlsym_js", "ffi_call_js", "request library", "request place"]);
+const LINKING = new Set([
+  "_dlopen_js",
+  "_dlsym_js",
+  "ffi_call_js",
+  "ffi_prep_closure_loc_js",
+  "request library",
+  "request place",
+]);
 const MAX_ABSENT = 100;
 
 /**

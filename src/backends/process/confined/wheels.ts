@@ -32,7 +32,7 @@ export class UnpackedWheels {
     if (existsSync(cached)) return cached;
     const folder = join(this.#parent(), name);
     if (existsSync(folder)) return folder;
-    const unpacking = this.#unpacking.get(folder) ?? unpack({ ...packages, wheels }, folder, python.onHost);
+    const unpacking = this.#unpacking.get(folder) ?? unpack({ digest: packages.digest, wheels }, folder, python.onHost);
     this.#unpacking.set(folder, unpacking);
     await unpacking.finally(() => this.#unpacking.delete(folder));
     return folder;

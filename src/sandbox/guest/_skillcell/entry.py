@@ -23,6 +23,7 @@ _commands: dict[str, Callable[..., object]] = {
     "preload": packages.import_ahead,
     "dlopen": packages.dlopen,
     "dlsym": packages.dlsym,
+    "closure": packages.prepare_closure,
     "calendar": zone.convert,
 }
 

@@ -1,5 +1,6 @@
 /** Libraries, and calls through `ctypes`. The guest's `packages/linker.py` does the work. */
 
+import { PACKAGES_PATH } from "../../../contract/packages.ts";
 import { message } from "../../machine/message.ts";
 import type { Kernel } from "../kernel.ts";
 
@@ -37,6 +38,22 @@ export function findSymbol(k: Kernel, handle: number, pointer: number): number {
   const name = k.memory.string(pointer);
   const address = Number(ask(k, "dlsym", k.memory.string(handle + DSO.name), name));
   return address || setError(k, `undefined symbol: ${name}`);
+}
+
+/** A closure's first word says where libffi's caller keeps the function pointer, and is 0 once it is freed. */
+export function allocateClosure(k: Kernel, size: number, pointer: number): number {
+  const closure = k.machine.guest.memalign(8, size);
+  if (closure !== 0) k.memory.setInt(closure, pointer);
+  return closure;
+}
+
+/** No code is made: the guest picks a function of the runtime, which a run has only with a package folder. */
+export function prepareClosure(k: Kernel, closure: number, cif: number, handler: number, data: number): number {
+  if (k.run.given.mounts[PACKAGES_PATH]) {
+    return Number(ask(k, "closure", ...[closure, cif, handler, data].map((word) => `${word >>> 0}`)) !== "");
+  }
+  k.run.refuse("native_code", "");
+  return 1;
 }
 
 /** Calls a function of the call table with numbers, as the guest's own code could. */

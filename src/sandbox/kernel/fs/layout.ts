@@ -1,6 +1,8 @@
 import { PACKAGES_PATH } from "../../../contract/packages.ts";
+import { placeFonts } from "../../../files/fonts.ts";
 import type { Source } from "../../../files/source.ts";
 import { shownInVenv } from "../../../files/venv.ts";
+import { WheelSource } from "../../../files/wheels.ts";
 import { type MountedSource, sourceFolder } from "./mounts.ts";
 import { Device, File, Folder, Link, type Node, readOnly, S_IFCHR } from "./nodes.ts";
 
@@ -53,13 +55,35 @@ export function createRoot(mounts: Mounts, devices: Devices, charge: MountedSour
     stdout: () => stdout,
     stderr: () => stderr,
   };
+  const wheels = mounts[PACKAGES_PATH];
   return fixedFolder(() => ({
     ...mountsUnder("/", mounts, charge),
     // For scripts that look for Python before they start it.
     bin: () => fixedFolder(() => ({ python3: () => Object.assign(readOnly(new File()), { permissions: 0o755 }) })),
     venv: () => fixedFolder(() => venvOf(mounts)),
+    ...(wheels instanceof WheelSource && { usr: () => linksFolder(() => fontLinks(wheels)) }),
     dev: () => fixedFolder(() => inDev),
   }));
+}
+
+type Links = [path: string, target: string][];
+
+const fontLinks = (wheels: WheelSource): Links =>
+  Array.from(placeFonts(wheels), ([place, path]) => [`share/fonts/${place}`, `${PACKAGES_PATH}/${path}`]);
+
+/** A folder of links, and of the folders that lead to them. */
+function linksFolder(links: () => Links): Folder {
+  return fixedFolder(() => {
+    const all = links();
+    const below = (name: string): Links =>
+      all.flatMap(([path, target]) => (path.startsWith(`${name}/`) ? [[path.slice(name.length + 1), target]] : []));
+    return Object.fromEntries(
+      all.map(([path, target]) => {
+        const name = path.split("/", 1).join();
+        return [name, name === path ? linkTo(target) : () => linksFolder(() => below(name))];
+      }),
+    );
+  });
 }
 
 /** A link to the packages of the skill's venv, or, if some give way to wheels, a folder of links to the rest. */

@@ -63,6 +63,13 @@ def dlopen(_tail: bytes, path: str, flags: str) -> bytes:
     return b""
 
 
+def prepare_closure(_tail: bytes, *addresses: str) -> bytes:
+    from . import callbacks
+
+    callbacks.prepare(*map(int, addresses))
+    return b""
+
+
 def dlsym(_tail: bytes, path: str, name: str) -> bytes:
     from . import linker
 

@@ -41,6 +41,8 @@ def _font_manager() -> Generator[None]:
     import subprocess
     import threading
 
+    from . import fonts
+
     def not_installed(*_args: object, **_kwargs: object) -> NoReturn:
         raise FileNotFoundError("fc-list")
 
@@ -50,6 +52,7 @@ def _font_manager() -> Generator[None]:
         stack.enter_context(replaced(threading, "Timer", lambda *_args, **_kwargs: timer))
         stack.enter_context(replaced(subprocess, "check_output", not_installed))
         yield
+    fonts.adapt_font_manager(sys.modules["matplotlib.font_manager"])
     if cache == "/tmp":
         with suppress(OSError):
             os.remove(f"/tmp/fontlist-v{sys.modules['matplotlib.font_manager'].FontManager.__version__}.json")
@@ -88,6 +91,10 @@ _INTEGERS = {
     "pandas": "tables.adapt",
 }
 _AFTER_IMPORT = {
+    "matplotlib._mathtext": "fonts.adapt_math",
+    "matplotlib._text_helpers": "fonts.adapt_warning",
+    "matplotlib.text": "fonts.adapt_text",
+    "PIL.ImageFont": "fonts.adapt_pillow",
     "threadpoolctl": "thread_pools.adapt",
 }
 _ADAPTERS = {"matplotlib": _matplotlib, "matplotlib.font_manager": _font_manager, "numpy": _numpy}

@@ -19,6 +19,11 @@ _HARMLESS = (
     # It notes the time for the head of the code that it generates, which needs a compiler.
     "numpy.f2py.rules",
     "numpy.random.mtrand",
+    # It draws the salt with which it notices that a login has changed.
+    "openai.lib.bedrock",
+    # They draw suffixes that keep the keys of a context apart.
+    "opentelemetry.context",
+    "opentelemetry.trace.propagation",
     "pandas._libs.tslibs.strptime",
     "pydantic",
     "pydantic_core",

@@ -17,6 +17,8 @@ _ctypes: Any = __import__("_ctypes")
 _RTLD_GLOBAL = 256
 _MEMORY, _NEEDED, _IMPORTS, _SEARCH_PATH = 1, 2, 4, 5
 _WEAK = 1
+# The functions of the C library that libc.py has.
+_IN_PYTHON = {"strptime", "strptime_l"}
 
 
 _Byte: Any = type("_Byte", (_ctypes._SimpleCData,), {"_type_": "B"})
@@ -83,6 +85,10 @@ def memory_at(address: int, length: int) -> memoryview:
     return memoryview((_Byte * length).from_address(address)).cast("B")
 
 
+def address_of(memory: bytearray) -> int:
+    return _ctypes.addressof(_Byte.from_buffer(memory))
+
+
 def _read_needs(section: bytes) -> _Needs:
     needs, whole = _Needs(), _Reader(section)
     while whole.at < len(section):
@@ -133,6 +139,11 @@ def find(name: str, symbol: str) -> int:
     return _look_up(symbol, _global_scope)
 
 
+def runtime_symbols() -> dict[str, int]:
+    _load_runtime()
+    return _global_scope[0]
+
+
 def loaded_paths() -> list[str]:
     return [path for path in _libraries if path]
 
@@ -162,11 +173,15 @@ def _load(path: str) -> _Library:
             raise OSError(f"undefined symbol: {name}")
 
     values: list[int | str] = description["cells"]
+    if path and (wanted := _IN_PYTHON.intersection(values) - _global_scope[0].keys()):
+        from . import libc
+
+        _global_scope[0].update({name: libc.slot_of(name) for name in sorted(wanted)})
     size = -(-max(needs.size, len(data)) // 4) * 4
     if size > 1 << 30:
         raise OSError("it asks for too much memory")
     memory = bytearray(needs.alignment + size + 4 * len(values))
-    address = _ctypes.addressof(_Byte.from_buffer(memory))
+    address = address_of(memory)
     own = memoryview(memory)[-address % needs.alignment :]
     base = address + -address % needs.alignment if path else 0
     own[: len(data)] = data
