@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { addBarrier } from "../../src/image/wasm/barrier.ts";
 import { relinkLibrary } from "../../src/image/wasm/library.ts";
-import { Machine } from "../../src/sandbox/machine/machine.ts";
+import { MAX_SLOTS, Machine } from "../../src/sandbox/machine/machine.ts";
 import { GuestMemory } from "../../src/sandbox/machine/memory.ts";
 import { localSandbox } from "../sandbox/support.ts";
 import { sideModule, wheelsOf } from "./side-modules.ts";
@@ -185,7 +185,7 @@ test.each([
     `(type $t (func (param ${wide}))) ${'(import "env" "f" (func (type $t)))'.repeat(500)}`,
     "grows too much",
   ],
-  ["slots", `(func $f) (elem (global.get $slot) ${"$f ".repeat(300_000)})`, "call table can hold"],
+  ["slots", `(func $f) (elem (global.get $slot) ${"$f ".repeat(MAX_SLOTS + 1)})`, "call table can hold"],
 ])("a library whose %s would cost the host far more than its size is refused", (_what, body, cause) => {
   expect(() => relinkLibrary(sideModule(body))).toThrow(cause);
 });
