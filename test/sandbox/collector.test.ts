@@ -24,3 +24,19 @@ class Node:
 print(max(Node() and Node.live for _ in range(200_000)) < 30_000, gc.get_threshold())`;
   expect(run(source).stdout).toBe("True (2000, 10, 0)\n");
 });
+
+test("a cycle through a methodcaller is collected", () => {
+  const source = `import gc, operator, weakref
+def cycle():
+    def held(): pass
+    first = operator.methodcaller("a")
+    held.callers = [first, operator.methodcaller("a", held, key=held)]
+    last = operator.methodcaller("b")
+    later = [last, held]
+    later.append(later)
+    return weakref.ref(held)
+watcher = cycle()
+gc.collect()
+print(watcher(), operator.methodcaller("upper")("a"))`;
+  expect(run(source).stdout).toBe("None A\n");
+});

@@ -1,5 +1,7 @@
 """Additions to the modules that are written in C."""
 
+import _ctypes
+import _operator
 import errno
 import fcntl
 import os
@@ -13,6 +15,8 @@ from ..integers import maxsize
 from . import clock, constants, errors
 
 no_process = host.refusal("subprocess", lambda: OSError(errno.ENOSYS, "The sandbox cannot start a process"))
+# The offset of `tp_clear` in a type object.
+_TP_CLEAR = 96
 _raise_signal, _leave = posix.kill, posix._exit
 _putenv, _unsetenv = posix.putenv, posix.unsetenv
 # What the process's environment has been given, since Python cannot read it back. None is a variable that was unset.
@@ -34,6 +38,13 @@ def patch() -> None:
     clock.patch()
     fcntl.__dict__["flock"] = staticmethod(flock)
     maxsize.install()
+    _mend_methodcaller()
+
+
+def _mend_methodcaller() -> None:
+    """Its `tp_clear` has the wrong C type, so collecting one traps. It is immutable, and so can do without any."""
+    word: Any = type("word", (vars(_ctypes)["_SimpleCData"],), {"_type_": "I"})
+    word.from_address(id(_operator.methodcaller) + _TP_CLEAR).value = 0
 
 
 def _exit(status: int) -> NoReturn:
