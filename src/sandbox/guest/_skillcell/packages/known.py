@@ -12,6 +12,7 @@ from ..watching import UNLIKELY_SEED
 # but for what `_RENEWALS` puts right. Most salt a hash table, as PYTHONHASHSEED would.
 _HARMLESS = (
     "dateutil.parser._parser",
+    "jiter",
     # It is the first to import `multiprocessing`, which draws a key.
     "joblib.backports",
     "lxml.etree",
