@@ -34,7 +34,17 @@ test("a bare name is never the skill's file, and the remedy works", async () => 
   expect((await session.call("Read", { file_path: "data.csv" })).text).toContain("sample");
 });
 
+test("nor is a bare name after `<`", async () => {
+  const echo = "python -c 'print(input())'";
+  expect(await bash(`${echo} < data.csv`)).toMatchObject({
+    isError: true,
+    text: expect.stringContaining("No such file or directory. For the skill's own, write /skills/s/data.csv."),
+  });
+  expect((await bash(`${echo} < /skills/s/data.csv`)).text.trim()).toBe("sample");
+});
+
 test.each([
+  "python -c 'print(input())' < assets/a.csv",
   "python scripts/show.py assets/a.csv",
   "python mine.py --in=assets/a.csv",
   "cd /tmp; python show.py assets/a.csv; cd /work",

@@ -1,4 +1,5 @@
 import { PACKAGES_PATH } from "../../contract/packages.ts";
+import { affectsImports } from "../../contract/startup-variables.ts";
 import { concat } from "../../files/bytes.ts";
 import { joinPath, type Source } from "../../files/source.ts";
 import { STDLIB_PATH } from "../kernel/fs/stdlib.ts";
@@ -132,7 +133,7 @@ export class Loader {
     const { mounts } = run.given;
     const { root, path } = entryPath(job);
     // With `PYTHONPATH`, what the script imports depends on the request.
-    const isLoadable = job.entry.kind === "script" && !job.env.PYTHONPATH;
+    const isLoadable = job.entry.kind === "script" && !job.env.PYTHONPATH && !affectsImports(job.env);
     const name = `${root}/${path}`;
     const code = isLoadable ? compiler.compiled({ source: mounts[root] as Source, path }, name)?.code : undefined;
     if (!code) return { entry: below, machine: machines.take(below.checkpoint) };

@@ -1,5 +1,6 @@
 import { Errno } from "../../contract/errno.ts";
 import type { Limits } from "../../contract/limits.ts";
+import { affectsImports } from "../../contract/startup-variables.ts";
 import { startingAt } from "../kernel/clock.ts";
 import { STDLIB_PATH, Stdlib } from "../kernel/fs/stdlib.ts";
 import { type Host, type Kernel, Run, type Stop } from "../kernel/kernel.ts";
@@ -83,7 +84,7 @@ export class Sandbox {
   run(job: SandboxJob, journal: Journal): Report | undefined {
     const progress: Progress = { job, journal, services: this.#servicesFor(job, journal) };
     if (this.builds.optimisable || performance.now() < this.coldUntil) progress.cold = new ColdStart(journal.deadline);
-    if (!this.caching) progress.modules = [];
+    if (!this.caching || affectsImports(job.env)) progress.modules = [];
     try {
       for (;;) {
         const [stop, kernel] = this.#attempt(progress);

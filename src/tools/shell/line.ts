@@ -11,6 +11,9 @@ import type { Sink, StepOptions, Steps, Streams } from "./steps.ts";
 import { refuse } from "./syntax.ts";
 import { expandText, expandWords, type Scope } from "./words.ts";
 
+/** The variables that change what a script does, and that `python -E` would have to ignore. */
+const HEEDED_AT_START = /^PYTHON(?:PATH|WARNINGS|IOENCODING|INTMAXSTRDIGITS|SAFEPATH)$/;
+
 export interface LineOptions extends Pick<StepOptions, "view"> {
   steps: Steps;
   redirections: Redirections;
@@ -238,7 +241,8 @@ export class Shell {
   async #start(words: string[], env: Record<string, string>, streams: Streams): Promise<number> {
     const { view, steps, redirections, isPackage } = this.#options;
     const { program, needs = [], isIsolated } = this.#invocationOf(words);
-    if (isIsolated && env.PYTHONPATH) refuse("`python -E` and `-I` are not supported while PYTHONPATH is set.");
+    const heeded = isIsolated && Object.keys(env).find((name) => env[name] && HEEDED_AT_START.test(name));
+    if (heeded) refuse(`\`python -E\` and \`-I\` are not supported while ${heeded} is set.`);
     if (program.kind === "built-in") {
       const context = { state: this.#state, view, streams, isProgram: (name: string) => isProgram(name, isPackage) };
       runBuiltIn(program.name, program.argv, context);

@@ -2,8 +2,9 @@
 
 import type { Redirect, Redirection, Word } from "unbash";
 import type { FileInfo } from "../../contract/types.ts";
-import { TMP, WORK } from "../../files/paths.ts";
+import { resolvePath, TMP, WORK } from "../../files/paths.ts";
 import type { Changes } from "../../files/workspace.ts";
+import { remarkOnFallback } from "../../run/remarks.ts";
 import type { FileView } from "../view.ts";
 import { CommandFailure } from "./state.ts";
 import type { Sink, Steps, Streams } from "./steps.ts";
@@ -150,9 +151,15 @@ export class Redirections {
     if (target === "/dev/null") return { 0: NO_INPUT, inputFile: undefined };
     try {
       const inputFile = this.#view.locate(target, cwd);
+      const isSkills = inputFile !== resolvePath(target, cwd);
+      // As among a script's arguments, a bare name is more likely an input that was forgotten.
+      if (isSkills && !target.includes("/"))
+        throw new Error(`${target}: No such file or directory. For the skill's own, write ${inputFile}.`);
       if (!this.#view.mayRead(inputFile)) throw new Error(`The active skill disallows reading ${inputFile}.`);
       if (target.endsWith("/")) throw new Error(`${target} is not a file.`);
-      return { 0: this.#view.read(inputFile), inputFile };
+      const content = this.#view.read(inputFile);
+      if (isSkills) this.#steps.note(remarkOnFallback([target]));
+      return { 0: content, inputFile };
     } catch (error) {
       throw new CommandFailure((error as Error).message);
     }

@@ -51,7 +51,8 @@ def start(seed: str, granted: str, sealed: str, timeout: str, variables: str, *r
     words = list(rest[count + 1 :])
     options = _read_options(words)
     os.environ.clear()
-    startup.begin(seed, environment, use_path=not options.keys() & {"E", "I"})
+    heeded = not options.keys() & {"E", "I"}
+    startup.begin(seed, environment, heeded, is_child=True)
     if timeout:
         signal.signal(signal.SIGALRM, lambda *_: os._exit(children.EXPIRED))
         signal.setitimer(signal.ITIMER_REAL, max(float(timeout), 1e-6))
@@ -65,7 +66,7 @@ def start(seed: str, granted: str, sealed: str, timeout: str, variables: str, *r
         return partial(print, "Python", sys.version.split()[0])
 
     def put_first(folder: str) -> None:
-        if not options.keys() & {"I", "P"} and not environment.get("PYTHONSAFEPATH"):
+        if not options.keys() & {"I", "P"} and not (heeded and environment.get("PYTHONSAFEPATH")):
             sys.path.insert(0, folder)
 
     if "m" in options:

@@ -15,6 +15,7 @@ from types import CodeType
 from typing import Any
 
 from . import ahead, bytecode, host, opening, packages, preloaded, sealing, zone
+from . import variables as interpreter_variables
 
 # The C library reads these for itself, where nothing can note it.
 _LOCALE_VARIABLES = b"LANG LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME".split()
@@ -118,7 +119,11 @@ def start(source: bytes, kind: str, target: str, skill: str, flags: str, cwd: st
         if "sealed" in flags:
             sealing.seal()
         _place(kind, target, skill)
-    begin(seed, dict(entry.split("=", 1) for entry in rest[1 : count + 1]) if count else {})
+    variables = dict(entry.split("=", 1) for entry in rest[1 : count + 1]) if count else {}
+    begin(seed, variables)
+    # A skill's module is found by the first folder alone, which no caller could name in its place.
+    if count and variables.get("PYTHONSAFEPATH") and kind != "skill module":
+        del sys.path[0]
     sys.argv += rest[count + 1 :]
     sys.orig_argv += rest[count + 1 :]
     if _script:
@@ -171,16 +176,18 @@ def program(source: str) -> Callable[[], object]:
     return partial(exec, compile(source, "<code>", "exec", dont_inherit=True), _namespace)
 
 
-def begin(seed: str, variables: dict[str, str], use_path: bool = True) -> None:
+def begin(seed: str, variables: dict[str, str], heeded: bool = True, is_child: bool = False) -> None:
     """Set the seed and the variables, and act on those that an interpreter reads as it starts."""
     if variables:
         os.environ.update(variables)
         zone.variable = variables.get("TZ", zone.variable)
-        if use_path and (paths := variables.get("PYTHONPATH")):
+        if heeded and (paths := variables.get("PYTHONPATH")):
             at = next(at for at, folder in enumerate(sys.path) if folder.startswith("/lib/"))
             sys.path[at:at] = map(os.path.abspath, paths.split(":"))
-        if use_path and variables.get("PYTHONUNBUFFERED", "") not in ("", "0"):
+        if heeded and variables.get("PYTHONUNBUFFERED", "") not in ("", "0"):
             unbuffer()
+        if heeded and any(name.startswith("PYTHON") for name in variables):
+            interpreter_variables.apply(variables, is_child)
     host.seed = int(seed)
     postponed, preloaded.postponed = preloaded.postponed, None
     for renew in postponed or ():
