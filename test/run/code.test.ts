@@ -118,3 +118,14 @@ test.runIf(process.platform === "linux")("a limit on address space is named, wit
   if (plain.status !== 0) expect(plain.stderr).toMatch(/ulimit -v.*NODE_OPTIONS=--disable-wasm-trap-handler/);
   expect(JSON.parse(score({ NODE_OPTIONS: "--disable-wasm-trap-handler" }).stdout).score).toBe(40);
 });
+
+test.each([
+  ["\n  x = '''a\n     \n   b'''\n  print(ascii(x))", "'a\\n\\n b'\n"],
+  [" \nprint(ascii('''\n \n'''))", "'\\n \\n'\n"],
+  ["\tx = 1\n print(x)", ""],
+])("the indentation that all lines share is removed, as by python -c: %j", async (code, stdout) => {
+  expect(spawnSync("python3", ["-c", code], { encoding: "utf8" }).stdout).toBe(stdout);
+  expect((await run({ code })).stdout).toBe(stdout);
+  const parent = "import subprocess, sys\nsubprocess.run([sys.executable, '-c', sys.argv[1]])";
+  expect((await python(parent, { argv: [code] })).stdout).toBe(stdout);
+});

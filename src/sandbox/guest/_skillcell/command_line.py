@@ -76,7 +76,7 @@ def start(seed: str, granted: str, sealed: str, timeout: str, variables: str, *r
     if "c" in options or not words or words[0] == "-":
         sys.argv[:] = ["-c", *words] if "c" in options else words or [""]
         put_first("")
-        return startup.program(options["c"] if "c" in options else sys.stdin.read())
+        return startup.program(startup.dedent(options["c"]) if "c" in options else sys.stdin.read())
 
     sys.argv[:] = words
     path = os.path.abspath(os.path.join(words[0], "__main__.py") if os.path.isdir(words[0]) else words[0])

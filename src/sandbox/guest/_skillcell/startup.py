@@ -129,7 +129,7 @@ def start(source: bytes, kind: str, target: str, skill: str, flags: str, cwd: st
     if _script:
         return partial(exec, _script, _namespace)
     if kind == "code":
-        text = source.decode("utf-8-sig")
+        text = dedent(source.decode("utf-8-sig"))
         _ask_for_modules(text, "move" in flags)
         return program(text)
     if kind.endswith("module"):
@@ -167,6 +167,16 @@ def seed_random() -> None:
     """What `random.seed` comes to, without its two layers of Python."""
     state = vars(random)
     state["_random"].Random.seed(state["_inst"], host.seed)
+
+
+def dedent(source: str) -> str:
+    """Remove the indentation that all lines share, as `python -c` does. Without any, blank lines keep their spaces."""
+    if not source.lstrip("\n").startswith((" ", "\t")):
+        return source
+    lines = source.split("\n")
+    margins = [line[: -len(text)] for line in lines if (text := line.lstrip(" \t"))]
+    width = len(os.path.commonprefix(margins))
+    return "\n".join(line[width:] if line.strip(" \t") else "" for line in lines) if width else source
 
 
 def program(source: str) -> Callable[[], object]:
