@@ -65,7 +65,7 @@ test("shows refusals, replays, and downloads a written file", async () => {
   const { page } = await open("#sandbox-tour");
   await shows(page, "#verdict", "Refusedexit code 0");
   await shows(page, "#result", "its result may be wrong");
-  await shows(page, "#result", "tried to use the network, start a process (date), and write to its own folder");
+  await shows(page, "#result", "tried to use the network, start a process (git), and write to its own folder");
 
   await runExample(page, "replay time and chance");
   await shows(page, "#result", "dice");

@@ -6,7 +6,7 @@ from pathlib import Path
 
 attempts = {
     "open a socket": socket.socket,
-    "start a process": lambda: subprocess.run(["date"]),
+    "start a process": lambda: subprocess.run(["git", "status"]),
     "change this script": lambda: Path(__file__).write_text(""),
     "list /home": lambda: list(Path("/home").iterdir()),
 }
