@@ -39,7 +39,7 @@ test.each([
   ["Write", { file_path: "../a", content: "" }, "only files under /work"],
   ["Write", { file_path: "dir", content: "" }, "a file and a folder"],
   ["Write", { file_path: "dir/bin/a", content: "" }, "a file and a folder"],
-  ["Write", { file_path: "big", content: "x".repeat(64 * 2 ** 20) }, "The limit is"],
+  ["Write", { file_path: "big", content: "x".repeat(256 * 2 ** 20) }, "The limit is"],
 ])("%s refuses case %#", async (name, input, cause) => {
   const session = open({ files: { "dir/bin": "\0" } });
   expect(await session.call(name, input)).toEqual({ isError: true, text: expect.stringContaining(cause) });
