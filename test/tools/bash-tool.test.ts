@@ -16,7 +16,10 @@ test.each([
       `["references/guide.md" was not among the inputs, so the script got the skill's own.]`,
   ],
   ["python scripts/args.py x | python scripts/upper.py", '["X"]'],
-  ["python scripts/upper.py < references/guide.md", "A GUIDE."],
+  [
+    "python scripts/upper.py < references/guide.md",
+    `["references/guide.md" was not among the inputs, so the script got the skill's own.]\nA GUIDE.`,
+  ],
   ["python scripts/upper.py <<'EOF'\n$a\nEOF\npython scripts/upper.py <<< b", "$A\nB"],
   ["set -o pipefail; python scripts/fail.py 2>&1 | python scripts/upper.py || python scripts/args.py", "OUT\nERR\n[]"],
 ])("runs %j", async (command, text) => {

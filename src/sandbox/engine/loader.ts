@@ -1,5 +1,4 @@
 import { PACKAGES_PATH } from "../../contract/packages.ts";
-import { affectsImports } from "../../contract/startup-variables.ts";
 import { concat } from "../../files/bytes.ts";
 import { joinPath, type Source } from "../../files/source.ts";
 import { STDLIB_PATH } from "../kernel/fs/stdlib.ts";
@@ -15,6 +14,7 @@ import { decodeCheckpoint, encodeCheckpoint } from "./encoding.ts";
 import { entryPath, type SandboxJob, wheelsOf } from "./job.ts";
 import type { Machines } from "./machines.ts";
 import { type Made, type Recipe, runAhead, type Services } from "./maker.ts";
+import { affectsImports } from "./startup-variables.ts";
 import { remember, type Store } from "./store.ts";
 
 const MAX_IMPORTS = 100;

@@ -1,6 +1,5 @@
 import { Errno } from "../../contract/errno.ts";
 import type { Limits } from "../../contract/limits.ts";
-import { affectsImports } from "../../contract/startup-variables.ts";
 import { startingAt } from "../kernel/clock.ts";
 import { STDLIB_PATH, Stdlib } from "../kernel/fs/stdlib.ts";
 import { type Host, type Kernel, Run, type Stop } from "../kernel/kernel.ts";
@@ -19,6 +18,7 @@ import { type Entry, Loader } from "./loader.ts";
 import { Machines } from "./machines.ts";
 import type { Services } from "./maker.ts";
 import { type Report, reportOf } from "./report.ts";
+import { affectsImports } from "./startup-variables.ts";
 import type { Store } from "./store.ts";
 import { ColdStart } from "./warmth.ts";
 
