@@ -26,7 +26,7 @@ test("a policy works over fetch, with no isolation, no cookies and no redirects"
   const source = `${GET}from skillcell import host
 url = sys.argv[1]
 print(get(url + "/echo", {"X-Key": os.environ["KEY"]}, b"body"), host.count(), host.count())
-print(get(url + "/moved"), get(url + "/no-cors"), get(url + "/silent", timeout=0.3), get("http://127.0.0.1:1"), sep="\\n")`;
+print(get(url + "/moved"), get(url + "/no-cors"), get(url + "/silent", timeout=3), get("http://127.0.0.1:1"), sep="\\n")`;
   const demo = { network: [api.origin], functions: ["count"], secrets: { KEY: { value: VALUE, hosts: [api.origin] } } };
   const [isolated, first, again] = await page.evaluate(
     async ([source, demo]) => {
