@@ -43,18 +43,12 @@ export interface LazyBytes {
 
 export interface InputAttributes {
   mode?: number;
-  /** In milliseconds since 1970. Without it, a file has the job's `inputTimeMs`. */
+  /** In whole milliseconds since 1970. Without it, a file has the job's `inputTimeMs`. */
   mtimeMs?: number;
-  /** These two are a state's, whose files keep their identity from cell to cell. */
-  inode?: number;
-  links?: number;
 }
 
 export type InputFile =
-  | Uint8Array
-  | (InputAttributes & ({ data: Uint8Array } | { lazy: LazyBytes } | { link: string }))
-  /** A folder that is listed only if a run looks into it. The paths that it gives are the names of its own entries. */
-  | (InputAttributes & { list(): InputFiles });
+  Uint8Array | (InputAttributes & ({ data: Uint8Array } | { lazy: LazyBytes })) | { link: string };
 /** Normalised relative paths that never conflict. One that ends in `/` is a folder. */
 export type InputFiles = ReadonlyMap<string, InputFile>;
 
@@ -64,13 +58,15 @@ export function dataOf(file: InputFile | undefined): Uint8Array | undefined {
   return "data" in file ? file.data : "lazy" in file ? file.lazy.read(0, file.lazy.size) : undefined;
 }
 
-/** An input as a worker has it. One with a `size`, and a folder that is `unlisted`, are fetched as the run needs them. */
-export type SentFile =
-  Uint8Array | (InputAttributes & ({ data: Uint8Array } | { size: number } | { link: string } | { unlisted: true }));
-export type SentFiles = ReadonlyMap<string, SentFile>;
+/** An input as a worker has it. One with only a `size` is fetched as the run reads it. */
+export type SentFile = Uint8Array | (InputAttributes & ({ data: Uint8Array } | { size: number })) | { link: string };
 
-/** What a worker wants of an input. The path starts with `/work/` or `/tmp/`. */
-export type Fetch = { fetch: "read"; path: string; offset: number; length: number } | { fetch: "list"; path: string };
+/** What a worker wants of such an input. The path starts with `/work/` or `/tmp/`. */
+export interface Fetch {
+  path: string;
+  offset: number;
+  length: number;
+}
 
 /** Something that a sandbox run cannot know by itself. The guest wrote `payload`, so it is untrusted. */
 export interface Question {

@@ -6,7 +6,7 @@ import { type DescribedFile, ObservedTime } from "./times.ts";
 const NO_BYTES = new Uint8Array();
 
 /** A file or a folder. It is never changed, only replaced. */
-export type TreeEntry = Required<Omit<DescribedFile, "inode" | "links">>;
+export type TreeEntry = Required<DescribedFile>;
 
 /** When something was modified. */
 export type Stamp = Pick<TreeEntry, "mtimeMs" | "observed">;

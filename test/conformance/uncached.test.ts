@@ -21,13 +21,15 @@ const cases = allCases.filter(({ expect }) => !expect.error || expect.error === 
 test.each(cases)("$name", ({ skill, request }) => {
   const { script = "main.py", module, argv = [], args, env = {}, stdin = "" } = request;
   const path = `scripts/${script}` in skill ? `scripts/${script}` : script;
+  const files = new InputTree();
+  for (const [name, file] of bytesIn(request.files)) files.set(name, file);
   const job = {
     entry: module ? { kind: "module", name: module, path: "" } : { kind: "script", path },
     mounts: { "/skills/local": memorySource(bytesIn(skill)) },
     argv: args === undefined ? argv : [typeof args === "string" ? args : JSON.stringify(args)],
     env,
     stdin: Buffer.from(stdin),
-    files: InputTree.of(bytesIn(request.files)),
+    files,
     timeoutMs: 55_000,
   };
   const shown = ({ run }) => JSON.stringify(run("", undefined, job)).replace(/0x[\da-f]{5,}/g, "an address");

@@ -67,7 +67,7 @@ const opening = fc.constantFrom(
 const field = fc.oneof(fc.constantFrom(...paths, "network", "5"), fc.string());
 const requestName = fc.constantFrom(
   ..."bytecode link alarm http call refuse starved missing fatal_module exception constructor".split(" "),
-  ..."library place move private excuse present flock zone display".split(" "),
+  ..."library place move private excuse present flock zone".split(" "),
 );
 const request = fc.tuple(fc.constant("request"), fc.tuple(requestName, field, field), fc.nat(3));
 

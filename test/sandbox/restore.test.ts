@@ -100,19 +100,18 @@ test("a machine that moves about a tree of checkpoints has each one's memory to 
     writes: fc.array(write),
     tracked: fc.boolean(),
     keep: fc.boolean(),
-    skip: fc.boolean(),
   });
   const machine = machines.take(machines.image);
   const property = fc.property(fc.array(step, { minLength: 4, maxLength: 8 }), (steps) => {
     const known = [[machines.image, pristine]];
-    for (const { from, writes, tracked, keep, skip } of steps) {
+    for (const { from, writes, tracked, keep } of steps) {
       const [checkpoint, expected] = known[from % known.length];
       machine.moveTo(checkpoint);
       expect(expected.equals(machine.memory.read(0, snapshot.size))).toBe(true);
       machine.enter({ module: tracked ? trackedModule : image.module, tracked }, {});
       for (const [[card, offset], length, byte] of writes)
         machine.memory.writable(card * 512 + offset, length).fill(byte);
-      if (keep) known.push([machine.capture(() => (skip && checkpoint.parent) || checkpoint), bytesOf(machine)]);
+      if (keep) known.push([machine.capture(), bytesOf(machine)]);
     }
   });
   fc.assert(property, { seed: 2, numRuns: 15 });

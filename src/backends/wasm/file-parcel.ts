@@ -1,8 +1,9 @@
 /** A job's files, as they cross to a worker. */
 
-import type { Ending, Fetch, InputFile, InputFiles, Job, SentFile, SentFiles } from "../../contract/job.ts";
+import type { Answer, Fetch, InputFile, InputFiles, Job, SentFile } from "../../contract/job.ts";
 import { dataOf } from "../../contract/job.ts";
 import { concat } from "../../files/bytes.ts";
+import type { DescribedFile } from "../../files/times.ts";
 import { InputTree } from "../../sandbox/kernel/fs/inputs.ts";
 
 /** Smaller files cross in one buffer, since each buffer costs as much as thousands of bytes do. */
@@ -25,12 +26,11 @@ export interface FileParcel {
 
 function toSend(file: InputFile, canFetch: boolean): SentFile {
   if (file instanceof Uint8Array) return canFetch && file.length >= LARGE_BYTES ? { size: file.length } : file;
-  const { mode, mtimeMs, inode, links } = file;
   if ("link" in file) return file;
-  if ("list" in file) return { mode, mtimeMs, inode, unlisted: true };
+  const { mode, mtimeMs } = file;
   const size = "lazy" in file ? file.lazy.size : file.data.length;
   const stays = canFetch && ("lazy" in file || size >= LARGE_BYTES);
-  return { mode, mtimeMs, inode, links, ...(stays ? { size } : { data: dataOf(file) as Uint8Array }) };
+  return { mode, mtimeMs, ...(stays ? { size } : { data: dataOf(file) as Uint8Array }) };
 }
 
 /** `known` is what the worker has of the same files. */
@@ -42,11 +42,14 @@ export function packFiles(all: InputFiles, known: InputFiles | undefined, canFet
     const before = known?.get(path);
     if (before) common++;
     if (before === file) continue;
-    const described = file instanceof Uint8Array ? undefined : file;
-    const data = described ? "data" in described && !described.inode && described.data : (file as Uint8Array);
+    const {
+      data,
+      mode = Number.NaN,
+      mtimeMs = Number.NaN,
+    } = (file instanceof Uint8Array ? { data: file } : file) as Partial<DescribedFile>;
     const isSmall = data && data.length < SMALL_BYTES;
     if (isSmall) small.push(data);
-    if (isSmall) attributes.push(described?.mode ?? Number.NaN, described?.mtimeMs ?? Number.NaN);
+    if (isSmall) attributes.push(mode, mtimeMs);
     paths.push(path);
     files.push(isSmall ? data.length : toSend(file, canFetch));
   }
@@ -83,23 +86,13 @@ export function unpackFiles(parcel: FileParcel | undefined, known: InputTree | u
 }
 
 /** Answers a worker that wants more of a job's inputs than it was sent. Only those inputs can be reached. */
-export function supplyFor({ files, tmpFiles }: Job): (wanted: Fetch) => Uint8Array | SentFiles | Ending {
-  const listed = new Map<string, InputFile>();
-  return (wanted) => {
-    const { path } = wanted;
-    const file = listed.get(path) ?? (path.startsWith("/work/") ? files : tmpFiles).get(path.replace(/^\/\w+\//, ""));
-    try {
-      if (wanted.fetch === "list") {
-        const entries = [...(file as Extract<InputFile, { list: unknown }>).list()];
-        for (const [name, entry] of entries) listed.set(path + name, entry);
-        return new Map(entries.map(([name, entry]) => [name, toSend(entry, true)]));
-      }
-      const { offset, length } = wanted;
-      return file && "lazy" in file
-        ? file.lazy.read(offset, length)
-        : (dataOf(file) as Uint8Array).slice(offset, offset + length);
-    } catch (error) {
-      return { kind: "crashed", cause: "input", detail: `${path}: ${(error as Error).message}` };
-    }
-  };
+export function fetchInput({ files, tmpFiles }: Job, { path, offset, length }: Fetch): Answer {
+  const file = (path.startsWith("/work/") ? files : tmpFiles).get(path.replace(/^\/\w+\//, ""));
+  try {
+    return file && "lazy" in file
+      ? file.lazy.read(offset, length)
+      : (dataOf(file) as Uint8Array).slice(offset, offset + length);
+  } catch (error) {
+    return { kind: "crashed", cause: "input", detail: `${path}: ${(error as Error).message}` };
+  }
 }

@@ -123,7 +123,7 @@ export class PiscinaThread implements Thread {
       busy.delete(this);
       this.bloated ||= news.bloated;
       this.#pending?.resolve(news.report);
-    } else if (news && "fetch" in news) this.#monitor.answer(this.#listener?.fetch(news) ?? { kind: "aborted" });
+    } else if (news && "offset" in news) this.#monitor.answer(this.#listener?.fetch(news) ?? { kind: "aborted" });
     else if (news) void this.#listener?.ask(news).then((answer) => this.#monitor.answer(answer));
   }
 

@@ -1,5 +1,5 @@
 import { type MessagePort, receiveMessageOnPort } from "node:worker_threads";
-import type { Answer, Ending, Fetch, Question, SentFiles } from "../../contract/job.ts";
+import type { Answer, Fetch, Question } from "../../contract/job.ts";
 import type { Monitor } from "../../sandbox/engine/journal.ts";
 import { REFUSAL_BYTES, type Track } from "../../sandbox/kernel/kernel.ts";
 
@@ -47,15 +47,15 @@ export class SharedMonitor implements Monitor {
 
   ask(question: Question): Answer {
     // A function often answers sooner than a thread that sleeps would wake.
-    return this.#wait(question, question.kind === "call" ? SPIN_MS : 0) as Answer;
+    return this.#wait(question, question.kind === "call" ? SPIN_MS : 0);
   }
 
-  fetch(wanted: Fetch): Uint8Array | SentFiles | Ending {
-    return this.#wait(wanted, SPIN_MS) as Uint8Array | SentFiles | Ending;
+  fetch(wanted: Fetch): Answer {
+    return this.#wait(wanted, SPIN_MS);
   }
 
   /** The main thread always answers, at the deadline if not before. */
-  #wait(question: Question | Fetch, spinMs: number): unknown {
+  #wait(question: Question | Fetch, spinMs: number): Answer {
     Atomics.store(this.#header, ANSWERED, 0);
     this.#port.postMessage(question);
     const patience = performance.now() + spinMs;
@@ -64,7 +64,7 @@ export class SharedMonitor implements Monitor {
       // Each time, since word of the last answer may come after that was read.
       Atomics.store(this.#header, ANSWERED, 0);
       const received = receiveMessageOnPort(this.#port);
-      if (received) return received.message;
+      if (received) return received.message as Answer;
       Atomics.wait(this.#header, ANSWERED, 0);
     }
   }
@@ -85,7 +85,7 @@ export class SharedMonitor implements Monitor {
     Atomics.store(this.#header, ABORT, 1);
   }
 
-  answer(answer: Answer | SentFiles): void {
+  answer(answer: Answer): void {
     this.#port.postMessage(answer);
     Atomics.store(this.#header, ANSWERED, 1);
     Atomics.notify(this.#header, ANSWERED);

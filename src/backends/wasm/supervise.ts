@@ -5,7 +5,7 @@ import type { Limits } from "../../contract/limits.ts";
 import type { Refused } from "../../contract/types.ts";
 import type { Report } from "../../sandbox/engine/sandbox.ts";
 import { REFUSALS, STDERR, STDOUT, type Track } from "../../sandbox/kernel/kernel.ts";
-import { supplyFor } from "./file-parcel.ts";
+import { fetchInput } from "./file-parcel.ts";
 import { missingIn } from "./missing.ts";
 import { drain } from "./stdin.ts";
 import type { Thread } from "./thread.ts";
@@ -54,7 +54,7 @@ export function supervise(thread: Thread, job: Job, limits: Limits): Promise<{ o
       });
 
     let timer = setTimeout(stop, job.deadline.remainingMs(), { kind: "timeout" });
-    thread.run(job, { ask, fetch: supplyFor(job), output }).then(
+    thread.run(job, { ask, fetch: (wanted) => fetchInput(job, wanted), output }).then(
       (report) => finish(report, false),
       (error: Error) => lose({ kind: "crashed", cause: "worker_death", detail: error.message }),
     );

@@ -1,4 +1,4 @@
-import type { Answer, Ending, Fetch, Job, Question, SentFiles } from "../../contract/job.ts";
+import type { Answer, Fetch, Job, Question } from "../../contract/job.ts";
 import type { Report } from "../../sandbox/engine/sandbox.ts";
 import type { Track } from "../../sandbox/kernel/kernel.ts";
 
@@ -6,7 +6,7 @@ import type { Track } from "../../sandbox/kernel/kernel.ts";
 export interface Listener {
   /** Always resolves. */
   ask(question: Question): Promise<Answer>;
-  fetch(wanted: Fetch): Uint8Array | SentFiles | Ending;
+  fetch(wanted: Fetch): Answer;
   /** Gets bytes of its own. */
   output: ((track: Track, bytes: Uint8Array) => void) | undefined;
 }

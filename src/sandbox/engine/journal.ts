@@ -1,4 +1,4 @@
-import type { Answer, Ending, Fetch, Question, SentFiles } from "../../contract/job.ts";
+import type { Answer, Ending, Fetch, Question } from "../../contract/job.ts";
 import { sameBytes } from "../../files/bytes.ts";
 import { REFUSALS, type Stop, type Track } from "../kernel/kernel.ts";
 import { Interrupted } from "./neutral.ts";
@@ -10,7 +10,7 @@ export interface Monitor {
   /** A worker that cannot wait gives `undefined`. It runs the job again once it has the answer. */
   ask(question: Question): Answer | undefined;
   /** Only a worker that can wait is sent a job that leaves files behind. */
-  fetch(wanted: Fetch): Uint8Array | SentFiles | Ending;
+  fetch(wanted: Fetch): Uint8Array | Ending;
   aborted(): boolean;
 }
 
@@ -56,16 +56,8 @@ export class Journal {
 
   /** Inputs are part of the job, so reading one again repeats no effect, and needs no entry. */
   read(path: string, offset: number, length: number): Uint8Array {
-    return this.#fetch({ fetch: "read", path, offset, length }) as Uint8Array;
-  }
-
-  list(path: string): SentFiles {
-    return this.#fetch({ fetch: "list", path }) as SentFiles;
-  }
-
-  #fetch(wanted: Fetch): Uint8Array | SentFiles {
-    const answer = this.monitor.fetch(wanted);
-    if ("kind" in answer) throw new Interrupted(answer);
-    return answer;
+    const answer = this.monitor.fetch({ path, offset, length });
+    if (answer instanceof Uint8Array) return answer;
+    throw new Interrupted(answer);
   }
 }

@@ -1,5 +1,4 @@
 import { PACKAGES_PATH } from "../../contract/packages.ts";
-import { concat } from "../../files/bytes.ts";
 import { joinPath, type Source } from "../../files/source.ts";
 import { STDLIB_PATH } from "../kernel/fs/stdlib.ts";
 import type { Kernel, Run } from "../kernel/kernel.ts";
@@ -10,12 +9,12 @@ import type { Builds } from "./builds.ts";
 import type { Cache } from "./cache.ts";
 import type { Compiler } from "./compiler.ts";
 import { Dependencies } from "./dependencies.ts";
-import { decodeCheckpoint, encodeCheckpoint } from "./encoding.ts";
+import { decode, encode } from "./encoding.ts";
 import { entryPath, type SandboxJob, wheelsOf } from "./job.ts";
 import type { Machines } from "./machines.ts";
 import { type Made, type Recipe, runAhead, type Services } from "./maker.ts";
 import { affectsImports } from "./startup-variables.ts";
-import { remember, type Store } from "./store.ts";
+import type { Store } from "./store.ts";
 
 const MAX_IMPORTS = 100;
 /** Free heap above a package's own. Its machine is slow to replace, so it gets more than the image's. */
@@ -30,8 +29,6 @@ export interface Entry extends Made {
   checkpoint?: Checkpoint;
   /** A script's marshalled code. */
   code?: Uint8Array;
-  /** The modules that it and its ancestors have imported ahead. */
-  modules: string[];
   /** Whether the last run from it was too long to gain from the write barrier. */
   long?: boolean;
 }
@@ -43,8 +40,6 @@ export interface Engine {
   builds: Builds;
   compiler: Compiler;
   store: Store | undefined;
-  /** The address of the card table. */
-  cards: number;
 }
 
 /**
@@ -63,7 +58,6 @@ export class Loader {
       checkpoint: engine.machines.image,
       count: 0,
       dependencies: new Dependencies(),
-      modules: [],
     };
   }
 
@@ -83,39 +77,31 @@ export class Loader {
   }
 
   #withGroup(below: Loader["image"], group: string[], { given }: Run, services: Services): Entry {
-    const { cache, machines, builds, store, cards } = this.#engine;
+    const { cache, machines, builds, store } = this.#engine;
     const wheels = wheelsOf(given);
     const key = `${below.key || `${wheels?.packages.digest} ${services.limits.memoryBytes}`}/${group}`;
     const known = cache.get(key) as Entry | undefined;
     if (known) return known;
 
-    let checkpoint: Checkpoint | undefined;
-    const stored = remember(store, `checkpoint ${key}`, () => {
-      const inWheel = wheels !== undefined && hasModule(wheels, group[0] as string);
-      if (inWheel) builds.optimise();
-      const recipe: Recipe = {
-        parent: below.checkpoint,
-        build: inWheel ? builds.plain : builds.quickest(below.checkpoint),
-        mounts: { [STDLIB_PATH]: given.mounts[STDLIB_PATH] as Source, ...(wheels && { [PACKAGES_PATH]: wheels }) },
-        forPackages: true,
-        message: (limit) => message(["preload", ...group.slice(0, limit)]),
-      };
-      // A pattern that the import compiles is not to come from the cache of one skill.
-      const { machine, count, dependencies } = runAhead(recipe, group.length, machines, { ...services, fragment() {} });
-      const head = message([JSON.stringify({ count, dependencies })]);
-      if (!machine) return head;
-      if (inWheel && count > 0) machine.compactHeap(SLACK_BYTES, services.limits.memoryBytes);
-      const captured = count > 0 ? machine.capture() : undefined;
-      machines.release(machine);
-      checkpoint = captured;
-      return concat([head, captured ? encodeCheckpoint(captured) : []]);
-    });
-    const end = stored.indexOf(0xff);
-    const { count, dependencies } = JSON.parse(new TextDecoder().decode(stored.subarray(0, end)));
-    const around = { cards, memoryBytes: services.limits.memoryBytes, library: services.library };
-    if (count > 0) checkpoint ??= decodeCheckpoint(stored.subarray(end + 1), below.checkpoint, around);
-    const modules = [...below.modules, ...group];
-    return this.#keep({ key, count, dependencies: Dependencies.from(dependencies), checkpoint, modules });
+    const stored = store?.get(`checkpoint ${key}`);
+    if (stored) return this.#keep({ key, ...decode(stored, below.checkpoint, services) });
+
+    const inWheel = wheels !== undefined && hasModule(wheels, group[0] as string);
+    if (inWheel) builds.optimise();
+    const recipe: Recipe = {
+      parent: below.checkpoint,
+      build: inWheel ? builds.plain : builds.quickest(below.checkpoint),
+      mounts: { [STDLIB_PATH]: given.mounts[STDLIB_PATH] as Source, ...(wheels && { [PACKAGES_PATH]: wheels }) },
+      forPackages: true,
+      message: (limit) => message(["preload", ...group.slice(0, limit)]),
+    };
+    // A pattern that the import compiles is not to come from the cache of one skill.
+    const { machine, ...made } = runAhead(recipe, group.length, machines, { ...services, fragment() {} });
+    if (inWheel && made.count > 0) machine?.compactHeap(SLACK_BYTES, services.limits.memoryBytes);
+    const checkpoint = made.count > 0 ? machine?.capture() : undefined;
+    if (machine) machines.release(machine);
+    store?.put(`checkpoint ${key}`, encode(made, checkpoint));
+    return this.#keep({ ...made, key, checkpoint });
   }
 
   /**
@@ -157,7 +143,7 @@ export class Loader {
       // Every import is tried again only if the skill has changed.
       const { machine, ...made } = runAhead(recipe, known ? (known.limit ?? -1) : most, machines, services);
       const checkpoint = machine?.knowsChanges ? machine.capture() : undefined;
-      const entry = this.#keep({ ...made, key, code, modules: below.modules, ...known, checkpoint });
+      const entry = this.#keep({ ...made, key, code, ...known, checkpoint });
       if (most === 0 || entry.dependencies.suit(job, run.volume)) {
         return { entry, machine: entry.move ? undefined : (machine ?? machines.take(below.checkpoint)) };
       }

@@ -42,7 +42,7 @@ export function neutralKernel(
     fragment: nothing,
     move: nothing,
   };
-  const absent = { ask: unsupported, read: unsupported, list: unsupported, library: unsupported, spawn: unsupported };
+  const absent = { ask: unsupported, read: unsupported, library: unsupported, spawn: unsupported };
   const empty = { files: InputTree.NONE, tmpFiles: InputTree.NONE, stdin: undefined, entropy: "" };
   return new Run({ ...idle, ...absent, ...host }, { ...empty, ...given }).start(machine, START);
 }

@@ -67,7 +67,7 @@ export class Sandbox {
     const machines = new Machines(snapshot, image.readMemory, limits.memoryBytes, this.#cache);
     this.#stdlib = new Stdlib(image.manifest.stdlib, image);
     const compiler = new Compiler(machines, builds, this.#stdlib, limits, store);
-    this.#loader = new Loader({ cache: this.#cache, machines, builds, compiler, store, cards: snapshot.layout.cards });
+    this.#loader = new Loader({ cache: this.#cache, machines, builds, compiler, store });
     this.#libraries = new Libraries(image, store);
     this.#limits = limits;
     this.builds = builds;
@@ -160,7 +160,6 @@ export class Sandbox {
       write: (track, bytes) => journal.write(track, bytes),
       ask: (question) => journal.ask(question),
       read: (path, offset, length) => journal.read(path, offset, length),
-      list: (folder) => journal.list(folder),
       compile: (file, path) => services.compile(file, path, job.mounts),
       spawn: (kernel, start, streams) => runChild(kernel, start, streams, this.#machines, builds.plain),
       // Addresses and times differ from one checkpoint to another, so a run can move only while it has been silent.

@@ -1,6 +1,6 @@
 import type { Diagnosis } from "../../contract/backend.ts";
 import { E, fail } from "../../contract/errno.ts";
-import type { Ending, LimitName, Question, SentFiles } from "../../contract/job.ts";
+import type { Ending, LimitName, Question } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import type { Denial, Refused } from "../../contract/types.ts";
 import type { Library } from "../machine/image.ts";
@@ -10,10 +10,10 @@ import { Clock, type Times } from "./clock.ts";
 import { Entropy } from "./entropy.ts";
 import { EMPTY } from "./fs/content.ts";
 import { O } from "./fs/descriptors.ts";
-import { InputTree } from "./fs/inputs.ts";
+import type { InputTree } from "./fs/inputs.ts";
 import type { Mounts } from "./fs/layout.ts";
 import type { SourceFile } from "./fs/mounts.ts";
-import { Device, type Folder, S_IFIFO } from "./fs/nodes.ts";
+import { Device, S_IFIFO } from "./fs/nodes.ts";
 import { Volume } from "./fs/volume.ts";
 import { Process } from "./process.ts";
 
@@ -51,8 +51,6 @@ export interface Host {
   ask(question: Question): Uint8Array | Stop;
   /** Reads an input that was not sent with the job. */
   read(path: string, offset: number, length: number): Uint8Array;
-  /** Lists an input folder that was not sent with the job. */
-  list(folder: string): SentFiles;
   /** Marshalled code for a file that no run can change. `path` is its name in tracebacks. */
   compile(file: SourceFile, path: string): Uint8Array | undefined;
   fragment(k: Kernel, kind: string, text: Uint8Array): Uint8Array | undefined;
@@ -86,8 +84,6 @@ export class Run {
   readonly entropy: Entropy;
   /** stdin, stdout and stderr. */
   readonly streams: [Device, Device, Device];
-  /** What `display` has shown, each as the guest's message. */
-  readonly displays: Uint8Array[] = [];
   missingModules: string[] = [];
   /** The interpreter that is running. A parent waits while its child runs. */
   current!: Kernel;
@@ -110,8 +106,7 @@ export class Run {
       host.admit(this.current, "random_get");
       return this.entropy.fill(into);
     };
-    const list = (folder: string): InputTree => InputTree.of(host.list(folder));
-    this.volume = new Volume(given, { stdin, stdout, stderr, random }, { read: host.read, list }, this);
+    this.volume = new Volume(given, { stdin, stdout, stderr, random }, host.read, this);
   }
 
   get limits(): Limits {
@@ -124,8 +119,8 @@ export class Run {
   }
 
   /** Starts the run's first process, with the standard streams open. */
-  start(machine: Machine, times: Times, cwd: Folder = this.volume.work): Kernel {
-    const process = new Process(this.volume, new Clock(machine, times), cwd);
+  start(machine: Machine, times: Times): Kernel {
+    const process = new Process(this.volume, new Clock(machine, times), this.volume.work);
     for (const [fd, stream] of this.streams.entries()) process.descriptors.open(stream, fd === 0 ? O.RDONLY : O.WRONLY);
     this.current = new Kernel(this, machine, process);
     return this.current;
@@ -149,12 +144,6 @@ export class Run {
     this.missingModules = [...new Set(all)].slice(0, MAX_MODULES);
   }
 
-  display(bundle: Uint8Array): void {
-    this.#outputBytes += bundle.length + 64;
-    if (this.#outputBytes > this.limits.outputBytes) this.exceed("outputBytes");
-    this.displays.push(bundle);
-  }
-
   ask(question: Question): Uint8Array {
     this.#asked ||= question.kind !== "stdin";
     const answer = this.current.salvageUntil ? fail(E.IO) : this.host.ask(question);
@@ -169,7 +158,7 @@ export class Run {
   }
 
   #output(track: Track, bytes: Uint8Array): void {
-    const room = Math.max(this.limits.outputBytes - this.#outputBytes, 0);
+    const room = this.limits.outputBytes - this.#outputBytes;
     this.host.write(track, bytes.subarray(0, room));
     this.#outputBytes += Math.min(room, bytes.length);
     if (bytes.length > room) this.exceed("outputBytes");

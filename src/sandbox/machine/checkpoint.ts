@@ -3,8 +3,8 @@ import type { Placed, ReadInto } from "./image.ts";
 /**
  * An interpreter between two calls into it, kept as the difference from an earlier one. It never changes.
  *
- * The image is the checkpoint that has no parent. An imported package, a loaded script and the state after a cell are
- * all checkpoints over it. Between calls the interpreter's globals are always the image's, so they are not repeated.
+ * The image is the checkpoint that has no parent. Imported packages and loaded scripts are checkpoints
+ * over it. Between calls the interpreter's globals are always the image's, so they are not repeated.
  */
 export interface Checkpoint {
   readonly parent: Checkpoint | undefined;

@@ -118,19 +118,10 @@ export class Machine<Kernel = unknown> {
     return this.#marked && !this.memory.marksAreForged;
   }
 
-  /**
-   * Makes a checkpoint of the interpreter, between two calls. Its parent is where the machine was, or the ancestor of
-   * that which `parentFor` chooses, given how many bytes have changed.
-   */
-  capture(parentFor = (_changedBytes: number): Checkpoint => this.at): Checkpoint & { bytes: Uint8Array<ArrayBuffer> } {
+  /** Makes a checkpoint of the interpreter, between two calls, over the one that it was at. */
+  capture(): Checkpoint & { bytes: Uint8Array<ArrayBuffer> } {
     if (!this.knowsChanges) this.memory.markDifferences(this.at);
-    let bounds = this.memory.takeMarked();
-    const changed = { ranges: packRanges(bounds) };
-    const parent = parentFor(ownBytes(changed));
-    if (parent !== this.at) {
-      for (const step of [changed, ...between(this.at, parent)]) this.memory.mark(step);
-      bounds = this.memory.takeMarked();
-    }
+    const [parent, bounds] = [this.at, this.memory.takeMarked()];
     const ranges = packRanges(bounds);
     const bytes = new Uint8Array(ownBytes({ ranges }));
     this.memory.gather(bounds, bytes);

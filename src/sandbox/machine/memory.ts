@@ -125,7 +125,7 @@ export class GuestMemory {
   }
 
   /** Marks the ranges in which a checkpoint differs from its parent. */
-  mark({ ranges }: Pick<Checkpoint, "ranges">): void {
+  mark({ ranges }: Checkpoint): void {
     for (let at = 0; at < ranges.length; at += RANGE) {
       const start = ranges[at] as number;
       const last = Math.max(start, (ranges[at + 1] as number) - 1 - CARD_SPILL) >>> CARD_SHIFT;

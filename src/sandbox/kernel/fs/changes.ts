@@ -31,20 +31,20 @@ function isInside(visit: Visit | undefined, folder: Folder): boolean {
 }
 
 /** The names under which a folder can differ from the inputs at its path. */
-export function suspects(folder: Folder, given: InputOrigin | undefined): string[] {
+function suspects(folder: Folder, given: InputOrigin | undefined): string[] {
   if (folder.origin === given) return [...folder.touched.keys()].sort();
   return [...new Set([...folder.names(), ...(given?.listing().keys() ?? [])])].sort();
 }
 
 /** The inputs in the folder that was given under a name, if one was. */
-export function givenFolder(given: InputOrigin | undefined, name: string): InputOrigin | undefined {
+function givenFolder(given: InputOrigin | undefined, name: string): InputOrigin | undefined {
   const input = given?.listing().get(name);
   if (!given || !(input instanceof InputTree)) return undefined;
   return ((given.made.get(name) ?? given.nodeOf(name, input)) as Folder).origin as InputOrigin;
 }
 
 /** The paths of the inputs in a folder, its own included. */
-export function inputsUnder(given: InputOrigin, prefix: string): string[] {
+function inputsUnder(given: InputOrigin, prefix: string): string[] {
   const inside = [...given.listing().keys()].flatMap((name) => {
     const folder = givenFolder(given, name);
     return folder ? inputsUnder(folder, `${prefix}${name}/`) : prefix + name;
@@ -53,7 +53,7 @@ export function inputsUnder(given: InputOrigin, prefix: string): string[] {
 }
 
 /** A file's bytes, unless they are those of the input at its path. */
-export function changedBytes(
+function changedBytes(
   volume: Volume,
   file: File,
   given: InputOrigin | undefined,
@@ -108,7 +108,7 @@ export function changesIn(
       if (isFile || isFolder) {
         const { mode = isFile ? 0o644 : 0o755, mtimeMs = given?.supply.timeMs ?? 0 } = attributesOf(input);
         const now = { mode: node.permissions & 0o777, mtimeMs: Number(node.modified / 1_000_000n) };
-        if (bytes || (isFolder && !givenInside) || now.mode !== mode || now.mtimeMs !== Math.floor(mtimeMs))
+        if (bytes || (isFolder && !givenInside) || now.mode !== mode || now.mtimeMs !== mtimeMs)
           changes.attributes.push([isFile ? path : `${path}/`, now]);
       } else if (child) changes.leftOut.push(path);
       if (givenInside && !isFolder) deleted.push(inputsUnder(givenInside, `${path}/`));

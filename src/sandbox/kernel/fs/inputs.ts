@@ -1,6 +1,6 @@
 /** A request's files, and the nodes that a run makes of them. */
 
-import type { SentFile, SentFiles } from "../../../contract/job.ts";
+import type { InputAttributes, SentFile } from "../../../contract/job.ts";
 import { Content } from "./content.ts";
 import { File, Folder, Link, type Node, type Origin } from "./nodes.ts";
 
@@ -12,12 +12,6 @@ export class InputTree {
   readonly entries = new Map<string, Input>();
   /** Present if the request names the folder itself, and not only something in it. */
   named: SentFile | undefined;
-
-  static of(files: SentFiles): InputTree {
-    const tree = new InputTree();
-    for (const [path, file] of files) tree.set(path, file);
-    return tree;
-  }
 
   /** Sets a file, or removes it. A path that ends in `/` is a folder's. */
   set(path: string, file: SentFile | undefined): void {
@@ -41,16 +35,11 @@ export interface InputSupply {
   /** For an input that has no time of its own. */
   timeMs: number;
   read(path: string, offset: number, length: number): Uint8Array;
-  list(folder: string): InputTree;
-  /** The files that have several names, by inode. */
-  linked: Map<number, Node>;
 }
 
-type Attributes = { mode?: number; mtimeMs?: number; inode?: number; links?: number };
-
-export function attributesOf(input: Input | undefined): Attributes {
+export function attributesOf(input: Input | undefined): InputAttributes {
   const file = input instanceof InputTree ? input.named : input;
-  return !file || file instanceof Uint8Array ? {} : (file as Attributes);
+  return !file || file instanceof Uint8Array ? {} : (file as InputAttributes);
 }
 
 /** The inputs in one folder. */
@@ -61,7 +50,6 @@ export class InputOrigin implements Origin {
   readonly supply: InputSupply;
   /** The node that was made of each input that the run has touched, wherever that node is now. */
   readonly made = new Map<string, Node>();
-  #entries: ReadonlyMap<string, Input> | undefined;
 
   constructor(tree: InputTree, path: string, supply: InputSupply) {
     this.tree = tree;
@@ -70,23 +58,18 @@ export class InputOrigin implements Origin {
   }
 
   listing(): ReadonlyMap<string, Input> {
-    const { named, entries } = this.tree;
-    if (!named || !("unlisted" in named)) return entries;
-    this.#entries ??= new Map([...this.supply.list(this.path).entries, ...entries]);
-    return this.#entries;
+    return this.tree.entries;
   }
 
   make(name: string): Node | undefined {
     const input = this.listing().get(name);
     if (!input) return undefined;
-    const { mode, mtimeMs = this.supply.timeMs, inode = 0, links = 1 } = attributesOf(input);
-    const node = (links > 1 && this.supply.linked.get(inode)) || this.nodeOf(name, input);
+    const node = this.nodeOf(name, input);
+    const { mode = node.permissions, mtimeMs = this.supply.timeMs } = attributesOf(input);
+    node.permissions = mode;
+    node.accessed = node.modified = node.changed = BigInt(mtimeMs) * 1_000_000n;
     this.made.set(name, node);
-    if (node.links > 1) return node;
-    if (links > 1) this.supply.linked.set(inode, node);
-    const time = BigInt(Math.round(mtimeMs * 1000)) * 1000n;
-    const times = { accessed: time, modified: time, changed: time };
-    return Object.assign(node, times, { permissions: mode ?? node.permissions, inode, links, references: links });
+    return node;
   }
 
   /** An input as it was given, without its attributes. */
@@ -95,7 +78,7 @@ export class InputOrigin implements Origin {
     if (input instanceof InputTree) return new Folder(new InputOrigin(input, `${path}/`, this.supply));
     if (input instanceof Uint8Array) return new File(Content.of(input));
     if ("link" in input) return new Link(input.link);
-    if (!("size" in input)) return new File(Content.of("data" in input ? input.data : undefined));
+    if ("data" in input) return new File(Content.of(input.data));
     return new File(new Content(input.size, (offset, length) => this.supply.read(path, offset, length)));
   }
 }

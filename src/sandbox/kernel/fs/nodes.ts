@@ -101,7 +101,7 @@ export class Folder extends Node {
     if (known || this.touched.has(name)) return known;
     const node = this.origin?.make(name);
     if (!node) return undefined;
-    node.inode ||= inodeOf(this.inode, name);
+    node.inode = inodeOf(this.inode, name);
     return this.set(name, node);
   }
 

@@ -50,19 +50,14 @@ export class Volume {
   #addedEntries = 0;
   #loadedBytes = 0;
 
-  constructor(contents: Contents, devices: Devices, remote: Pick<InputSupply, "read" | "list">, owner: Owner) {
+  constructor(contents: Contents, devices: Devices, readInput: InputSupply["read"], owner: Owner) {
     this.#owner = owner;
     const charge = (bytes: number): void => {
       this.#loadedBytes += bytes;
       if (this.#loadedBytes > owner.limits.memoryBytes) owner.exceed("memoryBytes");
     };
     // What is read of the inputs is not charged, since they have counted against `limits.inputBytes`.
-    const supply = {
-      timeMs: contents.inputTimeMs ?? FIXED_TIME_MS,
-      read: remote.read,
-      list: remote.list,
-      linked: new Map(),
-    };
+    const supply = { timeMs: contents.inputTimeMs ?? FIXED_TIME_MS, read: readInput };
     const writable = (name: string, inputs: InputTree): Folder => {
       const folder = this.root.set(name, new Folder(new InputOrigin(inputs, `/${name}/`, supply)));
       folder.inode = inodeOf(0, name);
