@@ -107,9 +107,8 @@ export class Machine<Kernel = unknown> {
   moveTo(checkpoint: Checkpoint): void {
     if (this.at === checkpoint && !this.kernel) return;
     if (!this.canMoveTo(checkpoint)) throw new Error("The machine cannot move to this checkpoint.");
-    const { knowsChanges } = this;
-    for (const step of knowsChanges ? between(this.at, checkpoint) : []) this.memory.mark(step);
-    this.memory.restore(checkpoint, knowsChanges ? this.memory.takeMarked() : [0, checkpoint.size]);
+    for (const step of between(this.at, checkpoint)) this.memory.mark(step);
+    this.memory.restore(checkpoint, this.#takeWritten());
     this.#arriveAt(checkpoint);
   }
 
@@ -120,7 +119,8 @@ export class Machine<Kernel = unknown> {
 
   /** Makes a checkpoint of the interpreter, between two calls, over the one that it was at. */
   capture(): Checkpoint & { bytes: Uint8Array<ArrayBuffer> } {
-    if (!this.knowsChanges) this.memory.markDifferences(this.at);
+    // Much that the barrier marks is as it was, such as a count of references that went up and down again.
+    this.memory.markDifferences(this.at, this.#takeWritten());
     const [parent, bounds] = [this.at, this.memory.takeMarked()];
     const ranges = packRanges(bounds);
     const bytes = new Uint8Array(ownBytes({ ranges }));
@@ -135,6 +135,11 @@ export class Machine<Kernel = unknown> {
     };
     this.#arriveAt(checkpoint);
     return checkpoint;
+  }
+
+  /** The starts and ends of what may have been written. */
+  #takeWritten(): number[] {
+    return this.knowsChanges ? this.memory.takeMarked() : this.memory.takeAll();
   }
 
   #arriveAt(checkpoint: Checkpoint): void {

@@ -133,12 +133,18 @@ export class GuestMemory {
     }
   }
 
-  /** Replaces the marks by comparing all of memory with a checkpoint's, for when the barrier cannot tell. */
-  markDifferences(checkpoint: Checkpoint): void {
+  /** The starts and ends of all of memory but the card table, for when the barrier cannot tell. It clears the marks. */
+  takeAll(): number[] {
     this.#bytes.fill(0, this.#cards, this.#cards + CARD_TABLE_BYTES);
+    return [0, this.#cards, this.#cards + CARD_TABLE_BYTES, this.size];
+  }
+
+  /** Marks each card between these starts and ends that differs from a checkpoint's. */
+  markDifferences(checkpoint: Checkpoint, bounds: readonly number[]): void {
     const expected = new Uint8Array(COMPARED_BYTES);
     const [theirs, ours] = [new Int32Array(expected.buffer), new Int32Array(this.#words.buffer)];
-    const compare = (from: number, to: number): void => {
+    for (let range = 0; range < bounds.length; range += 2) {
+      const [from, to] = [bounds[range] as number, bounds[range + 1] as number];
       for (let start = from; start < to; start += COMPARED_BYTES) {
         const end = Math.min(start + COMPARED_BYTES, to);
         copyMemory(checkpoint, start, end, expected, start);
@@ -148,9 +154,7 @@ export class GuestMemory {
           at |= CARD_BYTES / 4 - 1;
         }
       }
-    };
-    compare(0, this.#cards);
-    compare(this.#cards + CARD_TABLE_BYTES, this.size);
+    }
   }
 
   /** Clears the marks, and gives the starts and ends of what they covered. The card table is never part of that. */

@@ -36,10 +36,10 @@ interface CommandCall {
   joinsStreams?: boolean;
 }
 
-/** No file of the workspace or of a skill may stand in for a module. The engine keeps those that are named imported. */
+/** No file of the workspace or of a skill may stand in for a module. */
 const COMMAND = `import sys
 sys.path[:] = [folder for folder in sys.path if folder and not folder.startswith("/skills/")]
-from _skillcell.commands import changing, finding, grep, listing, main, printing, sed, small, sorting, text
+from _skillcell.commands import main
 main()`;
 
 /** A run sees one skill: the one that its words or its folder name, or else the active one. */

@@ -16,6 +16,8 @@ PRELOADED = """
     tempfile textwrap traceback typing unicodedata urllib.error urllib.parse uuid warnings xml.etree.ElementTree
     zipfile zoneinfo _colorize _strptime __future__
 """
+# The file commands that a session's shell starts most.
+COMMANDS = ("changing", "finding", "grep", "listing", "printing", "sed", "small", "sorting", "text")
 
 
 def boot(preload: bool) -> None:
@@ -36,6 +38,7 @@ def boot(preload: bool) -> None:
 
         for name in PRELOADED.split():
             __import__(name)
+        __import__("_skillcell.commands", fromlist=COMMANDS)
         fragments.install()
         warmup.exercise()
         startup.logging_state = vars(sys.modules["logging"])

@@ -15,7 +15,7 @@ from .preloaded import PACKAGES, STDLIB
 _IMPORTS = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
 _UNINDENTED_IMPORT = re.compile(r"^(?:try:.*\n\s+)?(?:import|from)[ \t]", re.MULTILINE)
 _NEXT_STATEMENT = re.compile(r"\n(?!except\b|else\b|finally\b)(?=[\w@\"'])")
-_SUFFIXES = (".py", ".cpython-314-wasm32-emscripten.so", ".abi3.so", ".so")
+_SUFFIXES = (".cpython-314-wasm32-emscripten.so", ".abi3.so", ".so")
 _MAX_FILES = 50
 
 # Functions that change nothing which an import could notice, or whose changes are checked when it is revealed.
@@ -79,7 +79,7 @@ def _locate(folders: list[str], name: str) -> str | None:
             path = f"{folder or '.'}/{name}"
             if found[:1] == [name] and len(found) == 1:
                 namespace = namespace or f"{path}/"
-            if found[:1] == [name] and preloaded.present(path, ["__init__.py"]):
+            if found[:1] == [name] and preloaded.present(path, ["__init__"]):
                 return f"{path}/__init__.py"
             if files := [file for file in found if file != name]:
                 return f"{folder or '.'}/{files[0]}"

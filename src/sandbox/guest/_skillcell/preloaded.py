@@ -149,23 +149,21 @@ def is_shadowed(names: Iterable[str], anywhere: bool) -> bool:
 
 def _modules_in(folder: object, names: Iterable[str]) -> Iterable[str]:
     """Those of the modules that may be there. If it is no folder, such as a zip file, any may."""
-    tops = [name for name in names if "." not in name]
     if type(folder) is not str:
         return ()
     try:
         if not folder.startswith(("/skills/", "/plugins/")) or ".." in folder:
-            found = present(folder, [*tops, *(f"{name}.py" for name in tops)])
-            return [name.removesuffix(".py") for name in found]
+            return [name.removesuffix(".py") for name in present(folder, names)]
         if folder not in _fixed_folders:
             _fixed_folders[folder] = frozenset(name.partition(".")[0] for name in listdir(folder))
-        return _fixed_folders[folder].intersection(tops)
+        return _fixed_folders[folder].intersection(names)
     except FileNotFoundError:
         return ()
     except OSError, ValueError:
-        return tops
+        return [name for name in names if "." not in name]
 
 
-def present(folder: str, names: list[str]) -> list[str]:
-    """Those of the names that a folder has."""
+def present(folder: str, names: Iterable[str]) -> list[str]:
+    """Those of the names that a folder has, as they are or with `.py`."""
     found = host.request("present", folder or ".", "/".join(names))
     return found.decode().split("/") if found else []

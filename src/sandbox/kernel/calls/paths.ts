@@ -105,8 +105,14 @@ export function setUmask(k: Kernel, mask: number): number {
   return previous;
 }
 
-/** Those of `names` that a folder has. An import asks this, where a listing would cost as much as the folder is large. */
+/**
+ * Those of `names` that a folder has, as they are or with `.py`. An import asks this, where a listing would cost as much
+ * as the folder is large.
+ */
 export function namesIn(k: Kernel, path: string, names: string[]): string[] {
   const folder = k.volume.locate(startOf(k, AT_FDCWD, path), path, true).node ?? fail(E.NOENT);
-  return folder instanceof Folder ? names.filter((name) => folder.get(name)) : fail(E.NOTDIR);
+  if (!(folder instanceof Folder)) fail(E.NOTDIR);
+  const found: string[] = [];
+  for (const name of names) for (const file of [name, `${name}.py`]) if (folder.get(file)) found.push(file);
+  return found;
 }

@@ -52,8 +52,13 @@ def _requests(requests: Any) -> None:
     import_module("http.client").parse_headers(io.BytesIO(b"Content-Type: text/plain\r\nContent-Length: 0\r\n\r\n"))
 
 
+def _email(message: Any) -> None:
+    message.EmailMessage()["Subject"] = "Text"
+
+
 # One may import those that come after it.
 _EXERCISES = {
+    "email.message": _email,
     "matplotlib": _matplotlib,
     "pandas": _pandas,
     "numpy": _numpy,
