@@ -95,6 +95,7 @@ _AFTER_IMPORT = {
     "matplotlib._text_helpers": "fonts.adapt_warning",
     "matplotlib.text": "fonts.adapt_text",
     "PIL.ImageFont": "fonts.adapt_pillow",
+    "dateutil.tz.tz": "zones.dateutil",
     "threadpoolctl": "thread_pools.adapt",
 }
 _ADAPTERS = {"matplotlib": _matplotlib, "matplotlib.font_manager": _font_manager, "numpy": _numpy}

@@ -107,8 +107,10 @@ def _read_needs(section: bytes) -> _Needs:
 
 def _locate(name: str, search_path: list[str]) -> str | None:
     """Pyodide makes each wheel's shared libraries known to all, so their folders are searched last."""
-    folders = [*search_path, ROOT, *sorted(glob.glob(f"{ROOT}/*.libs")), *glob.glob(f"{ROOT}/.libs")]
-    paths = [name] if "/" in name and not search_path else [os.path.join(folder, name) for folder in folders]
+    paths = [name]
+    if search_path or "/" not in name:
+        folders = [*search_path, ROOT, *sorted(glob.glob(f"{ROOT}/*.libs")), *glob.glob(f"{ROOT}/.libs")]
+        paths = [os.path.join(folder, name) for folder in folders]
     return next(
         (path for path in map(os.path.realpath, paths) if path.startswith(f"{ROOT}/") and os.path.isfile(path)), None
     )
@@ -149,7 +151,10 @@ def loaded_paths() -> list[str]:
 
 
 def _look_up(symbol: str, scope: list[dict[str, int]]) -> int:
-    return next((symbols[symbol] for symbols in scope if symbol in symbols), 0)
+    for symbols in scope:
+        if symbol in symbols:
+            return symbols[symbol]
+    return 0
 
 
 def _load_runtime() -> None:

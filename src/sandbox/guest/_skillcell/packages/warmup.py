@@ -22,6 +22,7 @@ def _numpy(numpy: Any) -> None:
 
 
 def _pandas(pandas: Any) -> None:
+    import_module("dateutil.tz").gettz("Europe/Paris")
     table = pandas.read_csv(io.StringIO(_CSV), parse_dates=["day"])
     totals = table[table["count"] > 0].groupby("name")["price"].agg(["sum", "mean"]).reset_index()
     table.merge(totals).sort_values("day").fillna(0).pivot_table("price", "name")
