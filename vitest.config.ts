@@ -3,6 +3,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
+    globalSetup: "test/fresh-build.ts",
     // The default leaves a core idle, which on a small machine is half of it.
     maxWorkers: "100%",
     testTimeout: 60_000,

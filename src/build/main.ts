@@ -9,6 +9,7 @@ import { packagePath } from "../paths.ts";
 import { policyJsonSchema } from "../policy/json-schema.ts";
 import { buildBrowser } from "./browser.ts";
 import { bundle } from "./bundle.ts";
+import { sourceKey } from "./source-key.ts";
 
 /** The image's name is the hash of all that it is made from, so a stale one is never found. */
 function imageKey(): string {
@@ -20,6 +21,7 @@ function imageKey(): string {
   return hash.digest("hex").slice(0, 16);
 }
 
+const source = sourceKey();
 rmSync(packagePath("dist"), { recursive: true, force: true });
 await bundle();
 chmodSync(packagePath("dist/cli.js"), 0o755);
@@ -34,3 +36,4 @@ for (const name of readdirSync(packagePath("pyodide-cache"))) {
   if (name !== key && name !== "README.md") rmSync(packagePath(`pyodide-cache/${name}`), { recursive: true });
 }
 await buildBrowser(packagePath(`pyodide-cache/${key}`));
+writeFileSync(packagePath("dist/source.key"), source);
