@@ -62,7 +62,8 @@ test("only a run that differs in what an import looked at goes without the check
 });
 
 test("an import that looks above the current folder sees the run's own", () => {
-  const files = InputTree.of(new Map(["sub/x", "config"].map((path) => [path, Buffer.from("")])));
+  const files = new InputTree();
+  for (const path of ["sub/x", "config"]) files.set(path, Buffer.from(""));
   const helper = "import os\nfound = os.path.exists('../config')";
   const show = (given) => withHelper("import helper\nprint(helper.found)\n", helper, given);
   expect(show({ files })).toMatch(/^False/);
