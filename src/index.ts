@@ -3,6 +3,7 @@ export type { InstalledPackage } from "./contract/packages.ts";
 export type {
   BackendName,
   Denial,
+  Display,
   ErrorCode,
   FileInfo,
   FileValue,

@@ -25,7 +25,7 @@ export class WebThread implements Thread {
   bloated = false;
   readonly #worker = createWorker();
   readonly #packer = new Packer(false);
-  #written: Record<Track, Uint8Array[]> = { 1: [], 2: [], 3: [] };
+  #written: Record<Track, Uint8Array[]> = { 1: [], 2: [], 3: [], 4: [] };
   #listener: Listener | undefined;
   #hasTracked = false;
   /** What `shelved` was when the worker was last told of the shelf. */
@@ -50,7 +50,7 @@ export class WebThread implements Thread {
   run(job: Job, listener: Listener): Promise<Report> {
     return new Promise((resolve, reject) => {
       this.#pending = { resolve: (report) => resolve(report as Report), reject };
-      this.#written = { 1: [], 2: [], 3: [] };
+      this.#written = { 1: [], 2: [], 3: [], 4: [] };
       this.#listener = listener;
       if (this.dead) throw new Error("it had stopped");
       if (job.packages && this.#stocked !== shelved) {

@@ -23,6 +23,8 @@ export interface Outcome extends Diagnosis {
   ending: Ending;
   stdout: Uint8Array;
   stderr: Uint8Array;
+  /** What a sandbox run showed, as the guest encoded it. */
+  displays?: Uint8Array;
   refused: Refused[];
   /** A process's interpreter, the programs that it is known to have started, and the hosts that it reached through the proxy. */
   used?: Refused[];

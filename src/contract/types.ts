@@ -153,6 +153,12 @@ export interface Refused {
 
 export type BackendName = "sandbox" | "confined" | "process";
 
+/**
+ * One thing that a run showed, in each form that it has, by media type: `{ "text/plain": "<Figure>", "image/png": … }`.
+ * The script chose all of it, so its HTML and SVG are untrusted.
+ */
+export type Display = Record<string, string | Uint8Array>;
+
 interface RunOutput {
   stdout: string;
   stderr: string;
@@ -160,6 +166,8 @@ interface RunOutput {
   stderrBytes: Uint8Array;
   /** Present when stdout is one JSON document. Integers past 2^53 are `bigint`. A large one is parsed on first use. */
   json?: unknown;
+  /** What a sandbox run showed, in order: figures, pictures, and what it gave to `display()`. It counts as output. */
+  displays: Display[];
   /** Files created or changed in the working directory. A path that ends in `/` is a new, empty folder. */
   files: Record<string, Uint8Array>;
   /** What was left in `/tmp`. */

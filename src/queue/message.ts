@@ -1,7 +1,8 @@
-/** A result on its way back: a line of JSON, then every stream and file as it is. Nothing large is encoded. */
+/** A result on its way back: a line of JSON, then every stream and file as it is, then the displays. Nothing large is encoded. */
 
 import type { FileAttributes, Outcome } from "../contract/backend.ts";
 import type { RunResult } from "../contract/types.ts";
+import { encodeDisplays } from "../run/displays.ts";
 import { notStarted, resultOf } from "../run/result.ts";
 
 /** Redis takes no value past 512 MiB. */
@@ -21,7 +22,8 @@ const attributesOf = (info: RunResult["fileInfo"]): FileAttributes =>
 export function toMessage(result: RunResult): Buffer {
   const { exitCode, error, backend, replay, deleted, refused, missingModules, missing, fromSkill } = result;
   const { stdoutBytes, stderrBytes, files, tmpFiles } = result;
-  const parts = [stdoutBytes, stderrBytes, ...Object.values(files), ...Object.values(tmpFiles)];
+  const displays = encodeDisplays(result.displays);
+  const parts = [stdoutBytes, stderrBytes, ...Object.values(files), ...Object.values(tmpFiles), displays];
   if (parts.reduce((size, { length }) => size + length, 0) > MAX_BYTES) {
     return toMessage(notStarted({ code: "output_limit", message: TOO_LARGE }, backend));
   }
@@ -49,7 +51,7 @@ export function fromMessage(message: Buffer): RunResult {
   };
   const takeAll = (sizes: Sizes): [string, Uint8Array][] => sizes.map(([path, size]) => [path, take(size)]);
   const content = { stdout: take(head.stdout), stderr: take(head.stderr), files: takeAll(head.files) };
-  const outcome = { ...head, ...content, tmpFiles: takeAll(head.tmpFiles) };
+  const outcome = { ...head, ...content, tmpFiles: takeAll(head.tmpFiles), displays: take(message.length - at) };
   const result = resultOf(outcome, head.backend, head.exitCode, head.error);
   if (head.replay) result.replay = head.replay;
   if (head.fromSkill) result.fromSkill = head.fromSkill;

@@ -1,7 +1,15 @@
 import { emptyOutcome, type FileAttributes, type Outcome } from "../contract/backend.ts";
 import { parseJson } from "../contract/json.ts";
-import { type BackendName, denials, type RunError, type RunFailure, type RunResult } from "../contract/types.ts";
+import {
+  type BackendName,
+  type Display,
+  denials,
+  type RunError,
+  type RunFailure,
+  type RunResult,
+} from "../contract/types.ts";
 import { clampTime } from "../files/times.ts";
+import { decodeDisplays } from "./displays.ts";
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 /** Longer output is decoded and parsed only if the caller asks, since that can hold up the event loop for seconds. */
@@ -44,7 +52,7 @@ export function resultOf(
   exitCode: number | null,
   error: RunError | undefined,
 ): RunResult {
-  const { stdout, stderr, refused } = outcome;
+  const { stdout, stderr, displays, refused } = outcome;
   const result = {
     ok: !error,
     exitCode,
@@ -52,6 +60,7 @@ export function resultOf(
     stderr: "",
     stdoutBytes: stdout,
     stderrBytes: stderr,
+    displays: [] as Display[],
     files: Object.fromEntries(outcome.files),
     tmpFiles: Object.fromEntries(outcome.tmpFiles),
     fileInfo: infoOf(outcome.attributes),
@@ -64,6 +73,7 @@ export function resultOf(
   } as RunResult;
   if (outcome.missing?.length) result.missing = outcome.missing;
   if (stderr.length > 0) derive(result, "stderr", stderr.length > EAGER_BYTES, () => decoder.decode(stderr));
+  if (displays?.length) derive(result, "displays", displays.length > EAGER_BYTES, () => decodeDisplays(displays));
   derive(result, "stdout", stdout.length > EAGER_BYTES, () => decoder.decode(stdout));
   derive(result, "json", stdout.length > EAGER_BYTES, () => jsonIn(result.stdout));
   if (error) result.error = error;

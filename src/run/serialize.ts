@@ -4,7 +4,7 @@ import { isUtf8 } from "node:buffer";
 import { isMap } from "../contract/is-map.ts";
 import { stringifyJson } from "../contract/json.ts";
 import { invalid } from "../contract/refusal.ts";
-import type { FileInfo, FileValue, RunFailure, RunRequest, RunResult } from "../contract/types.ts";
+import type { Display, FileInfo, FileValue, RunFailure, RunRequest, RunResult } from "../contract/types.ts";
 import { readTime } from "./replay.ts";
 import { notStarted } from "./result.ts";
 
@@ -28,10 +28,11 @@ export type RequestJson = Omit<
 
 export type ResultJson = Omit<
   RunFailure,
-  "ok" | "error" | "files" | "tmpFiles" | "fileInfo" | "tmpFileInfo" | "stdoutBytes" | "stderrBytes"
+  "ok" | "error" | "displays" | "files" | "tmpFiles" | "fileInfo" | "tmpFileInfo" | "stdoutBytes" | "stderrBytes"
 > & {
   ok: boolean;
   error?: RunFailure["error"];
+  displays: Record<string, Content>[];
   files: Record<string, Content>;
   tmpFiles: Record<string, Content>;
   fileInfo: Record<string, InfoJson>;
@@ -81,6 +82,10 @@ function encodeFile(file: FileValue): FileJson {
   return "data" in file ? { ...file, data: encodeContent(file.data), mtime: file.mtime?.toISOString() } : file;
 }
 
+/** Bytes always travel as base64, so that a reader can tell them from text. */
+const encodeDisplay = (display: Display): Record<string, Content> =>
+  mapValues(display, (form) => (typeof form === "string" ? form : { base64: bufferOf(form).toString("base64") }));
+
 const encodeInfo = ({ mode, mtime }: FileInfo): InfoJson => ({ mode, mtime: mtime.toISOString() });
 
 /** Leaves out `signal`, `onOutput` and `functions`. Throws a `Refusal` for a streamed `stdin`. */
@@ -124,6 +129,7 @@ export function resultToJson(result: RunResult): ResultJson {
     if (field === "stdoutBytes" || field === "stderrBytes" || field === "json") continue;
     if (field === "files" || field === "tmpFiles") json[field] = mapValues(result[field], encodeContent);
     else if (field === "fileInfo" || field === "tmpFileInfo") json[field] = mapValues(result[field], encodeInfo);
+    else if (field === "displays") json[field] = result[field].map(encodeDisplay);
     else json[field] = result[field];
   }
   if (!isUtf8(result.stdoutBytes)) json.stdoutBase64 = bufferOf(result.stdoutBytes).toString("base64");

@@ -58,6 +58,7 @@ const requests: Record<string, Request> = {
   call: (k, payload) => k.run.ask({ kind: "call", payload }),
 
   // Facts for the result
+  display: (k, bytes) => k.run.display(bytes),
   refuse: (k, _, kind, target = "") => k.run.refuse(denials.find((one) => one === kind) ?? fail(E.INVAL), target),
   starved: (k) => (k.starved = true),
   missing: (k, _, ...names) => k.run.miss(names as string[]),

@@ -4,7 +4,7 @@ import type { Answer, Ending, Job, Question } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import type { Refused } from "../../contract/types.ts";
 import type { Report } from "../../sandbox/engine/sandbox.ts";
-import { REFUSALS, STDERR, STDOUT, type Track } from "../../sandbox/kernel/kernel.ts";
+import { DISPLAYS, REFUSALS, STDERR, STDOUT, type Track } from "../../sandbox/kernel/kernel.ts";
 import { fetchInput } from "./file-parcel.ts";
 import { missingIn } from "./missing.ts";
 import { drain } from "./stdin.ts";
@@ -49,8 +49,8 @@ export function supervise(thread: Thread, job: Job, limits: Limits): Promise<{ o
     const output =
       (onOutput || onRefused) &&
       ((track: Track, bytes: Uint8Array): void => {
-        if (track !== REFUSALS) onOutput?.(track === STDOUT ? "stdout" : "stderr", bytes);
-        else if (onRefused) for (const refused of refusalsIn(bytes)) onRefused(refused);
+        if (track === STDOUT || track === STDERR) onOutput?.(track === STDOUT ? "stdout" : "stderr", bytes);
+        else if (track === REFUSALS && onRefused) for (const refused of refusalsIn(bytes)) onRefused(refused);
       });
 
     let timer = setTimeout(stop, job.deadline.remainingMs(), { kind: "timeout" });
@@ -81,6 +81,7 @@ function outcomeOf(report: Report, thread: Thread): Outcome {
   return Object.assign(emptyOutcome(report.ending), report, {
     stdout: thread.recorded(STDOUT),
     stderr: thread.recorded(STDERR),
+    displays: thread.recorded(DISPLAYS),
     missing: missingIn(report),
     refused: refusalsIn(thread.recorded(REFUSALS)),
   });

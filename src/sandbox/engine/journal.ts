@@ -23,7 +23,7 @@ export class Journal {
   /** By `performance.now()`. */
   readonly deadline: number;
   readonly #entries: [Question, Answer][] = [];
-  readonly #delivered = { 1: 0, 2: 0, 3: 0 };
+  readonly #delivered = { 1: 0, 2: 0, 3: 0, 4: 0 };
   #written = { ...this.#delivered };
   #asked = 0;
 
@@ -34,7 +34,7 @@ export class Journal {
 
   rewind(): void {
     this.#asked = 0;
-    this.#written = { 1: 0, 2: 0, 3: 0 };
+    this.#written = { 1: 0, 2: 0, 3: 0, 4: 0 };
   }
 
   write(track: Track, bytes: Uint8Array): void {

@@ -5,7 +5,7 @@ import type { InputOrigin } from "../kernel/fs/inputs.ts";
 import type { Kernel } from "../kernel/kernel.ts";
 
 /** What a run leaves, besides what its monitor recorded. */
-export type Report = Partial<Omit<Outcome, "stdout" | "stderr" | "refused">> & {
+export type Report = Partial<Omit<Outcome, "stdout" | "stderr" | "displays" | "refused">> & {
   ending: Ending;
   /** Paths that the script looked for, and that are still not there. */
   absent?: string[];

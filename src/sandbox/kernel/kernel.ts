@@ -17,9 +17,12 @@ import { Device, S_IFIFO } from "./fs/nodes.ts";
 import { Volume } from "./fs/volume.ts";
 import { Process } from "./process.ts";
 
-/** What a run records as it goes, so that it survives the death of the worker. Refusals are lines of JSON. */
-export const [STDOUT, STDERR, REFUSALS] = [1, 2, 3] as const;
-export type Track = 1 | 2 | 3;
+/**
+ * What a run records as it goes, so that it survives the death of the worker. Refusals are lines of JSON. Displays are
+ * the guest's own bytes, which `run/displays.ts` reads.
+ */
+export const [STDOUT, STDERR, REFUSALS, DISPLAYS] = [1, 2, 3, 4] as const;
+export type Track = 1 | 2 | 3 | 4;
 const [MAX_TARGETS, MAX_MODULES, MAX_TARGET_LENGTH] = [20, 50, 200];
 /** More than all of a run's refusals can take. */
 export const REFUSAL_BYTES = 256 * 1024;
@@ -137,6 +140,10 @@ export class Run {
     if (earlier.length === MAX_TARGETS || earlier.some((one) => one.target === target)) return;
     this.#refused.push({ kind, target });
     this.host.write(REFUSALS, new TextEncoder().encode(`${JSON.stringify({ kind, target })}\n`));
+  }
+
+  display(bytes: Uint8Array): void {
+    this.#output(DISPLAYS, bytes);
   }
 
   miss(modules: readonly string[]): void {

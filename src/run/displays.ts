@@ -1,0 +1,59 @@
+/**
+ * Displays as bytes, as the guest's `display/bundles.py` sends them and the queue passes them on. Each is a line of JSON
+ * from media types to lengths, and then each form's bytes. The line for a form that is text gives its length in an array.
+ */
+
+import { isMap } from "../contract/is-map.ts";
+import type { Display } from "../contract/types.ts";
+import { concat } from "../files/bytes.ts";
+
+const MEDIA_TYPE = /^[a-z\d][\w.+-]{0,126}\/[a-z\d][\w.+-]{0,126}$/i;
+const MAX_LINE_BYTES = 16_384;
+const encoder = new TextEncoder();
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+
+/** The bytes are untrusted. It stops at a display that is malformed, or that the limit on output has cut short. */
+export function decodeDisplays(bytes: Uint8Array): Display[] {
+  const displays: Display[] = [];
+  for (let at = 0; at < bytes.length; ) {
+    const line = bytes.subarray(at, at + bytes.subarray(at, at + MAX_LINE_BYTES).indexOf(10) + 1);
+    const display: Display = {};
+    const forms = formsIn(line);
+    at += line.length;
+    if (forms.length === 0) break;
+    for (const [type, size] of forms) {
+      const length = Array.isArray(size) ? size[0] : size;
+      if (!MEDIA_TYPE.test(type) || !Number.isInteger(length) || length < 0 || at + length > bytes.length)
+        return displays;
+      display[type] = Array.isArray(size)
+        ? decoder.decode(bytes.subarray(at, at + length))
+        : bytes.slice(at, at + length);
+      at += length;
+    }
+    displays.push(display);
+  }
+  return displays;
+}
+
+function formsIn(line: Uint8Array): [type: string, size: unknown][] {
+  try {
+    const head: unknown = JSON.parse(decoder.decode(line));
+    return isMap(head) ? Object.entries(head) : [];
+  } catch {
+    return [];
+  }
+}
+
+export function encodeDisplays(displays: readonly Display[]): Uint8Array {
+  return concat(
+    displays.flatMap((display) => {
+      const head: Record<string, number | [number]> = {};
+      const forms = Object.entries(display).map(([type, form]) => {
+        const bytes = typeof form === "string" ? encoder.encode(form) : form;
+        head[type] = typeof form === "string" ? [bytes.length] : bytes.length;
+        return bytes;
+      });
+      return [encoder.encode(`${JSON.stringify(head)}\n`), ...forms];
+    }),
+  );
+}

@@ -1,0 +1,118 @@
+"""Shows each of matplotlib's figures once, as a notebook's inline backend does, whichever backend draws it."""
+
+import sys
+from functools import wraps
+from typing import Any
+from weakref import WeakSet
+
+from .bundles import bundle_of, send
+from .pictures import is_figure
+
+# The figures that this cell or script has shown, and that have not changed since.
+_shown: WeakSet[Any] = WeakSet()
+# The current figure when `plt.show()` last closed them all.
+_last_closed: Any = None
+
+
+class _Watcher:
+    """A figure's `stale_callback`, which matplotlib calls when anything in it changes."""
+
+    def __init__(self, earlier: Any) -> None:
+        self.earlier = earlier
+
+    def __call__(self, figure: Any, stale: bool) -> None:
+        # To save a figure changes its settings for a moment.
+        if not _saving:
+            _shown.discard(figure)
+        if self.earlier:
+            self.earlier(figure, stale)
+
+
+_saving: list[object] = []
+
+
+def note_shown(value: Any) -> None:
+    if is_figure(value):
+        _shown.add(value)
+        if not isinstance(value.stale_callback, _Watcher):
+            value.stale_callback = _Watcher(value.stale_callback)
+
+
+def was_shown(value: object) -> bool:
+    return is_figure(value) and value in _shown
+
+
+def _is_blank(figure: Any) -> bool:
+    return figure.get_children() == [figure.patch]
+
+
+def _show(figure: Any) -> None:
+    if figure not in _shown and not _is_blank(figure):
+        send(bundle_of(figure))
+        note_shown(figure)
+
+
+def _open_figures() -> Any:
+    """pyplot's registry, if it has been imported."""
+    return getattr(sys.modules.get("matplotlib._pylab_helpers"), "Gcf", None)
+
+
+def _show_all(close: bool) -> None:
+    global _last_closed
+    registry = _open_figures()
+    if not (managers := registry and registry.get_all_fig_managers()):
+        return
+    try:
+        for manager in sorted(managers, key=lambda manager: manager.num):
+            _show(manager.canvas.figure)
+    finally:
+        # A figure that cannot be drawn would otherwise fail every later cell too.
+        if close:
+            _last_closed = managers[-1].canvas.figure
+            registry.destroy_all()
+
+
+def end_cell() -> None:
+    try:
+        _show_all(close=True)
+    finally:
+        _shown.clear()
+
+
+def adapt_backends(backend_bases: Any) -> None:
+    """Every backend without windows has these two, which would only warn that it cannot show anything."""
+
+    def show(_backend: object, *, block: bool | None = None) -> None:
+        _show_all(close=block is not False)
+
+    backend_bases._Backend.show = classmethod(show)
+    backend_bases.FigureManagerBase.show = lambda manager: _show(manager.canvas.figure)
+
+
+def adapt_figure(module: Any) -> None:
+    save = module.Figure.savefig
+
+    @wraps(save)
+    def savefig(*args: object, **options: object) -> None:
+        _saving.append(None)
+        try:
+            save(*args, **options)
+        finally:
+            _saving.pop()
+
+    module.Figure.savefig = savefig
+
+
+def adapt_pyplot(pyplot: Any) -> None:
+    """With Agg, `plt.savefig` after `plt.show` saves the chart. That we have closed it must not make the file blank."""
+    save = pyplot.savefig
+
+    @wraps(save)
+    def savefig(*args: object, **options: object) -> None:
+        current = _open_figures().get_active()
+        if _last_closed is not None and (current is None or _is_blank(current.canvas.figure)):
+            _last_closed.savefig(*args, **options)
+        else:
+            save(*args, **options)
+
+    pyplot.savefig = savefig
