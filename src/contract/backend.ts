@@ -34,6 +34,7 @@ export interface Outcome extends Diagnosis {
   attributes?: FileAttributes;
   /** Of everything in `/tmp`. */
   tmpAttributes?: FileAttributes;
+  tmpLinks?: [path: string, target: string][];
   deleted: string[];
   missing?: string[];
 }

@@ -172,6 +172,8 @@ interface RunOutput {
   files: Record<string, Uint8Array>;
   /** What was left in `/tmp`. */
   tmpFiles: Record<string, Uint8Array>;
+  /** The target of each link that was left in `/tmp`. Absent if there is none. */
+  tmpLinks?: Record<string, string>;
   /** The mode and time of each of `files`, of each new folder, and of each input whose mode or time changed. */
   fileInfo: Record<string, FileInfo>;
   /** The same, for everything in `/tmp`. */

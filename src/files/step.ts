@@ -4,11 +4,11 @@ import type { FileInfo, RunResult } from "../contract/types.ts";
 import { sameBytes } from "./bytes.ts";
 import { foldersOf, TMP, WORK } from "./paths.ts";
 import { quoted } from "./quote.ts";
-import type { TreeEntry } from "./tree.ts";
+import { type Link, type TreeEntry, unlessLink } from "./tree.ts";
 
 /** Absolute paths. One that ends in `/` is a folder. */
 export interface Changes {
-  written: [path: string, content: Uint8Array][];
+  written: [path: string, content: Uint8Array | Link][];
   deleted: string[];
   /** A written file that has none keeps its mode, and is dated now. */
   described?: [path: string, info: Partial<FileInfo>][];
@@ -17,9 +17,14 @@ export interface Changes {
 /** By absolute path, what the run was given at each path that has been edited since. */
 export type Edits = Map<string, TreeEntry | undefined>;
 
+function holds(entry: TreeEntry | undefined, content: Uint8Array | Link): boolean {
+  if (entry && "link" in entry) return "link" in content && content.link === entry.link;
+  return !("link" in content) && sameBytes(content, entry?.data);
+}
+
 /** `tmp` is what the workspace's `/tmp` holds now. A result lists all that was left there, changed or not. */
 export function changesOf(result: RunResult, tmp: ReadonlyMap<string, TreeEntry>, edits: Edits): Changes {
-  const { files, deleted, fileInfo, tmpFiles, tmpFileInfo, backend } = result;
+  const { files, deleted, fileInfo, tmpFiles, tmpFileInfo, tmpLinks = {}, backend } = result;
   const changes: Required<Changes> = {
     written: Object.entries(files).map(([path, content]) => [`${WORK}/${path}`, content]),
     deleted: deleted.map((path) => `${WORK}/${path}`),
@@ -29,14 +34,16 @@ export function changesOf(result: RunResult, tmp: ReadonlyMap<string, TreeEntry>
   if (backend === "process") return changes;
   const given = (path: string): TreeEntry | undefined =>
     edits.has(`${TMP}/${path}`) ? edits.get(`${TMP}/${path}`) : tmp.get(path);
-  const folders = foldersOf(Object.keys(tmpFiles));
+  const left = new Map<string, Uint8Array | Link>(Object.entries(tmpFiles));
+  for (const [path, link] of Object.entries(tmpLinks)) if (holds(given(path), { link })) left.set(path, { link });
+  const folders = foldersOf(left.keys());
   for (const path of tmp.keys()) {
-    if (given(path) && !Object.hasOwn(tmpFiles, path) && !folders.has(path)) changes.deleted.push(`${TMP}/${path}`);
+    if (given(path) && !left.has(path) && !folders.has(path)) changes.deleted.push(`${TMP}/${path}`);
   }
-  const rewritten = new Map(Object.entries(tmpFiles).filter(([path, data]) => !sameBytes(data, given(path)?.data)));
+  const rewritten = new Map([...left].filter(([path, content]) => !holds(given(path), content)));
   for (const [path, data] of rewritten) changes.written.push([`${TMP}/${path}`, data]);
   for (const [path, info] of Object.entries(tmpFileInfo)) {
-    const { mode, mtimeMs } = given(path) ?? {};
+    const { mode, mtimeMs } = unlessLink(given(path)) ?? {};
     const differs = rewritten.has(path) || info.mode !== mode || info.mtime.getTime() !== mtimeMs;
     if (differs) changes.described.push([`${TMP}/${path}`, info]);
   }
@@ -55,12 +62,13 @@ export function yieldToEdits(
   const isEdited = (path: string): boolean => {
     if (!edits.has(path) || path.endsWith("/")) return false;
     const [given, now] = [edits.get(path), read(path)];
-    return now && given ? now.mode !== given.mode || !sameBytes(now.data, given.data) : now !== given;
+    if (!now || !given) return now !== given;
+    return unlessLink(now)?.mode !== unlessLink(given)?.mode || !holds(given, "link" in now ? now : now.data);
   };
   const taken = new Set(changes.written.map(([path]) => path));
   const moved = new Map<string, string>();
   for (const [path, content] of changes.written) {
-    if (!isEdited(path) || sameBytes(content, read(path)?.data)) continue;
+    if (!isEdited(path) || holds(read(path), content)) continue;
     let beside = `${path}.conflict`;
     for (let count = 2; read(beside) || taken.has(beside); count++) beside = `${path}.conflict${count}`;
     moved.set(path, beside);

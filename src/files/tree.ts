@@ -5,11 +5,17 @@ import { type DescribedFile, ObservedTime } from "./times.ts";
 
 const NO_BYTES = new Uint8Array();
 
-/** A file or a folder. It is never changed, only replaced. */
-export type TreeEntry = Required<DescribedFile>;
+export type Link = { link: string };
+export type FileEntry = Required<DescribedFile>;
+
+/** A file, a folder or a symbolic link. It is never changed, only replaced. */
+export type TreeEntry = FileEntry | Link;
+
+export const unlessLink = (entry: TreeEntry | undefined): FileEntry | undefined =>
+  entry && "data" in entry ? entry : undefined;
 
 /** When something was modified. */
-export type Stamp = Pick<TreeEntry, "mtimeMs" | "observed">;
+export type Stamp = Pick<FileEntry, "mtimeMs" | "observed">;
 
 /** The steps that take changes back, to be called last first. */
 export type Undo = (() => void)[];
@@ -20,8 +26,10 @@ const parentOf = (path: string): string => path.slice(0, path.lastIndexOf("/", p
 /** Files in memory that last from run to run. A change costs what it changes, however many files there are. */
 export class FileTree implements KeptFiles {
   readonly id: number = newWorkspaceId();
-  /** By relative path. A path that ends in `/` is a folder that was made empty, and still is. */
+  /** By relative path. A path that ends in `/` is a folder that was made empty, and has had only links since. */
   readonly files = new Map<string, Uint8Array>();
+  /** The target of each link. */
+  readonly links = new Map<string, string>();
   /** Of every file and every folder. */
   readonly info = new Map<string, FileInfo>();
   /** As a request takes them. Every folder is named, so that a result tells which were removed. */
@@ -48,39 +56,40 @@ export class FileTree implements KeptFiles {
     return Array.from(this.#children.get(prefix) ?? [], (path) => path.slice(prefix.length).replace(/\/$/, ""));
   }
 
-  /** Writes a file, which keeps the mode that it has, or makes a folder. The folders on the way are made too. */
-  set(path: string, content: Uint8Array, stamp: Stamp, undo: Undo): void {
+  /** Writes a file, which keeps the mode that it has, or makes a link or a folder. The folders on the way are made too. */
+  set(path: string, content: Uint8Array | Link, stamp: Stamp, undo: Undo): void {
     const missing = [path];
     for (let at = parentOf(path); !this.#children.has(at); at = parentOf(at)) missing.push(at);
     for (const at of missing.reverse()) {
       const isFolder = at.endsWith("/");
       if (isFolder && this.#children.has(at)) continue;
-      if (isFolder ? this.files.has(at.slice(0, -1)) : this.#children.has(`${at}/`)) {
+      if (isFolder ? this.all.has(at.slice(0, -1)) : this.#children.has(`${at}/`)) {
         throw new Error(`${at.replace(/\/$/, "")} cannot be a file and a folder.`);
       }
       const before = this.all.get(at);
-      const mode = before?.mode ?? (isFolder ? 0o755 : 0o644);
-      this.#put(at, { data: isFolder ? NO_BYTES : content, mode, ...stamp }, undo);
+      const mode = unlessLink(before)?.mode ?? (isFolder ? 0o755 : 0o644);
+      const data = isFolder ? NO_BYTES : content;
+      this.#put(at, "link" in data ? data : { data, mode, ...stamp }, undo);
       if (!before) this.describe(parentOf(at), stamp, undo);
     }
   }
 
   /** Changes the mode or the time of what is at a path, if anything is. */
-  describe(path: string, change: Partial<Omit<TreeEntry, "data">>, undo: Undo): void {
-    const before = this.all.get(path);
+  describe(path: string, change: Partial<Omit<FileEntry, "data">>, undo: Undo): void {
+    const before = unlessLink(this.all.get(path));
     if (!before) return;
     undo.push(() => this.#store(path, before));
     this.#store(path, { ...before, ...change });
   }
 
-  /** Removes a file, or a folder if it is empty. */
+  /** Removes a file or a link, or a folder if it is empty. */
   delete(path: string, stamp: Stamp, undo: Undo): void {
     if (!this.all.has(path) || this.#children.get(path)?.size) return;
     this.#put(path, undefined, undo);
     this.describe(parentOf(path), stamp, undo);
   }
 
-  #store(path: string, entry: TreeEntry): void {
+  #store(path: string, entry: FileEntry): void {
     const { data, mode, mtimeMs, observed } = entry;
     this.all.set(path, entry);
     this.input[path] = { data, mode, mtime: new (observed ? ObservedTime : Date)(mtimeMs) };
@@ -96,9 +105,17 @@ export class FileTree implements KeptFiles {
       if (!listed) this.files.delete(path);
       if (parentListed) this.files.set(parent, NO_BYTES);
     });
-    const cost = (one: TreeEntry | undefined): number => (one ? one.data.length + path.length + ENTRY_BYTES : 0);
+    const cost = (one: TreeEntry | undefined): number =>
+      one ? ("link" in one ? one.link : one.data).length + path.length + ENTRY_BYTES : 0;
     this.bytes += cost(entry) - cost(before);
-    if (entry) {
+    this.links.delete(path);
+    if (entry && "link" in entry) {
+      for (const index of [this.info, this.files]) index.delete(path);
+      this.all.set(path, entry);
+      this.input[path] = entry;
+      this.links.set(path, entry.link);
+      this.#children.get(parent)?.add(path);
+    } else if (entry) {
       this.#store(path, entry);
       this.files.set(path, entry.data).delete(parent);
       this.#children.get(parent)?.add(path);

@@ -1,13 +1,15 @@
 import { defaultLimits, type Limits } from "../contract/limits.ts";
 import type { FileInfo, FileValue, RunRequest, RunResult } from "../contract/types.ts";
 
-import { insidePath, isAtOrBelow, resolvePath, TMP, WORK } from "./paths.ts";
+import { insidePath, isAtOrBelow, isText, resolvePath, TMP, WORK } from "./paths.ts";
 import { sharedCopy } from "./shared-copy.ts";
 import { type Changes, changesOf, type Edits, yieldToEdits } from "./step.ts";
 import { clampTime, ObservedTime } from "./times.ts";
-import { FileTree, type TreeEntry, type Undo } from "./tree.ts";
+import { FileTree, type Link, type TreeEntry, type Undo } from "./tree.ts";
 
 const MAX_PATH = 1024;
+/** As on Linux, a path that takes more links than this leads nowhere. */
+const MAX_HOPS = 40;
 /** So that a full workspace can still run `rm`. */
 const COMMAND_ROOM = 4096;
 
@@ -17,7 +19,7 @@ const CLOCK_LEAD_MS = 10_000;
 export type { Changes };
 
 /** A file without a mode keeps the one that it has, and one without a time is dated now. */
-export type WorkspaceFile = Exclude<FileValue, { link: string }>;
+export type WorkspaceFile = FileValue;
 
 export interface Step {
   result: RunResult;
@@ -27,15 +29,17 @@ export interface Step {
   failure?: string;
 }
 
-function checked(path: string, file: WorkspaceFile): Extract<WorkspaceFile, { data: unknown }> {
+function checked(path: string, file: WorkspaceFile): Exclude<WorkspaceFile, string | Uint8Array> {
   const isContent = (value: unknown): value is string | Uint8Array =>
     typeof value === "string" || value instanceof Uint8Array;
   if (isContent(file)) return { data: file };
-  const { data, mode = 0, mtime = new Date(0) } = file ?? {};
+  const { link } = (file ?? {}) as Partial<Link>;
+  if (link && isText(link) && link.length < 4096 && !path.endsWith("/")) return { link };
+  const { data, mode = 0, mtime = new Date(0) } = (file ?? {}) as Partial<FileInfo> & { data?: unknown };
   const isTime = mtime instanceof Date && clampTime(mtime.getTime()) === mtime.getTime();
   if (isContent(data) && Number.isInteger(mode) && mode >= 0 && isTime) return file;
   throw new TypeError(
-    `${JSON.stringify(path)} must be text, bytes or { data, mode, mtime }, with a whole number and a Date from 1970 to 2261.`,
+    `${JSON.stringify(path)} must be text, bytes, { link } or { data, mode, mtime }, with a whole number and a Date from 1970 to 2261.`,
   );
 }
 
@@ -68,6 +72,13 @@ export class Workspace {
     return this.#tmp.files;
   }
 
+  /** The target of each symbolic link, by absolute path. Links are not among `files`, so saving those makes none. */
+  get links(): ReadonlyMap<string, string> {
+    const under = (top: string, { links }: FileTree): [string, string][] =>
+      Array.from(links, ([path, target]) => [`${top}/${path}`, target]);
+    return new Map([...under(WORK, this.#work), ...under(TMP, this.#tmp)]);
+  }
+
   /** The mode and time of each file and each folder of `/work`, by relative path. */
   get fileInfo(): ReadonlyMap<string, FileInfo> {
     return this.#work.info;
@@ -83,7 +94,12 @@ export class Workspace {
     const whole = (path: string): string => resolvePath(path, WORK) + (path.endsWith("/") ? "/" : "");
     const changes: Required<Changes> = { written: [], deleted: deleted.map(whole), described: [] };
     for (const [path, file] of Object.entries(written)) {
-      const { data, ...info } = checked(path, file);
+      const value = checked(path, file);
+      if ("link" in value) {
+        changes.written.push([whole(path), value]);
+        continue;
+      }
+      const { data, ...info } = value;
       changes.written.push([whole(path), sharedCopy(data)]);
       changes.described.push([whole(path), info]);
     }
@@ -182,7 +198,7 @@ export class Workspace {
       }
       this.checkSize(this.#work.bytes + this.#tmp.bytes);
       const { fileEntries } = this.#limits;
-      const count = this.#work.files.size + this.#tmp.files.size;
+      const count = this.#work.files.size + this.#tmp.files.size + this.#work.links.size + this.#tmp.links.size;
       if (count > fileEntries) throw new Error(`The workspace would hold ${count} files. The limit is ${fileEntries}.`);
     } catch (error) {
       for (const step of undo.reverse()) step();
@@ -198,7 +214,27 @@ export class Workspace {
     if (bytes > most) throw new Error(`The workspace would hold ${bytes} bytes. The limit is ${most}.`);
   }
 
-  /** What is at an absolute, resolved path. */
+  /** Where an absolute, resolved path leads through the workspace's links. That may be outside it. */
+  follow(path: string): string {
+    if (this.#work.links.size + this.#tmp.links.size === 0) return path;
+    const ahead = path.split("/");
+    let at = "/";
+    for (let hops = 0, name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+      const next = resolvePath(`./${name}`, at);
+      const found = this.#find(next);
+      const target = found?.tree.links.get(found.relative);
+      if (target === undefined) at = next;
+      // A loop ends at a link, where there is no file.
+      else if (++hops > MAX_HOPS) return next;
+      else {
+        ahead.unshift(...target.split("/"));
+        if (target.startsWith("/")) at = "/";
+      }
+    }
+    return at;
+  }
+
+  /** What is at an absolute, resolved path. This method and the next two follow no link. */
   kindOf(path: string): "file" | "folder" | undefined {
     const found = this.#find(path);
     return found?.tree.kindOf(found.relative);

@@ -14,7 +14,10 @@ type Sizes = [path: string, size: number][];
 type Head = Pick<
   RunResult,
   "exitCode" | "error" | "backend" | "replay" | "deleted" | "refused" | "missingModules" | "missing" | "fromSkill"
-> & { stdout: number; stderr: number; files: Sizes; tmpFiles: Sizes } & Pick<Outcome, "attributes" | "tmpAttributes">;
+> & { stdout: number; stderr: number; files: Sizes; tmpFiles: Sizes } & Pick<
+    Outcome,
+    "attributes" | "tmpAttributes" | "tmpLinks"
+  >;
 
 const attributesOf = (info: RunResult["fileInfo"]): FileAttributes =>
   Object.entries(info).map(([path, { mode, mtime }]) => [path, { mode, mtimeMs: mtime.getTime() }]);
@@ -36,6 +39,7 @@ export function toMessage(result: RunResult): Buffer {
     tmpFiles: sizesOf(tmpFiles),
     attributes: attributesOf(result.fileInfo),
     tmpAttributes: attributesOf(result.tmpFileInfo),
+    tmpLinks: result.tmpLinks && Object.entries(result.tmpLinks),
   };
   return Buffer.concat([Buffer.from(`${JSON.stringify(head)}\n`), ...parts]);
 }

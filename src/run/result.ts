@@ -71,6 +71,7 @@ export function resultOf(
     refused,
     missingModules: outcome.missingModules ?? [],
   } as RunResult;
+  if (outcome.tmpLinks?.length) result.tmpLinks = Object.fromEntries(outcome.tmpLinks);
   if (outcome.missing?.length) result.missing = outcome.missing;
   if (stderr.length > 0) derive(result, "stderr", stderr.length > EAGER_BYTES, () => decoder.decode(stderr));
   if (displays?.length) derive(result, "displays", displays.length > EAGER_BYTES, () => decodeDisplays(displays));

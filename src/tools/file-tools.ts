@@ -54,7 +54,7 @@ export function writeTool(view: FileView): Tool {
       content: z.string().describe("The whole text of the file."),
     }),
     run({ file_path, content }) {
-      view.workspace.update({ [file_path]: content });
+      view.workspace.update({ [view.workspace.follow(resolvePath(file_path, WORK))]: content });
       return `Wrote ${Buffer.byteLength(content)} bytes to ${file_path}.`;
     },
   });
@@ -75,8 +75,8 @@ export function editTool(view: FileView): Tool {
       replace_all: z.boolean().optional().describe("Replaces every occurrence. Default false."),
     }),
     async run({ file_path, old_string, new_string, replace_all }) {
-      const path = resolvePath(file_path, WORK);
-      if (view.inSkill(view.locate(file_path)))
+      const path = view.workspace.follow(resolvePath(file_path, WORK));
+      if (view.inSkill(view.workspace.follow(view.locate(file_path))))
         throw new Error(`${file_path} is a skill's, and cannot change. Copy it with cp.`);
       const bytes = bufferOf(view.read(path));
       if (!isUtf8(bytes)) throw new Error(`${file_path} is not UTF-8 text. Python can change it.`);

@@ -6,6 +6,7 @@ import { resolvePath, WORK } from "../files/paths.ts";
 import { isSecret } from "../files/private.ts";
 import { quoted } from "../files/quote.ts";
 import { findIn, type Source } from "../files/source.ts";
+import type { FileView } from "./view.ts";
 
 type SourceAt = (folder: string) => Source | undefined;
 
@@ -61,18 +62,19 @@ function leadsToSecret(path: string, cwd: string, links: ReadonlyMap<string, str
 /**
  * Throws a `Refusal` if an argument, a variable or an input link of a script's run leads to a secret of a skill.
  * `sourceAt` gives the skill at `/skills/<name>`, private files included, where its links should be followed.
+ * `kept` are the links of a workspace, by absolute path.
  */
 export function refuseSecretPaths(
   { code, main, cwd = WORK, argv = [], args, env = {}, files = {} }: RunRequest,
   sourceAt: SourceAt = () => undefined,
+  kept: ReadonlyMap<string, string> = new Map(),
 ): void {
   // Code sees no private file in the first place.
   if ((code ?? main) !== undefined) return;
-  const links = new Map(
-    Object.entries(files).flatMap(([path, file]) =>
-      typeof file === "object" && "link" in file ? [[resolvePath(`./${path}`, WORK), file.link] as const] : [],
-    ),
-  );
+  const links = new Map(kept);
+  for (const [path, file] of Object.entries(files)) {
+    if (typeof file === "object" && "link" in file) links.set(resolvePath(`./${path}`, WORK), file.link);
+  }
   const mayReach = (text: string): boolean => links.size > 0 || `${cwd}/${text}`.includes("skills");
   const named = [...argv, ...textsIn(args), ...Object.values(env)].filter(mayReach).flatMap(pathsIn);
   const barred =
@@ -82,10 +84,10 @@ export function refuseSecretPaths(
   throw new Refusal("not_allowed", `${quoted([barred])} leads to a private file of the skill, so nothing was run.`);
 }
 
-/** The runner for a session's steps, whose `run` rejects such a request. A workspace holds no links. */
-export function guardingSecrets(runner: Runner, sourceAt: SourceAt): Runner {
+/** The runner for a session's steps, whose `run` rejects such a request. */
+export function guardingSecrets(runner: Runner, view: FileView): Runner {
   const run: Runner["run"] = async (request) => {
-    refuseSecretPaths({ ...request, files: undefined }, sourceAt);
+    refuseSecretPaths({ ...request, files: undefined }, (folder) => view.wholeSkillAt(folder), view.workspace.links);
     return runner.run(request);
   };
   // Not a copy, since a runner has getters.

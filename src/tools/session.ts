@@ -1,6 +1,6 @@
 import { pluginPath } from "../contract/job.ts";
 import type { Runner } from "../contract/types.ts";
-import { WORK } from "../files/paths.ts";
+import { resolvePath, WORK } from "../files/paths.ts";
 import { quoted } from "../files/quote.ts";
 import { eachInSlices } from "../files/slices.ts";
 import type { Changes, Workspace, WorkspaceFile } from "../files/workspace.ts";
@@ -81,11 +81,7 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
     editTool(view),
     globTool(view),
     grepTool(view),
-    bashTool(
-      view,
-      guardingSecrets(withTools(runner, own, call), (folder) => view.wholeSkillAt(folder)),
-      checkChanges,
-    ),
+    bashTool(view, guardingSecrets(withTools(runner, own, call), view), checkChanges),
   ];
   const tools = new Map<string, Tool>();
   // A host that has an Edit of its own keeps it.
@@ -105,8 +101,6 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
   });
   const isOffered = (name: string): boolean => offers?.some((rule) => matchesTool(rule, name)) ?? true;
   let context: ExecutionContext | undefined;
-  view.mayRead = (file_path) =>
-    !context || !findDenial({ name: "Read", input: { file_path } }, context, WORK)?.includes("(");
   let previous: Promise<unknown> = Promise.resolve();
 
   const loadable = (): Skill[] =>
@@ -132,14 +126,31 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
     });
   }
 
+  /** Rules judge the file that a link leads to as well. */
+  function checkBehindLinks(name: string, input: Record<string, unknown>): void {
+    const field = LOCATED_FIELD[name] ?? "file_path";
+    if (typeof input[field] !== "string") return;
+    const path = resolvePath(input[field], WORK);
+    const real = view.workspace.follow(path);
+    const decision = real !== path && checkToolCall({ name, input: { ...input, [field]: real } }, policy());
+    if (decision && !decision.allowed) throw new Error(`${path} leads to ${real}. ${decision.reason}`);
+  }
+
   function activate(name: string, how: ActivationOptions): Activation {
     const skill = registry.get(name);
     const activation = activateSkill(skill, { ...how, ...sandboxFolders(skill), hostTools });
     const { plugin } = skill;
     view.mount({ skill: name, baseDir: activation.context.baseDir, dir: skill.dir });
     if (plugin) view.mount({ skill: name, baseDir: pluginPath(plugin.name), dir: plugin.dir, isPlugin: true });
-    context = activation.context;
+    setContext(activation.context);
     return activation;
+  }
+
+  function setContext(next: ExecutionContext | undefined): void {
+    context = next;
+    view.forbids = next?.disallowedTools
+      ? (file_path) => findDenial({ name: "Read", input: { file_path } }, next, WORK)?.includes("(") ?? false
+      : undefined;
   }
 
   async function call(
@@ -167,6 +178,7 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
 
     const decision = checkToolCall({ name, input, subject: tool?.subject?.(input) }, policy());
     if (!decision.allowed) throw new Error(decision.reason);
+    if (tool && builtIn.includes(tool)) checkBehindLinks(name, input);
     if (tool) {
       const result = await tool.call(input, signal, onProgress);
       return result.remark ? { ...result, text: wholeText(result), remark: undefined } : result;
@@ -201,9 +213,7 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
       return result;
     },
     activate: (name, args) => activate(name, { invokedBy: "user", arguments: args }),
-    deactivate() {
-      context = undefined;
-    },
+    deactivate: () => setContext(undefined),
   };
   return session;
 }

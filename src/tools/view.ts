@@ -27,8 +27,8 @@ export class FileView {
   readonly #mounts = new Map<string, Mount & { source: Source }>();
   /** The skill that was activated last. */
   current: Mount | undefined;
-  /** A search of a folder passes over the files that a rule forbids to read. */
-  mayRead = (_path: string): boolean => true;
+  /** Whether a rule forbids reading a path. Absent while there is no such rule. */
+  forbids: ((path: string) => boolean) | undefined;
 
   constructor(limits: Limits) {
     this.workspace = new Workspace(limits);
@@ -69,7 +69,8 @@ export class FileView {
   }
 
   /** What is at an absolute, resolved path. */
-  kindOf(path: string): "file" | "folder" | undefined {
+  kindOf(written: string): "file" | "folder" | undefined {
+    const path = this.workspace.follow(written);
     if (path === "/" || path === "/skills") return "folder";
     const found = this.inSkill(path);
     return found
@@ -78,7 +79,8 @@ export class FileView {
   }
 
   /** The names in the folder at an absolute, resolved path. */
-  names(folder: string): string[] {
+  names(written: string): string[] {
+    const folder = this.workspace.follow(written);
     const { mount, relative = "" } = this.inSkill(folder) ?? {};
     if (folder === "/skills") {
       return [...this.#mounts.values()].flatMap(({ baseDir, isPlugin }) =>
@@ -91,6 +93,11 @@ export class FileView {
       return found?.kind === "folder" ? [...mount.source.list(found.path).keys()] : [];
     });
     return listed ?? [];
+  }
+
+  /** A search of a folder passes over the files that a rule forbids to read, and over the links to them. */
+  mayRead(path: string): boolean {
+    return !this.forbids?.(path) && !this.forbids?.(this.workspace.follow(path));
   }
 
   isWritable(path: string): boolean {
@@ -107,22 +114,33 @@ export class FileView {
 
   /** The absolute paths of the files at or below an absolute path, sorted. */
   filesAt(path: string): string[] {
-    const { files, tmpFiles } = this.workspace;
+    const real = this.workspace.follow(path);
+    return this.#filesAt(real)
+      .map((file) => path + file.slice(real.length))
+      .filter((file) => this.mayRead(file))
+      .sort();
+  }
+
+  /** As ripgrep does, it enters no link to a folder. */
+  #filesAt(path: string): string[] {
+    const { files, tmpFiles, links } = this.workspace;
     const overlaps = (folder: string): boolean => isAtOrBelow(path, folder) || isAtOrBelow(folder, path);
     const under = (folder: string, list: () => Iterable<string>): string[] =>
       overlaps(folder) ? Array.from(list(), (file) => `${folder}/${file}`) : [];
     const all = [
       ...under(WORK, () => files.keys()),
       ...under(TMP, () => tmpFiles.keys()),
+      ...[...links.keys()].filter((link) => this.kindOf(link) === "file"),
       ...[...this.#mounts.values()].flatMap((mount) =>
         under(mount.baseDir, () => listSkillFiles(mount.dir).filter((file) => !file.split("/").some(hiding(mount)))),
       ),
     ];
-    return all.filter((file) => !file.endsWith("/") && isAtOrBelow(file, path) && this.mayRead(file)).sort();
+    return all.filter((file) => !file.endsWith("/") && isAtOrBelow(file, path));
   }
 
   /** Reads the file at an absolute path. */
-  read(path: string): Uint8Array {
+  read(written: string): Uint8Array {
+    const path = this.workspace.follow(written);
     const found = this.inSkill(path);
     if (found) return (found.mount.isPlugin ? readPluginFile : readSkillFile)(found.mount.dir, found.relative);
     const content = this.workspace.read(path);

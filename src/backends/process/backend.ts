@@ -104,10 +104,11 @@ async function withFiles(outcome: Outcome, job: ProcessJob, { paths, seen }: Pla
       job.inputTimeMs,
     );
     const tmpTree = await listTree(standing(paths.tmp), room);
+    const tmpLinks = [...tmpTree.links];
     tmpTree.links.clear();
     const tmp = await readChanges(paths.tmp, seen.tmp, tmpTree, new Map(), room);
     const limit = passedLimit(room);
-    if (!limit) return { ...outcome, ...work, tmpFiles: tmp.files, tmpAttributes: tmp.attributes };
+    if (!limit) return { ...outcome, ...work, tmpFiles: tmp.files, tmpAttributes: tmp.attributes, tmpLinks };
     ending = { kind: "limit", limit };
   } catch (error) {
     ending = { kind: "crashed", cause: "process_files", detail: (error as Error).message };

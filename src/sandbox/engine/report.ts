@@ -27,6 +27,7 @@ export function reportOf(ending: Ending, { run, volume, diagnosis }: Kernel): Re
     ...changes,
     tmpFiles: left.files,
     tmpAttributes: left.attributes,
+    tmpLinks: left.links,
     absent,
     missingModules,
   };

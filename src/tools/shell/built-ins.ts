@@ -81,7 +81,9 @@ function changeFolder([given, ...extra]: string[], { state, view, streams }: Bui
   const path = given === undefined || given === "-" ? state.get(variable, view) : given;
   if (path === undefined) throw new CommandFailure(`cd: ${variable} is not set`);
   const own = view.current && !path.startsWith("/") ? resolvePath(path, view.current.baseDir) : undefined;
-  const places = [followPath(path, state.cwd, view), view.installed(path), path.includes("..") ? undefined : own];
+  // `cd ..` goes back the way that it came, also through a link.
+  const here = followPath(path, state.cwd, view) && resolvePath(path.startsWith("/") ? path : `${state.cwd}/${path}`);
+  const places = [here, view.installed(path), path.includes("..") ? undefined : own];
   const folder = places.find((place) => place && view.kindOf(place));
   if (!folder || view.kindOf(folder) !== "folder")
     throw new CommandFailure(`cd: ${path}: there is no such folder. ${view.describe()}`);

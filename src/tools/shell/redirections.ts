@@ -120,7 +120,8 @@ export class Redirections {
       Object.assign(streams, { 0: Buffer.from(text), inputFile: undefined });
     }
     // A later redirection may have emptied it.
-    if (streams.inputFile) streams[0] = this.#view.workspace.read(streams.inputFile) ?? streams[0];
+    const { workspace } = this.#view;
+    if (streams.inputFile) streams[0] = workspace.read(workspace.follow(streams.inputFile)) ?? streams[0];
   }
 
   async #redirect(redirect: Redirect, streams: Streams, scope: Scope): Promise<void> {
@@ -167,7 +168,8 @@ export class Redirections {
 
   async #create(target: string, operator: string, { state }: Scope): Promise<Sink> {
     const view = this.#view;
-    const path = followPath(target, state.cwd, view);
+    const written = followPath(target, state.cwd, view);
+    const path = written && view.workspace.follow(written);
     if (!path && !target.startsWith("/dev/")) throw new CommandFailure(`${target}: No such file or directory`);
     if (!path || !view.isWritable(path) || view.kindOf(path) === "folder")
       throw new CommandFailure(`${target || '""'} is not a file in /work or /tmp, so it cannot be written`);

@@ -101,7 +101,7 @@ export function followPath(path: string, cwd: string, view: FileView): string | 
   let place = path.startsWith("/") ? "/" : cwd;
   for (const [index, name] of path.split("/").entries()) {
     if (index > 0 && view.kindOf(place) !== "folder") return undefined;
-    place = resolvePath(`${place}/${name}`);
+    place = resolvePath(`${name === ".." ? view.workspace.follow(place) : place}/${name}`);
   }
   return place;
 }

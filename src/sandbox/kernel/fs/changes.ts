@@ -14,6 +14,8 @@ export interface Changes {
   deleted: string[];
   /** Links that no copy can stand for. */
   leftOut: string[];
+  /** The links of a folder other than the working directory. */
+  links: [path: string, target: string][];
 }
 
 /** A folder, as it is reached by one path, and the inputs that were given at that path. */
@@ -79,7 +81,7 @@ export function changesIn(
   given: InputOrigin | undefined,
   maxCopiedBytes: number,
 ): Changes | undefined {
-  const changes: Changes = { files: [], attributes: [], deleted: [], leftOut: [] };
+  const changes: Changes = { files: [], attributes: [], deleted: [], leftOut: [], links: [] };
   const deleted: string[][] = [];
   const seen = new Set<Node>();
   let copied = 0;
@@ -91,6 +93,7 @@ export function changesIn(
       const path = prefix + name;
       if (path.length >= PATH_MAX) return undefined;
       const [child, input, givenInside] = [folder.get(name), given?.listing().get(name), givenFolder(given, name)];
+      if (child instanceof Link && top !== volume.work) changes.links.push([path, child.target]);
       if (child instanceof Link && (top !== volume.work || (input && "link" in input && input.link === child.target)))
         continue;
       const node = child instanceof Link ? volume.peek(folder, name) : child;
