@@ -30,7 +30,7 @@ const requests: Record<string, Request> = {
     return node instanceof SourceFile && k.run.host.compile(node, path);
   },
   /** The same for a pattern, or for source that the stdlib generates. */
-  fragment: (k, text, kind = "") => k.run.host.fragment(k, kind, text),
+  fragment: (k, _, kind = "", ...text) => k.run.host.fragment(k, kind, text.join("\0")),
   link: (k, _, from = "", to = "") => k.volume.link(placeOf(k, to), k.volume.find(k.process.cwd, from, false)),
   flock: (k, _, fd, operation) => lockFile(k, Number(fd), Number(operation)),
   present: (k, _, folder = "", names = "") => encoder.encode(namesIn(k, folder, names.split("/")).join("/")),

@@ -78,6 +78,26 @@ test.for([
   expect(run("import helper\nhelper.write(b'1')\nprint(2)", undefined, request).stdout).toBe("12\n");
 });
 
+test("imports run ahead under PYTHONUNBUFFERED too, but for a package that keeps a buffer", () => {
+  const env = { PYTHONUNBUFFERED: "1" };
+  expect(withHelper("import helper\n", WORK, { env })).toBe("True\n");
+  const wheels = wheelsOf({ "slow.py": WORK, "keeps.py": "import sys\nwrite = sys.stdout.buffer.write" });
+  const local = localSandbox({ wheels });
+  expect(local.run(`import slow\n${WAS_AHEAD}`, undefined, { env }).stdout).toBe("True\n");
+  expect(local.run("import keeps\nkeeps.write(b'1')\nprint(2)", undefined, { env }).stdout).toBe("12\n");
+});
+
+test.each(["helper.py", "helper/__init__.py"])("the __getattr__ of %s is called as often as with no cache", (path) => {
+  const helper = `asked = []
+def __getattr__(name):
+    asked.append(name)
+    if name != "X": raise AttributeError(name)`;
+  for (const names of ["X, asked", "asked", "*"]) {
+    const [script, beside] = [`from helper import ${names}\nprint(asked)`, { [path]: helper }];
+    expect(run(script, undefined, { beside })).toEqual(inPlace.run(script, undefined, { beside }));
+  }
+});
+
 test("the checkpoints of one run's packages do not add up to many times its memory", () => {
   const names = Array.from({ length: 12 }, (_, index) => `filler${index}`);
   const fill = (value) => `import block\nfor at in range(0, len(block.data), 256): block.data[at] = ${value}`;

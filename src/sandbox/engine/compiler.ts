@@ -17,7 +17,8 @@ import { isOverflow } from "./overflow.ts";
 import { remember, type Store } from "./store.ts";
 
 const CACHE_BYTES = 16 * 1024 * 1024;
-const MAX_FRAGMENT_BYTES = 80_000;
+/** A larger source takes so long that the write barrier would cost more than it saves. */
+const SHORT_SOURCE_BYTES = 80_000;
 export const MAX_SOURCE_BYTES = 4 * 1024 * 1024;
 
 type File = Pick<SourceFile, "source" | "path">;
@@ -109,15 +110,15 @@ export class Compiler {
   fragment(
     owner: string | undefined,
     kind: string,
-    source: Uint8Array,
+    text: string,
     run: object,
     supervise: () => void,
   ): Uint8Array | undefined {
-    if (source.length > MAX_FRAGMENT_BYTES) return undefined;
-    const key = `${owner}\0${kind}\0${decoder.decode(source)}`;
+    const key = `${owner}\0${kind}\0${text}`;
     const cache = owner === undefined ? this.#codeFragments : this.#fragments;
     const known = cache.get(key);
-    if (known && sameBytes(source, known.source)) return known.code;
+    if (known) return known.code;
+    const source = new TextEncoder().encode(text);
     // Code has many authors, so each of its fragments meets a compiler that has seen no other.
     const code = this.send(["fragment", kind], source, owner === undefined ? undefined : run, supervise);
     cache.set(key, { source, code });
@@ -133,7 +134,7 @@ export class Compiler {
     const machine = goesOn ? serving.machine : this.#machines.take(image);
     const mounts = { [STDLIB_PATH]: this.#stdlib };
     const kernel = goesOn ? serving.kernel : neutralKernel(machine, { limits: this.#limits, supervise }, { mounts });
-    const build = source.length < MAX_FRAGMENT_BYTES ? this.#builds.quickest(image) : this.#builds.plain;
+    const build = source.length < SHORT_SOURCE_BYTES ? this.#builds.quickest(image) : this.#builds.plain;
     if (!goesOn) machine.enter(build, kernel);
     this.#serving = undefined;
     try {
@@ -159,6 +160,5 @@ function isOwnName(file: File, path: string, mounts: Mounts): boolean {
   return path.endsWith(`/${file.path}`) && mounts[path.slice(0, -file.path.length - 1)] === file.source;
 }
 
-const decoder = new TextDecoder();
 const weigh = ({ source, code }: Compiled, key: string): number =>
   256 + key.length + source.length + (code?.length ?? 0);

@@ -124,7 +124,8 @@ export class Loader {
     const code = isLoadable ? compiler.compiled({ source: mounts[root] as Source, path }, name)?.code : undefined;
     if (!code) return { entry: below, machine: machines.take(below.checkpoint) };
 
-    const fields = [name, job.sealed ? "sealed" : "", mayMove ? "may move" : ""];
+    const unbuffered = (job.env.PYTHONUNBUFFERED || "0") !== "0";
+    const fields = [name, job.sealed ? "sealed" : "", mayMove ? "may move" : "", unbuffered ? "unbuffered" : ""];
     const recipe: Recipe = {
       parent: below.checkpoint,
       build: builds.quickest(below.checkpoint),

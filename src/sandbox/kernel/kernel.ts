@@ -56,7 +56,7 @@ export interface Host {
   read(path: string, offset: number, length: number): Uint8Array;
   /** Marshalled code for a file that no run can change. `path` is its name in tracebacks. */
   compile(file: SourceFile, path: string): Uint8Array | undefined;
-  fragment(k: Kernel, kind: string, text: Uint8Array): Uint8Array | undefined;
+  fragment(k: Kernel, kind: string, text: string): Uint8Array | undefined;
   /** A library by its path among the wheels, or why it cannot be used. */
   library(path: string): Library | string;
   /** Runs a child interpreter to its end, and says how that was. */

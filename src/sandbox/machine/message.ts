@@ -1,4 +1,4 @@
-const encoder = new TextEncoder();
+const [encoder, decoder] = [new TextEncoder(), new TextDecoder()];
 
 /** A message to or from the guest: fields that hold no NUL, then a byte that UTF-8 never has, then any bytes. */
 export function message(fields: readonly string[], tail: Uint8Array = new Uint8Array()): Uint8Array {
@@ -12,5 +12,5 @@ export function message(fields: readonly string[], tail: Uint8Array = new Uint8A
 
 export function readMessage(whole: Uint8Array): { fields: string[]; tail: Uint8Array } {
   const end = Math.max(whole.subarray(0, 65_536).indexOf(0xff), 0);
-  return { fields: new TextDecoder().decode(whole.subarray(0, end)).split("\0"), tail: whole.slice(end + 1) };
+  return { fields: decoder.decode(whole.subarray(0, end)).split("\0"), tail: whole.slice(end + 1) };
 }

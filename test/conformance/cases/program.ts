@@ -21,6 +21,37 @@ export const program = [
     { stdin: Uint8Array.of(255, 254, 0) },
   ),
   everywhere("a script with a BOM and CRLF", "\ufeffprint('é')\r\nprint(2)\r\n", "é\n2\n"),
+  everywhere(
+    "a package has a submodule only once that is imported",
+    `import email, urllib, xml
+has = lambda: print(hasattr(xml, "etree"), hasattr(urllib, "error"), hasattr(email, "message"))
+has()
+import email.message, urllib.error, xml.etree
+has()
+print(hasattr(xml.etree, "ElementTree"))`,
+    "False False False\nTrue True True\nFalse\n",
+  ),
+  everywhere(
+    "a dataclass's docstring is its signature",
+    `import abc, inspect, typing
+from dataclasses import InitVar, dataclass, field
+class Made:
+    def __new__(cls, *parts): return super().__new__(cls)
+@dataclass
+class Base:
+    first: int
+bodies = ["pass", "a: int", "self: 'Text' = ' -> None'", "a: Later | None = None", "a: int = field(kw_only=True)",
+    "a: list[str] = field(default_factory=list); b: typing.Optional[Base] = 1.5", "a: InitVar[int]; b: int = field(init=False)",
+    "a: typing.ClassVar[int] = 1", "a: int = inspect.Parameter.empty", "def __init__(self, own=1): pass"]
+for body in bodies:
+    for base in ("", "Base", "Made", "abc.ABC"):
+        for options in ("", "slots=True", "init=False"):
+            exec(f"@dataclass({options})\\nclass Shape({base}):\\n    {body}")
+            wanted = str(inspect.signature(Shape, annotation_format=3)).replace(" -> None", "")
+            if Shape.__doc__ != f"Shape{wanted}": print(body, base, options, Shape.__doc__, wanted)
+print(Base.__doc__)`,
+    "Base(first: int)\n",
+  ),
   everywhere("an exit code wraps", "raise SystemExit(-1)", { exitCode: 255 }),
   everywhere("big integers in the output", 'print(\'{"n": %d, "s": "%d"}\' % (2**70, 2**70))', {
     exitCode: 0,

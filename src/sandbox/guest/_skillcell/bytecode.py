@@ -19,9 +19,15 @@ def compile_source(source: bytes, path: str) -> bytes:
     # An installer compiles a package, so its user sees no warning.
     warnings.simplefilter("ignore" if path.startswith("/packages/") else "error")
     try:
-        return marshal.dumps(compile(source, path, "exec", dont_inherit=True))
+        code = marshal.dumps(compile(source, path, "exec", dont_inherit=True))
     except Exception:
         return b""
+    if path.startswith(("/lib/", "/packages/", "/venv/")):
+        return code
+    from . import leading
+
+    # Any file of a skill may be run as a script.
+    return code + leading.compile_imports(source, path)
 
 
 def load(path: str) -> CodeType | None:

@@ -14,18 +14,20 @@ granted = False
 
 def request(*fields: str, tail: bytes = b"") -> bytes:
     """Send a request's name and fields, and return the answer. One that fails raises `OSError`."""
-    head = "\0".join([field.replace("\0", "\\0") for field in fields]).encode(errors="backslashreplace")
-    return _send(head + b"\xff" + tail)
+    head = "\0".join(fields)
+    if head.count("\0") >= len(fields):
+        head = "\0".join([field.replace("\0", "\\0") for field in fields])
+    return send(head.encode("utf-8", "backslashreplace") + b"\xff" + tail)
 
 
-def _send(message: bytes) -> bytes:
+def send(message: bytes) -> bytes:
     size = write(_DOOR, message)
     return read(_DOOR, size) if size else b""
 
 
 def ask(kind: str, payload: bytes) -> bytes:
     """Put a question to the outside. The host keeps the answer in the run's journal."""
-    return _send(b"%b\xff%b" % (kind.encode(), payload))
+    return send(b"%b\xff%b" % (kind.encode(), payload))
 
 
 def refuse(kind: str, target: object = "") -> None:

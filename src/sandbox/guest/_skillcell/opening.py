@@ -12,7 +12,8 @@ from contextlib import suppress
 from . import preloaded
 from .preloaded import PACKAGES, STDLIB
 
-_IMPORTS = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
+# A pattern that starts with a plain character is found many times faster than one that starts with `^`.
+_IMPORTS = re.compile(r"\n[ \t]*+(?:from[ \t]+([\w.]+)|import[ \t]+([\w., \t]+))")
 _UNINDENTED_IMPORT = re.compile(r"^(?:try:.*\n\s+)?(?:import|from)[ \t]", re.MULTILINE)
 _NEXT_STATEMENT = re.compile(r"\n(?!except\b|else\b|finally\b)(?=[\w@\"'])")
 _SUFFIXES = (".cpython-314-wasm32-emscripten.so", ".abi3.so", ".so")
@@ -38,9 +39,10 @@ class _EndError(Exception):
 
 def wants_modules(source: str) -> bool:
     """A quick test of whether any line imports something that is not loaded yet."""
-    for origin, listed in _IMPORTS.findall(source):
-        for name in (origin,) if origin else (item.split()[0] for item in listed.split(",") if item.strip()):
-            if name not in preloaded.brings and name not in sys.modules:
+    for origin, listed in _IMPORTS.findall(f"\n{source}"):
+        for item in (origin or listed).split(","):
+            name = item.strip().partition(" ")[0]
+            if name and name not in preloaded.brings and name not in sys.modules:
                 return True
     return False
 
@@ -65,9 +67,14 @@ def _parse(source: str) -> list[ast.stmt]:
         del filters[0]
 
 
+def decode(source: bytes, errors: str = "strict") -> str:
+    """As the codec `utf-8-sig` does, which is written in Python and takes far longer."""
+    return source.removeprefix(b"\xef\xbb\xbf").decode("utf-8", errors)
+
+
 def read_source(path: str) -> str:
     with open(path, "rb", buffering=0) as file:
-        return file.read().decode("utf-8-sig", "replace")
+        return decode(file.read(), "replace")
 
 
 def _locate(folders: list[str], name: str) -> str | None:

@@ -29,6 +29,8 @@ renewals: dict[str, Callable[[], object]] = {}
 postponed: list[Callable[[], object]] | None = None
 # By the first module of each package that is hidden: what readies it, and says whether it suits this run.
 packages: dict[str, Callable[[], bool]] = {}
+# For a hidden submodule that its parent does not import: the parent's globals, which get it when it is revealed.
+_parents: dict[str, dict[str, object]] = {}
 # While recording: the modules that are being loaded, innermost last, and what each module has imported.
 _loading: list[str] = []
 _imports: dict[str, set[str]] | None = None
@@ -92,6 +94,12 @@ def hide(names: Iterable[str]) -> dict[str, ModuleType]:
             imports.setdefault(name.rpartition(".")[0], set()).add(name)
     for name in [name for name in taken if name not in brings]:
         brings[name] = _closure(name, imports, taken) if is_standard(name) else taken
+    for name, module in taken.items():
+        above, _, attribute = name.rpartition(".")
+        namespace = getattr(sys.modules.get(above), "__dict__", {})
+        if name not in brings.get(above, ()) and namespace.get(attribute) is module:
+            _parents[name] = namespace
+            del namespace[attribute]
     for name in taken:
         del sys.modules[name]
     hidden.update(taken)
@@ -115,12 +123,16 @@ def is_standard(name: str) -> bool:
 def _reveal(name: str) -> bool:
     modules = brings[name]
     new = hidden.intersection(modules)
-    is_package = not new.isdisjoint(packages)
+    is_package = not packages.keys().isdisjoint(new)
     if has_usual_finders() and sys.modules.keys().isdisjoint(new) and not is_shadowed(new, is_package):
-        sys.modules.update(zip(new, map(modules.__getitem__, new), strict=True))
+        for each in new:
+            sys.modules[each] = modules[each]
         # Those that were revealed before must still be the ones that the script has.
-        if modules.items() <= sys.modules.items() and all(packages.pop(one)() for one in [*packages] if one in new):
+        is_whole = len(new) == len(modules) or modules.items() <= sys.modules.items()
+        if is_whole and (not is_package or all(packages.pop(one)() for one in [*packages] if one in new)):
             hidden.difference_update(new)
+            for each in _parents.keys() & new:
+                _parents[each][each.rpartition(".")[2]] = modules[each]
             for renewed in renewals.keys() & new:
                 renewals[renewed]() if postponed is None else postponed.append(renewals[renewed])
             return True

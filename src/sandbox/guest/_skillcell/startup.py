@@ -1,6 +1,5 @@
 """What `python3 script.py` does before the script's first line."""
 
-import ast
 import linecache
 import marshal
 import os
@@ -10,15 +9,11 @@ import sys
 from collections.abc import Callable
 from functools import cache, partial
 from importlib.machinery import SourceFileLoader
-from itertools import islice, takewhile
 from types import CodeType
 from typing import Any
 
-from . import ahead, bytecode, host, opening, packages, preloaded, sealing, zone
+from . import bytecode, host, leading, opening, packages, preloaded, sealing, zone
 from . import variables as interpreter_variables
-
-# The C library reads these for itself, where nothing can note it.
-_LOCALE_VARIABLES = b"LANG LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME".split()
 
 # The globals of the image's `logging` module, which a script may drop from `sys.modules`.
 logging_state: dict[str, Any] = {}
@@ -29,54 +24,17 @@ _namespace = vars(sys.modules["__main__"])
 _buffers: list[object] = []
 
 
-def load(code: bytes, path: str, sealed: str, may_move: str, limit: str) -> Callable[[], object]:
+def load(code: bytes, path: str, sealed: str, may_move: str, unbuffered: str, limit: str) -> Callable[[], object]:
     """Do the part that depends only on the skill, and return the steps of the script's leading imports."""
     global _script
     if sealed:
         sealing.seal()
     _place_script(path)
-    source = opening.read_source(path)
-    _ask_for_modules(source, bool(may_move))
+    _ask_for_modules(opening.read_source(path), bool(may_move))
     _script = marshal.loads(code)
-    statements = opening.head_of(source)[0]
-    docstring = statements[:1] if ast.get_docstring(ast.Module(statements, []), clean=False) is not None else []
-    leading = takewhile(lambda one: isinstance(one, ast.Import | ast.ImportFrom), statements[len(docstring) :])
-    modules = [ast.Module([*docstring, one], []) for one in islice(leading, int(limit))]
-    return _steps_of([compile(module, path, "exec", dont_inherit=True) for module in modules])
-
-
-def _steps_of(imports: list[CodeType]) -> Callable[[], object]:
-    """The script still runs from its first line. Its imports then find their modules loaded."""
-    calls = [partial(exec, code, _namespace) for code in imports]
-    references = [*map(sys.getrefcount, imports)]
-
-    def inspect(code: CodeType) -> None:
-        if not code.co_filename.startswith("/lib/"):
-            ahead.variables.update(_LOCALE_VARIABLES)
-            # It replaces the buffers of the standard streams, which the module may keep.
-            ahead.variables.add(b"PYTHONUNBUFFERED")
-            # As in `vars(sys).get("argv")`, which no trap could see.
-            if "argv" in code.co_consts:
-                ahead.private()
-
-    def check() -> None:
-        # A module has kept the frame that imported it, which is not the one that the script will run in.
-        if references != [*map(sys.getrefcount, imports)]:
-            ahead.private()
-
-    def end() -> None:
-        bytecode.inspect_code = None
-        # A later import may have changed what an earlier one took, which the script would then take too late.
-        first = dict(_namespace)
-        for call in calls:
-            call()
-        if any(first.get(name) is not value for name, value in _namespace.items()):
-            ahead.private()
-        for folder in sys.path[-2:]:
-            sys.path_importer_cache.pop(folder, None)
-
-    bytecode.inspect_code = inspect
-    return ahead.steps(calls, check, end)
+    if unbuffered:
+        unbuffer()
+    return leading.steps(code, int(limit), _namespace)
 
 
 def _place_script(path: str) -> None:
@@ -129,7 +87,7 @@ def start(source: bytes, kind: str, target: str, skill: str, flags: str, cwd: st
     if _script:
         return partial(exec, _script, _namespace)
     if kind == "code":
-        text = dedent(source.decode("utf-8-sig"))
+        text = dedent(opening.decode(source))
         _ask_for_modules(text, "move" in flags)
         return program(text)
     if kind.endswith("module"):
@@ -194,7 +152,7 @@ def begin(seed: str, variables: dict[str, str], heeded: bool = True, is_child: b
         if heeded and (paths := variables.get("PYTHONPATH")):
             at = next(at for at, folder in enumerate(sys.path) if folder.startswith("/lib/"))
             sys.path[at:at] = map(os.path.abspath, paths.split(":"))
-        if heeded and variables.get("PYTHONUNBUFFERED", "") not in ("", "0"):
+        if heeded and variables.get("PYTHONUNBUFFERED", "") not in ("", "0") and not _script:
             unbuffer()
         if heeded and any(name.startswith("PYTHON") for name in variables):
             interpreter_variables.apply(variables, is_child)

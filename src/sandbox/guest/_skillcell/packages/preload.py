@@ -24,8 +24,6 @@ class _Package:
         self.variables: set[bytes] = set()
         self.environment: dict[bytes, bytes] = {}
         self.filters: list[Any] = []
-        # Submodules of packages that were loaded earlier: each parent, and the name and the module to give it.
-        self.attributes: list[tuple[object, str, object]] = []
 
     def find_spec(self, fullname: str, path: object, target: object = None, /) -> None:
         if path is None:
@@ -39,8 +37,6 @@ class _Package:
             return False
         if self.sought and preloaded.is_shadowed(self.sought, anywhere=True):
             return False
-        for parent, name, module in self.attributes:
-            setattr(parent, name, module)
         filters: Any = warnings.filters
         filters[:] = [*self.filters, *(entry for entry in filters if entry not in self.filters)]
         vars(warnings)["_filters_mutated"]()
@@ -74,7 +70,7 @@ def prepare(modules: tuple[str, ...]) -> Callable[[], object]:
     for name in waiting:
         __import__(name)
     earlier_filters, exercised = list(warnings.filters), set(sys.modules)
-    package, watch = _Package(), _Watch()
+    package, watch, holders = _Package(), _Watch(), _holders_of_buffers()
     packages.observe = watch.observe
     sys.meta_path.append(package)
     preloaded.start_recording()
@@ -90,6 +86,9 @@ def prepare(modules: tuple[str, ...]) -> Callable[[], object]:
         # The script has not begun, so a package that looks at it, or drops its filters, would find something else.
         if not is_intact or preloaded.has_imported("__main__") or not set(earlier_filters) <= set(warnings.filters):
             ahead.private()
+        # With this variable the standard streams get other buffers than the one that a module has kept.
+        if _holders_of_buffers() != holders:
+            ahead.variables.add(b"PYTHONUNBUFFERED")
 
     def end() -> None:
         packages.observe, preloaded.postponed = None, None
@@ -97,30 +96,29 @@ def prepare(modules: tuple[str, ...]) -> Callable[[], object]:
         new = [name for name in sys.modules if name not in preloaded.brings and name not in visible]
         own = [name for name in new if not preloaded.is_standard(name)]
         if own:
-            _describe(package, own, earlier_filters)
+            _describe(package, earlier_filters)
             waiting[own[0]] = package.reveal
             preloaded.renewals.update(known.renewals(new))
         preloaded.hide([name for name in sys.modules if name not in visible])
-        _restore(package, path, filters)
+        _restore(path, filters)
         preloaded.packages.update(waiting)
 
     return ahead.steps([partial(load, module) for module in modules], check, end)
 
 
-def _describe(package: _Package, own: list[str], earlier_filters: list[Any]) -> None:
+def _holders_of_buffers() -> list[int]:
+    return [sys.getrefcount(stream.buffer) for stream in (sys.__stdout__, sys.__stderr__) if stream]
+
+
+def _describe(package: _Package, earlier_filters: list[Any]) -> None:
     linker = vars(packages).get("linker")
     ahead.variables.update(linker.variable_names if linker else ())
     ahead.variables.difference_update(known.RENEWED_VARIABLES)
     package.variables, package.environment = set(ahead.variables), dict(_environ._data)
     package.filters = [entry for entry in warnings.filters if entry not in earlier_filters]
-    for parent, _, name in (module.rpartition(".") for module in own):
-        if parent in preloaded.brings and vars(sys.modules[parent]).get(name) is sys.modules[f"{parent}.{name}"]:
-            package.attributes.append((sys.modules[parent], name, sys.modules[f"{parent}.{name}"]))
 
 
-def _restore(package: _Package, path: list[str], filters: list[Any]) -> None:
-    for parent, name, _ in package.attributes:
-        delattr(parent, name)
+def _restore(path: list[str], filters: list[Any]) -> None:
     sys.path[:] = path
     vars(warnings)["filters"][:] = filters
     vars(warnings)["_filters_mutated"]()
