@@ -22,7 +22,7 @@ export type {
 } from "./contract/types.ts";
 export { createRegistry, type RegistryOptions } from "./policy/registry.ts";
 export type { Policy, PolicyEntry, Secret } from "./policy/types.ts";
-export { createRunner, type RunnerOptions } from "./run/create.ts";
+export { createRunner, type LocalRunner, type RunnerOptions } from "./run/create.ts";
 export { activateSkill } from "./skills/activate.ts";
 export type { Activation, ActivationMessage, ActivationOptions, ExecutionContext } from "./skills/activation.ts";
 export { buildCatalog, type Catalog, type CatalogOptions, type CatalogSkill } from "./skills/catalog.ts";

@@ -1,21 +1,36 @@
 import { onAbort } from "../contract/abort.ts";
 import { emptyOutcome, type Outcome } from "../contract/backend.ts";
-import { dataOf, type Job } from "../contract/job.ts";
+import { dataOf, type Ending, type Job } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
 
 type WaitingLimits = Pick<Limits, "waitingRuns" | "waitingBytes">;
-type Held = Pick<Job, "entry" | "argv" | "env" | "stdin" | "files" | "tmpFiles" | "workspace" | "signal">;
+type Held = Pick<Job, "entry" | "argv" | "env" | "stdin" | "files" | "tmpFiles" | "workspace" | "signal" | "caller">;
+
+/** Why a job may not wait. */
+type Busy = Extract<Ending, { kind: "busy" }>;
 
 interface Waiter {
   start(): void;
-  refuse(kind: "aborted" | "closed"): void;
+  refuse(ending: Ending): void;
 }
 
-/** Bounds how many jobs of a backend run at once, and how many wait, with how much input. First come, first served. */
+/** One caller's waiting jobs, oldest first, and the bytes of input that they hold. */
+interface Line {
+  waiters: Set<Waiter>;
+  bytes: number;
+}
+
+/**
+ * Bounds how many jobs of a backend run at once, and how many wait, with how much input. A caller's jobs start in the
+ * order in which they came. Callers take turns, and share the room to wait, so one's backlog does not hold up another.
+ */
 export class Gate {
   readonly #width: number;
   readonly #limits: WaitingLimits;
-  readonly #waiting = new Set<Waiter>();
+  /** Of the callers that have jobs waiting. The one whose turn was longest ago is first. */
+  readonly #lines = new Map<Held["caller"], Line>();
+  readonly #runningFor = new Map<Held["caller"], number>();
+  #waiting = 0;
   #waitingBytes = 0;
   #running = 0;
   #closing: Promise<void> | undefined;
@@ -28,50 +43,96 @@ export class Gate {
 
   /** Calls `work` when its turn comes, or answers `busy`, `aborted` or `closed` in its place. */
   pass<T>(work: () => Promise<T>, job: Held): Promise<T | Outcome> {
-    const { signal } = job;
+    const { signal, caller } = job;
     if (this.#closing) return Promise.resolve(emptyOutcome({ kind: "closed" }));
     if (signal?.aborted) return Promise.resolve(emptyOutcome({ kind: "aborted" }));
-    if (this.#running < this.#width) return this.#start(work);
-    const { waitingRuns, waitingBytes } = this.#limits;
-    if (this.#waiting.size >= waitingRuns) return Promise.resolve(emptyOutcome({ kind: "busy" }));
+    if (this.#running < this.#width) return this.#start(work, caller);
     const bytes = heldBytes(job);
-    if (this.#waiting.size > 0 && this.#waitingBytes + bytes > waitingBytes) {
-      return Promise.resolve(emptyOutcome({ kind: "busy", limit: "waitingBytes" }));
-    }
+    const line = this.#lines.get(caller) ?? { waiters: new Set(), bytes: 0 };
+    const busy = this.#makeRoom(line, bytes);
+    if (busy) return Promise.resolve(emptyOutcome(busy));
+    this.#lines.set(caller, line);
+    this.#waiting++;
     this.#waitingBytes += bytes;
+    line.bytes += bytes;
     return new Promise((resolve) => {
-      const leave = (outcome: Outcome | Promise<T>): void => {
-        this.#waiting.delete(waiter);
+      const leave = (): void => {
+        line.waiters.delete(waiter);
+        if (line.waiters.size === 0) this.#lines.delete(caller);
+        this.#waiting--;
         this.#waitingBytes -= bytes;
+        line.bytes -= bytes;
         unlisten();
-        resolve(outcome);
       };
       const waiter: Waiter = {
-        start: () => leave(this.#start(work)),
-        refuse: (kind) => leave(emptyOutcome({ kind })),
+        start: () => {
+          leave();
+          resolve(this.#start(work, caller));
+        },
+        refuse(ending) {
+          leave();
+          resolve(emptyOutcome(ending));
+        },
       };
-      const unlisten = onAbort(signal, () => waiter.refuse("aborted"));
-      this.#waiting.add(waiter);
+      const unlisten = onAbort(signal, () => waiter.refuse({ kind: "aborted" }));
+      line.waiters.add(waiter);
     });
   }
 
   /** Refuses waiting and later jobs. Resolves when the running ones have finished. */
   close(): Promise<void> {
     this.#closing ??= new Promise((resolve) => {
-      for (const waiter of this.#waiting) waiter.refuse("closed");
+      for (const { waiters } of this.#lines.values()) for (const waiter of waiters) waiter.refuse({ kind: "closed" });
       if (this.#running === 0) resolve();
       else this.#drained = resolve;
     });
     return this.#closing;
   }
 
-  async #start<T>(work: () => Promise<T>): Promise<T> {
-    this.#running++;
+  /** Where there is no room for a job, a caller who takes up more than its own then would gives up its newest. */
+  #makeRoom(own: Line, bytes: number): Busy | undefined {
+    const { waitingRuns, waitingBytes } = this.#limits;
+    for (;;) {
+      const byCount = this.#waiting >= waitingRuns;
+      if (!byCount && (this.#waiting === 0 || this.#waitingBytes + bytes <= waitingBytes)) return undefined;
+      const busy: Busy = byCount ? { kind: "busy" } : { kind: "busy", limit: "waitingBytes" };
+      const shareOf = (line: Line): number => (byCount ? line.waiters.size : line.bytes);
+      let largest = own;
+      for (const line of this.#lines.values()) if (shareOf(line) > shareOf(largest)) largest = line;
+      if (shareOf(largest) <= shareOf(own) + (byCount ? 1 : bytes)) return busy;
+      [...largest.waiters].at(-1)?.refuse(busy);
+    }
+  }
+
+  /** The oldest job of the caller who has the fewest running. */
+  #next(): Waiter | undefined {
+    let next: Line | undefined;
+    let fewest = Number.POSITIVE_INFINITY;
+    for (const [caller, line] of this.#lines) {
+      const running = this.#runningFor.get(caller) ?? 0;
+      if (running < fewest) [next, fewest] = [line, running];
+      if (running === 0) break;
+    }
+    return next?.waiters.values().next().value;
+  }
+
+  /** Counts a job that starts or ends, and sends its caller to the back. */
+  #count(caller: Held["caller"], change: 1 | -1): void {
+    this.#running += change;
+    const running = (this.#runningFor.get(caller) ?? 0) + change;
+    if (running > 0) this.#runningFor.set(caller, running);
+    else this.#runningFor.delete(caller);
+    const line = this.#lines.get(caller);
+    if (line && this.#lines.delete(caller)) this.#lines.set(caller, line);
+  }
+
+  async #start<T>(work: () => Promise<T>, caller: Held["caller"]): Promise<T> {
+    this.#count(caller, 1);
     try {
       return await work();
     } finally {
-      this.#running--;
-      this.#waiting.values().next().value?.start();
+      this.#count(caller, -1);
+      this.#next()?.start();
       if (this.#running === 0) this.#drained?.();
     }
   }

@@ -7,6 +7,7 @@ import { packagePath } from "../paths.ts";
 const entries = {
   index: "src/index.ts",
   queue: "src/queue/index.ts",
+  mcp: "src/mcp/index.ts",
   tools: "src/tools/index.ts",
   authoring: "src/authoring/index.ts",
 };

@@ -86,9 +86,13 @@ export function runnerOptions(flags: RunnerFlags): RunnerOptions {
     onRefusal,
     deterministic,
   };
-  if (log === undefined) return options;
+  return log === undefined ? options : { ...options, onRun: openLog(log) };
+}
+
+/** Gives a function that appends a record, with its time, to the file of `--log`. */
+export function openLog(log: string): (event: object) => void {
   const file = log === "-" ? undefined : openSync(log, "a");
-  options.onRun = (event) => {
+  return (event) => {
     const line = `${JSON.stringify({ time: new Date().toISOString(), ...event })}\n`;
     try {
       if (file === undefined) process.stderr.write(line);
@@ -97,5 +101,4 @@ export function runnerOptions(flags: RunnerFlags): RunnerOptions {
       say(`cannot write the log: ${(error as Error).message}`);
     }
   };
-  return options;
 }

@@ -158,6 +158,8 @@ export interface Job extends Pick<Replay, "now" | "seed" | "entropy"> {
   workspace?: number | undefined;
   /** When the inputs that have no time of their own were last modified. Default: 2025-01-01. */
   inputTimeMs?: number;
+  /** Callers take turns when jobs have to wait. */
+  caller?: string | undefined;
   deadline: Deadline;
   signal?: AbortSignal;
   /** It never throws. */

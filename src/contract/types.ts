@@ -69,7 +69,7 @@ export interface RunRequest {
   journal?: readonly JournalEntry[];
   /** Functions for this run, besides the runner's. The policy still says which may be called. */
   functions?: Readonly<Record<string, HostFunction>>;
-  /** Free text, copied to the run's log record. */
+  /** Whose run it is, in free text. It is copied to the log record, and callers take turns when runs have to wait. */
   caller?: string;
 }
 

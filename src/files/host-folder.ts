@@ -9,8 +9,10 @@ import { databaseOf, isDatabase } from "./database.ts";
 import { DiskSource } from "./disk.ts";
 import { pathInside, realPath } from "./host-paths.ts";
 import { HostInputs } from "./inputs.ts";
+import { ModelSource } from "./model-source.ts";
 import { insidePath, pathInSkill, valueOfArgument } from "./paths.ts";
 import { isSecret, withoutPrivate } from "./private.ts";
+import type { Protected } from "./protected.ts";
 import { quoted } from "./quote.ts";
 import { eachInSlices } from "./slices.ts";
 import { findIn, type Source } from "./source.ts";
@@ -29,6 +31,8 @@ export interface HostFolderOptions {
    * there an argument is enough to name an input.
    */
   caller: "user" | "model";
+  /** The places that a model cannot read, even if they lie in the folder. */
+  hidden?(): readonly Protected[];
   locate(skill: string): { name: string; dir: string } | undefined;
 }
 
@@ -68,13 +72,18 @@ export class HostFolder {
   }
 
   /** Whether the caller could name this path as an input. */
-  has(path: string): boolean {
-    if (this.#options.caller === "model") return kindIn(new DiskSource(this.root), normalise(path)) !== undefined;
+  has(path: string, source?: Source): boolean {
+    if (this.#options.caller === "model") return this.find(path, source) !== undefined;
     try {
       return statSync(resolve(this.root, path), { throwIfNoEntry: false }) !== undefined;
     } catch {
       return false;
     }
+  }
+
+  /** What a model gets for a relative path, with links followed. */
+  find(path: string, source: Source = this.#modelSource()): ReturnType<typeof findIn> {
+    return findSafely(source, normalise(path));
   }
 
   /** Adds copies of the files that a call names to its request. Throws a `Refusal`. */
@@ -107,7 +116,10 @@ export class HostFolder {
     const matters = (path: string): boolean =>
       !result.ok || request.code !== undefined || (request.argv ?? []).some((word) => word.endsWith(path));
     const leftOut = new Set([...inputs.withheld, ...inputs.linksLeftOut]);
-    const forgotten = (result.missing ?? []).filter((path) => matters(path) && !leftOut.has(path) && this.has(path));
+    const source = result.missing?.length ? this.#modelSource() : undefined;
+    const forgotten = (result.missing ?? []).filter(
+      (path) => matters(path) && !leftOut.has(path) && this.has(path, source),
+    );
     // SQLite removes a journal when it has put what that held into the database.
     const isJournal = (path: string): boolean => isDatabase(inputs.files.get(databaseOf(path) ?? ""));
     const removed = result.deleted.filter((path) => inputs.files.has(path) && !isJournal(path));
@@ -116,6 +128,10 @@ export class HostFolder {
       forgotten.length > 0 && `${quoted(forgotten)} exists here, but not in the sandbox. Copy it in with ${input}.`,
       removed.length > 0 && `The script removed its copy of ${quoted(removed)}. Yours is untouched.`,
     ].filter((note) => note !== false);
+  }
+
+  #modelSource(): ModelSource {
+    return new ModelSource(this.root, this.#options.hidden?.() ?? []);
   }
 
   /** An input under the folder keeps its relative path, and any other goes to the top by its own name. */
@@ -144,7 +160,7 @@ export class HostFolder {
     named: readonly string[],
     request: RunRequest,
   ): Promise<string[] | undefined> {
-    const source = new RememberingSource(this.root);
+    const source = this.#modelSource();
     const places = new Map([this.root, this.#named].map((path) => [path, ""]));
     const copy = async (path: string): Promise<void> => {
       if (!inputs.has(path)) await inputs.copy(source, path, path);
@@ -202,9 +218,10 @@ export class HostFolder {
       given ??= new Set(Object.keys(files ?? {}).map(normalise));
       return given.has(path);
     };
+    const source = this.#modelSource();
     await eachInSlices(new Set(argv), (argument) => {
       const path = pathInSkill(String(argument));
-      const found = path && this.has(path) && !isGiven(path) && this.#options.locate(skill);
+      const found = path && this.has(path, source) && !isGiven(path) && this.#options.locate(skill);
       if (!found || !kindIn(withoutPrivate(new DiskSource(found.dir)), path)) return;
       if (realPath(resolve(this.root, path)) === realPath(resolve(found.dir, path))) return;
       invalid(
@@ -212,16 +229,5 @@ export class HostFolder {
           `with ${this.terms.input}. For the skill's, write ${quoted([`/skills/${found.name}/${path}`])}.`,
       );
     });
-  }
-}
-
-/** Lists each folder once, however many of its files a call names. */
-class RememberingSource extends DiskSource {
-  readonly #lists = new Map<string, ReturnType<Source["list"]>>();
-
-  override list(folder: string): ReturnType<Source["list"]> {
-    const entries = this.#lists.get(folder) ?? super.list(folder);
-    this.#lists.set(folder, entries);
-    return entries;
   }
 }

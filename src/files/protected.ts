@@ -11,6 +11,9 @@ export interface Protected {
   only?: string;
 }
 
+/** The name of a file that is still being written, and will take another's place. */
+export const isDraft = (name: string): boolean => /^\.skillcell-[0-9a-f]{16}$/.test(name);
+
 /** Hidden, but no program takes orders from them. `.rels` is part of every unpacked Office document. */
 const HARMLESS = /^\.(?:rels|gitkeep|keep|nojekyll|ds_store)$/;
 

@@ -16,6 +16,8 @@ export interface Wish {
   mtime?: Date;
   /** The mode is only a default, so a file that is replaced keeps its own. */
   keepsMode?: boolean;
+  /** The content is only how the file starts, so it cannot show that nothing would change. */
+  isPartial?: boolean;
 }
 
 /** By path. A folder's ends in `/`. */
@@ -149,7 +151,7 @@ export async function planSave(
     const had = replaces && modeOf(replaces);
     const mode = (had === undefined ? wished : keepsMode ? had : had & wished) & 0o777;
     if (had !== undefined && wished & ~had & 0o100) plan.notExecutable.push(path);
-    const isSame = mode === had && (await holds(file, content));
+    const isSame = mode === had && !wishes.get(path)?.isPartial && (await holds(file, content));
     if (isSame && (!mtime || Math.abs(mtime.getTime() - (replaces as Stats).mtimeMs) < 1)) return;
     const cause = await whyKeep(file, path);
     // Another time alone is no reason to save elsewhere.

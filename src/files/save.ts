@@ -70,6 +70,12 @@ export function causeOf(error: unknown): string {
 /** One save looks at the disk only when the one before is done with it. */
 let turn: Promise<unknown> = Promise.resolve();
 
+export function inTurn<T>(work: () => Promise<T>): Promise<T> {
+  const done = turn.then(work);
+  turn = done.catch(() => {});
+  return done;
+}
+
 /** Saves all of the files in one place: at their own paths or, if any of them cannot go there, in a new folder. */
 export function save(
   files: Files,
@@ -78,7 +84,7 @@ export function save(
   wishes: Wishes = new Map(),
 ): Promise<Saved> {
   const fresh = (parent: string): string => join(parent, `skillcell-output-${randomBytes(4).toString("hex")}`);
-  const done = turn.then(async () => {
+  return inTurn(async () => {
     const saved: Saved = {};
     for (const place of [...(direct ? [folder] : []), fresh(folder), ...(rescue ? [fresh(realPath(tmpdir()))] : [])]) {
       try {
@@ -93,8 +99,6 @@ export function save(
     }
     return saved;
   });
-  turn = done;
-  return done;
 }
 
 /** No file is replaced until all are on the disk, and a failure before then leaves nothing behind. */
@@ -136,10 +140,11 @@ async function carryOut({ folders, files }: Plan, folder: string): Promise<void>
   }
 }
 
-const hiddenBeside = (path: string): string => join(dirname(path), `.skillcell-${randomBytes(8).toString("hex")}`);
+export const hiddenBeside = (path: string): string =>
+  join(dirname(path), `.skillcell-${randomBytes(8).toString("hex")}`);
 
 /** Removes the journals of a database as it is replaced. If that fails they go back, so it never has the wrong ones. */
-async function withoutJournals(journals: readonly string[], replace: () => Promise<void>): Promise<void> {
+export async function withoutJournals(journals: readonly string[], replace: () => Promise<void>): Promise<void> {
   const moved = new Map<string, string>();
   try {
     for (const path of journals) {
@@ -165,7 +170,7 @@ async function putInPlace(draft: string, { target, content, mode, mtime, replace
 }
 
 /** Gives a draft the owner of a file, and a mode. False if it still could not take that file's place unnoticed. */
-function passesFor(draft: string, { nlink, uid, gid }: Stats, mode: number): boolean {
+export function passesFor(draft: string, { nlink, uid, gid }: Stats, mode: number): boolean {
   if (nlink > 1) return false;
   try {
     chownSync(draft, uid, gid);

@@ -1,6 +1,8 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
-import { toNodeHandler } from "@modelcontextprotocol/node";
-import type { McpHttpHandler } from "@modelcontextprotocol/server";
+import { text } from "node:stream/consumers";
+import { createMcpHandler, ProtocolErrorCode } from "@modelcontextprotocol/server";
+import { chunksOf, errorBody } from "./body.ts";
+import type { Caller } from "./caller.ts";
+import { createServer } from "./server.ts";
 
 const SESSION = "mcp-session-id";
 
@@ -10,39 +12,52 @@ interface Message {
   params?: { requestId?: unknown };
 }
 
+export interface Exchange {
+  fetch(request: Request, caller: Caller): Promise<Response>;
+  close(): Promise<void>;
+}
+
 /**
  * Passes HTTP requests to the SDK, and adds the one thing that it cannot do without sessions. A client of 2025 cancels
  * in a separate request, by an id that other clients use too. So it is given a session id, as a label to tell its ids
  * from theirs. Nothing is stored for a label and none is ever refused, so any replica can still answer any request.
  */
-export function createExchange(
-  handler: McpHttpHandler,
-  maxRequestBodySize: number,
-): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
-  const calls = new Map<string, ServerResponse>();
+export function createExchange(): Exchange {
+  // Claude Code and many proxies give up on a request that is silent for a minute. A stream has a comment every 15 s.
+  const sdk = createMcpHandler(({ authInfo }) => createServer(authInfo?.extra?.caller as Caller), {
+    responseMode: "sse",
+  });
 
-  async function fetch(request: Request, response: ServerResponse): Promise<Response> {
-    const message: Message | null | undefined = await request
-      .clone()
-      .json()
-      .catch(() => undefined);
-    const reply = await handler.fetch(request, { parsedBody: message });
+  async function fetch(request: Request, caller: Caller): Promise<Response> {
+    let message: Message | null | undefined;
+    if (request.method === "POST") {
+      const body = await text(chunksOf(request, caller.service.maxMessageBytes, "limits.inputBytes"));
+      try {
+        message = JSON.parse(body);
+      } catch {
+        return Response.json(errorBody("The body is not JSON.", ProtocolErrorCode.ParseError), { status: 400 });
+      }
+    }
+    const authInfo = { token: "", clientId: caller.name ?? "", scopes: [], extra: { caller } };
+    const reply = await sdk.fetch(request, { parsedBody: message, authInfo });
     const label = request.headers.get(SESSION);
     const keyOf = (id: unknown): string => JSON.stringify([label, id]);
-    if (message?.method === "initialize" && reply.ok) response.setHeader(SESSION, crypto.randomUUID());
-    // When a response closes early, the SDK aborts its call.
-    else if (label && message?.method === "notifications/cancelled") calls.get(keyOf(message.params?.requestId))?.end();
-    else if (label && message?.method === "tools/call" && !response.closed) {
-      const key = keyOf(message.id);
-      calls.set(key, response);
-      response.once("close", () => calls.delete(key));
-    }
-    return reply;
+    if (message?.method === "initialize" && reply.ok) reply.headers.set(SESSION, crypto.randomUUID());
+    if (!label) return reply;
+    if (message?.method === "notifications/cancelled") caller.cancellations.get(keyOf(message.params?.requestId))?.();
+    return message?.method === "tools/call" ? cancellable(reply, keyOf(message.id), caller) : reply;
   }
 
-  return (incoming, response) => {
-    // The SDK may still write to a response that a cancellation has ended.
-    response.on("error", () => {});
-    return toNodeHandler({ fetch: (request) => fetch(request, response) }, { maxRequestBodySize })(incoming, response);
-  };
+  return { fetch, close: sdk.close };
+}
+
+/** Lets a later request end this reply early. The SDK then aborts the call. */
+function cancellable(reply: Response, key: string, { cancellations }: Caller): Response {
+  if (!reply.body) return reply;
+  const { readable, writable } = new TransformStream({
+    start: (controller) => void cancellations.set(key, () => controller.terminate()),
+  });
+  const forget = (): boolean => cancellations.delete(key);
+  reply.body.pipeTo(writable).then(forget, forget);
+  return new Response(readable, reply);
 }

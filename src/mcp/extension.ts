@@ -9,12 +9,17 @@ import { encodeContent } from "../run/serialize.ts";
 import { listResources, readSkillFile } from "../skills/files.ts";
 import type { SkillRegistry } from "../skills/registry.ts";
 import type { Skill } from "../skills/types.ts";
+import type { Recorder } from "./events.ts";
 import { mediaType } from "./reading.ts";
 import { childrenOf, entryOf, MANIFEST, manifestOf, resourceOf, slugOf } from "./skill-entry.ts";
 
 const PAGE_SIZE = 100;
 
-export function skillsExtension(registry: SkillRegistry, warn: (message: string) => void): SkillsExtension {
+export function skillsExtension(
+  registry: SkillRegistry,
+  warn: (message: string) => void,
+  record: Recorder,
+): SkillsExtension {
   /** Made for a first page and kept for the next ones, so that a listing searches the disk once. */
   let listing: { skill: Skill; cursor: string }[] | undefined;
 
@@ -69,6 +74,7 @@ export function skillsExtension(registry: SkillRegistry, warn: (message: string)
         const { skill, path = "" } = locate(uri) ?? {};
         if (!skill || (path !== MANIFEST && !listResources(skill.dir).includes(path))) return undefined;
         const bytes = path === MANIFEST ? await manifestOf(skill) : readSkillFile(skill.dir, path);
+        record({ event: "skill_file", skill: skill.name, path });
         const text = encodeContent(bytes);
         const isText = typeof text === "string";
         return { ...(isText ? { text } : { bytes }), mimeType: mediaType(path, isText) };

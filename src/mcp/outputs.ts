@@ -25,7 +25,7 @@ export const HOUR_MS = 3_600_000;
 const MAX_RESOURCE_BYTES = 10_000_000;
 const TOO_LARGE = "It is too large for one message. Read it with read_run_output.";
 
-/** Clients share the store and cannot list it, so an id must be unguessable. */
+/** Clients that are one caller share its store and cannot list it, so an id must be unguessable. */
 export const newRunId = (): string => randomBytes(16).toString("hex");
 
 export const outputUri = (run: string, part: string): string => `skillcell://runs/${run}/${encodeURIComponent(part)}`;

@@ -17,13 +17,15 @@ import type { OutputStore } from "./outputs.ts";
 import { textOf } from "./reading.ts";
 import { runOutput, toToolResult } from "./run-result.ts";
 import { inSkill } from "./skill-tools.ts";
-import type { Prepare, Prepared } from "./workspace.ts";
+import type { Prepared, ServedWorkspace } from "./workspace.ts";
 
 export interface RunToolOptions {
   runner: Runner;
+  /** The name under which runs wait their turn, and are logged. */
+  caller?: string | undefined;
   outputs: OutputStore;
   journals: JournalStore;
-  workspace?: Prepare;
+  workspace?: ServedWorkspace;
   /** The skill at `/skills/<name>`, private files included. */
   skillAt(folder: string): Source | undefined;
   /** Whether any script may run as a host process. */
@@ -101,8 +103,9 @@ function toolOf<Shape extends z.ZodRawShape>(spec: Spec<Shape>, options: RunTool
         request = {
           ...spec.toRequest(input as z.output<z.ZodObject<Shape>>),
           ...(replay && restoreReplay(replay, options.journals)),
+          caller: options.caller,
         };
-        staged = await workspace?.(request, inputs ?? [], overwrite ?? false);
+        staged = await workspace?.prepare(request, inputs ?? [], overwrite ?? false);
         refuseSecretPaths(staged?.request ?? request, options.skillAt);
       } catch (error) {
         const code = error instanceof Refusal ? error.code : "invalid_request";

@@ -13,6 +13,7 @@ import type { Skill } from "../skills/types.ts";
 import { searchResult, skillOrSearchInput, skillToolInput } from "../tools/skill-tool.ts";
 import { defineTool, READ_ONLY, type Tool } from "../tools/tool.ts";
 import { toLines } from "../tools/view.ts";
+import type { Recorder } from "./events.ts";
 import { DESCRIPTION_BYTES } from "./hosts.ts";
 import { FRAME_BYTES, imageOf, offsetInput, pageOf } from "./reading.ts";
 
@@ -50,7 +51,12 @@ function catalogOf(skills: readonly Skill[], maxChars: number | undefined): stri
   return own || all.text || "No skills are listed.";
 }
 
-export function activateTool(registry: SkillRegistry, maxChars: number | undefined, maxBytes: number): Tool {
+export function activateTool(
+  registry: SkillRegistry,
+  maxChars: number | undefined,
+  maxBytes: number,
+  record: Recorder,
+): Tool {
   return defineTool({
     name: "activate_skill",
     title: "Load a skill",
@@ -58,7 +64,12 @@ export function activateTool(registry: SkillRegistry, maxChars: number | undefin
     hints: READ_ONLY,
     input: activateInput,
     run({ skill, args, search, offset }) {
-      if (skill) return pageOf(instructionsOf(registry.get(skill), "model", args), maxBytes, offset);
+      if (skill) {
+        const found = registry.get(skill);
+        const page = pageOf(instructionsOf(found, "model", args), maxBytes, offset);
+        record({ event: "activation", skill: found.name, invokedBy: "model" });
+        return page;
+      }
       const { skills } = registry.discover();
       // In JSON, each line end and quote takes a byte more.
       const room = Math.floor(0.9 * maxBytes) - FRAME_BYTES;
@@ -76,7 +87,7 @@ const readInput = z.strictObject({
   offset: offsetInput,
 });
 
-export function readSkillFileTool(registry: SkillRegistry, maxBytes: number): Tool {
+export function readSkillFileTool(registry: SkillRegistry, maxBytes: number, record: Recorder): Tool {
   return defineTool({
     name: "read_skill_file",
     title: "Read a skill's file",
@@ -94,6 +105,7 @@ export function readSkillFileTool(registry: SkillRegistry, maxBytes: number): To
       const lines = await toLines(bytes);
       const result = lines ? pageOf(lines.join("\n"), maxBytes, offset) : imageOf(bytes);
       if (!result) throw new Error(`${path} is not UTF-8 text (${bytes.length} bytes). A script can read it.`);
+      record({ event: "skill_file", skill: skill.name, path: posix.normalize(shared ? path : inSkill(path)) });
       return result;
     },
   });

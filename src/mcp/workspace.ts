@@ -6,7 +6,9 @@ import { deliver } from "../files/deliver.ts";
 import { HostFolder } from "../files/host-folder.ts";
 import { isFolder, pathInside, realPath } from "../files/host-paths.ts";
 import type { Protected } from "../files/protected.ts";
-import { type ProtectedOptions, protectedPaths } from "../run/protected-paths.ts";
+import { protectorOf } from "../files/save-plan.ts";
+import { type Stored, saveStream } from "../files/save-stream.ts";
+import { hiddenPaths, type ProtectedOptions, protectedPaths } from "../run/protected-paths.ts";
 import { createRegistry } from "../skills/registry.ts";
 import { searchRoots } from "../skills/roots.ts";
 import type { Remarks } from "./run-result.ts";
@@ -17,17 +19,30 @@ export interface Prepared {
   finish(result: RunResult): Promise<Remarks>;
 }
 
-/** Adds the files that a call names to its request. Throws a `Refusal`. */
-export type Prepare = (request: RunRequest, inputs: readonly string[], overwrite: boolean) => Promise<Prepared>;
+export interface ServedWorkspace extends Pick<HostFolder, "root" | "find"> {
+  /** Adds the files that a call names to its request. Throws a `Refusal`. */
+  prepare(request: RunRequest, inputs: readonly string[], overwrite: boolean): Promise<Prepared>;
+  /** Makes or replaces a file. Throws an `Obstacle`. */
+  store(path: string, chunks: AsyncIterable<Uint8Array>): Promise<Stored>;
+}
 
 const TERMS = { input: '"inputs"', overwrite: 'name it in "inputs" and set "overwrite"' };
 /** Among many skills, finding them all takes longer than a run. */
 const RECHECK_MS = 1000;
 
-export function openWorkspace(path: string, options: ProtectedOptions, limits: Limits, hasGrants: boolean): Prepare {
+export function openWorkspace(
+  path: string,
+  options: ProtectedOptions,
+  limits: Limits,
+  hasGrants: boolean,
+): ServedWorkspace {
   if (!isFolder(path)) throw new Error(`--workspace: ${path} is not a folder.`);
-  const host = new HostFolder(path, { limits, terms: TERMS, caller: "model", locate: createRegistry(options).locate });
+  const { locate } = createRegistry(options);
+  const hidden = (): Protected[] => hiddenPaths(options);
+  const host = new HostFolder(path, { limits, terms: TERMS, caller: "model", locate, hidden });
   const { root } = host;
+  const hider = protectorOf(root, hidden());
+  if (hider) throw new Error(`The workspace ${path} is part of ${hider.what}. Choose another folder for one of them.`);
   const around = searchRoots(options.skillDirs).find((skills) => pathInside(realPath(skills.path), root) !== undefined);
   if (around && hasGrants) {
     throw new Error(
@@ -45,7 +60,7 @@ export function openWorkspace(path: string, options: ProtectedOptions, limits: L
   const show = (folder: string): string =>
     folder === root ? "the workspace" : `the folder ${pathInside(root, folder)} of the workspace`;
 
-  return async (request, inputs, overwrite) => {
+  const prepare: ServedWorkspace["prepare"] = async (request, inputs, overwrite) => {
     const staged = await host.stage(request, inputs);
     return {
       request: staged.request,
@@ -60,5 +75,11 @@ export function openWorkspace(path: string, options: ProtectedOptions, limits: L
         };
       },
     };
+  };
+  return {
+    root,
+    prepare,
+    find: (file) => host.find(file),
+    store: (file, chunks) => saveStream(file, chunks, root, protect),
   };
 }

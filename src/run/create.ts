@@ -41,6 +41,12 @@ export interface RunnerOptions extends CommonOptions, RegistryOptions {
   policy?: Policy | string;
 }
 
+/** A runner in this process. */
+export interface LocalRunner extends Runner {
+  /** What it was made with, for a front end that must show the same skills and protect the same files. */
+  readonly options: Readonly<RunnerOptions>;
+}
+
 const names: Fields[string] = [z.array(z.string().check(z.minLength(1))), "a list of strings"];
 const problemWith = checker("The options object", {
   skillDirs: names,
@@ -52,7 +58,7 @@ const problemWith = checker("The options object", {
 });
 
 /** Starts a runner. It does not keep the process alive while it is idle. */
-export function createRunner(options: RunnerOptions = {}): Promise<Runner> {
+export function createRunner(options: RunnerOptions = {}): Promise<LocalRunner> {
   return startRunner(options, {});
 }
 
@@ -60,7 +66,7 @@ export function createRunner(options: RunnerOptions = {}): Promise<Runner> {
 export async function startRunner(
   options: RunnerOptions,
   { beforeEffect, network, ...threadOptions }: ThreadOptions & Pick<Platform, "beforeEffect"> & { network?: Network },
-): Promise<Runner> {
+): Promise<LocalRunner> {
   const other = otherRuntime();
   if (other) {
     throw new Error(
@@ -153,5 +159,5 @@ export async function startRunner(
     await platform.close();
     throw error;
   }
-  return assembleRunner(platform, limits, options);
+  return Object.assign(assembleRunner(platform, limits, options), { options: { ...options } });
 }

@@ -34,6 +34,7 @@ export function makeJob({ request }: Run, inputs: Inputs, target: Target, packag
     skill: skill?.name,
     mounts: skill ? { [skillPath(skill.name)]: owner ? skill.mount : { ...skill.mount, publicOnly: true } } : {},
     packages,
+    caller: request.caller,
     signal: request.signal,
     onOutput: request.onOutput && harmless(request.onOutput),
   };

@@ -11,24 +11,45 @@ import { configFolder, searchRoots } from "../skills/roots.ts";
 import { walkSkills } from "../skills/walk.ts";
 import type { RunnerOptions } from "./create.ts";
 
-export interface ProtectedOptions extends RunnerOptions {
+/** The files and folders of a front end, which no workspace may read or write. */
+export interface ServerPaths {
+  /** The folder for the server's own state. */
+  stateDir?: string;
+  /** Other files and folders, such as a log or a list of logins. */
+  privatePaths?: readonly string[];
+}
+
+export interface ProtectedOptions extends RunnerOptions, ServerPaths {
   /** The file of `--log`. */
   log?: string;
 }
 
+type Given = [path: string | undefined, what: string];
+
+const resolveAll = (given: Given[]): Protected[] =>
+  given.flatMap(([path, what]) => (path ? { path: realPath(path), what } : []));
+
+/** The protected places that a model may not even read. */
+export const hiddenPaths = ({ policy, log, stateDir, privatePaths = [] }: ProtectedOptions): Protected[] =>
+  resolveAll([
+    [typeof policy === "string" ? policy : undefined, "the policy"],
+    // That leads to a file if stderr is redirected to one.
+    [log === "-" ? "/dev/stderr" : log, "the log"],
+    [stateDir, "the state folder"],
+    ...privatePaths.map((path): Given => [path, "the server's own files"]),
+  ]);
+
 /** All that decides what a runner with these options runs and grants, for a saver that writes in `folder`. */
 export async function protectedPaths(options: ProtectedOptions, folder: string): Promise<Protected[]> {
-  const given: [path: string | undefined, what: string][] = [
+  const given: Given[] = [
     [packagePath("dist"), "skillcell itself"],
     [pluginsHome(configFolder()), "Claude Code's plugins"],
     [packagePath("pyodide-cache"), "skillcell's cache"],
     [cacheDir(), "skillcell's cache"],
     [options.packages, "the package folder"],
     [defaultPackagesDir(), "the package folder"],
-    [typeof options.policy === "string" ? options.policy : undefined, "the policy"],
-    [options.log === "-" ? undefined : options.log, "the log"],
   ];
-  const found: Protected[] = given.flatMap(([path, what]) => (path ? { path: realPath(path), what } : []));
+  const found = [...resolveAll(given), ...hiddenPaths(options)];
   for (const root of searchRoots(options.skillDirs)) {
     const path = realPath(root.path);
     // A project that holds skills somewhere can be named as a whole. Files may be saved in it, but no new skill.

@@ -78,7 +78,7 @@ test("no spelling of a path reads outside", async () => {
   );
   const paths = fc.array(names, { minLength: 1, maxLength: 5 }).map((parts) => parts.join("/"));
   const check = async (path: string) => {
-    const { request } = await workspace({ skill: "lab", argv: [path] }, [], false);
+    const { request } = await workspace.prepare({ skill: "lab", argv: [path] }, [], false);
     expect(Object.values(request.files).map(({ data }) => text(data))).not.toContain("secret");
   };
   await fc.assert(fc.asyncProperty(paths, check), { seed: 1, numRuns: 500 });
@@ -117,7 +117,7 @@ test("a named file is replaced on request", async () => {
 test("a file that changed during the run is not replaced", async () => {
   writeTree(folder, { "race.txt": "old" });
   const workspace = openWorkspace(folder, { skillDirs: [skills] }, defaultLimits, false);
-  const { finish } = await workspace({ skill: "lab" }, ["race.txt"], true);
+  const { finish } = await workspace.prepare({ skill: "lab" }, ["race.txt"], true);
   writeTree(folder, { "race.txt": "edited" });
   const { savedIn } = await finish({
     ok: true,

@@ -1,12 +1,14 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Service, Serving } from "../../mcp/server.ts";
-import { createRunner } from "../../run/create.ts";
-import { addRunnerFlags, collect, type RunnerFlags, runnerOptions, toNumber } from "../options.ts";
+import type { Serving } from "../../mcp/service.ts";
+import { createRunner, type LocalRunner } from "../../run/create.ts";
+import { addRunnerFlags, collect, openLog, type RunnerFlags, runnerOptions, toNumber } from "../options.ts";
 import { say } from "../say.ts";
 import { userTimeZone } from "../time-zone.ts";
 
 interface Flags extends RunnerFlags {
   workspace?: string;
+  stateDir?: string;
+  tokens?: string;
   maxChars?: number;
   maxResultBytes?: number;
   http?: boolean;
@@ -30,6 +32,7 @@ export function register(command: Command): void {
   const ofHttp = (flags: string, description: string): Option => new Option(flags, description).implies({ http: true });
   command
     .option("--workspace <dir>", "let calls read files in this folder, and save their outputs there")
+    .option("--state-dir <dir>", "the folder for the server's own state, which no workspace can reach")
     .option(
       "--max-chars <count>",
       "the size of the catalog in the tool list (default: what fits 2 KB)",
@@ -41,6 +44,7 @@ export function register(command: Command): void {
       between(4000, 1_000_000),
     )
     .option("--http", "serve Streamable HTTP in place of stdio; SKILLCELL_TOKEN sets a bearer token")
+    .addOption(ofHttp("--tokens <file>", "serve many callers: JSON from each name to sha256:<hex> of its token"))
     .addOption(
       ofHttp("--host <address>", `where to listen; beyond loopback it needs a token (default: ${DEFAULT_HOST})`),
     )
@@ -49,26 +53,37 @@ export function register(command: Command): void {
   addRunnerFlags(command).action(serve);
 }
 
-async function start(service: Service, flags: Flags): Promise<Serving> {
-  if (!flags.http) return (await import("../../mcp/stdio.ts")).serveOverStdio(service);
+type Start = (runner: LocalRunner) => Promise<Serving>;
+
+async function loadTransport(flags: Flags, onEvent: ((event: object) => void) | undefined): Promise<Start> {
+  const { workspace, maxChars, maxResultBytes, log, stateDir, tokens } = flags;
+  const privatePaths = tokens === undefined ? [] : [tokens];
+  const options = { maxChars, maxResultBytes, log, stateDir, privatePaths, onEvent, warn: say };
+  if (!flags.http) {
+    const { serveOverStdio } = await import("../../mcp/stdio.ts");
+    return async (runner) => serveOverStdio(runner, options, workspace);
+  }
   const { serveOverHttp } = await import("../../mcp/http.ts");
   const { host = DEFAULT_HOST, port = DEFAULT_PORT, allowHost } = flags;
-  const serving = await serveOverHttp(service, { host, port, allowHost, token: process.env.SKILLCELL_TOKEN });
-  say(`listening on ${serving.url}`);
-  return serving;
+  // Its holder would have the whole workspace, and with it every caller's folder.
+  if (tokens !== undefined && process.env.SKILLCELL_TOKEN) say("with --tokens, SKILLCELL_TOKEN is not used");
+  const token = tokens === undefined ? process.env.SKILLCELL_TOKEN : undefined;
+  return async (runner) => {
+    const serving = await serveOverHttp(runner, { ...options, workspace, host, port, allowHost, token, tokens });
+    say(`listening on ${serving.url}`);
+    return serving;
+  };
 }
 
 async function serve(flags: Flags): Promise<void> {
+  const record = flags.log === undefined ? undefined : openLog(flags.log);
   // Over HTTP the callers may be anywhere.
-  const options = { ...runnerOptions(flags), timeZone: flags.http ? undefined : userTimeZone() };
+  const timeZone = flags.http ? undefined : userTimeZone();
+  const options = { ...runnerOptions({ ...flags, log: undefined }), onRun: record, timeZone };
   // The first worker starts while the SDK loads.
-  const [runner, { createService }] = await Promise.all([createRunner(options), import("../../mcp/server.ts")]);
+  const [runner, start] = await Promise.all([createRunner(options), loadTransport(flags, record)]);
   try {
-    const { workspace, maxChars, maxResultBytes, log } = flags;
-    const serving = await start(
-      createService(runner, { ...options, workspace, maxChars, maxResultBytes, log, warn: say }),
-      flags,
-    );
+    const serving = await start(runner);
     for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, serving.stop);
     await serving.stopped;
   } finally {

@@ -1,0 +1,58 @@
+/** Saves one file that arrives in pieces, under the rules for what a run wrote. */
+
+import { chmodSync, mkdirSync, renameSync, statSync } from "node:fs";
+import { open, rm, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import type { Protected } from "./protected.ts";
+import { hiddenBeside, inTurn, passesFor, withoutJournals } from "./save.ts";
+import { type Plan, type PlannedFile, planSave } from "./save-plan.ts";
+
+/** Enough to recognise a database, whose old journals must go. */
+const HEADER_BYTES = 100;
+
+export interface Stored {
+  bytes: number;
+  replaced: boolean;
+}
+
+/**
+ * A reader sees the old file or the new one, whole, and a failure leaves the old one. `folder` is a real path. An
+ * `Obstacle` is thrown before any chunk is read, unless it appears meanwhile.
+ */
+export async function saveStream(
+  path: string,
+  chunks: AsyncIterable<Uint8Array>,
+  folder: string,
+  protect: () => Promise<readonly Protected[]>,
+): Promise<Stored> {
+  // In a folder that is gone, `planSave` would allow any name.
+  statSync(folder);
+  async function plan(start: Uint8Array): Promise<Pick<Plan, "folders"> & PlannedFile> {
+    const rules = { protect: await protect(), keep: async () => undefined };
+    const wishes = new Map([[path, { keepsMode: true, isPartial: true }]]);
+    const { folders, files } = await planSave({ [path]: start }, folder, rules, wishes);
+    return { folders, ...(files[0] as PlannedFile) };
+  }
+
+  const early = await plan(new Uint8Array());
+  const draft = hiddenBeside(early.folders[0]?.target ?? early.target);
+  const file = await open(draft, "wx+", early.mode);
+  try {
+    await writeFile(file, chunks);
+    await file.sync();
+    const { size } = await file.stat();
+    const { buffer, bytesRead } = await file.read(new Uint8Array(HEADER_BYTES), 0, HEADER_BYTES, 0);
+    await file.close();
+    return await inTurn(async () => {
+      const { target, mode, replaces, stale } = await plan(buffer.subarray(0, bytesRead));
+      mkdirSync(dirname(target), { recursive: true });
+      if (replaces && !passesFor(draft, replaces, mode)) chmodSync(draft, mode);
+      await withoutJournals(stale, async () => renameSync(draft, target));
+      return { bytes: size, replaced: replaces !== undefined };
+    });
+  } catch (error) {
+    await file.close();
+    await rm(draft, { force: true });
+    throw error;
+  }
+}
