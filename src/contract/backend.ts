@@ -1,7 +1,7 @@
 /** What a backend gives back: facts, which `run/` then words. */
 
 import type { Ending, Job } from "./job.ts";
-import type { Refused, ScriptException } from "./types.ts";
+import type { LoggedRequests, Refused, ScriptException } from "./types.ts";
 
 export type WrittenFiles = [path: string, content: Uint8Array][];
 
@@ -28,6 +28,8 @@ export interface Outcome extends Diagnosis {
   refused: Refused[];
   /** A process's interpreter, the programs that it is known to have started, and the hosts that it reached through the proxy. */
   used?: Refused[];
+  /** What a confined process sent through the proxy. */
+  requests?: LoggedRequests[];
   files: WrittenFiles;
   tmpFiles: WrittenFiles;
   /** Of each of `files`, of each new folder, and of each input whose mode or time the run changed. */

@@ -175,7 +175,7 @@ export interface Job extends Pick<Replay, "now" | "seed" | "entropy"> {
   policyKey?: string;
   /** In the sandbox, the script loads no code that the request brought. */
   sealed?: boolean;
-  /** It is granted secrets or functions, which no process can have. */
+  /** It is granted secrets, functions or a narrowed host, which no process can have. */
   sandboxOnly?: boolean;
 }
 

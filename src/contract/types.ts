@@ -71,6 +71,8 @@ export interface RunRequest {
   functions?: Readonly<Record<string, HostFunction>>;
   /** Whose run it is, in free text. It is copied to the log record, and callers take turns when runs have to wait. */
   caller?: string;
+  /** Free text that names the conversation. The run's log record has only its digest. */
+  session?: string;
 }
 
 /** One answer that a run had from outside. It is plain JSON. */
@@ -160,6 +162,8 @@ export type BackendName = "sandbox" | "confined" | "process";
 export type Display = Record<string, string | Uint8Array>;
 
 interface RunOutput {
+  /** The `runId` of the run's log record. Absent if nothing takes records, so that equal runs give equal results. */
+  runId?: string;
   stdout: string;
   stderr: string;
   stdoutBytes: Uint8Array;
@@ -210,10 +214,34 @@ export interface RunFailure extends RunOutput {
 
 export type RunResult = RunSuccess | RunFailure;
 
+/** An item of a policy's `network` that allows only some requests to its host. */
+export interface NarrowHost {
+  host: string;
+  /** In capitals. Default: all. */
+  methods?: readonly string[];
+  /** Globs over the decoded, normalised path, such as `/contacts/**`. Default: all. */
+  paths?: readonly string[];
+}
+
+export type NetworkItem = string | NarrowHost;
+
+/** The requests of a run that had the same method, host and grant. A confined run's tunnel has the method `CONNECT`. */
+export interface LoggedRequests {
+  method: string;
+  host: string;
+  /** The item of `network` that allowed them. */
+  grant: NetworkItem;
+  count: number;
+}
+
 /** One finished run, safe to log: it holds no arguments, output, entropy or secret. */
 export interface RunEvent {
   runId: string;
   caller?: string;
+  /** SHA-256 of the request's `session`, in hex. */
+  sessionDigest?: string;
+  /** SHA-256 of the request's `code` or `cell`, in hex. */
+  codeDigest?: string;
   skill: string;
   script: string;
   /** SHA-256 of the script file, in hex. Absent when the script was not found. */
@@ -231,6 +259,7 @@ export interface RunEvent {
   replayed: boolean;
   /** Each host and function that the run reached, and for a process, its interpreter and the programs it was seen to start. */
   used: Refused[];
+  requests: LoggedRequests[];
   denied: Denial[];
   refused: Refused[];
 }

@@ -7,6 +7,7 @@ import type { Broker, BrokerOptions } from "./broker/broker.ts";
 import type { HeldSecret } from "./broker/secrets.ts";
 import type { Grant } from "./grants.ts";
 import { parseRule } from "./hosts.ts";
+import { isNarrowed } from "./narrow.ts";
 
 /** Python reads the others to find or to run code. */
 const HARMLESS = /^(?!PYTHON)|^PYTHON(?:UNBUFFERED|IOENCODING|UTF8|HASHSEED|DONTWRITEBYTECODE)$/;
@@ -37,7 +38,7 @@ export function applyGrant(
   if (job.sealed || given.length > 0) job.env = Object.fromEntries([...asked, ...given]);
   job.grantedEnv = grant.env;
   job.policyKey = grant.key;
-  job.sandboxOnly = placeholders.length > 0 || grant.functions.length > 0;
+  job.sandboxOnly = placeholders.length > 0 || grant.functions.length > 0 || grant.network.some(isNarrowed);
   if (!granted) return admitted;
 
   const secrets = request.journal ? [] : readSecrets(grant);

@@ -3,7 +3,7 @@
 import { Refusal } from "../contract/refusal.ts";
 import type { Allowance } from "../contract/types.ts";
 import { findIn, type Source } from "../files/source.ts";
-import { type HostRule, parseRule } from "./hosts.ts";
+import { describeItem, findWidening, isNarrowed, type NetworkRule, NOT_IN_A_TUNNEL, rulesOf } from "./narrow.ts";
 import type { Policy, PolicyEntry, Secret } from "./types.ts";
 
 export interface GrantSubject {
@@ -18,7 +18,7 @@ export interface Grant {
   /** The entry that a remedy adds to: a key of `skills`. Code has none. */
   key?: string;
   process?: "confined" | "unconfined";
-  network: readonly HostRule[];
+  network: readonly NetworkRule[];
   env: Readonly<Record<string, string>>;
   secrets: Readonly<Record<string, Secret>>;
   functions: readonly string[];
@@ -114,6 +114,7 @@ export function createGrants(policy: Policy | undefined, allowProcess: readonly 
       const cause = `${script} of "${skill.name}" is granted both a process and secrets, which only the sandbox can keep`;
       throw new Refusal("not_allowed", `${cause} on the host. Grant the secrets to other scripts, or no process.`);
     }
+    if (script !== undefined && entries.length > 1) checkNarrowing(grant, `${script} of "${skill.name}"`);
     grant.beyondCode = !code || Object.keys(grant.env).length > 0;
     return grant;
   }
@@ -151,7 +152,7 @@ export function allowanceOf(policy: Policy): Allowance {
   return {
     scriptsReachOut: entries.some(({ network, functions }) => network?.length || functions?.length),
     unconfined: entries.some(({ process }) => process === "unconfined"),
-    code: code && { network: code.network ?? [], functions: code.functions ?? [] },
+    code: code && { network: code.network?.map(describeItem) ?? [], functions: code.functions ?? [] },
   };
 }
 
@@ -186,13 +187,19 @@ function merge(entries: PolicyEntry[], key?: string): Grant {
   return {
     key,
     process: entries.findLast(({ process }) => process)?.process,
-    network: entries.flatMap(({ network = [] }) => network.flatMap(parseRule)),
+    network: entries.flatMap(({ network = [] }) => network.flatMap(rulesOf)),
     env: Object.assign({}, ...entries.map(({ env }) => env)),
     secrets: Object.assign({}, ...entries.map(({ secrets }) => secrets)),
     functions: entries.flatMap(({ functions = [] }) => functions),
     onRefusal: entries.findLast(({ onRefusal }) => onRefusal)?.onRefusal,
     digests: entries.flatMap(({ digest }) => digest ?? []),
   };
+}
+
+/** Each entry was checked as the policy was read. Which of them add up is known only once the skill is. */
+function checkNarrowing({ process, network }: Grant, subject: string): void {
+  const problem = process === "confined" && network.some(isNarrowed) ? NOT_IN_A_TUNNEL : findWidening(network);
+  if (problem) throw new Refusal("not_allowed", `With all of its entries in the policy, ${subject} ${problem}`);
 }
 
 function ambiguous({ name, from }: Key, folders: string[]): Refusal {

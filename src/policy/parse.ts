@@ -1,6 +1,7 @@
 import { closest } from "fastest-levenshtein";
 import type * as z from "zod/mini";
 import { describe } from "../contract/describe.ts";
+import { findWidening, isNarrowed, NOT_IN_A_TUNNEL, rulesOf } from "./narrow.ts";
 import { policySchemas } from "./schema.ts";
 import type { LoadedPolicy, Policy, PolicyEntry } from "./types.ts";
 
@@ -36,10 +37,11 @@ function word(issues: z.core.$ZodIssue[], above: Path): string {
     return word(issue.errors[0] ?? [], path);
   if (issue.code === "invalid_key") return `the key of ${spell(path)} must be ${issue.issues[0]?.message}.`;
   if (issue.code === "unrecognized_keys") {
-    const { codeFields, entryFields, policyFields, secretFields } = policySchemas();
+    const { codeFields, entryFields, itemFields, policyFields, secretFields } = policySchemas();
     const inEntry = path.length - (path[0] === "code" ? 1 : 2);
     const entry = path[0] === "code" ? codeFields : entryFields;
-    const keys = Object.keys(path.length === 0 ? policyFields : inEntry === 0 ? entry : secretFields);
+    const inner = path.at(-2) === "network" ? itemFields : secretFields;
+    const keys = Object.keys(path.length === 0 ? policyFields : inEntry === 0 ? entry : inner);
     const [key = ""] = issue.keys;
     return `${spell([...path, key])} is not a key. The nearest is "${closest(key, keys)}", of ${keys.join(", ")}.`;
   }
@@ -53,7 +55,10 @@ function contradiction({ skills = {}, code }: Policy, inFile: boolean): string |
   const entries = Object.entries(skills).map(([key, entry]): [Path, PolicyEntry] => [["skills", key], entry]);
   if (typeof code === "object") entries.push([["code"], code]);
   for (const [path, entry] of entries) {
-    const clash = clashWithProcess(entry);
+    const rules = entry.network?.flatMap(rulesOf) ?? [];
+    // Code stays in the sandbox, and only its shell is confined. That goes without the narrowed hosts.
+    const isTunnelled = entry.process === "confined" && path[0] !== "code" && rules.some(isNarrowed);
+    const clash = isTunnelled ? NOT_IN_A_TUNNEL : (clashWithProcess(entry) ?? findWidening(rules));
     if (clash) return `${spell(path)} ${clash}`;
     for (const [name, { fromEnv, value }] of Object.entries(entry.secrets ?? {})) {
       const where = spell([...path, "secrets", name]);

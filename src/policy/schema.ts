@@ -2,6 +2,8 @@
 
 import * as z from "zod/mini";
 import { parseRule } from "./hosts.ts";
+import { METHOD } from "./narrow.ts";
+import { isGlob } from "./paths.ts";
 
 const text = (pattern: RegExp, error: string): z.ZodMiniString => z.string(error).check(z.regex(pattern, error));
 const list = (item: z.ZodMiniType): z.ZodMiniType => z.array(item, "a list");
@@ -10,7 +12,7 @@ const either = (a: string, b: string): z.ZodMiniType => z.enum([a, b], `"${a}" o
 const optional = (type: z.ZodMiniType, description: string): z.ZodMiniType =>
   z.optional(type).register(z.globalRegistry, { description });
 
-type Schemas = { policy: z.ZodMiniType } & Record<`${"policy" | "entry" | "code" | "secret"}Fields`, object>;
+type Schemas = { policy: z.ZodMiniType } & Record<`${"policy" | "entry" | "code" | "secret" | "item"}Fields`, object>;
 
 /** Made when they are needed, since most starts have no policy. */
 export function policySchemas(): Schemas {
@@ -20,6 +22,20 @@ export function policySchemas(): Schemas {
   const name = text(/^[A-Za-z_]\w*$/, "a name of letters, digits and underscores");
   const digest = text(/^sha256:[\da-f]{64}$/, '"sha256:" and 64 hex digits, as skillcell pin writes it');
 
+  const GLOB = 'a decoded path such as "/v1/contacts/*" or "/v1/**", with no query and no wildcard but * and **';
+  const some = (item: z.ZodMiniType): z.ZodMiniType =>
+    z.array(item, "a list").check(z.minLength(1, "a list that is not empty"));
+
+  const itemFields = {
+    host,
+    methods: optional(some(text(METHOD, 'a method in capitals, such as "GET"')), "The only methods that are allowed."),
+    paths: optional(
+      some(z.string(GLOB).check(z.startsWith("/", GLOB), z.refine(isGlob, GLOB))),
+      "The only paths that are allowed. * stands for any text in one segment, and ** for any segments.",
+    ),
+  };
+  const item = z.union([z.strictObject(itemFields, "an object"), host], HOST);
+
   const secretFields = {
     fromEnv: optional(name, "The host's environment variable that holds the value."),
     value: optional(text(/./, "a string that is not empty"), "The value itself. A policy file cannot have it."),
@@ -27,7 +43,7 @@ export function policySchemas(): Schemas {
   };
 
   const codeFields = {
-    network: optional(list(host), 'Hosts to reach. A bare host means HTTPS on port 443, and "*" every public host.'),
+    network: optional(list(item), 'Hosts to reach. A bare host means HTTPS on port 443, and "*" every public host.'),
     env: optional(map(name, text(/^[^\0]*$/, "a string")), "Environment variables. They beat the request's."),
     secrets: optional(
       map(name, z.strictObject(secretFields, "an object")),
@@ -58,5 +74,12 @@ export function policySchemas(): Schemas {
     ),
   };
 
-  return { policy: z.strictObject(policyFields, "an object"), policyFields, entryFields, codeFields, secretFields };
+  return {
+    policy: z.strictObject(policyFields, "an object"),
+    policyFields,
+    entryFields,
+    codeFields,
+    secretFields,
+    itemFields,
+  };
 }

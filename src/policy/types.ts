@@ -1,3 +1,5 @@
+import type { NetworkItem } from "../contract/types.ts";
+
 /** The policy as a host writes it. It is a stored format: docs/policy.md describes it. */
 export interface Policy {
   $schema?: string;
@@ -22,8 +24,8 @@ export interface PolicyEntry {
   /** The digest of the skill's files, which `skillcell pin` writes. */
   digest?: string;
   process?: "confined" | "unconfined";
-  /** `api.example.com`, `*.example.org`, `http://127.0.0.1:8080`, or `*` for every public host. */
-  network?: readonly string[];
+  /** `api.example.com`, `*.example.org`, `http://127.0.0.1:8080`, `*` for every public host, or `{ host, methods, paths }`. */
+  network?: readonly NetworkItem[];
   env?: Readonly<Record<string, string>>;
   /** By the variable in which the script finds a placeholder. */
   secrets?: Readonly<Record<string, Secret>>;

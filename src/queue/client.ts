@@ -112,7 +112,7 @@ export async function createQueueClient(options: QueueClientOptions): Promise<Ru
 /** Checks a request, reads its stream if it has one, and pins its clock and entropy. */
 async function prepare(request: RunRequest, limits: Limits, isWanted: () => boolean): Promise<Work> {
   const { argv, stdin, files, tmpFiles, budget, replay } = readRequest(request, limits);
-  const { skill, script, module, code, timeoutMs, journal, caller } = request;
+  const { skill, script, module, code, timeoutMs, journal, caller, session } = request;
   const given = {
     skill,
     script,
@@ -121,6 +121,7 @@ async function prepare(request: RunRequest, limits: Limits, isWanted: () => bool
     timeoutMs,
     journal,
     caller,
+    session,
     ...(request.args === undefined ? { argv } : { args: argv[0] }),
   };
   const chunks = stdin instanceof Uint8Array ? [stdin] : [];

@@ -13,7 +13,16 @@ type Sizes = [path: string, size: number][];
 
 type Head = Pick<
   RunResult,
-  "exitCode" | "error" | "backend" | "replay" | "deleted" | "refused" | "missingModules" | "missing" | "fromSkill"
+  | "runId"
+  | "exitCode"
+  | "error"
+  | "backend"
+  | "replay"
+  | "deleted"
+  | "refused"
+  | "missingModules"
+  | "missing"
+  | "fromSkill"
 > & { stdout: number; stderr: number; files: Sizes; tmpFiles: Sizes } & Pick<
     Outcome,
     "attributes" | "tmpAttributes" | "tmpLinks"
@@ -33,6 +42,7 @@ export function toMessage(result: RunResult): Buffer {
   const sizesOf = (tree: RunResult["files"]): Sizes => Object.entries(tree).map(([path, { length }]) => [path, length]);
   const head: Head = {
     ...{ exitCode, error, backend, replay, deleted, refused, missingModules, missing, fromSkill },
+    runId: result.runId,
     stdout: stdoutBytes.length,
     stderr: stderrBytes.length,
     files: sizesOf(files),
@@ -57,6 +67,7 @@ export function fromMessage(message: Buffer): RunResult {
   const content = { stdout: take(head.stdout), stderr: take(head.stderr), files: takeAll(head.files) };
   const outcome = { ...head, ...content, tmpFiles: takeAll(head.tmpFiles), displays: take(message.length - at) };
   const result = resultOf(outcome, head.backend, head.exitCode, head.error);
+  if (head.runId) result.runId = head.runId;
   if (head.replay) result.replay = head.replay;
   if (head.fromSkill) result.fromSkill = head.fromSkill;
   return result;

@@ -64,10 +64,10 @@ async function remedyFor(
 }
 
 /** What a run reached outside itself goes in its replay, and in its record. */
-function recordUse({ event }: Run, result: RunResult, { used }: Outcome, { broker }: Admitted): void {
+function recordUse({ event }: Run, result: RunResult, { used, requests }: Outcome, { broker }: Admitted): void {
   if (result.replay && broker?.journal.length) result.replay.journal = [...broker.journal];
   if (event && broker) Object.assign(event, broker.account(result.refused));
-  if (event && used) event.used = used;
+  if (event && used) Object.assign(event, { used, requests: requests ?? [] });
 }
 
 /** Says which of its skill's files a script got, and which it may have missed. */

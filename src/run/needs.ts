@@ -46,7 +46,8 @@ function describeKind(needs: readonly Refused[], kind: Denial): string {
 /** Confinement, and only then a plain process. */
 function processRemedies(job: Job, how = "with fallback or --fallback confined"): string[] {
   if (skillFolder(job) === undefined) return ["Only a skill on disk can run as a process, and only in Node."];
-  if (job.sandboxOnly) return ["No process can have the secrets or functions that the policy grants it."];
+  if (job.sandboxOnly)
+    return ["No process can have the secrets, functions or narrowed hosts that the policy grants it."];
   return [
     `Run it in a confined process, ${how}.`,
     `Failing that, if you trust it, grant the skill a real process, with allowProcess or --allow-process ${job.skill}.`,

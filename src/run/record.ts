@@ -11,10 +11,16 @@ export function recordOf(
   result: RunResult,
   found: Partial<RunEvent>,
   durationMs: number,
+  digest: (bytes: Uint8Array) => string,
 ): RunEvent {
+  const digestOf = (text: string): string => digest(new TextEncoder().encode(text));
+  const { code, cell, session }: Partial<Record<"code" | "cell" | "session", unknown>> = request ?? {};
+  const source = code ?? cell;
   return {
     runId: freshEntropy().slice(0, 32),
     ...(typeof request?.caller === "string" && { caller: request.caller.slice(0, MAX_CALLER) }),
+    ...(typeof session === "string" && { sessionDigest: digestOf(session) }),
+    ...(typeof source === "string" && { codeDigest: digestOf(source) }),
     skill: nameIn(request?.skill),
     script: nameIn(request?.script ?? request?.module),
     backend: result.backend,
@@ -24,6 +30,7 @@ export function recordOf(
     replayed: request?.journal !== undefined,
     packages: [],
     used: [],
+    requests: [],
     denied: [...result.denied],
     refused: result.refused.map((one): Refused => ({ ...one })),
     ...found,

@@ -50,6 +50,7 @@ const problemWith = checker("The request", {
   journal: [z.custom(Array.isArray), 'the list in a result\'s "replay"'],
   functions: functionsField,
   caller: [z.string().check(z.maxLength(MAX_CALLER)), "a string of at most 1,024 characters"],
+  session: [z.string().check(z.maxLength(MAX_CALLER)), "a string of at most 1,024 characters"],
 });
 
 /** The part of a job that a request gives as it is. */

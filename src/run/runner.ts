@@ -34,7 +34,8 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
     const run = runOf(request, found);
     const result = await executeIfOpen(run);
     if (run.skillDigest) found.skillDigest = await run.skillDigest;
-    const event = recordOf(request, result, found, performance.now() - started);
+    const event = recordOf(request, result, found, performance.now() - started, digest);
+    result.runId = event.runId;
     channel?.publish(event);
     try {
       onRun?.(event);

@@ -162,6 +162,9 @@ export function resultLine(result: RunResult, labels: object = {}): ResultLine {
   } catch {
     // A string has at most 2^29 characters.
     const failure = notStarted({ code: "output_limit", message: TOO_LARGE }, result.backend);
-    return { text: lineOf({ ...failure, exitCode: result.exitCode, replay: result.replay }, labels), whole: false };
+    return {
+      text: lineOf({ ...failure, runId: result.runId, exitCode: result.exitCode, replay: result.replay }, labels),
+      whole: false,
+    };
   }
 }

@@ -13,6 +13,7 @@ function load(content) {
   return loadPolicy(file);
 }
 const entry = (weather) => ({ version: 1, skills: { weather } });
+const narrow = (more, ...others) => entry({ network: [{ host: "a.test", ...more }, ...others] });
 const secret = (KEY, more = {}) => entry({ secrets: { KEY }, ...more });
 
 test.for([
@@ -24,6 +25,21 @@ test.for([
   [entry({ netwrok: [] }), 'skills.weather.netwrok is not a key. The nearest is "network"'],
   [entry({ network: "a.test" }), 'skills.weather.network must be a list, but is "a.test"'],
   [entry({ network: ["https://a.test/v1"] }), "skills.weather.network[0] must be a host with no path"],
+  [narrow({ method: ["GET"] }), 'network[0].method is not a key. The nearest is "methods"'],
+  [narrow({ host: undefined }), "network[0].host must be a host"],
+  [narrow({ methods: ["get"] }), "network[0].methods[0] must be a method in capitals"],
+  [narrow({ methods: [] }), "network[0].methods must be a list that is not empty"],
+  ...["a", "/a/{id}", "/a%20b", "/a?b", "/a/../b", "/a**", "//a"].map((path) => [
+    narrow({ paths: [path] }),
+    "network[0].paths[0] must be a decoded path",
+  ]),
+  ...["a.test", "*.test", "*", { host: "*", methods: ["GET", "PUT"] }].map((wider) => [
+    narrow({ methods: ["GET"] }, wider),
+    `but the wider ${JSON.stringify(wider)} covers it too`,
+  ]),
+  [entry({ process: "confined", network: [{ host: "a.test", paths: ["/"] }] }), "cannot be enforced on a confined"],
+  [{ version: 1, code: { network: [{ host: "a.test", paths: 1 }] } }, "code.network[0].paths must be a list"],
+  [secret({ fromEnv: "K", hosts: [{ host: "a.test", methods: ["GET"] }] }), "hosts[0] must be a host"],
   [entry({ env: { "A=B": "" } }), 'the key of skills.weather.env["A=B"] must be a name'],
   [entry({ env: { A: 1 } }), "skills.weather.env.A must be a string, but is 1"],
   [entry({ process: "unconfined", network: ["a.test"] }), "cannot limit an unconfined process"],
@@ -42,6 +58,14 @@ test.for([
 ])("%j is refused: %s", ([content, message]) => {
   expect(() => load(content)).toThrow(message);
   expect(() => load(content)).toThrow(file);
+});
+
+test("a narrowed host may stand beside items that leave it narrowed", () => {
+  const others = ["http://a.test", "b.a.test", { host: "a.test", methods: ["POST"] }, { host: "*", paths: ["/x"] }];
+  const policy = narrow({ methods: ["GET"] }, ...others);
+  expect(load(policy).policy).toEqual(policy);
+  const schema = z.fromJSONSchema(createRequire(import.meta.url)("../../dist/policy.schema.json"));
+  expect([policy, narrow({ methods: ["get"] })].map((one) => schema.safeParse(one).success)).toEqual([true, false]);
 });
 
 test("a secret in the wrong place is not quoted", () => {

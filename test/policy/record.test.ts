@@ -19,10 +19,23 @@ test("the record is published without onRun, and has no arguments, paths or outp
       caller: "tenant 7",
       policyDigest: expect.stringMatching(/^sha256:/),
       used: [{ kind: "network", target: origin }],
+      requests: [{ method: "GET", host: origin, grant: origin, count: 1 }],
       refused: [{ kind: "network", target: "other.test" }],
     },
   ]);
   expect(JSON.stringify(events)).not.toMatch(/private|hello/);
+});
+
+test("a result has its record's id, and the record has digests in place of the code and the session", async () => {
+  const { runner, events } = await granting({}, "");
+  const request = { code: "print('private')", session: "a private name" };
+  const results = [await runner.run(request), await runner.run({ session: 3 })];
+  expect(results.map(({ runId }) => runId)).toEqual(events.map(({ runId }) => runId));
+  const [codeDigest, sessionDigest] = Object.values(request).map((text) =>
+    createHash("sha256").update(text).digest("hex"),
+  );
+  expect(events).toMatchObject([{ codeDigest, sessionDigest }, { outcome: "invalid_request" }]);
+  expect(JSON.stringify(events)).not.toContain("private");
 });
 
 test("a changed helper changes the skill's digest, and each run has its own id", async () => {

@@ -26,7 +26,7 @@ async function recorded() {
 test("a journal repeats a run without the server or the function, and is logged as a replay", async () => {
   const { entry, argv, first, replay, nothingMore, events } = await recorded();
   const offline = await granting(entry, source);
-  expect(await offline.run({ argv, ...replay })).toEqual(first);
+  expect(await offline.run({ argv, ...replay })).toEqual({ ...first, runId: offline.events[0].runId });
   nothingMore();
   expect([events[0].replayed, offline.events[0].replayed]).toEqual([false, true]);
 });

@@ -20,6 +20,6 @@ test("company-deep-research runs in the sandbox under a policy, and again offlin
   const result = await run(request);
   expect(result).toMatchObject({ ok: true, backend: "sandbox", json: { name: "Example Café", teamSize: { min: 40 } } });
   const sent = seen.length;
-  expect(await run({ ...request, ...result.replay })).toEqual(result);
+  expect(await run({ ...request, ...result.replay })).toEqual({ ...result, runId: expect.any(String) });
   expect(seen).toHaveLength(sent);
 });

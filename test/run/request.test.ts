@@ -87,6 +87,7 @@ test("an event tells of each run, and holds nothing of its data", async () => {
     packages: [],
     replayed: false,
     used: [],
+    requests: [],
     refused: [{ kind: "subprocess", target: "x" }],
     skill: request.skill,
     script: "scripts/main.py",

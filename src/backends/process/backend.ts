@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { type Backend, emptyOutcome, type Outcome } from "../../contract/backend.ts";
 import type { Ending } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
-import type { HostRule } from "../../policy/hosts.ts";
+import { isNarrowed, type NetworkRule } from "../../policy/narrow.ts";
 import { Gate } from "../gate.ts";
 import { runChild } from "./child.ts";
 import { commandFor } from "./command.ts";
@@ -22,8 +22,8 @@ export interface ProcessBackendOptions extends ConfinementOptions {
 
 export interface ProcessBackend extends Backend {
   run(job: ProcessJob): Promise<Outcome>;
-  /** The same backend, for jobs that run confined and may reach these hosts. */
-  confined(network: readonly HostRule[]): Backend;
+  /** The same backend, for jobs that run confined and may reach these hosts, less those that are narrowed. */
+  confined(network: readonly NetworkRule[]): Backend;
 }
 
 /**
@@ -57,8 +57,9 @@ export function createProcessBackend(options: ProcessBackendOptions): ProcessBac
       const child = await runChild(command, job, place, limits);
       const { starved, programs, ...diagnosis } = facts.read();
       const outcome = { ...emptyOutcome(child.ending), ...child, ...diagnosis, refused: place.refused() };
-      const { programs: seen = [], hosts = [] } = place.used?.() ?? {};
+      const { programs: seen = [], hosts = [], requests } = place.used?.() ?? {};
       const started = new Set([basename(place.program), ...programs, ...seen]);
+      outcome.requests = requests;
       outcome.used = [
         ...Array.from(started, (target) => ({ kind: "subprocess", target }) as const),
         ...hosts.map((target) => ({ kind: "network", target }) as const),
@@ -78,7 +79,10 @@ export function createProcessBackend(options: ProcessBackendOptions): ProcessBac
 
   const backend: ProcessBackend = {
     run: (job) => gate.pass(() => execute(job), job),
-    confined: (network) => ({ ...backend, run: (job) => backend.run({ ...job, confinement: { network } }) }),
+    confined(rules) {
+      const network = rules.filter((rule) => !isNarrowed(rule));
+      return { ...backend, run: (job) => backend.run({ ...job, confinement: { network } }) };
+    },
     async close() {
       await gate.close();
       plain.close();

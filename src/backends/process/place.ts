@@ -2,15 +2,15 @@
 
 import type { Readable, Writable } from "node:stream";
 import type { Ending, Job } from "../../contract/job.ts";
-import type { Refused } from "../../contract/types.ts";
-import type { HostRule } from "../../policy/hosts.ts";
+import type { LoggedRequests, Refused } from "../../contract/types.ts";
+import type { NetworkRule } from "../../policy/narrow.ts";
 
 /** How many names of programs are taken from the launcher, and how many from the watcher. */
 export const MAX_PROGRAMS = 100;
 
 export interface ProcessJob extends Job {
   /** Absent for a plain process. */
-  confinement?: { network: readonly HostRule[] };
+  confinement?: { network: readonly NetworkRule[] };
 }
 
 export interface Paths {
@@ -51,7 +51,7 @@ export interface Place {
   start(command: Command, stop: (ending: Ending) => void): Promise<Started>;
   refused(): Refused[];
   /** The programs and hosts that the host saw it use, where it looks. */
-  used?(): { programs: string[]; hosts: string[] };
+  used?(): { programs: string[]; hosts: string[]; requests?: LoggedRequests[] };
   dispose(): Promise<void> | void;
 }
 

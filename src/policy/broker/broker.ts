@@ -5,6 +5,8 @@ import type { Answer, Ending, Question } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import type { HostFunction, JournalEntry, Refused, RunEvent } from "../../contract/types.ts";
 import type { Grant } from "../grants.ts";
+import { type NetworkRule, withoutPath } from "../narrow.ts";
+import { RequestLog } from "../request-log.ts";
 import { callFunction } from "./functions.ts";
 import { checkHttp } from "./http.ts";
 import { readEntry, writeEntry } from "./journal.ts";
@@ -38,6 +40,7 @@ interface Errand {
   /** The server or function may act on it, so it must not happen twice. */
   effect: boolean;
   uses: Refused;
+  request?: { method: string; rule: NetworkRule };
   perform(maxBytes: number): Promise<Reply>;
 }
 
@@ -51,6 +54,7 @@ export class Broker {
   /** The host's own account, which a script can neither forge nor suppress. */
   readonly #used = new Map<string, Refused>();
   readonly #refused = new Map<string, Refused>();
+  readonly #requests = new RequestLog();
   /** Whether a request was sent or a function called. */
   #acted = false;
 
@@ -75,10 +79,11 @@ export class Broker {
   }
 
   /** For the log, which has them all, so that a script cannot hide one behind many. */
-  account(reported: readonly Refused[]): Pick<RunEvent, "used" | "refused"> {
+  account(reported: readonly Refused[]): Pick<RunEvent, "used" | "requests" | "refused"> {
     const refused = new Map<string, Refused>();
-    for (const one of [...reported, ...this.#refused.values()]) note(refused, { ...one });
-    return { used: [...this.#used.values()], refused: [...refused.values()] };
+    for (const { kind, target } of [...reported, ...this.#refused.values()])
+      note(refused, { kind, target: kind === "network" ? withoutPath(target) : target });
+    return { used: [...this.#used.values()], requests: this.#requests.list(), refused: [...refused.values()] };
   }
 
   async answer({ kind, payload }: Question, signal: AbortSignal): Promise<Answer> {
@@ -125,6 +130,7 @@ export class Broker {
       identity: [{ ...question, timeoutMs: undefined, pauseMs: undefined }, body],
       pauseMs: "pauseMs" in question ? question.pauseMs : undefined,
       effect,
+      request: allowed.request,
       uses: { kind: "network", target: allowed.used },
       perform: async (maxBytes) => {
         this.#transport ??= openTransport(grant.network, this.#ending.signal);
@@ -158,7 +164,7 @@ export class Broker {
     const { replayed, digest } = this.#options;
     const [head, body] = errand.identity;
     const [asked, fingerprint] = [errand.asked.slice(0, 300), digest(writeAnswer({ ...head, body }))];
-    if (replayed) note(this.#used, errand.uses);
+    if (replayed) this.#noteUse(errand);
     const reply = replayed ? this.#recall(replayed, asked, fingerprint) : await this.#perform(errand, maxBytes);
     if (!("kind" in reply)) this.journal.push(writeEntry(asked, fingerprint, reply));
     return reply;
@@ -170,7 +176,7 @@ export class Broker {
     if (errand.effect && !this.#acted && !signal.aborted) await this.#options.beforeEffect();
     if (signal.aborted) return { kind: "aborted" };
     this.#acted ||= errand.effect;
-    note(this.#used, errand.uses);
+    this.#noteUse(errand);
     const began = performance.now();
     const reply = await errand.perform(maxBytes);
     if (signal.aborted) return { kind: "aborted" };
@@ -178,6 +184,11 @@ export class Broker {
     const tookMs = Math.floor(this.#untoldMs);
     this.#untoldMs -= tookMs;
     return tookMs > 0 ? { ...reply, tookMs } : reply;
+  }
+
+  #noteUse({ uses, request }: Errand): void {
+    note(this.#used, uses);
+    if (request) this.#requests.add(request.method, uses.target, request.rule);
   }
 
   #recall(replayed: readonly unknown[], asked: string, digest: string): Reply | Ending {

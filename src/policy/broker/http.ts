@@ -1,8 +1,10 @@
 /** Decides on one HTTP question. */
 
 import { checkTarget, NotGranted } from "../addresses.ts";
-import { authorityOf, covers, type HostRule, parseOrigin, ruleFor } from "../hosts.ts";
+import { authorityOf, covers, parseOrigin, ruleFor } from "../hosts.ts";
+import type { NetworkRule } from "../narrow.ts";
 import { OTHER_HOST } from "../remedy.ts";
+import { checkRequest } from "./narrowing.ts";
 import { type HeldSecret, sendWithSecrets } from "./secrets.ts";
 import { originOf, TooLarge, type Transport } from "./transport.ts";
 import { type HttpQuestion, type Reply, valuesOf, without } from "./wire.ts";
@@ -13,15 +15,17 @@ const HOP_BY_HOP =
 
 /** A question that the grant allows. */
 export interface Allowed {
-  /** The item of `network` that it uses. */
+  /** The host, as an item of `network` would name it. */
   used: string;
+  /** For a request: its method, and the rule that allows it. */
+  request?: { method: string; rule: NetworkRule };
   /** For people who read a journal. */
   asked: string;
   perform(transport: Transport, secrets: readonly HeldSecret[], maxBytes: number, signal: AbortSignal): Promise<Reply>;
 }
 
 /** Needs no network, so that a replay is checked exactly as a live run is. */
-export function checkHttp(rules: readonly HostRule[], question: HttpQuestion, body: Uint8Array): Allowed | Reply {
+export function checkHttp(rules: readonly NetworkRule[], question: HttpQuestion, body: Uint8Array): Allowed | Reply {
   const spelt = question.host.includes(":") ? `[${question.host}]` : question.host;
   const host = parseOrigin(`https://${spelt}`)?.host;
   if (!host) return { error: "ENOTFOUND" };
@@ -53,11 +57,18 @@ export function checkHttp(rules: readonly HostRule[], question: HttpQuestion, bo
     const other = parseOrigin(`${target.scheme}://${claimed}`);
     if (!other || originOf(other) !== originOf(target)) return { refused: used + OTHER_HOST };
   }
-  const { method, path } = question;
+  const checked = checkRequest(
+    rules.filter((rule) => covers(rule, target)),
+    used,
+    question,
+  );
+  if ("refused" in checked) return checked;
+  const [{ method }, { rule, path }] = [question, checked];
   const close = valuesOf(question.headers, "connection").some((value) => /\bclose\b/i.test(value));
   const request = { target, method, path, headers: without(question.headers, HOP_BY_HOP), body, close, timeoutMs };
   return {
     used,
+    request: { method, rule },
     asked: `${method} ${origin}${path}`,
     perform: (transport, ...rest) => settled(sendWithSecrets(transport, request, ...rest)),
   };

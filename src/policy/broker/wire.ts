@@ -43,7 +43,7 @@ export const callQuestion = z.object({ name: host, pauseMs: milliseconds });
 export const answerHead = z.partial(
   z.object({
     /** The host or function that is not granted. */
-    refused: z.string().check(z.maxLength(600)),
+    refused: z.string().check(z.maxLength(1000)),
     /** For HTTP a code, and never a message, which could quote a secret. With `status`, the body was cut short. */
     error: z.string(),
     addresses: z.array(host),

@@ -139,7 +139,7 @@ export function confinedPlaces(
           // The interpreter is on record already, by the name that it was started with.
           const own = script.interpreter === "python" ? python?.base : realPath(program);
           const programs = [...seen].filter((name) => name !== basename(own ?? program));
-          return { programs, hosts: [...(proxy?.reached ?? [])] };
+          return { programs, hosts: [...(proxy?.reached ?? [])], requests: proxy?.requests.list() };
         },
         refused: () =>
           [...(proxy?.refused ?? []), ...(cell.triedNetwork() ? [""] : [])].map((target) => ({

@@ -8,6 +8,8 @@ import type { Limits } from "../../../contract/limits.ts";
 import { checkTarget, NotGranted } from "../../../policy/addresses.ts";
 import { createGuard, type Network } from "../../../policy/guard.ts";
 import { authorityOf, covers, type HostRule, parseOrigin, ruleFor } from "../../../policy/hosts.ts";
+import type { NetworkRule } from "../../../policy/narrow.ts";
+import { RequestLog } from "../../../policy/request-log.ts";
 
 const MAX_CONNECTIONS = 128;
 const MAX_REFUSED = 20;
@@ -20,7 +22,7 @@ const HOP_BY_HOP = /^(?:connection|keep-alive|proxy-.*|te|trailer|upgrade)$/;
 export type ProxyLimit = "httpRequests" | "httpBytes";
 
 export interface ProxyOptions {
-  rules: readonly HostRule[];
+  rules: readonly NetworkRule[];
   network: Network | undefined;
   limits: Pick<Limits, ProxyLimit>;
   /** Must end the run. Nothing past the limit is passed on, in either direction. */
@@ -31,6 +33,7 @@ export interface RunProxy {
   /** The items of `network` that the run lacked. */
   refused: Set<string>;
   reached: Set<string>;
+  requests: RequestLog;
   /** Ends every connection. */
   close(): void;
 }
@@ -58,12 +61,14 @@ export function serveProxy(listener: Server, { rules, network, limits, onPassed 
     new Transform({ transform: (chunk, _, done) => void (spend("httpBytes", chunk.length) && done(null, chunk)) });
 
   const reached = new Set<string>();
+  const requests = new RequestLog();
   /** Gives nothing past a limit. As in the sandbox, a request that the policy does not name is not counted. */
   async function connect(target: HostRule, asked: IncomingMessage): Promise<Duplex | undefined> {
     checkTarget(rules, target);
     if (!spend("httpRequests", 1) || !spend("httpBytes", headBytes(asked))) return undefined;
     const socket = await guard.connect(target, open.get(asked.socket)?.signal ?? AbortSignal.abort());
     reached.add(ruleFor(target));
+    requests.add(asked.method ?? "", ruleFor(target), rules.find((rule) => covers(rule, target)) as NetworkRule);
     return socket;
   }
 
@@ -159,6 +164,7 @@ export function serveProxy(listener: Server, { rules, network, limits, onPassed 
   return {
     refused,
     reached,
+    requests,
     close() {
       listener.close();
       for (const client of open.keys()) client.destroy();
