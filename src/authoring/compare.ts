@@ -1,6 +1,7 @@
 import { structuredPatch } from "diff";
 import { isMap } from "../contract/is-map.ts";
-import type { RunResult } from "../contract/types.ts";
+import type { Display, RunResult } from "../contract/types.ts";
+import { bytesOf } from "../files/bytes.ts";
 import { type Content, decodeContent, encodeContent, resultToJson } from "../run/serialize.ts";
 import type { Expectation } from "./examples.ts";
 
@@ -46,8 +47,24 @@ const asList = (paths: readonly string[]): string =>
     .map((path) => `${path}\n`)
     .join("");
 
+function displayDifferences(expected: Record<string, Content>[], actual: Display[]): Difference[] {
+  const outline = (displays: object[]): string =>
+    displays.map((one) => `${Object.keys(one).sort().join(" ")}\n`).join("");
+  const found = textDifference("other things were shown", outline(expected), outline(actual));
+  if (found.length > 0) return found;
+  return actual.flatMap((display, index) =>
+    Object.entries(display).flatMap(([type, form]) =>
+      contentDifference(
+        `the ${type} of display ${index + 1} differs`,
+        expected[index]?.[type] as Content,
+        bytesOf(form),
+      ),
+    ),
+  );
+}
+
 export function differences(expect: Expectation, result: RunResult): Difference[] {
-  const { exitCode = 0, json, stdout, files, deleted } = expect;
+  const { exitCode = 0, json, stdout, displays, files, deleted } = expect;
   const found: Difference[] = [];
   if (result.exitCode !== exitCode) {
     found.push({ what: `the exit code is ${result.exitCode}, not ${exitCode}. ${result.error?.message ?? ""}`.trim() });
@@ -58,6 +75,7 @@ export function differences(expect: Expectation, result: RunResult): Difference[
     found.push(...textDifference(isJson ? "the JSON differs" : "stdout is not JSON", canonicalJson(json), actual));
   }
   if (stdout !== undefined) found.push(...contentDifference("stdout differs", stdout, result.stdoutBytes));
+  if (displays) found.push(...displayDifferences(displays, result.displays));
   if (files) {
     found.push(
       ...textDifference("other files were written", asList(Object.keys(files)), asList(Object.keys(result.files))),
@@ -72,7 +90,8 @@ export function differences(expect: Expectation, result: RunResult): Difference[
 }
 
 export function differencesBetweenRuns(first: RunResult, second: RunResult): Difference[] {
-  const exact = { exitCode: first.exitCode ?? 0, files: resultToJson(first).files, deleted: first.deleted };
+  const { displays, files, deleted } = resultToJson(first);
+  const exact = { exitCode: first.exitCode ?? 0, displays, files, deleted };
   return [
     ...differences(exact, second),
     ...contentDifference("stdout differs", encodeContent(first.stdoutBytes), second.stdoutBytes),
@@ -88,6 +107,7 @@ export function expectationOf(result: RunResult, old: Expectation | undefined): 
     exitCode: result.exitCode || undefined,
     json: asJson ? result.json : undefined,
     stdout: !asJson && typeof stdout === "string" ? stdout : undefined,
+    displays: result.displays.length > 0 || old?.displays ? resultToJson(result).displays : undefined,
     files: wrote || old?.files ? resultToJson(result).files : undefined,
     deleted: result.deleted.length > 0 || old?.deleted ? result.deleted : undefined,
   };

@@ -8,6 +8,7 @@ const expectation = z.strictObject({
   exitCode: z.int().optional(),
   json: z.unknown().optional(),
   stdout: z.string().optional(),
+  displays: z.array(z.record(z.string(), contentSchema)).optional(),
   files: files.optional(),
   deleted: z.array(z.string()).optional(),
 });

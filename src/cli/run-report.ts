@@ -5,9 +5,11 @@ import { dirname } from "node:path";
 import type { ErrorCode, RunResult } from "../contract/types.ts";
 import type { HostFolder, Staged } from "../files/host-folder.ts";
 import { isFolder, pathInside, realPath } from "../files/host-paths.ts";
+import { quoted } from "../files/quote.ts";
 import type { ProtectedOptions } from "../run/protected-paths.ts";
 import { remarksOn } from "../run/remarks.ts";
 import { resultLine } from "../run/serialize.ts";
+import { splitDisplays } from "./displays.ts";
 import { say } from "./say.ts";
 
 export interface OutputFlags {
@@ -54,6 +56,7 @@ export async function report(
   // Its own code would pass for an answer: 0 for "all is well", or 1 for "there are findings".
   const refused = error?.code === "needs_process" && options.onRefusal !== "report";
   process.exitCode = refused ? 126 : (result.exitCode ?? exitCodes[error?.code ?? "crashed"] ?? 125);
+  const { pictures, text } = splitDisplays(result, staged.inputs.files.keys());
   let printedFiles = false;
   if (flags.json) {
     const line = resultLine(result);
@@ -61,18 +64,22 @@ export async function report(
     if (!line.whole) process.stdout.write(line.text);
     if (!printedFiles) process.exitCode ||= 1;
   } else {
-    // The output has been shown as it came.
+    // The rest of the output has been shown as it came.
+    if (text) process.stdout.write(text);
     const summary = result.exitCode === null ? (error?.summary ?? error?.message) : error?.summary;
     for (const line of [summary, ...remarksOn(result)]) if (line) say(line);
   }
   for (const note of here.notesOn(result, staged)) say(note);
 
   const { output, overwrite } = flags;
-  const wrote = [result.files, result.fileInfo, result.tmpFiles].some((paths) => Object.keys(paths).length > 0);
+  const files = { ...result.files, ...pictures };
+  const wrote = [files, result.fileInfo, result.tmpFiles].some((paths) => Object.keys(paths).length > 0);
   if (!wrote || (printedFiles && output === undefined)) return;
   const { deliver, protectedPaths } = await import("./saving.ts");
   const folder = realPath(output ?? ".");
-  const { notes, failed } = await deliver(result, staged, here, {
+  const names = Object.keys(pictures);
+  if (names.length > 0) say(`what the run showed is among its files, as ${quoted(names)}`);
+  const { notes, failed } = await deliver(Object.assign(result, { files }), staged, here, {
     folder,
     direct: output !== undefined,
     rescue: true,

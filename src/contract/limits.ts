@@ -9,7 +9,7 @@ export interface Limits {
   processMemoryBytes: number;
   /** The processes and threads that a confined run has at once. Default 256. Past it: `memory_limit`. */
   processes: number;
-  /** stdout plus stderr. Default 16 MiB. Past it: `output_limit`. */
+  /** stdout, stderr and displays together. Default 16 MiB. Past it: `output_limit`. */
   outputBytes: number;
   /** Arguments, environment, stdin and files together. Default 256 MiB. Past it: `invalid_request`. */
   inputBytes: number;

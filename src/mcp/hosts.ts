@@ -3,6 +3,9 @@
 /** Claude Code cuts a tool's description and the server's instructions at 2 KB. */
 export const DESCRIPTION_BYTES = 2000;
 
+/** For all of a result's pictures. With them as base64, it stays under the 1 MB at which Claude Desktop refuses one. */
+export const PICTURE_BYTES = 700_000;
+
 export interface Host {
   /** The most that a result may weigh, as JSON. */
   resultBytes: number;

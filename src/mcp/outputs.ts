@@ -7,6 +7,7 @@ import * as z from "zod";
 import type { Limits } from "../contract/limits.ts";
 import type { RunResult } from "../contract/types.ts";
 import { eachInSlices } from "../files/slices.ts";
+import { displayText, pictureIn, sizeOfDisplays } from "../run/displays.ts";
 import { bufferOf, isText } from "../run/serialize.ts";
 import { defineTool, READ_ONLY, type Tool } from "../tools/tool.ts";
 import { base64PageOf, imageOf, mediaType, offsetInput, pageOf, textOf } from "./reading.ts";
@@ -14,7 +15,7 @@ import { base64PageOf, imageOf, mediaType, offsetInput, pageOf, textOf } from ".
 /** What a run left, as it left it. A part is encoded only if somebody reads it. */
 export type Kept = Pick<
   RunResult,
-  "stdout" | "stderr" | "stdoutBytes" | "stderrBytes" | "files" | "tmpFiles" | "deleted"
+  "stdout" | "stderr" | "stdoutBytes" | "stderrBytes" | "displays" | "files" | "tmpFiles" | "deleted"
 >;
 
 /** By run id. */
@@ -37,10 +38,10 @@ export function createOutputStore({ outputBytes, fileBytes }: Limits): OutputSto
     ttlAutopurge: true,
     // The largest run fits.
     maxSize: 3 * outputBytes + 2 * fileBytes + 2 ** 24,
-    sizeCalculation: ({ stdoutBytes, stderrBytes, files, tmpFiles }) =>
+    sizeCalculation: ({ stdoutBytes, stderrBytes, displays, files, tmpFiles }) =>
       [...Object.entries(files), ...Object.entries(tmpFiles)].reduce(
         (sum, [name, bytes]) => sum + name.length + bytes.length,
-        3 * (stdoutBytes.length + stderrBytes.length) + 1,
+        3 * (stdoutBytes.length + stderrBytes.length) + sizeOfDisplays(displays) + 1,
       ),
   });
 }
@@ -70,6 +71,8 @@ async function find(store: OutputStore, run: string, part: string): Promise<stri
   if (part === "stdout.bin") return kept.stdoutBytes;
   if (part === "stderr.bin") return kept.stderrBytes;
   if (part === "index") return indexOf(kept);
+  const display = kept.displays[Number(/^displays\/(\d+)$/.exec(part)?.[1]) - 1];
+  if (display) return pictureIn(display) ?? displayText(display);
   const bytes = part.startsWith("/tmp/")
     ? own(kept.tmpFiles, part.slice("/tmp/".length))
     : (own(kept.files, part.replace(/^files\//, "")) ?? own(kept.files, part));
@@ -82,7 +85,9 @@ const input = z.strictObject({
   part: z
     .string()
     .optional()
-    .describe('"stdout" (the default), "stderr", "files/<path>", "/tmp/<path>", or "index" for a list.'),
+    .describe(
+      '"stdout" (the default), "stderr", "files/<path>", "/tmp/<path>", "displays/<number>", or "index" for a list.',
+    ),
   offset: offsetInput,
 });
 

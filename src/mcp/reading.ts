@@ -5,19 +5,12 @@ import { lookup } from "mrmime";
 import * as z from "zod";
 import { eachInSlices } from "../files/slices.ts";
 import { bufferOf } from "../run/serialize.ts";
+import { toPicture } from "../tools/pictures.ts";
 import type { ToolResult } from "../tools/tool.ts";
 import { shrinkToFit, weigh } from "./hosts.ts";
 
 /** What a page leaves for its remark and the protocol. */
 export const FRAME_BYTES = 300;
-/** What model APIs take, by a file's first bytes. They fail the whole request if the stated type is not the true one. */
-const IMAGE_TYPES = Object.entries({
-  "image/png": /^89504e470d0a1a0a/,
-  "image/jpeg": /^ffd8ff/,
-  "image/gif": /^474946383[79]61/,
-  "image/webp": /^52494646.{8}57454250/,
-});
-const MAX_IMAGE_BYTES = 3_750_000;
 const PIECE_BYTES = 1024 * 1024;
 
 export const offsetInput = z.int().min(0).optional().describe("The character to start at. Default 0.");
@@ -74,8 +67,6 @@ export function base64PageOf(bytes: Uint8Array, maxBytes: number, offset = 0): T
 
 /** Absent unless the file is a picture that a model can look at. */
 export function imageOf(bytes: Uint8Array): ToolResult | undefined {
-  const start = bufferOf(bytes).toString("hex", 0, 12);
-  const [mimeType] = IMAGE_TYPES.find(([, signature]) => signature.test(start)) ?? [];
-  if (!mimeType || bytes.length > MAX_IMAGE_BYTES) return undefined;
-  return { text: "", isError: false, image: { base64: bufferOf(bytes).toString("base64"), mimeType } };
+  const picture = toPicture(bytes);
+  return typeof picture === "string" ? undefined : { text: "", isError: false, images: [picture] };
 }

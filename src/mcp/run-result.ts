@@ -10,9 +10,10 @@ import { quoted } from "../files/quote.ts";
 import { remarksOn } from "../run/remarks.ts";
 import { bufferOf, type Content, encodeContent } from "../run/serialize.ts";
 import { contentSchema } from "../tools/content.ts";
+import { presentDisplays } from "../tools/displays.ts";
 import { reportOf, textWithin } from "../tools/run-skill-script.ts";
 import { clip, type ToolResult } from "../tools/tool.ts";
-import { shrinkToFit, weigh } from "./hosts.ts";
+import { PICTURE_BYTES, shrinkToFit, weigh } from "./hosts.ts";
 import { type JournalStore, keepReplay, replaySchema } from "./journals.ts";
 import { newRunId, type OutputStore, outputUri } from "./outputs.ts";
 import { toCallResult } from "./tool.ts";
@@ -78,15 +79,17 @@ export function toToolResult(
 ): ToolResult {
   const id = newRunId();
   const fits = (made: ToolResult): boolean => {
-    const whole = toCallResult(made);
+    // Hosts count pictures apart from text.
+    const whole = toCallResult({ ...made, images: [] });
     return (made.structured?.run ? [whole] : [whole.content, whole.structuredContent]).every(
       (part) => weigh(part) <= maxBytes,
     );
   };
   const replay = result.replay && keepReplay(result.replay, id, journals);
   const made = shrinkToFit(maxBytes, (room) => abridge(result, replay, id, room, remarks), fits);
-  const { stdout, stderr, stdoutBytes, stderrBytes, files, tmpFiles, deleted } = result;
-  if (made.structured?.run) store.set(id, { stdout, stderr, stdoutBytes, stderrBytes, files, tmpFiles, deleted });
+  const { stdout, stderr, stdoutBytes, stderrBytes, displays, files, tmpFiles, deleted } = result;
+  if (made.structured?.run)
+    store.set(id, { stdout, stderr, stdoutBytes, stderrBytes, displays, files, tmpFiles, deleted });
   return made;
 }
 
@@ -155,6 +158,9 @@ function abridge(
     if (bytes.length <= share(1 / 8)) output[`${stream}Base64`] = bufferOf(bytes).toString("base64");
     else notes.push(`${stream} is not UTF-8. ${howToRead(`${stream}.bin`)}`);
   }
+  const shown = presentDisplays(result, { pictureBytes: PICTURE_BYTES, length: share(1 / 2), advice: "See below." });
+  // A host that shows only the structured content drops the pictures, so the way to them is always given.
+  if (shown.text) notes.push(shown.text, `Each display can be read by its number. ${howToRead("displays/1")}`);
   notes.push(...remarksOn(result));
   const inTmp = Object.keys(result.tmpFiles).filter((path) => !path.endsWith("/"));
   if (inTmp.length > 0 && !remarks.savedTmp) {
@@ -190,6 +196,7 @@ function abridge(
     text,
     isError: !ok,
     remark: [...notes, ...onlyStderr, reportOf(result, output.stdout)].filter(Boolean).join("\n"),
+    images: shown.images,
     structured: output,
     links,
   };

@@ -6,7 +6,8 @@ const SAME_NAME = `
   certifi cffi chardet charset_normalizer click colorama contourpy croniter cryptography cssselect cycler dateparser
   defusedxml docutils docx2txt docxtpl duckdb ebooklib emoji et_xmlfile faker fastapi feedparser filelock flask folium
   fontTools fsspec ftfy geopandas geopy graphviz h5py holidays html2text html5lib httpx humanize hypothesis icalendar
-  idna imageio isodate jieba jinja2 jmespath joblib jsonlines jsonschema kiwisolver lark lightgbm loguru lxml mammoth
+  idna imageio IPython isodate jieba jinja2 jmespath joblib jsonlines jsonschema kiwisolver lark lightgbm loguru lxml
+  mammoth
   markdown markdownify markupsafe matplotlib mistune more_itertools mpmath msgpack msgspec mutagen nbformat networkx
   nltk numpy olefile openai openpyxl orjson packaging pandas pathspec patsy pdf2image pdfplumber phonenumbers pikepdf
   pint platformdirs plotly polars prettytable pyarrow pydantic pydantic_core pydantic_settings pydub pygments pymupdf

@@ -57,3 +57,30 @@ export function encodeDisplays(displays: readonly Display[]): Uint8Array {
     }),
   );
 }
+
+/** The bytes of a display's picture, if it has one that is made of pixels. */
+export const pictureIn = (display: Display): Uint8Array | undefined =>
+  ["image/png", "image/jpeg", "image/gif", "image/webp"]
+    .map((type) => display[type])
+    .find((form) => form instanceof Uint8Array);
+
+/** A `repr` such as `<IPython.core.display.HTML object>`, which says nothing of the content. */
+const PLACEHOLDER = /^<[^\n]*>$/;
+const SOURCES = ["text/markdown", "text/latex", "application/json", "text/html", "image/svg+xml"];
+
+/** A display for a reader of text: its plain form if that says something, and otherwise its source. */
+export function displayText(display: Display): string {
+  const plain = display["text/plain"];
+  if (typeof plain === "string" && !PLACEHOLDER.test(plain)) return plain;
+  const source = SOURCES.map((type) => display[type]).find((form) => typeof form === "string");
+  if (source !== undefined) return source;
+  const others = Object.keys(display).filter((type) => type !== "text/plain" || typeof plain !== "string");
+  const note = others.length > 0 ? `[Shown as ${others.join(", ")}, which has no form as text.]` : "";
+  return [typeof plain === "string" && plain, note].filter(Boolean).join(" ");
+}
+
+/** About how many bytes they hold. */
+export const sizeOfDisplays = (displays: readonly Display[]): number =>
+  displays
+    .flatMap(Object.entries<string | Uint8Array>)
+    .reduce((sum, [type, form]) => sum + type.length + form.length, 0);

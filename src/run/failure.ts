@@ -133,7 +133,7 @@ function describeLimit(limit: LimitName | OutsideLimit, subject: string, limits:
     memoryBytes: `needed more than ${limits[limit]} bytes of memory`,
     processMemoryBytes: `needed more than ${limits[limit]} bytes of memory`,
     processes: `had more than ${limits[limit]} processes and threads`,
-    outputBytes: `printed more than ${limits[limit]} bytes`,
+    outputBytes: `printed more than ${limits[limit]} bytes, counting what it displayed`,
     fileBytes: `wrote more than ${limits[limit]} bytes of files`,
     fileEntries: `made more than ${limits[limit]} files and folders`,
     httpRequests: `made more than ${limits[limit]} HTTP requests`,

@@ -1,6 +1,7 @@
 import type { ParsedScript } from "unbash";
 import * as z from "zod";
 import type { Runner } from "../contract/types.ts";
+import { presentDisplays } from "./displays.ts";
 import { describeGrants } from "./grants.ts";
 import { describePackages } from "./packages.ts";
 import { Shell } from "./shell/line.ts";
@@ -53,7 +54,12 @@ export function bashTool(view: FileView, runner: Runner, checkChanges: StepOptio
         (error: Error) => error.message,
       );
       const output = clipBytes(Buffer.concat(steps.output), "Redirect to a file, then use Read or Grep.").trimEnd();
-      return { text: [output, failure].filter(Boolean).join("\n") || "[No output.]", isError: failure !== "" };
+      const shown = presentDisplays(steps);
+      return {
+        ...shown,
+        text: [output, shown.text, failure].filter(Boolean).join("\n") || "[No output.]",
+        isError: failure !== "",
+      };
     },
   });
 }

@@ -3,7 +3,8 @@ import * as z from "zod";
 import { resolvePath, WORK } from "../files/paths.ts";
 import { eachInSlices } from "../files/slices.ts";
 import { bufferOf } from "../run/serialize.ts";
-import { defineTool, READ_ONLY, type Tool } from "./tool.ts";
+import { pictureType, toPicture } from "./pictures.ts";
+import { defineTool, READ_ONLY, type Tool, type ToolResult } from "./tool.ts";
 import { type FileView, toLines } from "./view.ts";
 
 const DEFAULT_LINES = 2000;
@@ -23,12 +24,30 @@ function numbered(lines: readonly string[], offset: number, limit: number): stri
   return shown.join("\n");
 }
 
+const OTHER_ENCODING =
+  "[This file is not UTF-8, and \ufffd stands for the bytes that could not be read. Python can read it in its own " +
+  'encoding, which is often encoding="cp1252".]';
+
+/** By the byte order mark. UTF-32's starts as UTF-16's does. */
+function whyNotText(bytes: Uint8Array): string {
+  const start = bufferOf(bytes).toString("hex", 0, 4);
+  const bits = /^(?:fffe0000|0000feff)/.test(start) ? 32 : /^(?:fffe|feff)/.test(start) && 16;
+  if (bits) return `It is UTF-${bits}. Python can read it with encoding="utf-${bits}".`;
+  return "It has NUL bytes, so it is binary, or UTF-16 without a byte order mark. A script can read it.";
+}
+
+function pictureResult(path: string, bytes: Uint8Array): ToolResult {
+  const picture = toPicture(bytes);
+  if (typeof picture === "string") throw new Error(`${path} cannot be shown: ${picture}. Read a smaller copy.`);
+  return { text: `[${path} is the picture of this result.]`, isError: false, images: [picture] };
+}
+
 export function readTool(view: FileView): Tool {
   return defineTool({
     name: "Read",
     hints: READ_ONLY,
     description:
-      "Reads a text file in the workspace (/work), in /tmp or in a loaded skill's folder. Lines come numbered.",
+      "Reads a text file or shows a picture, in the workspace (/work), in /tmp or in a loaded skill's folder. Lines come numbered.",
     input: z.strictObject({
       file_path: z.string().describe("Absolute, or relative to the workspace or else to the active skill's folder."),
       offset: z.int().min(0).optional().describe("The first line to read, counted from 1."),
@@ -36,11 +55,13 @@ export function readTool(view: FileView): Tool {
     }),
     async run({ file_path, offset = 1, limit = DEFAULT_LINES }) {
       const bytes = view.read(view.locate(file_path));
+      if (pictureType(bytes)) return pictureResult(file_path, bytes);
       const lines = await toLines(bytes, offset + limit + 1);
-      if (!lines) throw new Error(`${file_path} is not UTF-8 text (${bytes.length} bytes). A script can read it.`);
+      if (!lines) throw new Error(`${file_path} is not UTF-8 text (${bytes.length} bytes). ${whyNotText(bytes)}`);
       if (lines.length === 0) return "[The file is empty.]";
       if (offset > lines.length) throw new Error(`The offset ${offset} is past the last line, ${lines.length}.`);
-      return numbered(lines, Math.max(offset, 1), limit);
+      const text = numbered(lines, Math.max(offset, 1), limit);
+      return text.includes("\ufffd") && !isUtf8(bytes) ? `${text}\n${OTHER_ENCODING}` : text;
     },
   });
 }

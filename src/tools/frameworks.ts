@@ -2,13 +2,31 @@
 
 import { strictDefinition } from "./schema.ts";
 import type { Session } from "./session.ts";
-import { callTool, type Tool, type ToolDefinition, type ToolResult, wholeText } from "./tool.ts";
+import {
+  callTool,
+  type Picture,
+  type Tool,
+  type ToolDefinition,
+  type ToolResult,
+  wholeText,
+  withImages,
+} from "./tool.ts";
 
 export type Tools = Pick<Session, "tools"> | readonly Tool[];
 type Schema = ToolDefinition["inputSchema"];
 
 const listOf = (tools: Tools): readonly Tool[] => ("tools" in tools ? tools.tools() : tools);
-const dataUrl = ({ mimeType, base64 }: NonNullable<ToolResult["image"]>): string => `data:${mimeType};base64,${base64}`;
+const dataUrl = ({ mimeType, base64 }: Picture): string => `data:${mimeType};base64,${base64}`;
+
+type TextPart = { type: "text"; text: string };
+
+/** A result's text or, if it has pictures, a list of parts. Model APIs refuse a part whose text is empty. */
+function contentOf<Part>(given: ToolResult, partOf: (picture: Picture) => Part): string | (TextPart | Part)[] {
+  const result = withImages(given);
+  const text = wholeText(result);
+  if (result.images.length === 0) return text;
+  return [...(text ? [{ type: "text" as const, text }] : []), ...result.images.map(partOf)];
+}
 
 export interface AiSdkTool {
   description: string;
@@ -27,7 +45,7 @@ export interface AiSdkTool {
   }):
     | { type: "text"; value: string }
     | { type: "error-text"; value: string }
-    | { type: "content"; value: { type: "image-data"; data: string; mediaType: string }[] };
+    | { type: "content"; value: (TextPart | { type: "image-data"; data: string; mediaType: string })[] };
 }
 
 /** The `tools` of the Vercel AI SDK, version 6 or later. */
@@ -44,9 +62,13 @@ export function aiSdkTools(tools: Tools): Record<string, AiSdkTool> {
         inputSchema: { "~standard": { version: 1, vendor: "skillcell", validate: (value) => ({ value }), jsonSchema } },
         execute: (input, { abortSignal }) => callTool(tool, input, abortSignal),
         toModelOutput({ output }) {
-          const { image, isError } = output;
-          if (!image) return { type: isError ? "error-text" : "text", value: wholeText(output) };
-          return { type: "content", value: [{ type: "image-data", data: image.base64, mediaType: image.mimeType }] };
+          const value = contentOf(output, ({ base64, mimeType }) => ({
+            type: "image-data" as const,
+            data: base64,
+            mediaType: mimeType,
+          }));
+          if (typeof value !== "string") return { type: "content", value };
+          return { type: output.isError ? "error-text" : "text", value };
         },
       },
     ];
@@ -64,7 +86,7 @@ export interface OpenAiAgentsTool {
     context: unknown,
     input: string,
     details?: { signal?: AbortSignal },
-  ): Promise<string | { type: "image"; image: string }>;
+  ): Promise<string | (TextPart | { type: "image"; image: string })[]>;
   needsApproval(): Promise<boolean>;
   isEnabled(): Promise<boolean>;
 }
@@ -94,7 +116,7 @@ export function openAiAgentsTools(tools: Tools): OpenAiAgentsTool[] {
           return `The input is not JSON: ${(error as Error).message}`;
         }
         const result = await callTool(tool, input, details?.signal);
-        return result.image ? { type: "image", image: dataUrl(result.image) } : wholeText(result);
+        return contentOf(result, (picture) => ({ type: "image" as const, image: dataUrl(picture) }));
       },
       needsApproval: async () => false,
       isEnabled: async () => true,
@@ -114,7 +136,7 @@ export function langChainTools<Made>(tools: Tools, make: MakeLangChainTool<Made>
     const { name, description, inputSchema } = tool.definition;
     const run = async (input: unknown, { signal }: { signal?: AbortSignal }): Promise<unknown> => {
       const result = await callTool(tool, input, signal);
-      return result.image ? [{ type: "image_url", image_url: { url: dataUrl(result.image) } }] : wholeText(result);
+      return contentOf(result, (picture) => ({ type: "image_url", image_url: { url: dataUrl(picture) } }));
     };
     return make(run, { name, description, schema: structuredClone(inputSchema) });
   });

@@ -2,6 +2,7 @@
 
 export { Workspace } from "../files/workspace.ts";
 export { checkToolCall, type Decision, type Policy, type ToolCall } from "../skills/permissions.ts";
+export { presentDisplays } from "./displays.ts";
 export { aiSdkTools, langChainTools, openAiAgentsTools } from "./frameworks.ts";
 export { type RunPythonOptions, runPythonTool } from "./run-python.ts";
 export {
@@ -19,6 +20,7 @@ export {
   callTool,
   defineTool,
   type OnProgress,
+  type Picture,
   type Tool,
   type ToolDefinition,
   type ToolHints,

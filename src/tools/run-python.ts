@@ -5,6 +5,7 @@ import { quoted } from "../files/quote.ts";
 import { Workspace } from "../files/workspace.ts";
 import { remarksOn } from "../run/remarks.ts";
 import { decodeContent, requestFromJson } from "../run/serialize.ts";
+import { presentDisplays } from "./displays.ts";
 import { describeGrants } from "./grants.ts";
 import { describePackages } from "./packages.ts";
 import { resultText, runSkillScriptInput, timeoutInput, toTimeoutMs } from "./run-skill-script.ts";
@@ -20,7 +21,8 @@ export const runPythonInput = z.object({
 
 /** `files` says what becomes of them. */
 export const describeRunPython = (runner: Runner, files: string): string =>
-  "Runs Python code in a sandbox, and returns what it prints. Each call starts a new interpreter, so variables and " +
+  "Runs Python code in a sandbox, and returns what it prints, and the pictures that it shows, as with plt.show(). " +
+  "Each call starts a new interpreter, so variables and " +
   `imports do not last. ${files} ${describePackages(runner)}${describeGrants(runner)}`;
 
 export function toCodeRequest(
@@ -55,8 +57,10 @@ export function runPythonTool(
         ? [result.stdoutBytes, result.stderrBytes].map((bytes) => clipBytes(bytes, ADVICE).trim())
         : [resultText(result)];
       const written = result.exitCode !== null && !failure ? Object.keys(result.files) : [];
+      const shown = presentDisplays(result);
       return {
-        text: [...printed, ...remarksOn(result), ...notes, failure].filter(Boolean).join("\n"),
+        ...shown,
+        text: [...printed, shown.text, ...remarksOn(result), ...notes, failure].filter(Boolean).join("\n"),
         isError: !result.ok || failure !== undefined,
         ...(written.length > 0 && { remark: `Wrote ${quoted(written)}.` }),
       };

@@ -4,6 +4,7 @@ import type { Runner, RunRequest, RunResult } from "../contract/types.ts";
 import { remarksOn } from "../run/remarks.ts";
 import { requestFromJson } from "../run/serialize.ts";
 import { filesInput } from "./content.ts";
+import { presentDisplays } from "./displays.ts";
 import { refuseSecretPaths } from "./secrets.ts";
 import { asProgress, clip, parseInput, type Tool, type ToolDefinition, toDefinition } from "./tool.ts";
 
@@ -79,10 +80,15 @@ export function runSkillScriptTool(runner: Runner): Tool {
         const request = toRunRequest(parseInput(runSkillScriptInput, input), runner.limits);
         refuseSecretPaths(request);
         const result = await runner.run({ ...request, signal, onOutput: asProgress(onProgress) });
-        const remark = [...remarksOn(result), reportOf(result, clip(result.stdout, "Have the script print less."))]
+        const shown = presentDisplays(result, { advice: "Give the script less work in one call." });
+        const remark = [
+          shown.text,
+          ...remarksOn(result),
+          reportOf(result, clip(result.stdout, "Have the script print less.")),
+        ]
           .filter(Boolean)
           .join("\n");
-        return { text: resultText(result), isError: !result.ok, ...(remark && { remark }) };
+        return { ...shown, text: resultText(result), isError: !result.ok, ...(remark && { remark }) };
       } catch (error) {
         return { text: failureText((error as Error).message), isError: true };
       }

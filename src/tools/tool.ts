@@ -10,14 +10,22 @@ export interface ToolDefinition {
   inputSchema: { type: "object"; [keyword: string]: unknown };
 }
 
+/** A PNG, JPEG, GIF or WebP. */
+export interface Picture {
+  base64: string;
+  mimeType: string;
+}
+
 export interface ToolResult {
   /** What goes back to the model. */
   text: string;
   isError: boolean;
   /** What the model should know besides. It is apart so that `text` can stay exact; `wholeText` joins the two. */
   remark?: string;
-  /** A picture for the model, in place of `text`. */
-  image?: { base64: string; mimeType: string };
+  /** Pictures for the model, after the text. */
+  images?: Picture[];
+  /** @deprecated One picture, in place of `text`. Use `images`. */
+  image?: Picture;
   /** The result as data, in the form of the tool's `outputSchema`. */
   structured?: Record<string, unknown>;
   /** Output that a client can fetch by itself. */
@@ -78,6 +86,10 @@ export async function callTool(
 
 /** All that a result says, for a host that gives its model one text. */
 export const wholeText = ({ text, remark }: ToolResult): string => [text, remark].filter(Boolean).join("\n");
+
+/** A result with its `image`, if it has one, among its `images`. */
+export const withImages = ({ image, images = [], ...rest }: ToolResult): ToolResult & { images: Picture[] } =>
+  image ? { ...rest, text: "", images: [image, ...images] } : { ...rest, images };
 
 const MAX_TEXT_LENGTH = 30_000;
 

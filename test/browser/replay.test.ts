@@ -15,6 +15,8 @@ const files = {
   "scripts/main.py": `
 import asyncio, datetime, math, os, random, secrets, sqlite3, sys, time, uuid, zipfile, zoneinfo
 from helper import WORDS
+from IPython.display import HTML, Image, display
+display(HTML("é"), Image(b"GIF89a"))
 asyncio.run(asyncio.sleep(5))
 print(__file__, WORDS, id(object()), os.listdir(), math.sin(1e22), sqlite3.sqlite_version)
 print(random.random(), secrets.token_hex(), uuid.uuid4(), time.time_ns(), time.perf_counter_ns())
@@ -30,6 +32,7 @@ writeTree(join(node.root, "demo"), files);
 test("a run recorded in Node replays byte for byte in the browser, and back", async () => {
   const recorded = await node.run({ skill: "demo", ...request });
   expect(recorded.stdout, recorded.stderr).toMatch(/^\/skills\/declared-name\/scripts\/main.py/);
+  expect(recorded.displays).toHaveLength(2);
   expect(await browser.python(files, { ...request, ...recorded.replay })).toEqual(recorded);
 
   const fresh = await browser.python(files, request);

@@ -33,5 +33,5 @@ test.each([
   ["RIFF\x10\0\0\0WAVE", undefined],
   ["BM\xff\0", undefined],
 ])("a file that starts %j is %s", (start, type) => {
-  expect(imageOf(Buffer.from(start, "latin1"))?.image.mimeType).toBe(type);
+  expect(imageOf(Buffer.from(start, "latin1"))?.images[0].mimeType).toBe(type);
 });

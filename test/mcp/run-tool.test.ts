@@ -69,6 +69,20 @@ test("a written picture can be looked at", async () => {
   expect(content).toEqual([{ type: "image", mimeType: "image/jpeg", data: "/9j/" }]);
 });
 
+test("shown pictures come in the result, as far as they fit, and the rest can be read", async () => {
+  const code = `from IPython.display import *
+print("hi")
+display(Markdown("# m"), *[Image(b"GIF89a" + bytes([n]) * 400_000) for n in (1, 2)])`;
+  const { content, output } = await server.python(code);
+  expect(content).toMatchObject([
+    { text: "hi" },
+    { text: expect.stringMatching(/^# m\n.*picture 1.*\n.*No room for 1 more/) },
+    { type: "image", mimeType: "image/gif", data: expect.stringMatching(/^R0lGODlhAQEB/) },
+  ]);
+  const later = await server.call("read_run_output", { run: output.run, part: "displays/3" });
+  expect(later.content).toMatchObject([{ type: "image", data: expect.stringMatching(/^R0lGODlhAgIC/) }]);
+});
+
 test("stdout that is not UTF-8 keeps its bytes", async () => {
   expect((await server.python("sys.stdout.buffer.write(b'\\xff')")).output.stdoutBase64).toBe("/w==");
   const { output } = await server.python("sys.stdout.buffer.write(b'\\xff' * 3000)");

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { emptyOutcome } from "../../src/contract/backend.ts";
 import { parseJson } from "../../src/contract/json.ts";
 import { fromMessage, toMessage } from "../../src/queue/message.ts";
+import { encodeDisplays } from "../../src/run/displays.ts";
 import { resultOf } from "../../src/run/result.ts";
 import { decodeContent, requestFromJson, resultLine } from "../../src/run/serialize.ts";
 
@@ -15,7 +16,8 @@ test("a result survives the queue, and its JSON form holds every byte", () => {
     fc.json().map((json) => new TextEncoder().encode(`\ufeff${json}`)),
   );
   const property = fc.property(bytes, bytes, bytes, (stdout, stderr, file) => {
-    const result = successWith({ stdout, stderr, files: [["f", file]], tmpFiles: [["t", file]] });
+    const displays = encodeDisplays([{ "image/png": file, "text/plain": "é" }]);
+    const result = successWith({ stdout, stderr, displays, files: [["f", file]], tmpFiles: [["t", file]] });
     expect(fromMessage(toMessage(result))).toEqual(result);
     const json = JSON.parse(resultLine(result).text);
     const printed = json.stdoutBase64 === undefined ? json.stdout : { base64: json.stdoutBase64 };

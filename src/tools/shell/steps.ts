@@ -1,8 +1,9 @@
 /** The runs of one Bash line. Each is fresh, and only the workspace and the pipes pass between them. */
 
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { OutputListener, Runner, RunRequest } from "../../contract/types.ts";
+import type { Display, OutputListener, Runner, RunRequest } from "../../contract/types.ts";
 import type { Changes } from "../../files/workspace.ts";
+import { sizeOfDisplays } from "../../run/displays.ts";
 import { remarksOn } from "../../run/remarks.ts";
 import type { FileView } from "../view.ts";
 import type { Program } from "./programs.ts";
@@ -47,6 +48,8 @@ function sleptMs([name, ...lengths]: readonly string[]): number {
 export class Steps {
   /** What a terminal would have shown. */
   readonly output: Sink = [];
+  /** What the runs showed. No pipe or redirection takes it. */
+  readonly displays: Display[] = [];
   /** Whether a run was refused something, which no `||` or `;` may hide. */
   refused = false;
   readonly #options: StepOptions;
@@ -103,7 +106,8 @@ export class Steps {
       return result;
     }, this.#options.checkChanges);
     const { error, exitCode, stdoutBytes, stderrBytes } = result;
-    this.#printed += stdoutBytes.length + stderrBytes.length;
+    this.#printed += stdoutBytes.length + stderrBytes.length + sizeOfDisplays(result.displays);
+    for (const display of result.displays) this.displays.push(display);
     if (exitCode === null || failure) {
       // The workspace is as it was, and the line ends. What was printed is shown, wherever it was meant to go.
       this.output.push(stdoutBytes, stderrBytes);

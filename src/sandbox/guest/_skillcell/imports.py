@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
 from types import FrameType
 
 from . import host
@@ -11,6 +12,8 @@ _LIBRARIES = ("/lib/", "/venv/", "/packages/", "<frozen ")
 _IMPORTLIB = ("<frozen importlib", f"{os.path.dirname(os.__file__)}/importlib/")
 # Pyodide's bridge to JavaScript, which no package can supply.
 _BRIDGE = ("js", "pyodide", "pyodide_js", "_pyodide", "_pyodide_core")
+# Holds a small IPython, which the script's own code gets where there is no real one. A library's import still fails.
+_STAND_INS = f"{os.path.dirname(__file__)}/display/stand_in"
 
 # What the script's own code imported, with the last package that could not be found on the way.
 _misses: dict[str, str] = {}
@@ -29,10 +32,10 @@ class Witness:
     """The last of the finders, so it is asked only for what no other could find."""
 
     @staticmethod
-    def find_spec(name: str, path: Sequence[str] | None = None, _target: object = None) -> None:
+    def find_spec(name: str, path: Sequence[str] | None = None, _target: object = None) -> ModuleSpec | None:
         # `from package import name` also looks for a module of that name, so only a compiled one counts.
         if path is not None and not any(_has_compiled(folder, name.rpartition(".")[2]) for folder in path):
-            return
+            return None
         wanted: str | None = name
         frame: FrameType | None = sys._getframe(1)
         # Text that was given to `exec` belongs to whoever gave it.
@@ -43,8 +46,11 @@ class Witness:
             elif frame.f_code.co_name == "_find_and_load":
                 wanted = frame.f_locals["name"]
             frame = frame.f_back
+        if name == "IPython" and wanted and wanted.partition(".")[0] == name:
+            return PathFinder.find_spec(name, [_STAND_INS])
         if frame and wanted:
             _misses[wanted] = name.partition(".")[0]
+        return None
 
 
 def _has_compiled(folder: str, name: str) -> bool:

@@ -18,6 +18,7 @@ _UNINDENTED_IMPORT = re.compile(r"^(?:try:.*\n\s+)?(?:import|from)[ \t]", re.MUL
 _NEXT_STATEMENT = re.compile(r"\n(?!except\b|else\b|finally\b)(?=[\w@\"'])")
 _SUFFIXES = (".cpython-314-wasm32-emscripten.so", ".abi3.so", ".so")
 _MAX_FILES = 50
+_STAND_INS = ("IPython", "IPython.display", "IPython.core.display")
 
 # Functions that change nothing which an import could notice, or whose changes are checked when it is revealed.
 _CALLS = """
@@ -119,6 +120,9 @@ class Opening:
         """Follow the import of a module and its parents. Return whether it exists."""
         folders, names = sys.path, module.split(".")
         if module in sys.builtin_module_names or (module in sys.modules and preloaded.is_standard(module)):
+            return True
+        # The stand-in for IPython imports no package, and changes nothing.
+        if module in _STAND_INS and not _locate(folders, "IPython"):
             return True
         path = ""
         for depth, name in enumerate(names, 1):

@@ -36,6 +36,18 @@ def display(
     return DisplayHandle(display_id) if display_id else None
 
 
+def update_display(value: object, **options: Any) -> None:
+    display(value, **options)
+
+
+def publish_display_data(data: dict[str, object], *_metadata: object, **_options: object) -> None:
+    display(data, raw=True)
+
+
+def clear_output(wait: bool = False) -> None:
+    """What was shown or printed stays in the result."""
+
+
 class DisplayHandle:
     """What was shown cannot be taken back, so an update comes after it."""
 

@@ -48,7 +48,8 @@ def bundle_of(
     if "text/plain" not in forms and is_wanted("text/plain"):
         forms = {"text/plain": repr(value) if text is None else text, **forms}
     if pictures.is_drawable(value):
-        forms |= {media_type: form for media_type, form in pictures.draw(value).items() if is_wanted(media_type)}
+        drawn = _attempt(lambda: pictures.draw(value)) or {}
+        forms |= {media_type: form for media_type, form in drawn.items() if is_wanted(media_type)}
     else:
         for media_type, name in _METHODS.items():
             if media_type not in forms and is_wanted(media_type):

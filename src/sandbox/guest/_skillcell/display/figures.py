@@ -12,6 +12,8 @@ from .pictures import is_figure
 _shown: WeakSet[Any] = WeakSet()
 # The current figure when `plt.show()` last closed them all.
 _last_closed: Any = None
+# The figures that `savefig` is at work on.
+_saving: list[object] = []
 
 
 class _Watcher:
@@ -22,13 +24,10 @@ class _Watcher:
 
     def __call__(self, figure: Any, stale: bool) -> None:
         # To save a figure changes its settings for a moment.
-        if not _saving:
+        if figure not in _saving:
             _shown.discard(figure)
         if self.earlier:
             self.earlier(figure, stale)
-
-
-_saving: list[object] = []
 
 
 def note_shown(value: Any) -> None:
@@ -62,24 +61,20 @@ def _show_all(close: bool) -> None:
     registry = _open_figures()
     if not (managers := registry and registry.get_all_fig_managers()):
         return
-    try:
-        for manager in sorted(managers, key=lambda manager: manager.num):
-            _show(manager.canvas.figure)
-    finally:
-        # A figure that cannot be drawn would otherwise fail every later cell too.
-        if close:
+    for manager in sorted(managers, key=lambda manager: manager.num):
+        _show(manager.canvas.figure)
+    if close:
+        if not _is_blank(managers[-1].canvas.figure):
             _last_closed = managers[-1].canvas.figure
-            registry.destroy_all()
+        registry.destroy_all()
 
 
 def end_cell() -> None:
-    try:
-        _show_all(close=True)
-    finally:
-        _shown.clear()
+    _show_all(close=True)
+    _shown.clear()
 
 
-def adapt_backends(backend_bases: Any) -> None:
+def _adapt_backends(backend_bases: Any) -> None:
     """Every backend without windows has these two, which would only warn that it cannot show anything."""
 
     def show(_backend: object, *, block: bool | None = None) -> None:
@@ -89,21 +84,21 @@ def adapt_backends(backend_bases: Any) -> None:
     backend_bases.FigureManagerBase.show = lambda manager: _show(manager.canvas.figure)
 
 
-def adapt_figure(module: Any) -> None:
+def _adapt_figure(module: Any) -> None:
     save = module.Figure.savefig
 
     @wraps(save)
-    def savefig(*args: object, **options: object) -> None:
-        _saving.append(None)
+    def savefig(self: object, *args: object, **options: object) -> None:
+        _saving.append(self)
         try:
-            save(*args, **options)
+            save(self, *args, **options)
         finally:
-            _saving.pop()
+            _saving.remove(self)
 
     module.Figure.savefig = savefig
 
 
-def adapt_pyplot(pyplot: Any) -> None:
+def _adapt_pyplot(pyplot: Any) -> None:
     """With Agg, `plt.savefig` after `plt.show` saves the chart. That we have closed it must not make the file blank."""
     save = pyplot.savefig
 
@@ -115,4 +110,21 @@ def adapt_pyplot(pyplot: Any) -> None:
         else:
             save(*args, **options)
 
-    pyplot.savefig = savefig
+    def forgetting(discard: Any) -> Any:
+        @wraps(discard)
+        def call(*args: object, **options: object) -> None:
+            global _last_closed
+            _last_closed = None
+            discard(*args, **options)
+
+        return call
+
+    # Once the script has discarded a figure itself, the one that we closed is no longer the one that it means.
+    pyplot.savefig, pyplot.close, pyplot.clf = savefig, forgetting(pyplot.close), forgetting(pyplot.clf)
+
+
+ADAPTERS = {
+    "matplotlib.backend_bases": _adapt_backends,
+    "matplotlib.figure": _adapt_figure,
+    "matplotlib.pyplot": _adapt_pyplot,
+}

@@ -7,7 +7,7 @@ from typing import Any
 
 # Model APIs refuse a longer side in a request that has many pictures, and scale one down before the model sees it.
 MAX_SIDE = 2000
-# `tools/pictures.ts` sends no more in one result.
+# An MCP result has room for this much: see `mcp/hosts.ts`.
 MAX_BYTES = 700_000
 
 

@@ -95,6 +95,11 @@ _AFTER_IMPORT = {
     "matplotlib._text_helpers": "fonts.adapt_warning",
     "matplotlib.text": "fonts.adapt_text",
     "PIL.ImageFont": "fonts.adapt_pillow",
+    **dict.fromkeys(("matplotlib.backend_bases", "matplotlib.figure", "matplotlib.pyplot"), "showing.matplotlib"),
+    "PIL.Image": "showing.pillow",
+    "plotly.basedatatypes": "showing.plotly_figure",
+    "plotly.io._renderers": "showing.plotly",
+    "IPython.core.display_functions": "showing.ipython",
     "dateutil.tz.tz": "zones.dateutil",
     "threadpoolctl": "thread_pools.adapt",
 }

@@ -1,0 +1,1 @@
+"""Only `display` is here."""
