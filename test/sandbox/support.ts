@@ -30,7 +30,7 @@ export function localSandbox({
   sandbox.caching = caching;
   const run = (source: string, ask = () => undefined, { timeoutMs = 20_000, beside = {}, ...request } = {}) => {
     const files = Object.entries({ "main.py": source, ...beside }).map(([path, text]) => [path, Buffer.from(text)]);
-    const written = { 1: [], 2: [], 3: [] };
+    const written = { 1: [], 2: [], 3: [], 4: [] };
     const monitor = { write: (track, bytes) => written[track].push(bytes.slice()), ask, aborted: () => false };
     const journal = new Journal(monitor, timeoutMs);
     const job = {

@@ -84,4 +84,4 @@ def fitted(bundle: dict[str, str | bytes]) -> dict[str, str | bytes]:
 def _may_be_large(data: bytes) -> bool:
     if len(data) > MAX_BYTES or not data.startswith(b"\x89PNG"):
         return True
-    return max(int.from_bytes(data[16:20]), int.from_bytes(data[20:24])) > MAX_SIDE
+    return max(int.from_bytes(data[16:20], "big"), int.from_bytes(data[20:24], "big")) > MAX_SIDE

@@ -7,12 +7,11 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from _skillcell.display import DisplayHandle as DisplayHandle
-from _skillcell.display import clear_output as clear_output
-from _skillcell.display import display as display
-from _skillcell.display import publish_display_data as publish_display_data
-from _skillcell.display import update_display as update_display
+from _skillcell.display import DisplayHandle, clear_output, display, publish_display_data, update_display
 
+__all__ = ["DisplayHandle", "clear_output", "display", "publish_display_data", "update_display"]
+__all__ += ["DisplayObject", "FileLink", "IFrame", "Image", "Javascript", "Latex", "Markdown", "Math", "Pretty"]
+__all__ += ["HTML", "JSON", "SVG", "display_html", "display_latex", "display_markdown"]
 _SIGNATURES = {b"\xff\xd8": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
 _ONLY_IN_IPYTHON = ("Audio", "Code", "FileLinks", "GeoJSON", "ProgressBar", "Video", "VimeoVideo", "YouTubeVideo")
 
@@ -178,9 +177,3 @@ def __getattr__(name: str) -> Any:
     if name in _ONLY_IN_IPYTHON:
         raise ModuleNotFoundError(f"IPython.display.{name} needs the package ipython", name="IPython")
     raise AttributeError(f"module 'IPython.display' has no attribute {name!r}")
-
-
-# What is imported above for our own use, such as `escape`, must not replace a script's names in `import *`.
-__all__ = [
-    name for name, value in [*vars().items()] if "display" in getattr(value, "__module__", "") and name[0] != "_"
-]
