@@ -97,7 +97,9 @@ def hide(names: Iterable[str]) -> dict[str, ModuleType]:
     for name, module in taken.items():
         above, _, attribute = name.rpartition(".")
         namespace = getattr(sys.modules.get(above), "__dict__", {})
-        if name not in brings.get(above, ()) and namespace.get(attribute) is module:
+        # One without a spec, such as `pyexpat.model`, was made by its parent, and no import would bring it back.
+        was_imported = getattr(module, "__spec__", None) is not None
+        if was_imported and name not in brings.get(above, ()) and namespace.get(attribute) is module:
             _parents[name] = namespace
             del namespace[attribute]
     for name in taken:
