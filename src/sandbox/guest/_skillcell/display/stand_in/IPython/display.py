@@ -16,13 +16,18 @@ _SIGNATURES = {b"\xff\xd8": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
 _ONLY_IN_IPYTHON = ("Audio", "Code", "FileLinks", "GeoJSON", "ProgressBar", "Video", "VimeoVideo", "YouTubeVideo")
 
 
+def _names_a_file(data: object) -> bool:
+    # Content is not looked up, or the result would list it among the files that the script missed.
+    return isinstance(data, str) and bool(re.fullmatch(r"[^<\n]{1,999}\.\w{1,8}", data)) and os.path.isfile(data)
+
+
 class DisplayObject:
     """Content that is given as it is, by a file's name or by a URL."""
 
     def __init__(
         self, data: Any = None, url: str | None = None, filename: Any = None, metadata: Any = None, **_options: object
     ) -> None:
-        if isinstance(data, os.PathLike) or (isinstance(data, str) and os.path.isfile(data)):
+        if isinstance(data, os.PathLike) or _names_a_file(data):
             data, filename = None, data
         elif isinstance(data, str) and re.fullmatch(r"https?://\S+", data):
             data, url = None, data
@@ -130,7 +135,7 @@ class Image(DisplayObject):
         if self.embed:
             super().reload()
             if isinstance(self.data, str):
-                raise FileNotFoundError(2, "No such file or directory", self.data)
+                self.data = Path(self.data).read_bytes()
             start = bytes(self.data[:4])
             self.format = next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), "png")
 
