@@ -130,14 +130,36 @@ export type MakeLangChainTool<Made> = (
   fields: { name: string; description: string; schema: { type: "object" } },
 ) => Made;
 
+export interface LangChainOptions {
+  /**
+   * The form of a result's pictures, which LangChain passes on as it is. `"image_url"`, the default, suits Anthropic.
+   * OpenAI's Responses API needs `"input_image"`, and its Chat Completions API, which takes none, `"none"`.
+   */
+  images?: "image_url" | "input_image" | "none";
+}
+
+function langChainContent(result: ToolResult, { images = "image_url" }: LangChainOptions): unknown {
+  const content = contentOf(result, (picture) => ({
+    type: "image_url" as const,
+    image_url: { url: dataUrl(picture) },
+  }));
+  if (typeof content === "string" || images === "image_url") return content;
+  if (images === "none") return `${wholeText(result)}\n[Pictures cannot be sent to this model.]`.trimStart();
+  return content.map((part) =>
+    part.type === "text" ? { ...part, type: "input_text" } : { type: "input_image", image_url: part.image_url.url },
+  );
+}
+
 /** The `tools` of a LangChain agent: `langChainTools(session, tool)`, with the `tool` that LangChain exports. */
-export function langChainTools<Made>(tools: Tools, make: MakeLangChainTool<Made>): Made[] {
+export function langChainTools<Made>(
+  tools: Tools,
+  make: MakeLangChainTool<Made>,
+  options: LangChainOptions = {},
+): Made[] {
   return listOf(tools).map((tool) => {
     const { name, description, inputSchema } = tool.definition;
-    const run = async (input: unknown, { signal }: { signal?: AbortSignal }): Promise<unknown> => {
-      const result = await callTool(tool, input, signal);
-      return contentOf(result, (picture) => ({ type: "image_url", image_url: { url: dataUrl(picture) } }));
-    };
+    const run = async (input: unknown, { signal }: { signal?: AbortSignal }): Promise<unknown> =>
+      langChainContent(await callTool(tool, input, signal), options);
     return make(run, { name, description, schema: structuredClone(inputSchema) });
   });
 }

@@ -3,7 +3,7 @@
 export { Workspace } from "../files/workspace.ts";
 export { checkToolCall, type Decision, type Policy, type ToolCall } from "../skills/permissions.ts";
 export { presentDisplays } from "./displays.ts";
-export { aiSdkTools, langChainTools, openAiAgentsTools } from "./frameworks.ts";
+export { aiSdkTools, type LangChainOptions, langChainTools, openAiAgentsTools } from "./frameworks.ts";
 export { type RunPythonOptions, runPythonTool } from "./run-python.ts";
 export {
   type RunSkillScriptInput,

@@ -45,6 +45,12 @@ test("each framework gets them in its own form", async () => {
     { type: "text", text },
     { type: "image_url", image_url: { url } },
   ]);
+  const inForm = (images) => langChainTools(tools, (run) => run, { images })[0]({ code }, {});
+  expect(await inForm("input_image")).toEqual([
+    { type: "input_text", text },
+    { type: "input_image", image_url: url },
+  ]);
+  expect(await inForm("none")).toBe(`${text}\n[Pictures cannot be sent to this model.]`);
 });
 
 test("a host's tool can still give an image in place of its text", async () => {
