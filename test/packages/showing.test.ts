@@ -47,6 +47,12 @@ plt.plot([5])\nplt.close()\nplt.savefig('c.png')`;
     expect([sidesOf(files["b.png"]), sidesOf(files["c.png"])].join(" ")).toBe("200,100 640,480");
   });
 
+  test("a failed save shows none of our frames", async () => {
+    const { stderr } = await run({ code: `${PLOT}plt.savefig('no/a.png')` });
+    expect(stderr).toMatch("FileNotFoundError");
+    expect(stderr).not.toMatch(/_skillcell|bootstrap/);
+  });
+
   test("a huge figure is drawn smaller", async () => {
     const { displays } = await run({ code: `${PLOT}fig.set_size_inches(200, 10)\nplt.show()` });
     expect(sidesOf(displays[0]["image/png"])[0]).toSatisfy((width) => width > 1500 && width <= 2000);

@@ -84,10 +84,17 @@ def _adapt_backends(backend_bases: Any) -> None:
     backend_bases.FigureManagerBase.show = lambda manager: _show(manager.canvas.figure)
 
 
+def _unseen(function: Any) -> Any:
+    """Warnings pass over a file whose name has these words, so matplotlib's still name the script's line."""
+    function.__code__ = function.__code__.replace(co_filename=f"{__file__} (as importlib._bootstrap)")
+    return function
+
+
 def _adapt_figure(module: Any) -> None:
     save = module.Figure.savefig
 
     @wraps(save)
+    @_unseen
     def savefig(self: object, *args: object, **options: object) -> None:
         _saving.append(self)
         try:
@@ -103,6 +110,7 @@ def _adapt_pyplot(pyplot: Any) -> None:
     save = pyplot.savefig
 
     @wraps(save)
+    @_unseen
     def savefig(*args: object, **options: object) -> None:
         current = _open_figures().get_active()
         if _last_closed is not None and (current is None or _is_blank(current.canvas.figure)):
