@@ -1,5 +1,6 @@
 export { defaultLimits, type Limits } from "./contract/limits.ts";
 export type { InstalledPackage } from "./contract/packages.ts";
+export { RebuildError } from "./contract/rebuild-error.ts";
 export type {
   BackendName,
   Denial,
@@ -9,6 +10,7 @@ export type {
   FileValue,
   HostFunction,
   JournalEntry,
+  LoadOptions,
   LoggedRequests,
   NarrowHost,
   NetworkItem,
@@ -21,7 +23,9 @@ export type {
   RunRequest,
   RunResult,
   RunSuccess,
+  SaveOptions,
   ScriptException,
+  State,
 } from "./contract/types.ts";
 export { createRegistry, type RegistryOptions } from "./policy/registry.ts";
 export type { Policy, PolicyEntry, Secret } from "./policy/types.ts";

@@ -13,7 +13,9 @@ import { type CommonOptions, commonFields, defaultWorkers, resolveLimits } from 
 import type { Platform } from "../run/platform.ts";
 import { assembleRunner } from "../run/runner.ts";
 import { MemorySkills, type SkillFiles } from "../skills/memory.ts";
+import { ChunkStore } from "../states/chunks.ts";
 import { loadRuntime, watchDownload } from "./download.ts";
+import { gzip } from "./gzip.ts";
 import { WebThread } from "./web-thread.ts";
 import { type WheelInput, withWheels } from "./wheels.ts";
 
@@ -81,6 +83,7 @@ export async function createRunner(options: BrowserRunnerOptions = {}): Promise<
     policy,
     grants: createGrants(policy?.policy, []),
     openTransport: async (_rules, signal) => fetchTransport(signal),
+    home: { store: new ChunkStore(limits, undefined), gzip },
     backendFor: () => ({ name: "sandbox", backend: pool }),
     digest: (bytes) => bytesToHex(sha256(bytes)),
     close: () => pool.close(),

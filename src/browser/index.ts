@@ -1,5 +1,6 @@
 export { defaultLimits, type Limits } from "../contract/limits.ts";
 export type { InstalledPackage } from "../contract/packages.ts";
+export { RebuildError } from "../contract/rebuild-error.ts";
 export type {
   BackendName,
   Denial,
@@ -8,6 +9,7 @@ export type {
   FileValue,
   HostFunction,
   JournalEntry,
+  LoadOptions,
   LoggedRequests,
   NarrowHost,
   NetworkItem,
@@ -20,7 +22,9 @@ export type {
   RunRequest,
   RunResult,
   RunSuccess,
+  SaveOptions,
   ScriptException,
+  State,
 } from "../contract/types.ts";
 export type { Policy, PolicyEntry, Secret } from "../policy/types.ts";
 export { readSkill, type SkillFiles, skillsIn } from "../skills/memory.ts";

@@ -1,4 +1,4 @@
-import type { Answer, Ending, Question } from "../contract/job.ts";
+import type { Answer, Ending, Fetch, Question } from "../contract/job.ts";
 import { concat } from "../files/bytes.ts";
 import type { Monitor } from "../sandbox/engine/journal.ts";
 import { REFUSALS, type Track } from "../sandbox/kernel/kernel.ts";
@@ -45,9 +45,9 @@ export class MessageMonitor implements Monitor {
     return undefined;
   }
 
-  /** It is sent all of a job's files, so it has nothing to fetch. */
-  fetch(): Ending {
-    return { kind: "crashed", cause: "corruption" };
+  /** It is sent all that the page has. Only a state that was saved on a server can name more. */
+  fetch({ path }: Fetch): Ending {
+    return { kind: "crashed", cause: "input", detail: `${path}: the state does not hold all of it. Give it in files` };
   }
 
   /** Called at every tick. A busy worker hears nothing from the page, which aborts a run by killing it. */

@@ -16,6 +16,7 @@ const RUNS_BEFORE_TRACKING = 50;
 
 let runs = 0;
 let shelved = 0;
+let isTracking = false;
 let tracked: WebAssembly.Module | undefined;
 
 /** One Web Worker. */
@@ -59,7 +60,7 @@ export class WebThread implements Thread {
         this.#stocked = shelved;
       }
       this.#send({ kind: "run", parcel: this.#packer.pack(job) });
-      this.#offerTracked();
+      this.#offerTracked(job);
     });
   }
 
@@ -84,8 +85,9 @@ export class WebThread implements Thread {
     this.#send({ kind: "start", module, sources, limits });
   }
 
-  #offerTracked(): void {
-    if (++runs === RUNS_BEFORE_TRACKING) void startTracking();
+  #offerTracked({ cell }: Job): void {
+    // Without the barrier, each cell would be followed by a comparison of all its memory.
+    if (++runs >= RUNS_BEFORE_TRACKING || cell?.from) void startTracking();
     if (this.#hasTracked || !tracked) return;
     this.#hasTracked = true;
     this.#send({ kind: "track", module: tracked });
@@ -122,5 +124,7 @@ export class WebThread implements Thread {
 }
 
 async function startTracking(): Promise<void> {
+  if (isTracking) return;
+  isTracking = true;
   tracked = await makeTracked().catch(() => undefined);
 }

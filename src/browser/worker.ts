@@ -41,6 +41,7 @@ const store: Store = {
 let resume: (answer: Answer) => void;
 let unpacking: ReturnType<typeof unpack>;
 let sandbox: Sandbox;
+let tidying: ReturnType<typeof setTimeout> | undefined;
 
 async function handle(task: ToWorker): Promise<void> {
   switch (task.kind) {
@@ -70,6 +71,7 @@ async function handle(task: ToWorker): Promise<void> {
     case "answer":
       return resume(task.answer);
     case "run": {
+      clearTimeout(tidying);
       const monitor = new MessageMonitor(send);
       const [job, journal] = [unpacker.unpack(task.parcel), new Journal(monitor, task.parcel.remainingMs)];
       let report = sandbox.run(job, journal);
@@ -83,7 +85,13 @@ async function handle(task: ToWorker): Promise<void> {
       send({ kind: "done", report, bloated: sandbox.bloated });
     }
   }
-  sandbox.tidy();
+  tidy();
+}
+
+/** A job that comes in between waits only for one step. */
+function tidy(): void {
+  clearTimeout(tidying);
+  if (sandbox.tidy()) tidying = setTimeout(tidy);
 }
 
 self.onmessage = ({ data }: MessageEvent<ToWorker>) =>

@@ -1,5 +1,6 @@
 /** What a backend gives back: facts, which `run/` then words. */
 
+import type { Captured } from "./cell.ts";
 import type { Ending, Job } from "./job.ts";
 import type { LoggedRequests, Refused, ScriptException } from "./types.ts";
 
@@ -39,6 +40,8 @@ export interface Outcome extends Diagnosis {
   tmpLinks?: [path: string, target: string][];
   deleted: string[];
   missing?: string[];
+  /** The interpreter after a cell, if it can go on. A cell's `tmpFiles` are only those that it changed. */
+  captured?: Captured;
 }
 
 export interface Backend {

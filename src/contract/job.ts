@@ -1,5 +1,6 @@
 /** What `run/` gives a backend. */
 
+import type { Cell, CellSupply } from "./cell.ts";
 import type { Packages } from "./packages.ts";
 import type { Main, OutputListener, Refused, Replay } from "./types.ts";
 
@@ -39,12 +40,20 @@ export interface LazyBytes {
   readonly size: number;
   /** Gives exactly `length` bytes, or throws an `Error` that says why it cannot. */
   read(offset: number, length: number): Uint8Array;
+  /** All of them, if they are in memory anyway. */
+  readonly held?: Uint8Array | undefined;
+  /** Whether some of them may be out of reach. */
+  readonly partial?: boolean;
 }
 
 export interface InputAttributes {
   mode?: number;
-  /** In whole milliseconds since 1970. Without it, a file has the job's `inputTimeMs`. */
+  /** In milliseconds since 1970. Without it, a file has the job's `inputTimeMs`. */
   mtimeMs?: number;
+  /** A state's files keep theirs. Otherwise it follows from the path. */
+  inode?: number;
+  /** Set on a state's folder that may hold more, which a worker asks for when the run first looks in it. */
+  unlisted?: boolean;
 }
 
 export type InputFile =
@@ -61,16 +70,19 @@ export function dataOf(file: InputFile | undefined): Uint8Array | undefined {
 /** An input as a worker has it. One with only a `size` is fetched as the run reads it. */
 export type SentFile = Uint8Array | (InputAttributes & ({ data: Uint8Array } | { size: number })) | { link: string };
 
-/** What a worker wants of such an input. The path starts with `/work/` or `/tmp/`. */
+/** What a worker wants of such an input. The path starts with `/work/` or `/tmp/`. For a folder it gets JSON. */
 export interface Fetch {
   path: string;
   offset: number;
   length: number;
 }
 
-/** Something that a sandbox run cannot know by itself. The guest wrote `payload`, so it is untrusted. */
+/**
+ * Something that a sandbox run cannot know by itself. The guest wrote `payload`, so it is untrusted. Only the worker
+ * asks for a `part` of a state, whose index is the one byte.
+ */
 export interface Question {
-  kind: "stdin" | "http" | "call";
+  kind: "stdin" | "part" | "http" | "call";
   payload: Uint8Array;
 }
 
@@ -81,6 +93,9 @@ export type LimitName =
 
 export type OutsideLimit = "httpRequests" | "httpBytes" | "functionCalls" | "functionBytes";
 
+/** `stateFiles` is `limits.inputBytes`, which bounds a state's files. */
+export type StateLimit = "stateBytes" | "stateDiskBytes" | "stateFiles";
+
 export type Crash =
   | "trap"
   | "abort"
@@ -90,6 +105,8 @@ export type Crash =
   | "ffi"
   | "divergence"
   | "wheel"
+  | "state"
+  | "misfit"
   | "stdin"
   | "input"
   | "outside"
@@ -106,7 +123,7 @@ export type Ending =
   | { kind: "timeout" | "aborted" | "closed" }
   /** Without `limit`, too many runs are waiting. */
   | { kind: "busy"; limit?: "waitingBytes" }
-  | { kind: "limit"; limit: LimitName | OutsideLimit }
+  | { kind: "limit"; limit: LimitName | OutsideLimit | StateLimit }
   /** The journal's entry at `index` is not for what was `asked`. It is for `recorded`, or is malformed or missing. */
   | { kind: "replay"; index: number; asked: string; recorded?: string; malformed: boolean }
   /** `detail` is what the system said. */
@@ -171,6 +188,8 @@ export interface Job extends Pick<Replay, "now" | "seed" | "entropy"> {
    * gives. A restart asks none again. `signal` fires when the run must end.
    */
   outside?: (question: Question, signal: AbortSignal) => Promise<Answer>;
+  /** Present if the code is a notebook's cell. Its `files` and `tmpFiles` are then all of its state's. */
+  cell?: (Cell & { supply: CellSupply }) | undefined;
   /** The entry of the policy that a remedy would add to. */
   policyKey?: string;
   /** In the sandbox, the script loads no code that the request brought. */

@@ -25,6 +25,12 @@ export interface Limits {
   functionCalls: number;
   /** Their inputs and results, as JSON. Default 64 MiB. Past it: `output_limit`. */
   functionBytes: number;
+  /** The memory of all of a runner's states. Default 1 GiB. Past it, the least recently used go to a temporary file. */
+  stateBytes: number;
+  /** What the states of one `caller` hold, in memory and in that file. Default 8 GiB. Past it: `memory_limit`. */
+  stateDiskBytes: number;
+  /** A state's history: its cells and all that they were given. Default 512 MiB. Past it, a saved state is not portable. */
+  historyBytes: number;
   /** Runs that wait for a worker. Default 10,000. Past it: `busy`. */
   waitingRuns: number;
   /** The input that they hold together. One run may always wait. Default 1 GiB. Past it: `busy`. */
@@ -47,6 +53,9 @@ export const defaultLimits: Readonly<Limits> = {
   httpBytes: 64 * MiB,
   functionCalls: 100_000,
   functionBytes: 64 * MiB,
+  stateBytes: 1024 * MiB,
+  stateDiskBytes: 8192 * MiB,
+  historyBytes: 512 * MiB,
   waitingRuns: 10_000,
   waitingBytes: 1024 * MiB,
 };

@@ -1,7 +1,10 @@
 /** What an interpreter has outside its memory, as plain data. It names files only by their paths in the sandbox. */
 
-/** Something that is open: a standard stream, a path, what a pipe holds, or a file that has no name any more. */
-export type SavedNode = { stream: number } | { path: string } | { pipe: Uint8Array } | { unnamed: Uint8Array };
+/**
+ * Something that is open: a standard stream, a path, a pipe, or a file that has no name any more. The last two give an
+ * index into `contents`.
+ */
+export type SavedNode = { stream: number } | { path: string } | { pipe: number } | { unnamed: number };
 
 /** An open file. Descriptors made by `dup` share one. */
 export interface SavedDescription {
@@ -15,6 +18,9 @@ export interface SavedDescription {
 
 export interface SavedProcess {
   nodes: SavedNode[];
+  contents: Uint8Array[];
+  /** The paths of each file that has several. */
+  hardLinks: string[][];
   descriptions: SavedDescription[];
   /** Shared mappings of files, each of which is a copy in the interpreter's memory. */
   mappings: { node: number; offset: number; pointer: number; length: number; writable: boolean }[];

@@ -34,6 +34,10 @@ export interface RunRequest {
   module?: string;
   /** Python source. It never gets a skill's grants. */
   code?: string;
+  /** Python source, run as a notebook runs it, in place of `script` or `code`. It has the grants of `code`. */
+  cell?: string;
+  /** Where the cell starts. Default: a fresh interpreter. `files` are laid over the state's. */
+  state?: State | undefined;
   /** In place of `code`, and with its grants: a file or a module that the request brought, or a package's module. */
   main?: Main;
   /** The current folder at the start, as an absolute path in the sandbox. Default: `/work`. */
@@ -73,6 +77,35 @@ export interface RunRequest {
   caller?: string;
   /** Free text that names the conversation. The run's log record has only its digest. */
   session?: string;
+}
+
+export interface SaveOptions {
+  /** `false` accepts bytes that only this runtime and these wheels can open, if the history has grown too large. */
+  portable?: boolean;
+}
+
+export interface LoadOptions {
+  signal?: AbortSignal | undefined;
+  /** For the whole of a rebuild. Default: `limits.maxTimeoutMs`. */
+  timeoutMs?: number;
+  /** As in a request. The state counts against this caller's `limits.stateDiskBytes`. */
+  caller?: string | undefined;
+}
+
+/** An interpreter and its files after a cell. It never changes: to fork, use it twice; to undo, use an earlier one. */
+export interface State {
+  /** Whether its memory did not fit this runtime or these wheels, so that its cells were run again. */
+  readonly rebuilt: boolean;
+  /** Bytes for `loadState`, in any later version and on any platform. They hold all of its data, unencrypted. */
+  save(options?: SaveOptions): Promise<Uint8Array>;
+  /** The relative paths of the files in the working directory, in order. */
+  listFiles(): string[];
+  /** A copy of a file, by its relative path or one in `/tmp`. Throws if there is none. */
+  readFile(path: string): Uint8Array;
+  /** Frees it now, and not when nobody holds it any more. Idempotent. Other states are not affected. */
+  close(): void;
+  /** The same as `close`, for `using`. */
+  [Symbol.dispose](): void;
 }
 
 /** One answer that a run had from outside. It is plain JSON. */
@@ -172,6 +205,12 @@ interface RunOutput {
   json?: unknown;
   /** What a sandbox run showed, in order: figures, pictures, and what it gave to `display()`. It counts as output. */
   displays: Display[];
+  /** The `repr` of a cell's last expression. Absent after `;` and for `None`. */
+  value?: string;
+  /** After a cell. If it was cut off, or never started, this is the state that it was given. */
+  state?: State;
+  /** Databases that a cell left in an open transaction. They are in its state, and in `files` once that has ended. */
+  unsaved?: string[];
   /** Files created or changed in the working directory. A path that ends in `/` is a new, empty folder. */
   files: Record<string, Uint8Array>;
   /** What was left in `/tmp`. */
@@ -257,6 +296,8 @@ export interface RunEvent {
   durationMs: number;
   /** The request brought a journal, so what it `used` was not really reached. */
   replayed: boolean;
+  /** Set on a cell that was run again to rebuild a state. */
+  rebuild?: true;
   /** Each host and function that the run reached, and for a process, its interpreter and the programs it was seen to start. */
   used: Refused[];
   requests: LoggedRequests[];
@@ -281,6 +322,8 @@ export interface Runner {
   readonly limits: Readonly<Limits>;
   /** Always resolves: every failure is a result whose `ok` is false. */
   run(request: RunRequest): Promise<RunResult>;
+  /** Opens what `state.save()` gave. Rejects with the cause if it is damaged, or with a `RebuildError`. */
+  loadState(bytes: Uint8Array, options?: LoadOptions): Promise<State>;
   /** What scripts can import now, by name. Rejects if the wheels cannot be used. */
   packages(): Promise<InstalledPackage[]>;
   /** The same without waiting, for a tool's description. `undefined` while wheels are being read, and on a queue's client. */

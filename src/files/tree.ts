@@ -6,7 +6,7 @@ import { type DescribedFile, ObservedTime } from "./times.ts";
 const NO_BYTES = new Uint8Array();
 
 export type Link = { link: string };
-export type FileEntry = Required<DescribedFile>;
+export type FileEntry = Required<Omit<DescribedFile, "inode" | "unlisted">>;
 
 /** A file, a folder or a symbolic link. It is never changed, only replaced. */
 export type TreeEntry = FileEntry | Link;

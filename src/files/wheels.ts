@@ -39,6 +39,14 @@ export class WheelSource implements Source {
     this.#listings.set("", top);
   }
 
+  /** As it was when there were only the wheels and fonts with these digests. */
+  only(digests: readonly string[]): WheelSource {
+    const isKept = ({ digest }: Wheel | Font): boolean => digests.includes(digest);
+    const [wheels, fonts] = [this.packages.wheels.filter(isKept), this.packages.fonts?.filter(isKept)];
+    const digest = `only ${[...wheels, ...(fonts ?? [])].map((one) => one.digest)}`;
+    return new WheelSource({ digest, wheels, fonts }, this.#open);
+  }
+
   list(folder: string): ReadonlyMap<string, Entry> {
     const known = this.#listings.get(folder);
     if (known) return known;

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { defaultLimits } from "../contract/limits.ts";
 import { joinPath } from "../files/source.ts";
 import { Builds } from "../sandbox/engine/builds.ts";
@@ -45,6 +46,9 @@ export function buildImage(
     onProgress(0.4 + (0.6 * (done + 1)) / modules.length);
   });
 
+  const hash = createHash("sha256");
+  for (const part of [linked.plain, linked.runtime, bytes, sources]) hash.update(part);
+  const fingerprint = hash.digest("hex").slice(0, 32);
   return {
     "plain.wasm": linked.plain,
     "tracked.wasm": addBarrier(linked.plain, linked.layout.cards),
@@ -52,6 +56,6 @@ export function buildImage(
     "memory.bin": bytes,
     "sources.bin": sources,
     "bytecode.bin": bytecode.finish(),
-    "manifest.json": JSON.stringify({ snapshot, stdlib: index } satisfies Manifest),
+    "manifest.json": JSON.stringify({ fingerprint, snapshot, stdlib: index } satisfies Manifest),
   };
 }

@@ -11,10 +11,12 @@ import { checker } from "../run/check.ts";
 import { ABORTED } from "../run/failure.ts";
 import { recordTimes } from "../run/input-times.ts";
 import { harmless } from "../run/job.ts";
+import { readState } from "../run/notebook.ts";
 import { isReplay } from "../run/replay.ts";
 import { readRequest } from "../run/request.ts";
 import { notStarted } from "../run/result.ts";
 import { requestToJson } from "../run/serialize.ts";
+import { nodeHome } from "../states/node-home.ts";
 import { Calls } from "./calls.ts";
 import { addressFields, connect, type QueueAddress } from "./connection.ts";
 import type { Work } from "./protocol.ts";
@@ -54,6 +56,7 @@ export async function createQueueClient(options: QueueClientOptions): Promise<Ru
   const { waitMs = 30_000, inputBytes = defaultLimits.inputBytes } = options;
   const limits = { ...defaultLimits, inputBytes, maxTimeoutMs: Number.POSITIVE_INFINITY };
   const connection = await connect(options);
+  const home = nodeHome(limits);
   const calls = new Calls(connection);
   const endWatch = watch(calls, connection, waitMs);
   let closing: Promise<void> | undefined;
@@ -99,6 +102,7 @@ export async function createQueueClient(options: QueueClientOptions): Promise<Ru
   return {
     limits: Object.freeze({ ...defaultLimits, inputBytes }),
     run,
+    loadState: (bytes, how) => readState(bytes, home, how),
     async packages() {
       const result = await run({ code: LIST_PACKAGES });
       if (!result.ok) throw new Error(`A worker's packages could not be listed: ${result.error.message}`);

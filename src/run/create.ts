@@ -21,6 +21,7 @@ import type { Network } from "../policy/guard.ts";
 import type { Neighbours } from "../policy/neighbours.ts";
 import type { Policy } from "../policy/types.ts";
 import { createRegistry, type RegistryOptions } from "../skills/registry.ts";
+import { nodeHome } from "../states/node-home.ts";
 import { checker, type Fields } from "./check.ts";
 import { fitsSandbox } from "./fallback.ts";
 import { type CommonOptions, commonFields, defaultWorkers, resolveLimits } from "./options.ts";
@@ -135,6 +136,7 @@ export async function startRunner(
     },
     openTransport: async (rules, signal) =>
       (await import("../policy/broker/node-transport.ts")).nodeTransport(rules, signal, network),
+    home: nodeHome(limits),
     channel: channel("skillcell:run"),
     backendFor(job, grant) {
       if (!processes || job.entry.kind === "code" || !skillFolder(job)) return { name: "sandbox", backend: pool };

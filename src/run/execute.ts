@@ -4,6 +4,7 @@ import { type Job, skillFolder } from "../contract/job.ts";
 import { Refusal } from "../contract/refusal.ts";
 import type { RunResult } from "../contract/types.ts";
 import type { Admitted } from "../policy/admission.ts";
+import type { CellRun } from "./cell.ts";
 import { dispatch } from "./dispatch.ts";
 import { admit, makeJob, mountPlugin } from "./job.ts";
 import { findWheels, judge } from "./judge.ts";
@@ -18,7 +19,7 @@ import { findPackages, findSkill, findTarget, type Target, verifySkill } from ".
  * Carries out a request, and always resolves. A step is awaited only when it has something to wait for, so an ordinary
  * job is with its backend before this returns.
  */
-export async function execute(run: Run): Promise<RunResult> {
+export async function execute(run: Run, cell?: CellRun): Promise<RunResult> {
   try {
     const inputs = readRequest(run.request, run.limits, run.options);
     const skill = findSkill(run);
@@ -30,14 +31,19 @@ export async function execute(run: Run): Promise<RunResult> {
     const job = makeJob(run, inputs, target, packages instanceof Promise ? await packages : packages);
     if (skill?.plugin) await mountPlugin(run, job, skill);
     const admitted = admit(run, job, target);
+    cell?.begin(run, inputs, job);
 
     const outcome = await dispatch(run, job, target);
 
     admitted.broker?.addRefusals(outcome.refused);
     const terms = termsOf(run, target);
     if (outcome.missingModules?.length) terms.wheels = await remedyFor(run, outcome, job, target);
-    const result = judge(outcome, job, terms, inputs.replay);
-    recordUse(run, result, outcome, admitted);
+    const conclude = (): RunResult => {
+      const result = judge(outcome, job, terms, inputs.replay);
+      recordUse(run, result, outcome, admitted);
+      return result;
+    };
+    const result = cell ? cell.end(outcome, job, conclude) : conclude();
     explainFiles(result, inputs, target, fromSkill);
     return result;
   } catch (error) {

@@ -1,15 +1,17 @@
 /** Words every way in which a job can fail, from the facts that its backend reported. */
 
 import type { Outcome } from "../contract/backend.ts";
-import type { Crash, Ending, Job, LimitName, OutsideLimit } from "../contract/job.ts";
+import type { Crash, Ending, Job, LimitName, OutsideLimit, StateLimit } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
 import type { BackendName, Refused, RunError } from "../contract/types.ts";
 import { tooMuchInput } from "../files/budget.ts";
+import { noRoomFor } from "../states/chunks.ts";
 import { describeNeeds, setupRemedy, type Terms } from "./needs.ts";
 
 const MAX_DETAIL = 4000;
 
 export const ABORTED = "The run was aborted by its signal.";
+export const MISFIT = "The state was made with another runtime or other wheels.";
 export const CLOSED = "The runner is closed. Create a new one.";
 
 const crashes: Record<Crash, (detail: string) => string> = {
@@ -22,6 +24,8 @@ const crashes: Record<Crash, (detail: string) => string> = {
     "The script made a call through ctypes that the sandbox cannot: with a structure, variable arguments or no function.",
   divergence: () => "The skill's files changed while it ran. Run it again.",
   wheel: (message) => message,
+  state: (detail) => `The state is damaged: ${detail}.`,
+  misfit: () => MISFIT,
   input: (detail) => `An input could not be read: ${detail}.`,
   stdin: (detail) => `Reading stdin failed: ${detail}.`,
   outside: (detail) => `The host could not answer the script: ${detail}.`,
@@ -38,7 +42,7 @@ const crashes: Record<Crash, (detail: string) => string> = {
 export function describeFailure(outcome: Outcome, needs: Refused[], job: Job, terms: Terms): RunError {
   const { limits, backend } = terms;
   const { ending, exception, fatalModule } = outcome;
-  const subject = job.entry.kind === "code" ? "The code" : job.entry.path;
+  const subject = job.entry.kind !== "code" ? job.entry.path : job.cell ? "The cell" : "The code";
   const lacks = [...needs];
   // A plain process was refused nothing, so there the script has simply failed.
   if (fatalModule && backend !== "process" && !needs.some(({ target }) => target === fatalModule)) {
@@ -127,7 +131,10 @@ function hintFor(outcome: Outcome, job: Job, backend: BackendName): string {
   return ` It needs its package: run it as the module ${module} ("module", or -m).`;
 }
 
-function describeLimit(limit: LimitName | OutsideLimit, subject: string, limits: Limits): RunError {
+function describeLimit(limit: LimitName | OutsideLimit | StateLimit, subject: string, limits: Limits): RunError {
+  if (limit === "stateFiles") return { code: "output_limit", message: noRoomFor(limit, limits), limit: "inputBytes" };
+  if (limit === "stateBytes" || limit === "stateDiskBytes")
+    return { code: "memory_limit", message: noRoomFor(limit, limits), limit };
   if (limit === "inputBytes") return { code: "invalid_request", message: tooMuchInput(limits), limit };
   const what = {
     memoryBytes: `needed more than ${limits[limit]} bytes of memory`,

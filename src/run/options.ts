@@ -83,6 +83,9 @@ const problemWithLimits = checker("limits", {
   httpBytes: between(0, 256 * MiB),
   functionCalls: between(0, 10_000_000),
   functionBytes: between(0, 256 * MiB),
+  stateBytes: between(0, Number.MAX_SAFE_INTEGER),
+  stateDiskBytes: between(0, Number.MAX_SAFE_INTEGER),
+  historyBytes: between(0, 1024 * MiB),
   waitingRuns: between(0, 10_000_000),
   waitingBytes: between(0, Number.MAX_SAFE_INTEGER),
 });

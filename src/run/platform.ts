@@ -7,6 +7,7 @@ import type { Source } from "../files/source.ts";
 import type { OpenTransport } from "../policy/broker/transport.ts";
 import type { Grant, Grants } from "../policy/grants.ts";
 import type { LoadedPolicy } from "../policy/types.ts";
+import type { Home } from "../states/state.ts";
 import type { CommonOptions } from "./options.ts";
 import type { FoundPlugin } from "./plugin.ts";
 
@@ -41,6 +42,8 @@ export interface Platform {
   /** The folders of a plugin's other skills that the policy does not allow. */
   refusedBeside?(own: string, plugin: FoundPlugin): Promise<string[]>;
   openTransport: OpenTransport;
+  /** Where its states are kept. */
+  home: Home;
   /** Where records go besides `onRun`. */
   channel?: { hasSubscribers: boolean; publish(event: RunEvent): void };
   /** May throw a `Refusal`. */

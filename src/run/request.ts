@@ -8,6 +8,7 @@ import { InputBudget } from "../files/budget.ts";
 import { byteLength } from "../files/bytes.ts";
 import { keptIn } from "../files/kept.ts";
 import { isText } from "../files/paths.ts";
+import { StateHandle } from "../states/state.ts";
 import { checker } from "./check.ts";
 import { filesField, isContent, readFiles, takeContent } from "./input-files.ts";
 import { dropObservedTimes, IN_TMP, recordTimes, restoreTimes } from "./input-times.ts";
@@ -27,6 +28,8 @@ const problemWith = checker("The request", {
   script: [name, "a script's file name or path"],
   module: [dottedName, "a dotted module name"],
   code: [z.string(), "Python source, as a string"],
+  cell: [z.string(), "Python source, as a string"],
+  state: [z.instanceof(StateHandle), 'a result\'s "state", or what loadState gave'],
   main: [
     z.union([z.strictObject({ file: absolutePath }), z.strictObject({ module: name })]),
     "{ file } with an absolute path in the sandbox, or { module }",
@@ -70,19 +73,21 @@ export function readRequest(request: RunRequest, limits: Limits, defaults: Defau
     lasting ? { ...request, files: undefined, tmpFiles: unlessKept(request.tmpFiles) } : request,
   );
   if (problem) invalid(problem);
-  const { script, module, code, main, args, env = {}, stdin = NO_BYTES, timeoutMs = limits.timeoutMs } = request;
-  if (request.skill === undefined && (code ?? main) === undefined)
+  const { script, module, code, cell, main, args, env = {}, stdin = NO_BYTES, timeoutMs = limits.timeoutMs } = request;
+  if (request.skill === undefined && (code ?? cell ?? main) === undefined)
     invalid(`"skill" must be a skill's name, but is missing.`);
-  if ([script, module, code, main].filter((entry) => entry !== undefined).length !== 1) {
-    invalid('Give either "script" or "module", or else "code".');
+  if ([script, module, code, cell, main].filter((entry) => entry !== undefined).length !== 1) {
+    invalid('Give either "script" or "module", or else "code" or "cell".');
   }
+  if (request.state && cell === undefined) invalid('"state" is where a "cell" starts. Scripts and code start afresh.');
   if (args !== undefined && request.argv !== undefined) invalid('Give "args" or "argv", not both.');
   if (timeoutMs > limits.maxTimeoutMs) {
     invalid(`"timeoutMs" may be at most ${limits.maxTimeoutMs} (limits.maxTimeoutMs), but is ${timeoutMs}.`);
   }
 
   const budget = new InputBudget(limits);
-  if (code !== undefined) checkCode(code, budget);
+  if (code !== undefined) checkCode("code", code, budget);
+  if (cell !== undefined) checkCode("cell", cell, budget);
   if (typeof args === "string" && args.length > limits.inputBytes) budget.spend(args.length);
   const argv = args === undefined ? [...(request.argv ?? [])] : [argsText(args)];
   for (const word of [...argv, ...Object.entries(env).flat()]) budget.spend(byteLength(word) + 1);
@@ -120,13 +125,13 @@ export function readRequest(request: RunRequest, limits: Limits, defaults: Defau
   };
 }
 
-function checkCode(code: string, budget: InputBudget): void {
+function checkCode(field: string, code: string, budget: InputBudget): void {
   budget.spend(code.length);
   budget.spend(byteLength(code) - code.length);
   if (isText(code)) return;
   const at = code.search(/\0|\p{Surrogate}/u);
   const what = code[at] === "\0" ? "a NUL character" : "half of a surrogate pair";
-  invalid(`"code" has ${what} on line ${code.slice(0, at).split("\n").length}. Write it as an escape.`);
+  invalid(`"${field}" has ${what} on line ${code.slice(0, at).split("\n").length}. Write it as an escape.`);
 }
 
 function argsText(args: unknown): string {

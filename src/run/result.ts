@@ -16,7 +16,7 @@ const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 const EAGER_BYTES = 64 * 1024;
 
 /** Sets a property now, or with `later` when it is first read. */
-function derive(result: object, key: string, later: boolean, compute: () => unknown): void {
+export function derive(result: object, key: string, later: boolean, compute: () => unknown): void {
   const set = (value: unknown): void =>
     void Reflect.defineProperty(result, key, { value, writable: true, enumerable: true, configurable: true });
   const get = (): unknown => {

@@ -2,8 +2,10 @@ import type { Limits } from "../contract/limits.ts";
 import type { InstalledPackage, Packages } from "../contract/packages.ts";
 import type { RunEvent, Runner, RunRequest, RunResult } from "../contract/types.ts";
 import { allowanceOf } from "../policy/grants.ts";
+import type { CellRun } from "./cell.ts";
 import { execute } from "./execute.ts";
 import { CLOSED } from "./failure.ts";
+import { Notebook } from "./notebook.ts";
 import type { CommonOptions } from "./options.ts";
 import type { Platform, Run } from "./platform.ts";
 import { recordOf } from "./record.ts";
@@ -25,14 +27,15 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
     event,
     skillDigest: undefined,
   });
-  const executeIfOpen = (run: Run): Promise<RunResult> =>
-    closing ? Promise.resolve(notStarted({ code: "closed", message: CLOSED })) : execute(run);
+  const executeIfOpen = (run: Run, cell?: CellRun): Promise<RunResult> =>
+    closing ? Promise.resolve(notStarted({ code: "closed", message: CLOSED })) : execute(run, cell);
 
-  async function executeAndReport(request: RunRequest): Promise<RunResult> {
+  async function executeAndReport(request: RunRequest, cell?: CellRun): Promise<RunResult> {
     const started = performance.now();
     const found: Partial<RunEvent> = policyDigest ? { policyDigest } : {};
     const run = runOf(request, found);
-    const result = await executeIfOpen(run);
+    const result = await executeIfOpen(run, cell);
+    if (cell?.isRebuild) found.rebuild = true;
     if (run.skillDigest) found.skillDigest = await run.skillDigest;
     const event = recordOf(request, result, found, performance.now() - started, digest);
     result.runId = event.runId;
@@ -45,6 +48,12 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
     return result;
   }
 
+  const carryOut = (request: RunRequest, cell?: CellRun): Promise<RunResult> =>
+    (onRun || channel?.hasSubscribers) && !cell?.isProbe
+      ? executeAndReport(request, cell)
+      : executeIfOpen(runOf(request), cell);
+  const notebook = new Notebook(platform.home, carryOut);
+
   const close = (): Promise<void> => {
     closing ??= platform.close();
     return closing;
@@ -52,7 +61,8 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
   return {
     limits: Object.freeze({ ...limits }),
     ...(policy && { allows: allowanceOf(policy.policy) }),
-    run: (request) => (onRun || channel?.hasSubscribers ? executeAndReport(request) : executeIfOpen(runOf(request))),
+    run: (request) => (request?.cell === undefined ? carryOut(request) : notebook.run(request)),
+    loadState: (bytes, how) => notebook.load(bytes, how),
     packages: async () => listOf(await platform.packages()),
     get knownPackages() {
       const packages = platform.packages();

@@ -23,7 +23,7 @@ export function notFound(what: string, wanted: string, names: readonly string[])
 
 /** What a request runs. Throws a `Refusal`. */
 export function findEntry(skill: { name: string; source: Source } | undefined, request: RunRequest): EntryPoint {
-  const { code, module, main } = request;
+  const { cell, code = cell, module, main } = request;
   if (main) return { kind: "code", source: "", main: { ...main } };
   if (code !== undefined || !skill) return { kind: "code", source: code ?? "" };
   const path = findScript(skill.name, skill.source, request);

@@ -126,7 +126,7 @@ export function requestFromJson(json: unknown): RunRequest {
 export function resultToJson(result: RunResult): ResultJson {
   const json: Record<string, unknown> = {};
   for (const field of Object.keys(result) as (keyof RunResult)[]) {
-    if (field === "stdoutBytes" || field === "stderrBytes" || field === "json") continue;
+    if (field === "stdoutBytes" || field === "stderrBytes" || field === "json" || field === "state") continue;
     if (field === "files" || field === "tmpFiles") json[field] = mapValues(result[field], encodeContent);
     else if (field === "fileInfo" || field === "tmpFileInfo") json[field] = mapValues(result[field], encodeInfo);
     else if (field === "displays") json[field] = result[field].map(encodeDisplay);

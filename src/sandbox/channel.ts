@@ -13,6 +13,7 @@ import { lockFile } from "./kernel/calls/locks.ts";
 import { namesIn, placeOf } from "./kernel/calls/paths.ts";
 import { EMPTY } from "./kernel/fs/content.ts";
 import { SourceFile } from "./kernel/fs/mounts.ts";
+import { File } from "./kernel/fs/nodes.ts";
 import type { Kernel } from "./kernel/kernel.ts";
 import { readMessage } from "./machine/message.ts";
 
@@ -33,6 +34,11 @@ const requests: Record<string, Request> = {
   fragment: (k, _, kind = "", ...text) => k.run.host.fragment(k, kind, text.join("\0")),
   link: (k, _, from = "", to = "") => k.volume.link(placeOf(k, to), k.volume.find(k.process.cwd, from, false)),
   flock: (k, _, fd, operation) => lockFile(k, Number(fd), Number(operation)),
+  /** The descriptors of the files that are open for writing, which a cell flushes at its end. */
+  writing({ process }) {
+    const open = process.descriptors.entries().filter(([, { node, writable }]) => writable && node instanceof File);
+    return encoder.encode(open.map(([fd]) => fd).join(" "));
+  },
   present: (k, _, folder = "", names = "") => encoder.encode(namesIn(k, folder, names.split("/")).join("/")),
 
   // Packages, and other modules that are loaded ahead

@@ -1,9 +1,8 @@
 /** A job's files, as they cross to a worker. */
 
-import type { Answer, Fetch, InputFile, InputFiles, Job, SentFile } from "../../contract/job.ts";
+import type { Answer, Fetch, InputAttributes, InputFile, InputFiles, Job, SentFile } from "../../contract/job.ts";
 import { dataOf } from "../../contract/job.ts";
 import { concat } from "../../files/bytes.ts";
-import type { DescribedFile } from "../../files/times.ts";
 import { InputTree } from "../../sandbox/kernel/fs/inputs.ts";
 
 /** Smaller files cross in one buffer, since each buffer costs as much as thousands of bytes do. */
@@ -19,7 +18,7 @@ export interface FileParcel {
   paths: string[];
   /** For each path, the file, or its length in `small`. */
   files: (SentFile | number)[];
-  /** For each file in `small`, its mode and its time. One that it lacks is NaN. */
+  /** For each file in `small`, its mode, its time and its inode. One that it lacks is NaN. */
   attributes: number[];
   small: Uint8Array;
 }
@@ -27,11 +26,14 @@ export interface FileParcel {
 function toSend(file: InputFile, canFetch: boolean): SentFile {
   if (file instanceof Uint8Array) return canFetch && file.length >= LARGE_BYTES ? { size: file.length } : file;
   if ("link" in file) return file;
-  const { mode, mtimeMs } = file;
+  const { mode, mtimeMs, inode, unlisted } = file;
   const size = "lazy" in file ? file.lazy.size : file.data.length;
-  const stays = canFetch && ("lazy" in file || size >= LARGE_BYTES);
-  return { mode, mtimeMs, ...(stays ? { size } : { data: dataOf(file) as Uint8Array }) };
+  const stays = "lazy" in file ? canFetch || file.lazy.partial : canFetch && size >= LARGE_BYTES;
+  return { mode, mtimeMs, inode, unlisted, ...(stays ? { size } : { data: dataOf(file) as Uint8Array }) };
 }
+
+/** An input's bytes, if it is a file and they are in memory. */
+const heldBy = (file: InputFile): Uint8Array | undefined => ("lazy" in file ? file.lazy.held : dataOf(file));
 
 /** `known` is what the worker has of the same files. */
 export function packFiles(all: InputFiles, known: InputFiles | undefined, canFetch: boolean): FileParcel | undefined {
@@ -42,14 +44,11 @@ export function packFiles(all: InputFiles, known: InputFiles | undefined, canFet
     const before = known?.get(path);
     if (before) common++;
     if (before === file) continue;
-    const {
-      data,
-      mode = Number.NaN,
-      mtimeMs = Number.NaN,
-    } = (file instanceof Uint8Array ? { data: file } : file) as Partial<DescribedFile>;
-    const isSmall = data && data.length < SMALL_BYTES;
+    const { mode = Number.NaN, mtimeMs = Number.NaN, inode = Number.NaN, unlisted } = file as InputAttributes;
+    const data = heldBy(file);
+    const isSmall = data && data.length < SMALL_BYTES && !unlisted;
     if (isSmall) small.push(data);
-    if (isSmall) attributes.push(mode, mtimeMs);
+    if (isSmall) attributes.push(mode, mtimeMs, inode);
     paths.push(path);
     files.push(isSmall ? data.length : toSend(file, canFetch));
   }
@@ -61,7 +60,7 @@ export function packFiles(all: InputFiles, known: InputFiles | undefined, canFet
 export function heldBytes(all: InputFiles, canFetch: boolean): number {
   let bytes = 1;
   for (const file of all.values()) {
-    const length = (file instanceof Uint8Array ? file : "data" in file ? file.data : undefined)?.length ?? 0;
+    const length = "lazy" in file && !canFetch ? file.lazy.size : (heldBy(file)?.length ?? 0);
     bytes += 128 + (canFetch && length >= LARGE_BYTES ? 0 : length);
   }
   return bytes;
@@ -78,17 +77,21 @@ export function unpackFiles(parcel: FileParcel | undefined, known: InputTree | u
   // A view would keep all of this parcel for as long as one of its files lasts, and a workspace gets many parcels.
   const cut = known && !parcel.isWhole ? "slice" : "subarray";
   for (const [index, file] of files.entries()) {
-    if (typeof file === "number") end += file;
-    const sent = typeof file === "number" ? { data: small[cut](end - file, end), mode: next(), mtimeMs: next() } : file;
-    tree.set(paths[index] as string, sent);
+    const path = paths[index] as string;
+    if (typeof file === "number") {
+      tree.set(path, { data: small[cut](end, end + file), mode: next(), mtimeMs: next(), inode: next() });
+      end += file;
+    } else tree.set(path, file);
   }
   return tree;
 }
 
 /** Answers a worker that wants more of a job's inputs than it was sent. Only those inputs can be reached. */
-export function fetchInput({ files, tmpFiles }: Job, { path, offset, length }: Fetch): Answer {
+export function fetchInput({ files, tmpFiles, cell }: Job, { path, offset, length }: Fetch): Answer {
   const file = (path.startsWith("/work/") ? files : tmpFiles).get(path.replace(/^\/\w+\//, ""));
   try {
+    if (path.endsWith("/")) return new TextEncoder().encode(JSON.stringify(cell?.supply.list(path)));
+    if (cell) return cell.supply.read(path, offset, length);
     return file && "lazy" in file
       ? file.lazy.read(offset, length)
       : (dataOf(file) as Uint8Array).slice(offset, offset + length);

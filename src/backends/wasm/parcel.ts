@@ -65,9 +65,10 @@ export class Packer {
     const [files, tmpFiles] = [this.#packFiles(job, "files"), this.#packFiles(job, "tmpFiles")];
     const stdin = job.stdin instanceof Uint8Array ? job.stdin : undefined;
     const [remainingMs, granted] = [job.deadline.remainingMs(), job.outside !== undefined];
+    const cell = job.cell && { from: job.cell.from, inodes: job.cell.inodes, newPart: job.cell.newPart };
     return {
       ...{ entry, skill, argv, env, cwd, now, timeZone, seed, entropy, inputTimeMs, sealed, workspace },
-      ...{ granted, mounts, packages, stdin, files, tmpFiles, forget, remainingMs },
+      ...{ granted, cell, mounts, packages, stdin, files, tmpFiles, forget, remainingMs },
     };
   }
 

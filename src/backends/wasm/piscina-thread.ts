@@ -28,6 +28,7 @@ let runs = 0;
 const busy = new Set<Thread>();
 const cores = availableParallelism();
 let warmAt: number | undefined;
+let isTracking = false;
 let tracked: WebAssembly.Module | undefined;
 
 export interface ThreadOptions {
@@ -78,7 +79,8 @@ export class PiscinaThread implements Thread {
   }
 
   run(job: Job, listener: Listener): Promise<Report> {
-    if (++runs === RUNS_BEFORE_TRACKING) void startTracking();
+    // Without the barrier, each cell would be followed by a comparison of all its memory.
+    if (++runs >= RUNS_BEFORE_TRACKING || job.cell) void startTracking();
     const [parcel, now] = [this.#packer.pack(job), performance.now()];
     const patience = (lastMs: number): number => (busy.size === 0 && cores > 1 && lastMs < AWAKE_MS ? AWAKE_MS : 0);
     const task: Task = {
@@ -135,6 +137,8 @@ export class PiscinaThread implements Thread {
 }
 
 async function startTracking(): Promise<void> {
+  if (isTracking) return;
+  isTracking = true;
   // Without it, runs are the same, and restores are slower.
   tracked = await compileTracked(await openImage()).catch(() => undefined);
 }

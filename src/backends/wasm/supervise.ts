@@ -65,6 +65,7 @@ export function supervise(thread: Thread, job: Job, limits: Limits): Promise<{ o
 async function consult(job: Job, question: Question, limits: Limits, signal: AbortSignal): Promise<Answer> {
   if (question.kind === "stdin") return drain(job.stdin as AsyncIterable<Uint8Array>, limits.inputBytes, signal);
   try {
+    if (question.kind === "part" && job.cell) return job.cell.supply.readPart(question.payload[0] as number);
     // Our guest code asks nothing of a job that has no outside, so the script has forged the question.
     return (await job.outside?.(question, signal)) ?? { kind: "crashed", cause: "corruption" };
   } catch (error) {

@@ -46,6 +46,13 @@ export default function start({ image, limits, store, port, coldMs, oneRun, ...s
   sandbox.tidy();
   const warming = coldMs > 0 && !oneRun ? setTimeout(() => sandbox.warmUp(), IDLE_BEFORE_WARMING_MS) : undefined;
 
+  // A job that comes in between waits only for one step.
+  let tidying: NodeJS.Immediate | undefined;
+  const tidy = (): void => {
+    clearImmediate(tidying);
+    if (sandbox.tidy()) tidying = setImmediate(tidy);
+  };
+
   const awake = new Awake();
   port.on("message", ({ parcel, tracked, awakeMs }: Task) => {
     clearTimeout(warming);
@@ -55,8 +62,9 @@ export default function start({ image, limits, store, port, coldMs, oneRun, ...s
     const transfer = [...(report.files ?? []), ...(report.tmpFiles ?? [])].flatMap(([, { buffer }]) =>
       buffer.byteLength > 65_536 ? (buffer as ArrayBuffer) : [],
     );
+    if (report.captured) transfer.push(report.captured.part.buffer as ArrayBuffer);
     port.postMessage({ report, bloated: sandbox.bloated } satisfies Reply, transfer);
-    if (!oneRun) sandbox.tidy();
+    if (!oneRun) tidy();
     awake.for(awakeMs);
   });
 }

@@ -26,18 +26,23 @@ export class Builds {
     return isReady ? { module: this.tracked as WebAssembly.Module, tracked: true } : this.plain;
   }
 
-  /** Gives some of a checkpoint's libraries the barrier. All at once would hold up the next run for seconds. */
-  prepare({ libraries }: Checkpoint): void {
+  /**
+   * Gives some of a checkpoint's libraries the barrier, and returns whether more are left. All at once would hold up the
+   * next run for seconds.
+   */
+  prepare({ libraries }: Checkpoint): boolean {
     const until = performance.now() + PREPARING_MS;
     for (const { library } of libraries) {
       if (library.hasBarrier) continue;
-      if (!this.tracked || this.#unfit.has(library) || performance.now() > until) return;
+      if (!this.tracked || this.#unfit.has(library)) return false;
+      if (performance.now() > until) return true;
       try {
         library.moduleFor({ module: this.tracked, tracked: true });
       } catch {
         this.#unfit.add(library);
       }
     }
+    return false;
   }
 
   /** Returns whether V8 was held back until now. */

@@ -1,3 +1,4 @@
+import type { Cell } from "../../contract/cell.ts";
 import { type Job, skillPath } from "../../contract/job.ts";
 import { PACKAGES_PATH } from "../../contract/packages.ts";
 import { WheelSource } from "../../files/wheels.ts";
@@ -11,6 +12,7 @@ export type SandboxJob = Pick<Job, Plain> &
   Given & {
     /** Whether the job has an `outside`. */
     granted?: boolean;
+    cell?: Cell | undefined;
   };
 
 export function wheelsOf({ mounts }: Pick<Given, "mounts">): WheelSource | undefined {
@@ -28,7 +30,7 @@ export function entryPath({ entry, skill }: SandboxJob): { root: string; path: s
 export function startMessage(job: SandboxJob, mayMove: boolean): Uint8Array {
   const { entry, env, argv, seed, cwd = "" } = job;
   const { root, path } = entryPath(job);
-  const [main = ["code", ""]] = Object.entries((entry.kind === "code" && entry.main) || {});
+  const [main = [job.cell ? "cell" : "code", ""]] = Object.entries((entry.kind === "code" && entry.main) || {});
   const what =
     entry.kind === "code"
       ? main

@@ -1,5 +1,7 @@
+import type { Base } from "../../contract/cell.ts";
 import { PACKAGES_PATH } from "../../contract/packages.ts";
 import { joinPath, type Source } from "../../files/source.ts";
+import type { Mounts } from "../kernel/fs/layout.ts";
 import { STDLIB_PATH } from "../kernel/fs/stdlib.ts";
 import type { Kernel, Run } from "../kernel/kernel.ts";
 import { type Checkpoint, ownBytes } from "../machine/checkpoint.ts";
@@ -8,7 +10,7 @@ import { message } from "../machine/message.ts";
 import type { Builds } from "./builds.ts";
 import type { Cache } from "./cache.ts";
 import type { Compiler } from "./compiler.ts";
-import { Dependencies } from "./dependencies.ts";
+import { Dependencies, type StoredDependencies } from "./dependencies.ts";
 import { decode, encode } from "./encoding.ts";
 import { entryPath, type SandboxJob, wheelsOf } from "./job.ts";
 import type { Machines } from "./machines.ts";
@@ -25,6 +27,8 @@ const MODULE_SUFFIXES = ["", ".py", ".cpython-314-wasm32-emscripten.so", ".abi3.
 export interface Entry extends Made {
   /** Everything that it was made from. */
   key: string;
+  /** The modules that were asked for to make it, and a checksum of the memory that they led to. */
+  base?: Base;
   /** A script's is absent until the write barrier makes it quick to capture. Each run loads the script until then. */
   checkpoint?: Checkpoint;
   /** A script's marshalled code. */
@@ -40,7 +44,12 @@ export interface Engine {
   builds: Builds;
   compiler: Compiler;
   store: Store | undefined;
+  /** The image's. */
+  fingerprint: string;
 }
+
+/** What the store keeps beside a checkpoint. */
+type Facts = { count: number; dependencies: StoredDependencies; base: Base };
 
 /**
  * Finds or makes the shared checkpoints that a run starts from: one for each package that its script opens with, each on
@@ -48,13 +57,14 @@ export interface Engine {
  * from what is cached, so cold and warm runs are the same.
  */
 export class Loader {
-  readonly image: Entry & { checkpoint: Checkpoint };
+  readonly image: Entry & { checkpoint: Checkpoint; base: Base };
   readonly #engine: Engine;
 
   constructor(engine: Engine) {
     this.#engine = engine;
     this.image = {
       key: "",
+      base: { modules: [], fingerprint: engine.fingerprint },
       checkpoint: engine.machines.image,
       count: 0,
       dependencies: new Dependencies(),
@@ -62,12 +72,17 @@ export class Loader {
   }
 
   /** The checkpoint that has `modules`, or as many of the first of them as can be shared and `suit` the run. */
-  withModules(modules: string[], run: Run, services: Services, suits: (entry: Entry) => boolean): Loader["image"] {
+  withModules(
+    modules: string[],
+    mounts: Mounts,
+    services: Services,
+    suits: (entry: Entry) => boolean,
+  ): Loader["image"] {
     let below = this.image;
     // The cache cannot drop what a job is using, and each package could change all of memory again.
     let room = services.limits.memoryBytes;
-    for (const group of groupsOf(modules, run.given.mounts)) {
-      const entry = this.#withGroup(below, group, run, services);
+    for (const group of groupsOf(modules, mounts)) {
+      const entry = this.#withGroup(below, group, mounts, services);
       if (!entry.checkpoint || !suits(entry)) break;
       below = entry as Loader["image"];
       room -= ownBytes(below.checkpoint);
@@ -76,22 +91,25 @@ export class Loader {
     return below;
   }
 
-  #withGroup(below: Loader["image"], group: string[], { given }: Run, services: Services): Entry {
+  #withGroup(below: Loader["image"], group: string[], mounts: Mounts, services: Services): Entry {
     const { cache, machines, builds, store } = this.#engine;
-    const wheels = wheelsOf(given);
+    const wheels = wheelsOf({ mounts });
     const key = `${below.key || `${wheels?.packages.digest} ${services.limits.memoryBytes}`}/${group}`;
     const known = cache.get(key) as Entry | undefined;
     if (known) return known;
 
     const stored = store?.get(`checkpoint ${key}`);
-    if (stored) return this.#keep({ key, ...decode(stored, below.checkpoint, services) });
+    if (stored) {
+      const { facts, checkpoint } = decode<Facts>(stored, below.checkpoint, machines.cards, services.library);
+      return this.#keep({ ...facts, key, checkpoint, dependencies: Dependencies.from(facts.dependencies) });
+    }
 
     const inWheel = wheels !== undefined && hasModule(wheels, group[0] as string);
     if (inWheel) builds.optimise();
     const recipe: Recipe = {
       parent: below.checkpoint,
       build: inWheel ? builds.plain : builds.quickest(below.checkpoint),
-      mounts: { [STDLIB_PATH]: given.mounts[STDLIB_PATH] as Source, ...(wheels && { [PACKAGES_PATH]: wheels }) },
+      mounts: { [STDLIB_PATH]: mounts[STDLIB_PATH] as Source, ...(wheels && { [PACKAGES_PATH]: wheels }) },
       forPackages: true,
       message: (limit) => message(["preload", ...group.slice(0, limit)]),
     };
@@ -100,8 +118,10 @@ export class Loader {
     if (inWheel && made.count > 0) machine?.compactHeap(SLACK_BYTES, services.limits.memoryBytes);
     const checkpoint = made.count > 0 ? machine?.capture() : undefined;
     if (machine) machines.release(machine);
-    store?.put(`checkpoint ${key}`, encode(made, checkpoint));
-    return this.#keep({ ...made, key, checkpoint });
+    const fingerprint = `${below.base.fingerprint} ${checkpoint && checksum(checkpoint.bytes)}`;
+    const facts = { ...made, base: { modules: [...below.base.modules, ...group], fingerprint } };
+    store?.put(`checkpoint ${key}`, encode(checkpoint, facts));
+    return this.#keep({ ...facts, key, checkpoint });
   }
 
   /**
@@ -161,6 +181,14 @@ export class Loader {
   }
 }
 
+/** It is for accidents alone: whoever could forge it could as well forge the memory. */
+function checksum({ buffer }: Uint8Array): number {
+  const words = new Int32Array(buffer);
+  let sum = 0;
+  for (let at = 0; at < words.length; at++) sum = Math.imul(sum ^ (words[at] as number), 0x9e3779b1) + (sum >>> 15);
+  return sum;
+}
+
 function hasModule(source: Source, module: string): boolean {
   let [folder, isFolder] = ["", true];
   return module.split(".").every((name) => {
@@ -174,7 +202,7 @@ function hasModule(source: Source, module: string): boolean {
  * Splits a guest's list of modules into one group for each package, and one for the stdlib. The list ends at the first
  * name that is not of a module in the wheels or the stdlib, so nothing else of a run can reach a shared checkpoint.
  */
-export function groupsOf(modules: string[], mounts: Run["given"]["mounts"]): string[][] {
+export function groupsOf(modules: string[], mounts: Mounts): string[][] {
   const groups: string[][] = [];
   let previous: string | undefined;
   for (const module of modules.slice(0, MAX_IMPORTS)) {

@@ -27,6 +27,11 @@ export class Machines {
     this.#cache = cache;
   }
 
+  /** The address of each one's card table. */
+  get cards(): number {
+    return this.#snapshot.layout.cards;
+  }
+
   /** Gives a machine that is at a checkpoint. Give it back with `release`. */
   take(checkpoint: Checkpoint): Machine<Kernel> {
     const machine =

@@ -13,11 +13,11 @@ export type Report = Partial<Omit<Outcome, "stdout" | "stderr" | "displays" | "r
   leftOut?: string[];
 };
 
-export function reportOf(ending: Ending, { run, volume, diagnosis }: Kernel): Report {
+export function reportOf(ending: Ending, { run, volume, diagnosis }: Kernel, isCell: boolean): Report {
   const { fileBytes } = run.limits;
   volume.finish();
   const changes = changesIn(volume, volume.work, volume.work.origin as InputOrigin, fileBytes);
-  const left = changesIn(volume, volume.tmp, undefined, fileBytes);
+  const left = changesIn(volume, volume.tmp, isCell ? (volume.tmp.origin as InputOrigin) : undefined, fileBytes);
   if (!changes || !left) return { ending: { kind: "limit", limit: "fileBytes" }, ...changes };
   const absent = [...volume.absent].filter((path) => !volume.peek(volume.work, path));
   const { missingModules } = run;

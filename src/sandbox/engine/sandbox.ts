@@ -1,11 +1,15 @@
+import type { Cell } from "../../contract/cell.ts";
 import { Errno } from "../../contract/errno.ts";
 import type { Limits } from "../../contract/limits.ts";
-import { startingAt } from "../kernel/clock.ts";
+import { PACKAGES_PATH } from "../../contract/packages.ts";
+import { resumingAt, startingAt } from "../kernel/clock.ts";
+import { notebookFolders } from "../kernel/fs/layout.ts";
 import { STDLIB_PATH, Stdlib } from "../kernel/fs/stdlib.ts";
 import { type Host, type Kernel, Run, type Stop } from "../kernel/kernel.ts";
+import { restoreProcess } from "../kernel/saving.ts";
 import type { Checkpoint } from "../machine/checkpoint.ts";
 import type { Image } from "../machine/image.ts";
-import type { Machine } from "../machine/machine.ts";
+import type { Build, Machine } from "../machine/machine.ts";
 import { attempt, crashOf } from "./attempt.ts";
 import { Builds } from "./builds.ts";
 import { Cache } from "./cache.ts";
@@ -19,6 +23,7 @@ import { Machines } from "./machines.ts";
 import type { Services } from "./maker.ts";
 import { type Report, reportOf } from "./report.ts";
 import { affectsImports } from "./startup-variables.ts";
+import { States } from "./states.ts";
 import type { Store } from "./store.ts";
 import { ColdStart } from "./warmth.ts";
 
@@ -40,6 +45,14 @@ interface Progress {
   cold?: ColdStart | undefined;
 }
 
+const isRestart = (stop: Stop): stop is Exclude<Stop, Report["ending"]> =>
+  stop.kind === "move" || stop.kind === "waiting" || stop.kind === "cold";
+
+function enter(kernel: Kernel, build: Build, progress: Progress): void {
+  if (build.tracked) progress.cold = undefined;
+  kernel.machine.enter(build, kernel);
+}
+
 /**
  * Runs jobs one at a time, on the calling thread. Each gets a machine that is moved to the job's checkpoint, and a new
  * process and volume. A run is a pure function of its job and its journal, so it can be started again at any time.
@@ -57,17 +70,19 @@ export class Sandbox {
   readonly #compiler: Compiler;
   readonly #libraries: Libraries;
   readonly #loader: Loader;
+  readonly #states: States;
   /** The last run's machine, and the checkpoint that the next run is likely to want it at. */
   #next: { machine: Machine<Kernel>; checkpoint: Checkpoint } | undefined;
   #lastEntry: Entry | undefined;
 
   constructor(image: Image, limits: Limits, store?: Store) {
-    const { snapshot } = image.manifest;
+    const { snapshot, fingerprint } = image.manifest;
     const builds = new Builds(image.module);
     const machines = new Machines(snapshot, image.readMemory, limits.memoryBytes, this.#cache);
     this.#stdlib = new Stdlib(image.manifest.stdlib, image);
     const compiler = new Compiler(machines, builds, this.#stdlib, limits, store);
-    this.#loader = new Loader({ cache: this.#cache, machines, builds, compiler, store });
+    this.#loader = new Loader({ cache: this.#cache, machines, builds, compiler, store, fingerprint });
+    this.#states = new States(this.#cache, machines.cards);
     this.#libraries = new Libraries(image, store);
     this.#limits = limits;
     this.builds = builds;
@@ -84,13 +99,17 @@ export class Sandbox {
   run(job: SandboxJob, journal: Journal): Report | undefined {
     const progress: Progress = { job, journal, services: this.#servicesFor(job, journal) };
     if (this.builds.optimisable || performance.now() < this.coldUntil) progress.cold = new ColdStart(journal.deadline);
-    if (!this.caching || affectsImports(job.env)) progress.modules = [];
+    if (!this.caching || affectsImports(job.env) || job.cell?.from) progress.modules = [];
     try {
       for (;;) {
-        const [stop, kernel] = this.#attempt(progress);
+        journal.rewind();
+        const mounts = { [STDLIB_PATH]: this.#stdlib, ...job.mounts };
+        const run = new Run(this.#hostFor(progress), { ...job, mounts });
+        const stop = job.cell ? this.#runCell(job.cell, run, progress) : this.#runScript(run, progress);
+        if ("ending" in stop) return stop;
         if (stop.kind === "waiting") return undefined;
         if (stop.kind === "move") progress.modules = stop.modules;
-        else if (stop.kind !== "cold") return reportOf(stop as Report["ending"], kernel as Kernel);
+        else if (stop.kind !== "cold") return { ending: stop as Report["ending"] };
         else if (this.builds.optimise()) progress.cold = new ColdStart(journal.deadline);
       }
     } catch (error) {
@@ -101,26 +120,65 @@ export class Sandbox {
     }
   }
 
-  #attempt(progress: Progress): [Stop, Kernel?] {
-    const { job, journal, services, modules } = progress;
-    journal.rewind();
-    const run = new Run(this.#hostFor(progress), { ...job, mounts: { [STDLIB_PATH]: this.#stdlib, ...job.mounts } });
+  /** The checkpoint that has the modules which a run has asked for, as far as they suit it. */
+  #withModules(run: Run, { job, services, modules = [] }: Progress): Loader["image"] {
     const suits = ({ dependencies }: Entry): boolean => dependencies.suit(job, run.volume);
-    const packages = this.#loader.withModules(modules ?? [], run, services, suits);
+    return this.#loader.withModules(modules, run.given.mounts, services, suits);
+  }
+
+  #runScript(run: Run, progress: Progress): Report | Stop {
+    const { job, services, modules } = progress;
+    const packages = this.#withModules(run, progress);
     const { entry, machine } = this.caching
       ? this.#loader.withScript(packages, job, run, services, !modules)
       : { entry: packages, machine: this.#machines.take(packages.checkpoint) };
-    if (!machine) return [{ kind: "move", modules: entry.move as string[] }];
+    if (!machine) return { kind: "move", modules: entry.move as string[] };
 
     const kernel = run.start(machine, startingAt(job.now));
-    const build = entry.long ? this.builds.plain : this.builds.quickest(machine.at);
-    if (build.tracked) progress.cold = undefined;
     const started = performance.now() - this.#compiler.busyMs;
-    machine.enter(build, kernel);
+    enter(kernel, entry.long ? this.builds.plain : this.builds.quickest(machine.at), progress);
     const stop = attempt(kernel, startMessage(job, !modules));
     if (stop.kind !== "move") this.#learn(entry, machine, performance.now() - this.#compiler.busyMs - started);
     this.#machines.release(machine);
-    return [stop, kernel];
+    return isRestart(stop) ? stop : reportOf(stop, kernel, false);
+  }
+
+  /** A first cell starts as code does, and a later one from its state. */
+  #runCell({ from, newPart, inodes }: Cell, run: Run, progress: Progress): Report | Stop {
+    const { job, journal, services, modules } = progress;
+    const wheels = from?.baseWheels && wheelsOf(job)?.only(from.baseWheels);
+    const mounts = wheels ? { ...run.given.mounts, [PACKAGES_PATH]: wheels } : run.given.mounts;
+    const { base, checkpoint } = from
+      ? this.#loader.withModules(from.base.modules, mounts, services, () => true)
+      : this.#withModules(run, progress);
+    if (from && from.base.fingerprint !== base.fingerprint) return { kind: "crashed", cause: "misfit" };
+    const start = from ? this.#states.open(from, checkpoint, services, journal.monitor) : checkpoint;
+    if ("kind" in start) return start;
+
+    const machine = this.#machines.take(start);
+    try {
+      const kernel = run.start(machine, from ? resumingAt(job.now, from.times) : startingAt(job.now));
+      run.volume.root.set("mnt", notebookFolders());
+      run.volume.inodes = inodes;
+      run.entropy.calls = from?.draws ?? 0;
+      enter(kernel, this.builds.quickest(start), progress);
+      try {
+        if (from) restoreProcess(kernel, from.process);
+      } catch {
+        return kernel.stopped ?? { kind: "crashed", cause: "state", detail: "its open files cannot be opened again" };
+      }
+      if (newPart === undefined) return { kind: "exit", code: 0 };
+
+      const stop = attempt(kernel, startMessage(job, !modules));
+      if (isRestart(stop)) return stop;
+      const report = reportOf(stop, kernel, true);
+      // `os._exit` leaves the interpreter in the middle of a call.
+      if (report.ending.kind !== "exit" || kernel.stopped) return report;
+      return { ...report, captured: this.#states.capture(kernel, base, from?.parts ?? [], newPart) };
+    } finally {
+      this.#next = { machine, checkpoint: machine.at };
+      this.#machines.release(machine);
+    }
   }
 
   /** The next run from the same checkpoint will probably be as long, and one that came twice will probably come again. */
@@ -178,16 +236,18 @@ export class Sandbox {
     };
   }
 
-  /** Does now the restoring that the next run would otherwise wait for. */
-  tidy(): void {
+  /** Does now the restoring that the next run would otherwise wait for. Returns whether another call would do more. */
+  tidy(): boolean {
+    let hasMore = false;
     if (this.#machines.idle().length === 0) this.#machines.release(this.#machines.take(this.#machines.image));
     for (const machine of this.#machines.idle()) {
       const isNext = machine === this.#next?.machine && machine.canMoveTo(this.#next.checkpoint);
       machine.moveTo(isNext ? (this.#next?.checkpoint as Checkpoint) : machine.at);
-      if (machine === this.#next?.machine) this.builds.prepare(machine.at);
+      if (machine === this.#next?.machine) hasMore = this.builds.prepare(machine.at);
       if (isNext || !this.#next) machine.instantiate(this.builds.quickest(machine.at));
     }
-    this.#next = undefined;
+    if (!hasMore) this.#next = undefined;
+    return hasMore;
   }
 
   /** Runs enough code that V8 sets about optimising the interpreter, before a script needs it. */

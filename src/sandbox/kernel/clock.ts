@@ -20,6 +20,13 @@ export const startingAt = (now: string): Times => ({
   cpu: 0n,
 });
 
+/** The clocks of a process that was paused and goes on `now`. Time never goes back. */
+export function resumingAt(now: string, paused: Record<keyof Times, string>): Times {
+  const [wall, waited] = [BigInt(paused.wall), startingAt(now).wall - BigInt(paused.wall)];
+  const pause = waited > 0n ? waited : 0n;
+  return { wall: wall + pause, monotonic: BigInt(paused.monotonic) + pause, cpu: BigInt(paused.cpu) };
+}
+
 /** A process's virtual time, in nanoseconds. It depends on the start and on what the guest does, never on the host. */
 export class Clock {
   readonly #machine: Machine;

@@ -1,17 +1,21 @@
 /** A process as plain data, which can be compared, sent to another thread and stored. */
 
+import { E, fail } from "../../contract/errno.ts";
 import type { SavedDescription, SavedNode, SavedProcess } from "../../contract/process.ts";
-import type { Description } from "./fs/descriptors.ts";
-import { File, Folder, type Node, Pipe } from "./fs/nodes.ts";
+import { Description, O } from "./fs/descriptors.ts";
+import { changeLock } from "./fs/locks.ts";
+import { Device, File, Folder, type Node, Pipe, S_IFCHR } from "./fs/nodes.ts";
 import type { Kernel } from "./kernel.ts";
 
-/** Where each node that the run has touched is now. One with several names has the first. */
-function pathsIn(folder: Folder, prefix = "/", paths = new Map<Node, string>([[folder, "/"]])): Map<Node, string> {
-  for (const [name, node] of folder.touched) {
-    if (node && !paths.has(node)) paths.set(node, prefix + name);
-    if (node instanceof Folder) pathsIn(node, `${prefix}${name}/`, paths);
+/** The paths of each node that the run has touched. */
+function pathsIn(root: Folder): Map<Node, string[]> {
+  const paths = new Map<Node, string[]>([[root, [""]]]);
+  for (const [folder, [prefix]] of paths) {
+    for (const [name, node] of folder instanceof Folder ? folder.touched : []) {
+      if (node) paths.get(node)?.push(`${prefix}/${name}`) ?? paths.set(node, [`${prefix}/${name}`]);
+    }
   }
-  return paths;
+  return paths.set(root, ["/"]);
 }
 
 export function saveProcess({ run, volume, process, memory }: Kernel): SavedProcess {
@@ -33,16 +37,15 @@ export function saveProcess({ run, volume, process, memory }: Kernel): SavedProc
     return { node: indexOf(file), offset, pointer, length, writable };
   });
 
-  let paths: Map<Node, string> | undefined;
+  const paths = pathsIn(volume.root);
+  const contents: Uint8Array[] = [];
   const save = (node: Node): SavedNode => {
     const stream = (run.streams as Node[]).indexOf(node);
     if (stream >= 0) return { stream };
-    if (node === volume.work) return { path: "/work" };
-    if (node instanceof Pipe) return { pipe: node.buffer.content.slice(node.position) };
-    paths ??= pathsIn(volume.root);
-    const path = paths.get(node);
+    if (node instanceof Pipe) return { pipe: contents.push(node.buffer.content.slice(node.position)) - 1 };
+    const [path = ""] = paths.get(node) ?? [];
     // A file that is open after its last name was removed, such as a `TemporaryFile`, belongs to the process alone.
-    return path === undefined && node instanceof File ? { unnamed: node.content.slice() } : { path: path ?? "" };
+    return !path && node instanceof File ? { unnamed: contents.push(node.content.slice()) - 1 } : { path };
   };
   const alarm = clock.alarm === undefined ? undefined : `${clock.alarm}`;
   return {
@@ -52,5 +55,66 @@ export function saveProcess({ run, volume, process, memory }: Kernel): SavedProc
     descriptions: [...descriptions.values()],
     mappings,
     nodes: nodes.map(save),
+    contents,
+    hardLinks: [...paths].flatMap(([node, names]) => (node instanceof File && names.length > 1 ? [names] : [])),
   };
+}
+
+/**
+ * Gives a new process what a saved one had. That may be hostile, so each path is looked up as the guest's own would be,
+ * and what it could not have opened gives `EBADF`. Throws an `Errno` for anything else that cannot be.
+ */
+export function restoreProcess({ run, volume, process, memory }: Kernel, saved: SavedProcess): void {
+  const { descriptors, clock } = process;
+  const find = (path: string): Node | undefined => volume.peek(volume.root, path);
+  for (const [first = "", ...others] of saved.hardLinks) {
+    const file = find(first);
+    for (const path of file instanceof File && !file.readOnly ? others : []) {
+      const { folder, name, node } = volume.locate(volume.root, path, false);
+      if (!(node instanceof File) || node === file || folder.readOnly) continue;
+      folder.set(name, file as File).links++;
+      (file as File).references++;
+    }
+  }
+  const filled = (file: File, index: number): File => {
+    const content = saved.contents[index] ?? fail(E.INVAL);
+    volume.resize(file, content.length);
+    file.content.write(content, 0);
+    return file;
+  };
+  const nodes = saved.nodes.map((node): Node | undefined => {
+    if ("stream" in node) return run.streams[node.stream];
+    if ("path" in node) return find(node.path);
+    if ("unnamed" in node) return Object.assign(filled(new File(), node.unnamed), { references: 0, links: 0 });
+    const pipe = new Pipe();
+    filled(pipe.buffer, node.pipe);
+    return pipe;
+  });
+
+  descriptors.closeAll();
+  for (const { node: index, flags, position, locks, descriptors: numbers } of saved.descriptions) {
+    const node = nodes[index];
+    const isOpen = node && !((node.readOnly || node instanceof Folder) && flags & O.ACCMODE);
+    // One that is gone keeps its number, or the next file to be opened would get what is written to it.
+    const gone = (): Device => new Device(S_IFCHR, { read: () => fail(E.BADF), write: () => fail(E.BADF) });
+    const description = Object.assign(new Description(volume, isOpen ? node : gone(), flags), { position });
+    for (const [fd, closeOnExec] of numbers) descriptors.assign(fd, description, closeOnExec ? O.CLOEXEC : 0);
+    for (const lock of locks) {
+      changeLock(description.node, { ...lock, owner: lock.family === "flock" ? description : descriptors }, true);
+    }
+  }
+  for (const { node: index, ...mapping } of saved.mappings) {
+    const file = nodes[index];
+    if (!(file instanceof File) || (mapping.writable && file.readOnly)) continue;
+    volume.mappings.requireRoom();
+    memory.writable(mapping.pointer, mapping.length);
+    volume.mappings.add({ ...mapping, file, memory });
+    // The file may have been replaced between the cells.
+    volume.mappings.spread(file, mapping.offset, mapping.offset + mapping.length);
+  }
+  const cwd = nodes[saved.cwd];
+  // A folder that has no parent acts as one that was removed.
+  process.cwd = cwd instanceof Folder ? cwd : new Folder();
+  process.umask = saved.umask & 0o777;
+  clock.alarm = saved.alarm === undefined ? undefined : BigInt(saved.alarm);
 }

@@ -77,6 +77,8 @@ export interface StdlibFolder {
 
 /** `manifest.json`. */
 export interface Manifest {
+  /** A hash of all in the image that a checkpoint's memory depends on. */
+  fingerprint: string;
   snapshot: Snapshot;
   /** By path under `/lib/python3.14`; the top folder is `""`. */
   stdlib: Record<string, StdlibFolder>;

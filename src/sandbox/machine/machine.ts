@@ -1,5 +1,5 @@
 import { between, type Checkpoint, ownBytes, packRanges } from "./checkpoint.ts";
-import { type Build, type Placed, readFrom, type Snapshot } from "./image.ts";
+import { type Build, type Library, type Placed, readFrom, type Snapshot } from "./image.ts";
 import { GuestMemory, PAGE_BYTES } from "./memory.ts";
 
 /** The functions of the interpreter that the host calls. The linker removes all other exports. */
@@ -39,6 +39,16 @@ export const MAX_SLOTS = 524_288;
  * of them all. Those four packages bring 250 libraries, and so 14 million.
  */
 const MAX_COPIED_SLOTS = 64_000_000;
+
+/** More than the interpreter's own functions fill. */
+const OWN_SLOTS = 16_384;
+
+/** Whether a library is new to a machine that has these, and there is room for its functions in the call table. */
+export function fitsTable(placed: readonly Placed[], library: Library): boolean {
+  const slots = placed.reduce((sum, one) => sum + one.library.slots, OWN_SLOTS + library.slots);
+  if (placed.some((one) => one.library.path === library.path)) return false;
+  return slots <= MAX_SLOTS && slots * (placed.length + 1) <= MAX_COPIED_SLOTS;
+}
 
 interface Instance {
   build: Build;
@@ -117,11 +127,16 @@ export class Machine<Kernel = unknown> {
     return this.#marked && !this.memory.marksAreForged;
   }
 
-  /** Makes a checkpoint of the interpreter, between two calls, over the one that it was at. */
-  capture(): Checkpoint & { bytes: Uint8Array<ArrayBuffer> } {
+  /**
+   * Makes a checkpoint of the interpreter, between two calls. It lies over the one that the machine was at, or over the
+   * ancestor of that which `parentFor` chooses.
+   */
+  capture(parentFor?: (changedBytes: number) => Checkpoint): Checkpoint & { bytes: Uint8Array<ArrayBuffer> } {
     // Much that the barrier marks is as it was, such as a count of references that went up and down again.
-    this.memory.markDifferences(this.at, this.#takeWritten());
-    const [parent, bounds] = [this.at, this.memory.takeMarked()];
+    const changedBytes = this.memory.markDifferences(this.at, this.#takeWritten());
+    const parent = parentFor?.(changedBytes) ?? this.at;
+    for (const step of between(this.at, parent)) this.memory.mark(step);
+    const bounds = this.memory.takeMarked();
     const ranges = packRanges(bounds);
     const bytes = new Uint8Array(ownBytes({ ranges }));
     this.memory.gather(bounds, bytes);
@@ -173,9 +188,7 @@ export class Machine<Kernel = unknown> {
 
   /** Puts a library's functions at the end of the call table, if it is new and there is room. None of its code runs. */
   add(placed: Placed): boolean {
-    const slots = this.table.length + placed.library.slots;
-    if (this.libraries.some(({ library }) => library.path === placed.library.path)) return false;
-    if (slots > MAX_SLOTS || slots * (this.libraries.length + 1) > MAX_COPIED_SLOTS) return false;
+    if (!fitsTable(this.libraries, placed.library)) return false;
     this.libraries = [...this.libraries, placed];
     // No run waits for a library to be given the barrier. It goes without, and the instance is then not used again.
     const { build } = this.#instance;

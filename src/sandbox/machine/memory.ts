@@ -11,6 +11,8 @@ export const CARD_TABLE_BYTES: number = ((2 ** 31) >>> CARD_SHIFT) + 4096;
 
 const CARD_BYTES = 1 << CARD_SHIFT;
 const COMPARED_BYTES = 256 * 1024;
+/** What memory is compared with, a piece at a time. */
+const expected = new Uint8Array(COMPARED_BYTES);
 const PATH_MAX = 4096;
 const strictUtf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
@@ -139,9 +141,9 @@ export class GuestMemory {
     return [0, this.#cards, this.#cards + CARD_TABLE_BYTES, this.size];
   }
 
-  /** Marks each card between these starts and ends that differs from a checkpoint's. */
-  markDifferences(checkpoint: Checkpoint, bounds: readonly number[]): void {
-    const expected = new Uint8Array(COMPARED_BYTES);
+  /** Marks each card between these starts and ends that differs from a checkpoint's, and gives their size. */
+  markDifferences(checkpoint: Checkpoint, bounds: readonly number[]): number {
+    let marked = 0;
     const [theirs, ours] = [new Int32Array(expected.buffer), new Int32Array(this.#words.buffer)];
     for (let range = 0; range < bounds.length; range += 2) {
       const [from, to] = [bounds[range] as number, bounds[range + 1] as number];
@@ -152,9 +154,11 @@ export class GuestMemory {
           if (theirs[at] === ours[first + at]) continue;
           this.#bytes[this.#cards + ((first + at) >>> (CARD_SHIFT - 2))] = 1;
           at |= CARD_BYTES / 4 - 1;
+          marked += CARD_BYTES;
         }
       }
     }
+    return marked;
   }
 
   /** Clears the marks, and gives the starts and ends of what they covered. The card table is never part of that. */

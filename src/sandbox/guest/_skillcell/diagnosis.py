@@ -81,7 +81,9 @@ def _describe(error: BaseException) -> None:
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         places.append((error.filename, error.lineno))
         text = str(error.msg)
-    own = [place for place in places if imports.is_own_code(place[0]) and place[0].startswith(("/", "<code>"))]
+    own = [
+        place for place in places if imports.is_own_code(place[0]) and place[0].startswith(("/", "<code>", "<cell "))
+    ]
     file, line = (own or places or [("", 0)])[-1]
     host.request("exception", name[:200], text[:4000], str(file)[:4000], str(line))
 

@@ -25,7 +25,7 @@ def is_own_code(filename: str) -> bool:
 
 def _is_text(filename: str) -> bool:
     """Code that has no file: `<string>`, or a name such as `<template>` that was given to `compile`."""
-    return filename.startswith("<") and not filename.startswith(("<code>", "<frozen "))
+    return filename.startswith("<") and not filename.startswith(("<code>", "<cell ", "<frozen "))
 
 
 class Witness:

@@ -2,9 +2,13 @@
 
 import atexit
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 
 from . import diagnosis, imports, startup, teardown, threads
+
+# Set in a notebook, whose interpreter lives on. It takes the place of the exit.
+end_cell: Callable[[], None] | None = None
 
 
 def finish(error: BaseException | None) -> bytes:
@@ -14,6 +18,11 @@ def finish(error: BaseException | None) -> bytes:
         code = _report(error)
         if isinstance(error, SystemExit):
             teardown.release_frames(error)
+    if end_cell:
+        end_cell()
+        flush_streams()
+        imports.report()
+        return bytes([code & 255])
     if threading := sys.modules.get("threading"):
         try:
             threading._shutdown()

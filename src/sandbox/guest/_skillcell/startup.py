@@ -22,6 +22,8 @@ _script: CodeType | None = None
 _namespace = vars(sys.modules["__main__"])
 # A buffer closes its file when it is freed.
 _buffers: list[object] = []
+# `cells.start`, which needs this module.
+start_cell: Callable[..., object]
 
 
 def load(code: bytes, path: str, sealed: str, may_move: str, unbuffered: str, limit: str) -> Callable[[], object]:
@@ -30,7 +32,7 @@ def load(code: bytes, path: str, sealed: str, may_move: str, unbuffered: str, li
     if sealed:
         sealing.seal()
     _place_script(path)
-    _ask_for_modules(opening.read_source(path), bool(may_move))
+    ask_for_modules(opening.read_source(path), bool(may_move))
     _script = marshal.loads(code)
     if unbuffered:
         unbuffer()
@@ -44,7 +46,7 @@ def _place_script(path: str) -> None:
     _namespace.update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
 
 
-def _ask_for_modules(source: str, may_move: bool) -> None:
+def ask_for_modules(source: str, may_move: bool) -> None:
     """Have the host start the run again, from a checkpoint that has the modules which the source opens with."""
     if may_move and opening.wants_modules(source) and (modules := opening.Opening().read(source).modules):
         host.request("move", *modules)
@@ -73,11 +75,13 @@ def start(source: bytes, kind: str, target: str, skill: str, flags: str, cwd: st
     host.granted = "granted" in flags
     if cwd:
         os.chdir(cwd)
+    variables = dict(entry.split("=", 1) for entry in rest[1 : count + 1]) if count else {}
+    if kind == "cell":
+        return start_cell(opening.decode(source), skill, "move" in flags, seed, variables, rest[count + 1 :])
     if not _script:
         if "sealed" in flags:
             sealing.seal()
         _place(kind, target, skill)
-    variables = dict(entry.split("=", 1) for entry in rest[1 : count + 1]) if count else {}
     begin(seed, variables)
     # A skill's module is found by the first folder alone, which no caller could name in its place.
     if count and variables.get("PYTHONSAFEPATH") and kind != "skill module":
@@ -88,14 +92,14 @@ def start(source: bytes, kind: str, target: str, skill: str, flags: str, cwd: st
         return partial(exec, _script, _namespace)
     if kind == "code":
         text = dedent(opening.decode(source))
-        _ask_for_modules(text, "move" in flags)
+        ask_for_modules(text, "move" in flags)
         return program(text)
     if kind.endswith("module"):
         # A package's own module must not be imported before it runs, or Python warns that it is run twice.
         imported = target if kind == "skill module" else target.rpartition(".")[0]
-        _ask_for_modules(f"import {imported}" if imported else "", "move" in flags)
+        ask_for_modules(f"import {imported}" if imported else "", "move" in flags)
         return module_runner(target)
-    _ask_for_modules(opening.read_source(target), "move" in flags)
+    ask_for_modules(opening.read_source(target), "move" in flags)
     with open(target, "rb") as script:
         code = bytecode.load(target) or compile(script.read(), target, "exec", dont_inherit=True)
     return partial(exec, code, _namespace)

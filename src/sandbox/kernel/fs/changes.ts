@@ -1,6 +1,7 @@
 /** What a run changed, as its result reports it. */
 
 import type { FileAttributes, WrittenFiles } from "../../../contract/backend.ts";
+import type { NodeChange } from "../../../contract/cell.ts";
 import { sameBytes } from "../../../files/bytes.ts";
 import { attributesOf, type InputOrigin, InputTree } from "./inputs.ts";
 import { File, Folder, Link, type Node } from "./nodes.ts";
@@ -52,6 +53,25 @@ function inputsUnder(given: InputOrigin, prefix: string): string[] {
     return folder ? inputsUnder(folder, `${prefix}${name}/`) : prefix + name;
   });
   return given.tree.named ? [prefix, ...inside] : inside;
+}
+
+/** How a writable folder differs from its inputs, with links as links. It is what a state keeps. */
+export function nodeChanges(top: Folder): NodeChange[] {
+  const changes: NodeChange[] = [];
+  const visits = [{ prefix: "", folder: top, given: top.origin as InputOrigin | undefined }];
+  for (const { prefix, folder, given } of visits) {
+    for (const name of suspects(folder, given)) {
+      const [path, node] = [prefix + name, folder.get(name)];
+      if (!node || node instanceof Link) {
+        changes.push([path, node && { link: node.target }]);
+        continue;
+      }
+      const attributes = { mode: node.permissions & 0o777, mtimeMs: Number(node.modified / 1000n) / 1000 };
+      changes.push([node instanceof Folder ? `${path}/` : path, { ...attributes, inode: node.inode }]);
+      if (node instanceof Folder) visits.push({ prefix: `${path}/`, folder: node, given: givenFolder(given, name) });
+    }
+  }
+  return changes;
 }
 
 /** A file's bytes, unless they are those of the input at its path. */
@@ -111,7 +131,7 @@ export function changesIn(
       if (isFile || isFolder) {
         const { mode = isFile ? 0o644 : 0o755, mtimeMs = given?.supply.timeMs ?? 0 } = attributesOf(input);
         const now = { mode: node.permissions & 0o777, mtimeMs: Number(node.modified / 1_000_000n) };
-        if (bytes || (isFolder && !givenInside) || now.mode !== mode || now.mtimeMs !== mtimeMs)
+        if (bytes || (isFolder && !givenInside) || now.mode !== mode || now.mtimeMs !== Math.floor(mtimeMs))
           changes.attributes.push([isFile ? path : `${path}/`, now]);
       } else if (child) changes.leftOut.push(path);
       if (givenInside && !isFolder) deleted.push(inputsUnder(givenInside, `${path}/`));

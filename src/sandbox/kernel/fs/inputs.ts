@@ -50,6 +50,7 @@ export class InputOrigin implements Origin {
   readonly supply: InputSupply;
   /** The node that was made of each input that the run has touched, wherever that node is now. */
   readonly made = new Map<string, Node>();
+  #listing: ReadonlyMap<string, Input> | undefined;
 
   constructor(tree: InputTree, path: string, supply: InputSupply) {
     this.tree = tree;
@@ -58,16 +59,23 @@ export class InputOrigin implements Origin {
   }
 
   listing(): ReadonlyMap<string, Input> {
-    return this.tree.entries;
+    if (!attributesOf(this.tree).unlisted) return this.tree.entries;
+    if (this.#listing) return this.#listing;
+    const listed: [string, SentFile][] = JSON.parse(new TextDecoder().decode(this.supply.read(this.path, 0, 0)));
+    const more = new InputTree();
+    for (const [name, file] of listed) more.set(name, file);
+    this.#listing = new Map([...more.entries, ...this.tree.entries]);
+    return this.#listing;
   }
 
   make(name: string): Node | undefined {
     const input = this.listing().get(name);
     if (!input) return undefined;
     const node = this.nodeOf(name, input);
-    const { mode = node.permissions, mtimeMs = this.supply.timeMs } = attributesOf(input);
+    const { mode = node.permissions, mtimeMs = this.supply.timeMs, inode = 0 } = attributesOf(input);
     node.permissions = mode;
-    node.accessed = node.modified = node.changed = BigInt(mtimeMs) * 1_000_000n;
+    node.inode = inode;
+    node.accessed = node.modified = node.changed = BigInt(Math.round(mtimeMs * 1000)) * 1000n;
     this.made.set(name, node);
     return node;
   }

@@ -66,6 +66,10 @@ export function createRoot(mounts: Mounts, devices: Devices, charge: MountedSour
   }));
 }
 
+/** Where the code that models write for other services' notebooks expects its files. */
+export const notebookFolders = (): Folder =>
+  linksFolder(() => ["data", "user-data/outputs", "user-data/uploads"].map((path) => [path, "/work"]));
+
 type Links = [path: string, target: string][];
 
 const fontLinks = (wheels: WheelSource): Links =>

@@ -16,7 +16,7 @@ export abstract class Node {
   permissions = 0o644;
   /** Part of the skill, the stdlib or the fixed top of the tree. */
   readOnly = false;
-  /** Unless the volume gave it one, it is made from the node's path when that is first followed. */
+  /** Unless the volume or its input gave it one, it is made from the node's path when that is first followed. */
   inode = 0;
   /** In nanoseconds. */
   accessed = FIXED_TIME;
@@ -101,7 +101,7 @@ export class Folder extends Node {
     if (known || this.touched.has(name)) return known;
     const node = this.origin?.make(name);
     if (!node) return undefined;
-    node.inode = inodeOf(this.inode, name);
+    node.inode ||= inodeOf(this.inode, name);
     return this.set(name, node);
   }
 

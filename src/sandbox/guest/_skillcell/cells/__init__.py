@@ -1,0 +1,101 @@
+"""Runs a notebook's cell, in an interpreter that earlier cells may have used and later ones will."""
+
+import ast
+import builtins
+import linecache
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from types import CodeType
+from typing import Any
+
+from .. import display, host, imports, preloaded, shutdown, startup, teardown, threads
+from ..display.bundles import send
+
+_CO_COROUTINE = 0x80
+
+# How many cells have had any code.
+count = 0
+_has_begun = False
+_value: str | None = None
+_loop: Any = None
+_namespace = vars(sys.modules["__main__"])
+
+
+def start(source: str, skill: str, may_move: bool, seed: str, variables: dict[str, str], argv: tuple[str, ...]) -> Any:
+    """Return what runs the cell."""
+    global count, _has_begun, _value
+    _value = None
+    if not _has_begun:
+        _has_begun = True
+        sys.path.insert(0, "")
+        vars(builtins)["display"] = display.display
+        shutdown.end_cell = _end
+    if skill and skill not in sys.path:
+        sys.path[1:1] = [skill, f"{skill}/scripts"]
+    sys.argv[:] = ["", *argv]
+    # Files and wheels may have come since the last cell.
+    for path, finder in list(sys.path_importer_cache.items()):
+        if finder is None:
+            del sys.path_importer_cache[path]
+        elif not str(path).startswith(("/lib/", "/packages/")):
+            finder.invalidate_caches()
+    imports.forget_misses()
+    startup.begin(str(int(seed) + (count << 64)), variables)
+    if count and "random" in sys.modules:
+        startup.seed_random()
+    text = startup.dedent(source)
+    startup.ask_for_modules(text, may_move)
+    count += bool(text.strip())
+    return lambda: _run(text, f"<cell {count}>")
+
+
+def _run(source: str, name: str) -> None:
+    global _value
+    lines = source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    linecache.cache[name] = (len(source), None, [f"{line}\n" for line in lines], name)
+    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    tree: Any = compile(source, name, "exec", flags | ast.PyCF_ONLY_AST, dont_inherit=True)
+    last = tree.body[-1] if tree.body and isinstance(tree.body[-1], ast.Expr) else None
+    if last and lines[(last.end_lineno or 1) - 1].encode()[last.end_col_offset :].lstrip().startswith(b";"):
+        last = None
+    if last:
+        tree.body.pop()
+    statements = compile(tree, name, "exec", flags, dont_inherit=True)
+    expression = last and compile(ast.Expression(last.value), name, "eval", flags, dont_inherit=True)
+    _evaluate(statements)
+    if expression and (value := _evaluate(expression)) is not None:
+        vars(builtins)["_"] = value
+        _value = display.show_last_value(value)
+
+
+def _evaluate(code: CodeType) -> object:
+    global _loop
+    result = eval(code, _namespace)
+    if not code.co_flags & _CO_COROUTINE:
+        return result
+    import asyncio
+
+    _loop = _loop or asyncio.new_event_loop()
+    return _loop.run_until_complete(result)
+
+
+def _end() -> None:
+    """A cell never exits, so what an exit would have written out is written now."""
+    steps: list[Callable[[], object]] = [threads.run_pending, display.show_pending_figures, _reveal_packages, _flush]
+    for step in steps:
+        with suppress(Exception):
+            step()
+    if _value is not None:
+        send({"cell/value": _value})
+
+
+def _reveal_packages() -> None:
+    """The first cell failed before it came to them. A later one could not start again without them."""
+    for name in list(preloaded.packages):
+        __import__(name)
+
+
+def _flush() -> None:
+    if host.request("writing"):
+        teardown.flush_open_files()

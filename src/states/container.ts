@@ -1,0 +1,100 @@
+/**
+ * A state as bytes: the line `skillcell state 1`, and then pieces, each of which is its size, the length of its gzip
+ * and that gzip. The numbers have 32 bits, least byte first. The first piece is the manifest, and the rest its chunks.
+ */
+
+import type { Limits } from "../contract/limits.ts";
+import { concat } from "../files/bytes.ts";
+import { type Chunk, NoRoom } from "./chunks.ts";
+import type { Counted } from "./counted.ts";
+import { assemble, describe, readManifest } from "./manifest.ts";
+import type { Contents, Gzip, Home } from "./state.ts";
+
+const VERSION = 1;
+const MAX_MANIFEST_BYTES = 64 * 1024 * 1024;
+const SAMPLE_BYTES = 16 * 1024;
+const SAMPLES = 16;
+const encoder = new TextEncoder();
+
+export async function pack(contents: Contents, gzip: Gzip): Promise<Uint8Array> {
+  const { manifest, chunks } = describe(contents);
+  const json = encoder.encode(JSON.stringify(manifest));
+  if (json.length > MAX_MANIFEST_BYTES) throw new Error("The state has too many cells and files to be saved.");
+  const parts: Uint8Array[] = [encoder.encode(`skillcell state ${VERSION}\n`)];
+  for (const piece of [{ bytes: json }, ...chunks]) {
+    const { bytes } = piece;
+    const packed = await gzip.compress(bytes, await isDense(bytes, gzip));
+    const head = new DataView(new ArrayBuffer(8));
+    head.setUint32(0, bytes.length, true);
+    head.setUint32(4, packed.length, true);
+    parts.push(new Uint8Array(head.buffer), packed);
+  }
+  return concat(parts);
+}
+
+/** Whether large bytes, such as a table of measurements, would shrink too little to pay for the time. */
+async function isDense(bytes: Uint8Array, gzip: Gzip): Promise<boolean> {
+  const step = Math.floor(bytes.length / SAMPLES);
+  if (step < 4 * SAMPLE_BYTES) return false;
+  const sample = concat(
+    Array.from({ length: SAMPLES }, (_, at) => bytes.subarray(at * step, at * step + SAMPLE_BYTES)),
+  );
+  return (await gzip.compress(sample, false)).length > 0.7 * sample.length;
+}
+
+interface Piece {
+  size: number;
+  packed: Uint8Array;
+}
+
+/** Finds the pieces, and refuses what would be too large before any of it is unpacked. */
+function piecesOf(bytes: Uint8Array, limits: Limits): Piece[] {
+  const [line, version] = /^skillcell state (\d{1,9})\n/.exec(new TextDecoder().decode(bytes.subarray(0, 32))) ?? [];
+  if (!line) throw new Error("it does not start as one that save() gave");
+  if (Number(version) !== VERSION) throw new Error(`it has version ${version} of the format. Upgrade skillcell`);
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const pieces: Piece[] = [];
+  // The parts of a memory can hold it twice over.
+  let room = 2 * limits.memoryBytes + limits.inputBytes + limits.fileBytes + limits.historyBytes;
+  for (let at = line.length; at < bytes.length || pieces.length === 0; ) {
+    const end = at + 8 + (at + 8 <= bytes.length ? view.getUint32(at + 4, true) : 0);
+    if (end > bytes.length || end === at + 8) throw new Error("it is cut short");
+    const size = view.getUint32(at, true);
+    room -= size;
+    const most = pieces.length === 0 ? MAX_MANIFEST_BYTES : Math.max(1.1 * limits.memoryBytes, limits.inputBytes);
+    if (room < 0 || size > most) throw new Error("it holds more than this runner's limits let a state have");
+    pieces.push({ size, packed: bytes.subarray(at + 8, end) });
+    at = end;
+  }
+  return pieces;
+}
+
+/** The bytes may be hostile. `holder` keeps the result, and what is made on the way. */
+export async function unpack(
+  bytes: Uint8Array,
+  { store, gzip }: Home,
+  { caller = "", signal }: { caller?: string; signal?: AbortSignal },
+  holder: Counted,
+): Promise<Contents> {
+  const open = async ({ size, packed }: Piece): Promise<Uint8Array> => {
+    const content = await gzip.decompress(packed, size).catch(() => undefined);
+    if (content?.length !== size) throw new Error("it is damaged");
+    return content;
+  };
+  try {
+    const [first, ...pieces] = piecesOf(bytes, store.limits);
+    const manifest = readManifest(JSON.parse(new TextDecoder().decode(await open(first as Piece))));
+    const chunks: Chunk[] = [];
+    for (const piece of pieces) {
+      signal?.throwIfAborted();
+      chunks.push(store.add(await open(piece), caller, holder));
+    }
+    const contents = assemble(manifest, chunks, holder);
+    if (contents.files.bytes > store.limits.inputBytes) throw new Error("its files are more than limits.inputBytes");
+    return contents;
+  } catch (cause) {
+    signal?.throwIfAborted();
+    if (cause instanceof NoRoom) throw cause;
+    throw new Error(`The state cannot be loaded: ${(cause as Error).message.replace(/\.$/, "")}.`, { cause });
+  }
+}
