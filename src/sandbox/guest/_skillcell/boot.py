@@ -39,6 +39,7 @@ def boot(preload: bool) -> None:
         for name in PRELOADED.split():
             __import__(name)
         __import__("_skillcell.commands", fromlist=COMMANDS)
+        __import__("_skillcell.cells")
         fragments.install()
         warmup.exercise()
         startup.logging_state = vars(sys.modules["logging"])

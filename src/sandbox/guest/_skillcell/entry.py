@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from . import bytecode, cells, fragments, packages, shutdown, startup, zone
+from . import bytecode, fragments, packages, shutdown, startup, zone
 
 
 def _start_child(_tail: bytes, *fields: str) -> object:
@@ -11,7 +11,6 @@ def _start_child(_tail: bytes, *fields: str) -> object:
     return command_line.start(*fields)
 
 
-startup.start_cell = cells.start
 _commands: dict[str, Callable[..., object]] = {
     "load": startup.load,
     "start": startup.start,

@@ -22,8 +22,6 @@ _script: CodeType | None = None
 _namespace = vars(sys.modules["__main__"])
 # A buffer closes its file when it is freed.
 _buffers: list[object] = []
-# `cells.start`, which needs this module.
-start_cell: Callable[..., object]
 
 
 def load(code: bytes, path: str, sealed: str, may_move: str, unbuffered: str, limit: str) -> Callable[[], object]:
@@ -77,7 +75,9 @@ def start(source: bytes, kind: str, target: str, skill: str, flags: str, cwd: st
         os.chdir(cwd)
     variables = dict(entry.split("=", 1) for entry in rest[1 : count + 1]) if count else {}
     if kind == "cell":
-        return start_cell(opening.decode(source), skill, "move" in flags, seed, variables, rest[count + 1 :])
+        from . import cells
+
+        return cells.start(opening.decode(source), skill, "move" in flags, seed, variables, rest[count + 1 :])
     if not _script:
         if "sealed" in flags:
             sealing.seal()
