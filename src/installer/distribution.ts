@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { normalName } from "../packages/names.ts";
+import { normalName } from "../contract/packages.ts";
 import { type Offer, offerOf } from "./links.ts";
 
 export interface Distribution {

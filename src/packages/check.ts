@@ -1,11 +1,10 @@
 /** What a wheel must be, alone and beside others, on every platform. Each check throws `BadWheel`. */
 
-import { BadWheel, type Packages, type Wheel } from "../contract/packages.ts";
+import { BadWheel, normalName, type Packages, type Wheel } from "../contract/packages.ts";
 import { sameBytes } from "../files/bytes.ts";
 import { joinPath } from "../files/source.ts";
 import { type WheelFolder, WheelTree } from "../files/wheel-tree.ts";
 import type { Archive, Member } from "../files/zip.ts";
-import { normalName } from "./names.ts";
 import { RESERVED_MODULES } from "./stdlib-names.ts";
 import { fitsSandbox, PLATFORM, parseWheelName } from "./tags.ts";
 

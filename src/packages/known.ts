@@ -1,4 +1,4 @@
-import { normalName } from "./names.ts";
+import { normalName } from "../contract/packages.ts";
 
 /** Well-known distributions that are imported under their own name. */
 const SAME_NAME = `

@@ -4,10 +4,9 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "smol-toml";
 import * as z from "zod/mini";
-import { BadWheel } from "../contract/packages.ts";
+import { BadWheel, normalName } from "../contract/packages.ts";
 import { LOCK_FILE } from "./folder.ts";
 import { markerHolds } from "./markers.ts";
-import { normalName } from "./names.ts";
 import { fitsSandbox, parseWheelName } from "./tags.ts";
 
 /** Something that the folder must go on satisfying. */

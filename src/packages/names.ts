@@ -1,7 +1,5 @@
 import { normalName } from "../contract/packages.ts";
 
-export { normalName };
-
 /** The distribution that a PEP 508 requirement names, or `undefined` for a bare URL or path. */
 export function requirementName(requirement: string): string | undefined {
   const name = /^\s*([a-z\d][\w.-]*)\s*(?:$|[[(<>=!~;@])/i.exec(requirement)?.[1];

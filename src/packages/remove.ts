@@ -1,8 +1,8 @@
-import type { InstalledPackage } from "../contract/packages.ts";
+import { type InstalledPackage, normalName } from "../contract/packages.ts";
 import { commit } from "./commit.ts";
 import { servedBy } from "./known.ts";
 import { type Lock, lockText, type Request } from "./lock.ts";
-import { normalName, requirementName } from "./names.ts";
+import { requirementName } from "./names.ts";
 import { packagesCommand } from "./remedy.ts";
 import { readState } from "./state.ts";
 import { parseWheelName } from "./tags.ts";

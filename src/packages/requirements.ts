@@ -1,7 +1,7 @@
 import { parse } from "smol-toml";
 import * as z from "zod/mini";
+import { normalName } from "../contract/packages.ts";
 import { findIn, joinPath, type Source } from "../files/source.ts";
-import { normalName } from "./names.ts";
 import { readRequirementsFile } from "./requirements-file.ts";
 
 /** What one of a skill's files says that its scripts need. */

@@ -1,4 +1,4 @@
-import { normalName } from "./names.ts";
+import { normalName } from "../contract/packages.ts";
 
 /** The sandbox's platform, by PEP 783. */
 export const PLATFORM = "pyemscripten_2026_0_wasm32";
