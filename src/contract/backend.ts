@@ -42,6 +42,8 @@ export interface Outcome extends Diagnosis {
   missing?: string[];
   /** The interpreter after a cell, if it can go on. A cell's `tmpFiles` are only those that it changed. */
   captured?: Captured;
+  /** Of a fallback that lacked a package: how the same job ended in the sandbox. */
+  inSandbox?: Outcome;
 }
 
 export interface Backend {

@@ -157,7 +157,7 @@ export interface Job extends Pick<Replay, "now" | "seed" | "entropy"> {
   skill: string | undefined;
   /** By their absolute paths in the sandbox. */
   mounts: Readonly<Record<string, Mount>>;
-  /** What a sandbox run sees at `/packages`. A confined run sees the pure wheels there. */
+  /** What a sandbox run sees at `/packages`. A confined run sees the pure and the native wheels there. */
   packages?: Packages;
   /** `sys.argv[1:]`. */
   argv: readonly string[];

@@ -19,20 +19,33 @@ export interface Wheel extends InstalledPackage {
 /** A file in the package folder's `fonts`, where `file` is its path. */
 export type Font = Pick<Wheel, "file" | "digest" | "content">;
 
+/** A JavaScript package's tarball. */
+export interface NpmPackage extends InstalledPackage, Pick<Wheel, "file" | "digest" | "content"> {
+  /** Where it is installed: `node_modules/docx`. */
+  path: string;
+  /** Its commands, each with its file. */
+  bin: Record<string, string>;
+}
+
 /** Wheels that can be used together. Never changed once made: other wheels make another object. */
 export interface Packages {
-  /** `sha256:` and a hash of the digests of the wheels and fonts, the same wherever they are kept. */
+  /** `sha256:` and a hash of the digests of all its files, the same wherever they are kept. */
   digest: string;
   /** By name. */
   wheels: readonly Wheel[];
   /** By path. Absent if there are none. */
   fonts?: readonly Font[] | undefined;
+  /** For confined processes: wheels for one Python of the host, such as `python3.12-x64`. */
+  native?: { target: string; wheels: readonly Wheel[] } | undefined;
+  /** For confined processes. Absent if there are none. */
+  npm?: readonly NpmPackage[] | undefined;
 }
 
 /** The wheels cannot be used. The message names the file, and is whole. */
 export class BadWheel extends Error {}
 
 export const PACKAGES_PATH = "/packages";
+export const NODE_MODULES_PATH = "/node_modules";
 
 /** PEP 503: the one spelling of a distribution's name. */
 export const normalName = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, "-");

@@ -1,9 +1,13 @@
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { NATIVE_FOLDER } from "../packages/folder.ts";
 import type { BuiltFrom, Locked } from "../packages/lock.ts";
 import { hashFile, openWheel } from "../packages/scan.ts";
 import type { State } from "../packages/state.ts";
+import { parseWheelName } from "../packages/tags.ts";
 import type { Builder } from "./build.ts";
 import { isRemote } from "./client.ts";
+import type { HostPython } from "./host-python.ts";
 import type { Offer } from "./links.ts";
 import { type Chosen, Unbuildable } from "./resolve.ts";
 import { type Fetched, headersOf, type Supply } from "./supply.ts";
@@ -14,9 +18,13 @@ export interface Held extends Chosen {
   present: boolean;
 }
 
-async function inPlace(path: string): Promise<Fetched> {
-  const { wheel, inspected } = await openWheel(path);
+async function inPlace(path: string, forSandbox = true): Promise<Fetched> {
+  const { wheel, inspected } = await openWheel(path, forSandbox);
   return { wheel, path, metadata: headersOf(inspected.info("METADATA")) };
+}
+
+function offerFor({ name, version, file }: Pick<Offer, "name" | "version" | "file">, location: string): Offer {
+  return { name, version, file, location, tag: parseWheelName(file)?.tag };
 }
 
 /** A lock's URL, or its path from the folder. */
@@ -60,7 +68,7 @@ export function heldWheels(
       files.map(async (file) => {
         const fetched = await inPlace(join(dir, file));
         const { name, version } = fetched.wheel;
-        return { ...fetched, offer: { name, version, file, location: fetched.path }, dependencies: [], present: true };
+        return { ...fetched, offer: offerFor({ name, version, file }, fetched.path), dependencies: [], present: true };
       }),
     );
   }
@@ -74,15 +82,36 @@ export function heldWheels(
     return building;
   };
   const holding = lock.packages.map(async (locked): Promise<Held[]> => {
-    const { name, version, file, sha256, origin, dependencies, source } = locked;
+    const { name, file, sha256, origin, dependencies, source } = locked;
     const path = join(dir, file);
-    const offer = { name, version, file, location: locationOf(dir, origin) };
+    const offer = offerFor(locked, locationOf(dir, origin));
     const present = files.includes(file) && (await hashFile(path)) === sha256;
     if (!present && typed.some((want) => want.offer?.name === name)) return [];
     const elsewhere = offer.location === path ? { ...offer, location: "" } : offer;
     return [
-      { ...(await (present ? inPlace(path) : restore(locked, elsewhere))), source, offer, dependencies, present },
+      {
+        ...(await (present ? inPlace(path, false) : restore(locked, elsewhere))),
+        source,
+        offer,
+        dependencies,
+        present,
+      },
     ];
   });
   return Promise.all(holding).then((lists) => lists.flat());
+}
+
+/** The same for the host's wheels. With `host`, only for those that it can use. */
+export function heldNative(
+  state: State,
+  supply: Supply,
+  builder: Builder,
+  typed: Want[],
+  host?: HostPython,
+): Promise<Held[]> {
+  const dir = join(state.dir, NATIVE_FOLDER);
+  const all = state.lock?.native?.packages ?? [];
+  const packages = all.filter((locked) => !host || host.takes([offerFor(locked, "")]).length > 0);
+  const files = packages.map(({ file }) => file).filter((file) => existsSync(join(dir, file)));
+  return heldWheels({ dir, files, lock: { packages, lacking: [], requests: [] } }, supply, builder, typed);
 }

@@ -1,10 +1,14 @@
 /** Imports packages in the sandbox. That finds those that do not work there, and leaves the rest in the cache. */
 
+import { UnpackedPackages } from "../backends/process/confined/packages.ts";
+import { Runtimes } from "../backends/process/confined/runtime.ts";
+import { Interpreters } from "../backends/process/interpreters.ts";
 import type { Wheel } from "../contract/packages.ts";
 import type { Runner } from "../contract/types.ts";
 import { diskArchive } from "../files/disk-archive.ts";
 import { type WheelFolder, WheelTree } from "../files/wheel-tree.ts";
 import { moduleOf } from "../packages/check.ts";
+import type { PackageFolder } from "../packages/folder.ts";
 import { provides } from "../packages/known.ts";
 
 export interface FailedImport {
@@ -14,6 +18,7 @@ export interface FailedImport {
   why: string;
 }
 
+const MAX_COMPILE_MS = 600_000;
 const MAX_MODULES = 8;
 const MAX_NAMESPACE_DEPTH = 4;
 /** Packages whose top holds next to nothing, with the module that scripts import. */
@@ -62,6 +67,16 @@ export async function importPackages(
     }
   }
   return failed;
+}
+
+/** Leaves a folder's packages in the cache as confined processes get them. */
+export async function unpackForProcesses(folder: PackageFolder, say: (line: string) => void): Promise<void> {
+  const packages = await folder.current();
+  if (process.platform !== "linux" || !(packages?.native || packages?.npm)) return;
+  say("Unpacking for confined processes");
+  const python = await new Runtimes(new Interpreters()).ofHost().catch(() => undefined);
+  const unpacked = new UnpackedPackages(MAX_COMPILE_MS);
+  await unpacked.mounts(packages, python).finally(() => unpacked.close());
 }
 
 export const describeFailure = ({ name, module, why }: FailedImport): string =>

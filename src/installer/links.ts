@@ -1,4 +1,4 @@
-/** Lists the sandbox's wheels, and source releases, in a folder or on a page of an index (PEP 503, 658 and 691). */
+/** Lists the wheels and source releases in a folder or on a page of an index (PEP 503, 658 and 691). */
 
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -16,6 +16,8 @@ export interface Offer {
   /** A URL, or an absolute path. */
   location: string;
   hashes?: Hashes;
+  /** A wheel's, such as `py3-none-any`. */
+  tag?: string;
   /** It has to be built. */
   isSource?: boolean;
   /** Present if the index serves the wheel's METADATA beside it. */
@@ -36,10 +38,11 @@ export function offerOf(file: string, location: string, details: Details = {}): 
   const source = parseSourceName(file);
   if (source) return [{ ...source, file, location, ...details, isSource: true }];
   const named = parseWheelName(file);
-  return named && fitsSandbox(named.tag, named.name)
-    ? [{ name: named.name, version: named.version, file, location, ...details }]
-    : [];
+  return named ? [{ ...named, file, location, ...details }] : [];
 }
+
+/** A source release may give a wheel for it. */
+export const suitsSandbox = ({ tag, name }: Offer): boolean => !tag || fitsSandbox(tag, name);
 
 /** Reads `sha512=…`, as a link's fragment and `data-core-metadata` give a hash. */
 function hashIn(text: string): Hashes {

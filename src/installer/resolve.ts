@@ -2,7 +2,8 @@ import type { Runner } from "../contract/types.ts";
 import { servedBy } from "../packages/known.ts";
 import type { Request } from "../packages/lock.ts";
 import { Unreachable } from "./client.ts";
-import type { Offer } from "./links.ts";
+import type { HostPython } from "./host-python.ts";
+import { type Offer, suitsSandbox } from "./links.ts";
 import type { Fetched, Supply } from "./supply.ts";
 
 /** A requirement that could not be met. */
@@ -40,6 +41,10 @@ export interface Obstacle {
   unbuildable?: string;
 }
 
+interface Builds {
+  build(offer: Offer): Promise<Fetched>;
+}
+
 const MAX_ROUNDS = 300;
 const isCompiled = ({ file, isSource }: Offer): boolean => !isSource && !file.endsWith("-any.whl");
 
@@ -52,7 +57,8 @@ export class Resolution {
   readonly obstacles = new Map<string, Obstacle>();
   readonly #runner: Runner;
   readonly #supply: Supply;
-  readonly #builder: { build(offer: Offer): Promise<Fetched> };
+  readonly #builder: Builds | undefined;
+  readonly #host: HostPython | undefined;
   /** An offer's id is its index. */
   readonly #offers: Offer[] = [];
   readonly #fetched = new Map<number, Fetched>();
@@ -62,8 +68,10 @@ export class Resolution {
   readonly #installed = new Map<string, number>();
   readonly #projects = new Map<string, number[]>();
 
-  constructor(runner: Runner, supply: Supply, builder: { build(offer: Offer): Promise<Fetched> }) {
-    this.#builder = builder;
+  /** It resolves for the sandbox, which builds source releases, or for a Python of the host, which takes only wheels. */
+  constructor(runner: Runner, supply: Supply, target: Builds | HostPython) {
+    if ("build" in target) this.#builder = target;
+    else this.#host = target;
     this.#runner = runner;
     this.#supply = supply;
   }
@@ -80,6 +88,14 @@ export class Resolution {
   insistOn(offer: Offer): void {
     this.#installed.delete(offer.name);
     this.#projects.set(offer.name, [this.#offers.push(offer) - 1]);
+  }
+
+  /** No index is asked for this name. */
+  limitTo(name: string, offers: readonly Offer[]): void {
+    this.#projects.set(
+      name,
+      offers.map((offer) => this.#offers.push(offer) - 1),
+    );
   }
 
   /** The newest version wins, though the folder has one that would do. */
@@ -105,7 +121,7 @@ export class Resolution {
           dependencies,
         }));
       }
-      if (answer.kind === "unavailable" && this.#turnToCompiled(answer.causes)) continue;
+      if (answer.kind === "unavailable" && !this.#host && this.#turnToCompiled(answer.causes)) continue;
       if (answer.kind !== "fetch") return answer;
       const sources = answer.wheels.filter((id) => this.#offers[id]?.isSource);
       await Promise.all([
@@ -142,6 +158,7 @@ export class Resolution {
     };
     const stdin = JSON.stringify({
       requests,
+      environment: this.#host?.environment ?? {},
       installed: Object.fromEntries(Array.from(this.#installed, ([name, id]) => [name, describe(id)])),
       projects: Object.fromEntries(Array.from(this.#projects, ([name, ids]) => [name, ids.map(describe)])),
       metadata: Object.fromEntries(this.#metadata),
@@ -155,16 +172,15 @@ export class Resolution {
   }
 
   async #lookUp(name: string): Promise<void> {
-    const offers = await this.#supply.offers(name);
+    const all = await this.#supply.offers(name);
+    if (this.#host) return this.limitTo(name, this.#host.takes(all));
+    const offers = all.filter(suitsSandbox);
     const other = servedBy(name);
     if (other && !this.#installed.has(name) && offers.every(({ isSource }) => isSource)) {
       this.#supply.progress.say(`${name} is served by ${other}`);
       this.#aliases.set(name, other);
     }
-    this.#projects.set(
-      name,
-      offers.map((offer) => this.#offers.push(offer) - 1),
-    );
+    this.limitTo(name, offers);
   }
 
   async #describe(id: number): Promise<void> {
@@ -176,7 +192,7 @@ export class Resolution {
   async #fetch(id: number): Promise<void> {
     const offer = this.#offers[id] as Offer;
     try {
-      const fetched = await (offer.isSource ? this.#builder.build(offer) : this.#supply.fetch(offer));
+      const fetched = await (offer.isSource && this.#builder ? this.#builder.build(offer) : this.#supply.fetch(offer));
       this.#fetched.set(id, fetched);
       this.#metadata.set(id, fetched.metadata);
     } catch (error) {

@@ -27,9 +27,9 @@ export interface Fetched {
 
 export const headersOf = (metadata: string): string => metadata.split(/\r?\n\r?\n/, 1).join();
 
-/** Opens a wheel that has just arrived, and unpacks all of it to find damage. */
+/** Opens a wheel that has just arrived, and unpacks all of it to find damage. Its tags were checked by its name. */
 export async function openFetched(path: string): Promise<Fetched> {
-  const { wheel, inspected } = await openWheel(path);
+  const { wheel, inspected } = await openWheel(path, false);
   inspected.tree.verify();
   return { wheel, path, metadata: headersOf(inspected.info("METADATA")) };
 }
@@ -60,7 +60,7 @@ export class Supply {
     this.#client = new Client(settings, signal);
   }
 
-  /** Of two with one version, the first is the better. */
+  /** For every platform. Of two with one version, the first is the better. */
   async offers(name: string): Promise<Offer[]> {
     const own = this.ownIndexes.get(name);
     if (own) return (await this.onIndex(own, name)) ?? [];

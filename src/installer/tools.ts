@@ -75,6 +75,10 @@ export async function resolverTools(supply: Supply, packagesDir: string): Promis
   return dir;
 }
 
+/** The path of the `packaging` wheel, which tells what wheels a Python can install. */
+export const packagingWheel = async (supply: Supply, packagesDir: string): Promise<string> =>
+  join(await resolverTools(supply, packagesDir), Object.keys(TOOLS)[0] as string);
+
 /** Copies those that the cache has into a package folder. */
 export async function keepResolverTools(packagesDir: string): Promise<void> {
   const dir = join(packagesDir, COPIES);

@@ -22,12 +22,13 @@ export interface Inspected extends Pick<Wheel, "name" | "version" | "tops"> {
   info(name: string): string;
 }
 
-/** `file` need not be a wheel's proper name: the tags then come from inside. */
-export function inspectWheel(file: string, archive: Archive): Inspected {
+/** `file` need not be a wheel's proper name: the tags then come from inside. Only the sandbox's are checked. */
+export function inspectWheel(file: string, archive: Archive, forSandbox = true): Inspected {
   const refuse = (why: string): never => {
     throw new BadWheel(`The wheel ${file} ${why}.`);
   };
   const checkTags = (tags: string[], name: string): unknown =>
+    !forSandbox ||
     tags.some((tag) => fitsSandbox(tag, name)) ||
     refuse(`is for another platform (${tags.join(", ")}). The sandbox takes py3-none-any and cp314 ${PLATFORM}`);
   const named = parseWheelName(file);

@@ -1,5 +1,5 @@
 /**
- * Changes a package folder in one step. A note first lists the wheels that are coming and going, and readers pass over
+ * Changes a package folder in one step. A note first lists the files that are coming and going, and readers pass over
  * those that the lock does not list. So replacing the lock is the whole change, wherever the process is killed.
  */
 
@@ -13,9 +13,9 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { basename, join } from "node:path";
-import { CHANGE_FILE, isWheelFile, LOCK_FILE } from "./folder.ts";
-import { type Lock, readLock } from "./lock.ts";
+import { dirname, join } from "node:path";
+import { CHANGE_FILE, isWheelFile, LOCK_FILE, NATIVE_FOLDER, NPM_FOLDER } from "./folder.ts";
+import { type Lock, lockedFiles, readLock } from "./lock.ts";
 
 interface Note {
   pid: number;
@@ -26,9 +26,9 @@ interface Note {
 export interface Change {
   /** The lock that the change was worked out from. */
   base: Lock | undefined;
-  /** Paths of wheels to copy in. */
-  coming: string[];
-  /** Names of wheels to delete. */
+  /** The files to copy in, by their paths from the folder, each with where it is now. */
+  coming: ReadonlyMap<string, string>;
+  /** The files to delete. */
   going: string[];
   /** The new lock's text, unless it stays as it is. */
   lock?: string;
@@ -60,7 +60,7 @@ export function commit(dir: string, { base, coming, going, lock }: Change): void
   const other = readNote(dir)?.pid;
   if (other && other !== process.pid && isAlive(other)) throw busy;
   if (existsSync(join(dir, CHANGE_FILE))) settle(dir);
-  const fresh = coming.map((path) => basename(path)).filter((file) => !existsSync(join(dir, file)));
+  const fresh = [...coming.keys()].filter((file) => !existsSync(join(dir, file)));
   const note: Note = { pid: process.pid, coming: fresh, going };
   try {
     writeFileSync(join(dir, CHANGE_FILE), JSON.stringify(note), { flag: "wx" });
@@ -70,10 +70,13 @@ export function commit(dir: string, { base, coming, going, lock }: Change): void
   try {
     if (JSON.stringify(readLock(dir)) !== JSON.stringify(base)) throw busy;
     // All that can fail for want of space comes before the first rename.
-    const staged = (file: string): string => join(dir, `.${file}${PARTIAL}`);
-    for (const path of coming) copyFileSync(path, staged(basename(path)));
+    const staged = (file: string): string => join(dir, `.${file.replace("/", "-")}${PARTIAL}`);
+    for (const [file, path] of coming) {
+      mkdirSync(dirname(join(dir, file)), { recursive: true });
+      copyFileSync(path, staged(file));
+    }
     if (lock !== undefined) writeFileSync(staged(LOCK_FILE), lock, { flush: true });
-    const files = [...coming.map((path) => basename(path)), ...(lock === undefined ? [] : [LOCK_FILE])];
+    const files = [...coming.keys(), ...(lock === undefined ? [] : [LOCK_FILE])];
     for (const file of files) renameSync(staged(file), join(dir, file));
     for (const file of going) rmSync(join(dir, file), { force: true });
   } finally {
@@ -84,11 +87,18 @@ export function commit(dir: string, { base, coming, going, lock }: Change): void
 /** Deletes what readers pass over. */
 function settle(dir: string): void {
   const names = readdirSync(dir);
-  const kept = settledFiles(dir, names, readLock(dir));
+  const lock = readLock(dir);
+  const kept = settledFiles(dir, names, lock);
   const left = names.filter((name) =>
     isWheelFile(name) ? !kept.includes(name) : name[0] === "." && name.endsWith(PARTIAL),
   );
-  for (const name of [...left, CHANGE_FILE]) rmSync(join(dir, name), { force: true });
+  const { coming = [], going = [] } = readNote(dir) ?? {};
+  const listed = lockedFiles(lock);
+  const unlisted = [NATIVE_FOLDER, NPM_FOLDER]
+    .filter((folder) => [...coming, ...going].some((file) => dirname(file) === folder) && names.includes(folder))
+    .flatMap((folder) => readdirSync(join(dir, folder)).map((name) => `${folder}/${name}`))
+    .filter((file) => [...coming, ...going].includes(file) && !listed.includes(file));
+  for (const name of [...left, ...unlisted, CHANGE_FILE]) rmSync(join(dir, name), { force: true });
 }
 
 function isAlive(pid: number): boolean {

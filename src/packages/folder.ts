@@ -8,6 +8,9 @@ import { cacheDir } from "../paths.ts";
 
 export const LOCK_FILE = "pylock.toml";
 export const FONTS_FOLDER = "fonts";
+/** These hold the packages of confined processes. Only the files that the lock lists count there. */
+export const NATIVE_FOLDER = "native";
+export const NPM_FOLDER = "npm";
 /** Exists while the folder is being changed: see `commit.ts`. */
 export const CHANGE_FILE = ".changing";
 /** A file that is rewritten in place does not change its folder's times, so the files are looked at this often. */
@@ -47,7 +50,7 @@ export class PackageFolder {
     this.#mustExist = dir !== undefined;
   }
 
-  /** `undefined` if there are no wheels or fonts. It is a promise only while the folder is read anew, or if it cannot be used. */
+  /** `undefined` if it holds nothing. It is a promise only while the folder is read anew, or if it cannot be used. */
   current(): Packages | Promise<Packages | undefined> | undefined {
     const stats = statFolder(this.dir);
     if (!stats?.isDirectory()) {
@@ -76,7 +79,7 @@ export class PackageFolder {
     const { scanFolder, saveIndex } = await import("./scan.ts");
     try {
       const found = await scanFolder(this.dir, files, old?.packages);
-      const packages = found.wheels.length > 0 || found.fonts ? found : undefined;
+      const packages = found.wheels.length > 0 || found.fonts || found.native || found.npm ? found : undefined;
       if (packages) saveIndex(path, { stamps, packages });
       if (this.#stamps === stamps) this.#packages = packages;
       return packages;
@@ -101,6 +104,8 @@ function statFolder(dir: string): Stats | undefined {
 function stampFiles(dir: string): Map<string, string> {
   const names = readdirSync(dir).flatMap((name) => {
     if (name === FONTS_FOLDER && statFolder(join(dir, name))?.isDirectory()) return listFonts(dir, name);
+    if ((name === NATIVE_FOLDER || name === NPM_FOLDER) && statFolder(join(dir, name))?.isDirectory())
+      return readdirSync(join(dir, name)).map((file) => `${name}/${file}`);
     return isWheelFile(name) || name === LOCK_FILE || name === CHANGE_FILE ? [name] : [];
   });
   return new Map(

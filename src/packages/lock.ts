@@ -1,12 +1,13 @@
-/** The folder's `pylock.toml`, in the format of PEP 751. */
+/** The folder's `pylock.toml`, in the format of PEP 751. What only confined processes get is under `[tool.skillcell]`. */
 
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "smol-toml";
 import * as z from "zod/mini";
 import { BadWheel, normalName } from "../contract/packages.ts";
-import { LOCK_FILE } from "./folder.ts";
+import { LOCK_FILE, NATIVE_FOLDER, NPM_FOLDER } from "./folder.ts";
 import { markerHolds } from "./markers.ts";
+import { type NpmTree, npmTreeSchema } from "./npm-lock.ts";
 import { fitsSandbox, parseWheelName } from "./tags.ts";
 
 /** Something that the folder must go on satisfying. */
@@ -16,6 +17,8 @@ export interface Request {
   skill?: string;
   /** It limits a version, and asks for nothing. */
   constraint?: boolean;
+  /** The sandbox cannot have it, so only the host's Python does. */
+  native?: boolean;
 }
 
 /** The source release that a wheel was built from. */
@@ -45,10 +48,18 @@ export interface Lacking {
   sdist?: { file: string; origin: string; hashes: Record<string, string> };
 }
 
+export interface NpmLock {
+  requests: Request[];
+  tree: NpmTree;
+}
+
 export interface Lock {
   packages: Locked[];
   lacking: Lacking[];
   requests: Request[];
+  /** The wheels that meet the same requests for one Python of the host. */
+  native?: { target: string; packages: Locked[] } | undefined;
+  npm?: NpmLock | undefined;
 }
 
 const text = z.optional(z.string());
@@ -58,7 +69,8 @@ const fileSchema = z.object({
   path: text,
   hashes: z.optional(z.record(z.string(), z.string())),
 });
-const requestSchema = z.object({ requirement: z.string(), skill: text, constraint: z.optional(z.boolean()) });
+const flag = z.optional(z.boolean());
+const requestsSchema = z.array(z.object({ requirement: z.string(), skill: text, constraint: flag, native: flag }));
 const packageSchema = z.object({
   name: z.string(),
   marker: text,
@@ -67,11 +79,16 @@ const packageSchema = z.object({
   wheels: z.optional(z.array(fileSchema)),
   tool: z.optional(z.object({ skillcell: z.optional(z.object({ "built-with": z.array(z.string()) })) })),
 });
+const ownSchema = z.object({
+  requests: requestsSchema,
+  native: z.optional(z.object({ target: z.string(), packages: z.array(packageSchema) })),
+  npm: z.optional(z.object({ requests: requestsSchema, tree: npmTreeSchema })),
+});
 const lockSchema = z.object({
   "lock-version": z.string().check(z.regex(/^1\./)),
   "default-groups": z.optional(z.array(z.string())),
   packages: z.optional(z.array(packageSchema)),
-  tool: z.optional(z.object({ skillcell: z.optional(z.object({ requests: z.array(requestSchema) })) })),
+  tool: z.optional(z.object({ skillcell: z.optional(ownSchema) })),
 });
 type Entry = z.infer<typeof packageSchema>;
 type LockedFile = NonNullable<Lacking["sdist"]>;
@@ -86,12 +103,12 @@ function sha256Of({ file, hashes }: LockedFile): string {
   return hashes.sha256.toLowerCase();
 }
 
-/** An entry's first wheel for the sandbox. */
-function wheelOf({ dependencies = [], wheels = [], sdist, tool }: Entry): Locked | undefined {
+/** An entry's first wheel that fits. */
+function wheelOf({ dependencies = [], wheels = [], sdist, tool }: Entry, fits = fitsSandbox): Locked | undefined {
   for (const wheel of wheels.map(fileOf)) {
     const { file, origin } = wheel;
     const named = parseWheelName(file);
-    if (!named || !fitsSandbox(named.tag, named.name)) continue;
+    if (!named || !fits(named.tag, named.name)) continue;
     const needs = dependencies.map((other) => normalName(other.name));
     const locked = { name: named.name, version: named.version, file, sha256: sha256Of(wheel), dependencies: needs };
     const builtWith = tool?.skillcell?.["built-with"];
@@ -120,7 +137,9 @@ export function readLock(dir: string): Lock | undefined {
       else if (needed) lacking.push({ name: normalName(name), always: !marker, sdist: sdist && fileOf(sdist) });
     }
     const all = [...packages, ...lacking].map(({ name }) => ({ requirement: name }));
-    return { packages, lacking, requests: data.tool?.skillcell?.requests ?? all };
+    const { requests = all, native, npm } = data.tool?.skillcell ?? {};
+    const forHost = native?.packages.flatMap((entry) => wheelOf(entry, () => true) ?? []) ?? [];
+    return { packages, lacking, requests, native: native && { target: native.target, packages: forHost }, npm };
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
     const why = (error as Error).message.split("\n", 1).join();
@@ -134,8 +153,8 @@ const fileTable = (name: string, origin: string, sha256: string): object => ({
   hashes: { sha256 },
 });
 
-export function lockText({ packages, requests }: Pick<Lock, "packages" | "requests">): string {
-  const entries = packages
+const wheelTables = (packages: Locked[]): object[] =>
+  packages
     .toSorted((a, b) => (a.name < b.name ? -1 : 1))
     .map(({ name, version, file, sha256, origin, dependencies, source }) => ({
       name,
@@ -145,7 +164,23 @@ export function lockText({ packages, requests }: Pick<Lock, "packages" | "reques
       wheels: [fileTable(file, source ? file : origin, sha256)],
       ...(source && { tool: { skillcell: { "built-with": source.builtWith } } }),
     }));
+
+const requestTables = (requests: Request[]): object[] =>
+  requests.map(({ requirement, skill, constraint, native }) => ({ requirement, skill, constraint, native }));
+
+export function lockText({ packages, requests, native, npm }: Omit<Lock, "lacking">): string {
   const head = { "lock-version": "1.0", "requires-python": "==3.14.*", "created-by": "skillcell" };
-  const plain = requests.map(({ requirement, skill, constraint }) => ({ requirement, skill, constraint }));
-  return `${stringify({ ...head, packages: entries, tool: { skillcell: { requests: plain } } }).trimEnd()}\n`;
+  const skillcell = {
+    requests: requestTables(requests),
+    native: native && { target: native.target, packages: wheelTables(native.packages) },
+    npm: npm && { requests: requestTables(npm.requests), tree: npm.tree },
+  };
+  return `${stringify({ ...head, packages: wheelTables(packages), tool: { skillcell } }).trimEnd()}\n`;
 }
+
+/** The paths, from the folder, of all that a lock lists. */
+export const lockedFiles = (lock: Lock | undefined): string[] => [
+  ...(lock?.packages ?? []).map(({ file }) => file),
+  ...(lock?.native?.packages ?? []).map(({ file }) => `${NATIVE_FOLDER}/${file}`),
+  ...Object.values(lock?.npm?.tree ?? {}).flatMap(({ tarball }) => (tarball ? `${NPM_FOLDER}/${tarball.file}` : [])),
+];

@@ -3,12 +3,13 @@
 import { createHash } from "node:crypto";
 import { createReadStream, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { BadWheel, type Font, type Packages, type Wheel } from "../contract/packages.ts";
+import { BadWheel, type Font, type NpmPackage, type Packages, type Wheel } from "../contract/packages.ts";
 import { diskArchive, stampOf } from "../files/disk-archive.ts";
 import { combineWheels, type Inspected, inspectWheel } from "./check.ts";
 import { settledFiles } from "./commit.ts";
-import { FONTS_FOLDER, type Index } from "./folder.ts";
+import { FONTS_FOLDER, type Index, NATIVE_FOLDER, NPM_FOLDER } from "./folder.ts";
 import { type Lock, readLock } from "./lock.ts";
+import { npmNameAt } from "./npm-lock.ts";
 import { packagesCommand } from "./remedy.ts";
 import { shellWord } from "./shell-word.ts";
 
@@ -21,12 +22,12 @@ export async function hashFile(path: string): Promise<string> {
 }
 
 /** Checks and hashes one wheel. */
-export async function openWheel(path: string): Promise<{ wheel: Wheel; inspected: Inspected }> {
+export async function openWheel(path: string, forSandbox = true): Promise<{ wheel: Wheel; inspected: Inspected }> {
   const file = basename(path);
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) throw new BadWheel(`The wheel ${file} is not a file.`);
   const content = { path, stamp: stampOf(stats) };
-  const inspected = inspectWheel(file, diskArchive({ file, content }));
+  const inspected = inspectWheel(file, diskArchive({ file, content }), forSandbox);
   const { name, version, tops } = inspected;
   return { wheel: { name, version, file, digest: await hashFile(path), tops, content }, inspected };
 }
@@ -37,7 +38,11 @@ export const combineOnDisk = (wheels: readonly Wheel[]): Packages =>
 /** `stamps` is by file name. A wheel of `earlier` that has its stamp still is not read again. */
 export async function scanFolder(dir: string, stamps: Map<string, string>, earlier?: Packages): Promise<Packages> {
   const lock = readLock(dir);
-  const files = settledFiles(dir, [...stamps.keys()], lock);
+  const files = settledFiles(
+    dir,
+    [...stamps.keys()].filter((path) => !path.includes("/")),
+    lock,
+  );
   if (lock) checkListed(dir, files, lock);
   const wheels: Wheel[] = [];
   for (const file of files) {
@@ -53,7 +58,49 @@ export async function scanFolder(dir: string, stamps: Map<string, string>, earli
     if (locked && locked.sha256 !== wheel.digest) throw new BadWheel(mismatch);
     wheels.push(wheel);
   }
-  return withFonts(combineOnDisk(wheels), await scanFonts(dir, stamps, earlier));
+  const packages = withFonts(combineOnDisk(wheels), await scanFonts(dir, stamps, earlier));
+  return lock?.native || lock?.npm ? withProcessPackages(packages, dir, lock, stamps, earlier) : packages;
+}
+
+/** Adds what only confined processes get, which a pin covers too. */
+async function withProcessPackages(
+  packages: Packages,
+  dir: string,
+  lock: Lock,
+  stamps: Map<string, string>,
+  earlier?: Packages,
+): Promise<Packages> {
+  /** The file as one of `known` has it, if it has not changed since. Otherwise it is hashed. */
+  async function check<T extends Font>(file: string, sha256: string, known: readonly T[] = []) {
+    const content = { path: join(dir, file), stamp: stamps.get(file) ?? "" };
+    const same = known.find((old) => JSON.stringify(old.content) === JSON.stringify(content));
+    if (content.stamp && (same?.digest ?? (await hashFile(content.path))) === sha256) return { content, same };
+    const cause = content.stamp ? "does not match its hash in pylock.toml" : "of pylock.toml is missing";
+    throw new BadWheel(`The package ${file} ${cause}. Restore it: ${packagesCommand("add", dir)}`);
+  }
+  const wheels: Wheel[] = [];
+  for (const { file, sha256 } of lock.native?.packages ?? []) {
+    const { content, same } = await check(`${NATIVE_FOLDER}/${file}`, sha256, earlier?.native?.wheels);
+    wheels.push(same ?? (await openWheel(content.path, false)).wheel);
+  }
+  const npm: NpmPackage[] = [];
+  for (const [path, entry] of Object.entries(lock.npm?.tree ?? {})) {
+    const { tarball, version, bin = {} } = entry;
+    if (!tarball) continue;
+    const { content } = await check(`${NPM_FOLDER}/${tarball.file}`, tarball.sha256, earlier?.npm);
+    npm.push({ name: npmNameAt(path, entry), version, file: tarball.file, digest: tarball.sha256, content, path, bin });
+  }
+  const combined = combineOnDisk(wheels);
+  const native = lock.native && wheels.length > 0 ? { target: lock.native.target, wheels: combined.wheels } : undefined;
+  if (!native && npm.length === 0) return packages;
+  const parts = [
+    packages.digest,
+    native?.target,
+    combined.digest,
+    npm.map(({ path, digest, bin }) => [path, digest, bin]),
+  ];
+  const digest = `sha256:${createHash("sha256").update(JSON.stringify(parts)).digest("hex")}`;
+  return { ...packages, digest, native, npm: npm.length > 0 ? npm : undefined };
 }
 
 async function scanFonts(dir: string, stamps: Map<string, string>, earlier?: Packages): Promise<Font[]> {

@@ -20,6 +20,9 @@ export function fitsSandbox(tag: string, name?: string): boolean {
   });
 }
 
+/** Names the host's Python that native wheels are for. `release` is such as `python3.12`. */
+export const nativeTarget = (release: string): string => `${release}-${process.arch}`;
+
 /** A source release's name may have dashes, as those from before PEP 625 do. */
 export function parseSourceName(file: string): { name: string; version: string } | undefined {
   const [, name, version] = /^(\w[\w.-]*)-(\d[\w.!+]*)\.(?:tar\.gz|zip)$/.exec(file) ?? [];

@@ -4,7 +4,7 @@ import type { Backend, Outcome } from "../contract/backend.ts";
 import type { Job } from "../contract/job.ts";
 import { invalid, Refusal } from "../contract/refusal.ts";
 import type { BackendName } from "../contract/types.ts";
-import { fitsSandbox, trySandbox } from "./fallback.ts";
+import { fitsSandbox, lacksMore, runWithoutEffects, trySandbox } from "./fallback.ts";
 import { refuseDeclared } from "./judge.ts";
 import { describeLanguage } from "./needs.ts";
 import type { Run } from "./platform.ts";
@@ -26,7 +26,16 @@ export function dispatch(run: Run, job: Job, { grant, owner }: Target): Promise<
   if (name !== "sandbox" && request.journal) invalid('"journal" replays a sandbox run, but this is a process.');
   if (name === "sandbox" && !fitsSandbox(job)) throw new Refusal("needs_process", describeLanguage(job));
   if (!fallback || request.journal) return attempt(name, backend, job);
-  return trySandbox(job, (first) => attempt(name, backend, first)).then((next) =>
-    "ending" in next ? next : attempt("confined", fallback, next),
-  );
+  return withFallback(fallback);
+
+  async function withFallback(confined: Backend): Promise<Outcome> {
+    let first: Outcome | undefined;
+    const next = await trySandbox(job, async (trial) => (first = await attempt(name, backend, trial)));
+    if ("ending" in next) return next;
+    const outcome = await attempt("confined", confined, next);
+    if (!first || !lacksMore(outcome, first)) return outcome;
+    // The first try is stopped at its first refusal, and may not yet have said what it found.
+    const whole = first.ending.kind === "aborted" ? await runWithoutEffects(job, backend) : first;
+    return { ...outcome, inSandbox: whole.ending.kind === "exit" ? whole : first };
+  }
 }

@@ -37,7 +37,8 @@ export async function execute(run: Run, cell?: CellRun): Promise<RunResult> {
 
     admitted.broker?.addRefusals(outcome.refused);
     const terms = termsOf(run, target);
-    if (outcome.missingModules?.length) terms.wheels = await remedyFor(run, outcome, job, target);
+    if (outcome.missingModules?.length || (run.backend === "confined" && outcome.stderr.length > 0))
+      terms.wheels = await remedyFor(run, outcome, job, target);
     const conclude = (): RunResult => {
       const result = judge(outcome, job, terms, inputs.replay);
       recordUse(run, result, outcome, admitted);
@@ -57,16 +58,15 @@ const termsOf = ({ backend, limits, options }: Run, { grant }: Target): Terms =>
   onRefusal: grant.onRefusal ?? options.onRefusal ?? "fail",
 });
 
-/** How to get the modules that a sandbox run lacked. */
+/** How to get the modules that a run lacked. */
 async function remedyFor(
   { backend, platform }: Run,
   outcome: Outcome,
   job: Job,
   { owner }: Target,
 ): Promise<Terms["wheels"]> {
-  if (backend !== "sandbox") return undefined;
   const skill = owner && { source: owner.source, dir: skillFolder(job) };
-  return findWheels(outcome, { command: platform.packagesCommand, skill });
+  return findWheels(outcome, backend, { command: platform.packagesCommand, skill, packages: job.packages });
 }
 
 /** What a run reached outside itself goes in its replay, and in its record. */

@@ -3,10 +3,10 @@
 import type { Outcome } from "../contract/backend.ts";
 import type { Crash, Ending, Job, LimitName, OutsideLimit, StateLimit } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
-import type { BackendName, Refused, RunError } from "../contract/types.ts";
+import type { Refused, RunError } from "../contract/types.ts";
 import { tooMuchInput } from "../files/budget.ts";
 import { noRoomFor } from "../states/chunks.ts";
-import { describeNeeds, setupRemedy, type Terms } from "./needs.ts";
+import { describeNeeds, listNeeds, setupRemedy, type Terms } from "./needs.ts";
 
 const MAX_DETAIL = 4000;
 
@@ -58,15 +58,25 @@ export function describeFailure(outcome: Outcome, needs: Refused[], job: Job, te
     const summary = describeNeeds(subject, lacks, job, ending.kind === "exit" && ending.code === 0, terms);
     error = { code: "needs_process", message: summary + lastWords(outcome), summary };
   } else if (ending.kind === "exit") {
-    const [plain, hint] = [`${subject} exited with code ${ending.code}.`, hintFor(outcome, job, backend)];
+    const [plain, hint] = [`${subject} exited with code ${ending.code}.`, hintFor(outcome, job, terms)];
     error = { code: "script_failed", message: plain + hint + lastWords(outcome) };
     if (hint) error.summary = plain + hint;
   } else {
     error = describeEnding(ending, subject, job, limits);
     error.summary = error.message;
   }
+  if (outcome.inSandbox) {
+    const found = ` ${describeFirstTry(outcome.inSandbox)}`;
+    error.summary = (error.summary ?? error.message.split("\n", 1).join()) + found + lastWords(outcome.inSandbox);
+    error.message += `\n${found.trim()}${lastWords(outcome.inSandbox)}`;
+  }
   if (exception) error.exception = exception;
   return error;
+}
+
+function describeFirstTry({ ending, refused }: Outcome): string {
+  const end = ending.kind === "exit" ? `exited with code ${ending.code}` : "did not finish";
+  return `In the sandbox, which lacks ${listNeeds(refused) || "another package"}, it ${end}.`;
 }
 
 function describeEnding(
@@ -121,8 +131,9 @@ function describeMismatch({ index, asked, recorded, malformed }: Ending & { kind
   return `${subject} asked for ${JSON.stringify(asked)}, but ${found}. ${remedy}`;
 }
 
-function hintFor(outcome: Outcome, job: Job, backend: BackendName): string {
+function hintFor(outcome: Outcome, job: Job, { backend, wheels }: Terms): string {
   const [{ entry }, { wantsPackage, fatalModule, exception, missingModules }] = [job, outcome];
+  if (wheels?.absent) return ` It could not find ${JSON.stringify(wheels.absent)}. ${wheels.sentences.join(" ")}`;
   // Many scripts catch the failed import, print advice and exit.
   const absent = fatalModule ?? (exception ? undefined : missingModules?.at(-1));
   if (absent && backend !== "sandbox") return ` It could not import ${JSON.stringify(absent)}. ${setupRemedy(job)}`;

@@ -1,7 +1,7 @@
 /** `fallback: "confined"`: the sandbox first, and a confined process for what that cannot do. Nothing happens twice. */
 
 import { onAbort } from "../contract/abort.ts";
-import type { Outcome } from "../contract/backend.ts";
+import type { Backend, Outcome } from "../contract/backend.ts";
 import type { Job } from "../contract/job.ts";
 import { languageOf } from "../contract/languages.ts";
 import type { Denial, OutputListener } from "../contract/types.ts";
@@ -59,6 +59,26 @@ function isCurable({ ending, refused, fatalModule }: Outcome): boolean {
   if (ending.kind !== "exit" || refused.some(({ kind }) => kind === "network")) return false;
   // The host's Python, or the compiled part of the skill's venv, may have it.
   return (ending.code !== 0 && fatalModule !== undefined) || refused.some(({ kind }) => kind === "package");
+}
+
+/** Whether a fallback failed for want of a package that the sandbox did not miss. */
+export function lacksMore({ ending, fatalModule, exception, missingModules }: Outcome, sandbox: Outcome): boolean {
+  const absent = fatalModule ?? (exception ? undefined : missingModules?.at(-1));
+  return (
+    ending.kind === "exit" && ending.code !== 0 && absent !== undefined && !sandbox.missingModules?.includes(absent)
+  );
+}
+
+/** Runs a job in the sandbox once more, unheard. It is aborted if it reaches outside, or for a stream that is spent. */
+export function runWithoutEffects(job: Job, sandbox: Backend): Promise<Outcome> {
+  const stop = new AbortController();
+  const unlisten = onAbort(job.signal, () => stop.abort());
+  const spent: AsyncIterable<Uint8Array> = {
+    [Symbol.asyncIterator]: () => ({ next: () => new Promise(() => stop.abort()) }),
+  };
+  const stdin = job.stdin instanceof Uint8Array ? job.stdin : spent;
+  const outside: Job["outside"] = job.outside && (async () => ({ kind: "aborted" }));
+  return sandbox.run({ ...job, signal: stop.signal, stdin, outside, onOutput: undefined }).finally(unlisten);
 }
 
 /** A stream that can be read again from its start, even while the first reader still waits for a chunk. */

@@ -2,7 +2,7 @@
 
 import type { Outcome } from "../contract/backend.ts";
 import type { Job } from "../contract/job.ts";
-import type { Replay, RunResult } from "../contract/types.ts";
+import type { BackendName, Replay, RunResult } from "../contract/types.ts";
 import type { Source } from "../files/source.ts";
 import { describeFailure } from "./failure.ts";
 import type { Terms } from "./needs.ts";
@@ -18,12 +18,20 @@ export async function refuseDeclared(outcome: Outcome, skill: Source): Promise<v
 }
 
 /** For the missing modules that count against a run, if any do. */
-export async function findWheels(outcome: Outcome, setting: Setting): Promise<PackageRemedy | undefined> {
-  const { missingModules = [], fatalModule, refused } = outcome;
+export async function findWheels(
+  outcome: Outcome,
+  backend: BackendName,
+  setting: Setting,
+): Promise<PackageRemedy | undefined> {
+  const { missingModules = [], fatalModule, refused, exception } = outcome;
   const lacked = missingModules.filter(
     (name) => name === fatalModule || refused.some(({ kind, target }) => kind === "package" && target === name),
   );
-  return lacked.length > 0 ? (await import("./package-remedy.ts")).packageRemedy(lacked, setting) : undefined;
+  if (backend === "process" || (backend === "sandbox" && lacked.length === 0)) return undefined;
+  const { packageRemedy, confinedRemedy } = await import("./package-remedy.ts");
+  if (backend === "sandbox") return packageRemedy(lacked, setting);
+  // Many scripts catch the failed import, print advice and exit.
+  return confinedRemedy(outcome, lacked.length > 0 || exception ? lacked : missingModules.slice(-1), setting);
 }
 
 export function judge(outcome: Outcome, job: Job, terms: Terms, replay: Replay): RunResult {

@@ -12,7 +12,7 @@ export interface Terms {
   backend: BackendName;
   limits: Limits;
   onRefusal: "fail" | "report";
-  /** How to get the packages that a sandbox run lacked. */
+  /** How to get the packages that a run lacked. */
   wheels?: PackageRemedy;
 }
 
@@ -54,13 +54,13 @@ function processRemedies(job: Job, how = "with fallback or --fallback confined")
   ];
 }
 
-function remediesFor(needs: readonly Refused[], job: Job, backend: BackendName): string[] {
+function remediesFor(needs: readonly Refused[], job: Job, { backend, wheels }: Terms): string[] {
   const { entry } = job;
   if (entry.kind === "code") return ["Code always runs in the sandbox, so do without."];
   const has = (wanted: Denial): boolean => needs.some(({ kind }) => kind === wanted);
   if (backend !== "sandbox") {
     const hosts = `It reaches only the hosts under its "network" in the policy, and only through the proxy in https_proxy.`;
-    return [...(has("package") ? [setupRemedy(job)] : []), ...(has("network") ? [hosts] : [])];
+    return [...(has("package") && !wheels ? [setupRemedy(job)] : []), ...(has("network") ? [hosts] : [])];
   }
   const inPolicy = `with "process": "confined" and its hosts under "network" in the policy`;
   // After a request there is no fallback.
@@ -78,16 +78,24 @@ export function describeLanguage(job: Job): string {
   return [`${path} is ${language} script, and the sandbox runs only Python.`, ...processRemedies(job)].join(" ");
 }
 
+/** Such as `another process, for "git"`. */
+export const listNeeds = (needs: readonly Refused[]): string =>
+  denials
+    .filter((kind) => needs.some((need) => need.kind === kind))
+    .map((kind) => describeKind(needs, kind))
+    .join(", and ");
+
 /** `wentOn` means that the script exited with code 0 all the same. */
 export function describeNeeds(
   subject: string,
   needs: readonly Refused[],
   job: Job,
   wentOn: boolean,
-  { backend, wheels }: Terms,
+  terms: Terms,
 ): string {
+  const { backend, wheels } = terms;
   const kinds = denials.filter((kind) => needs.some((need) => need.kind === kind));
-  const what = kinds.map((kind) => describeKind(needs, kind)).join(", and ");
+  const what = listNeeds(needs);
   const doubt = wentOn ? ["It went on without, so its result may be wrong."] : [];
   const waiver = wentOn ? ['To accept such results, set onRefusal or --on-refusal to "report".'] : [];
   const cause = `${subject} needs ${what}, which ${backend === "sandbox" ? "the sandbox" : `its ${backend === "confined" ? "confined " : ""}process`} does not have.`;
@@ -95,8 +103,6 @@ export function describeNeeds(
   // Whoever has a policy, or cannot have a process, needs no wider remedy than a grant.
   const settled = backend === "sandbox" && (job.outside || job.entry.kind === "code" || kinds.includes("function"));
   const others =
-    (settled && needs.every(hasRemedy)) || (wheels?.enough && kinds.length === 1)
-      ? []
-      : remediesFor(needs, job, backend);
+    (settled && needs.every(hasRemedy)) || (wheels?.enough && kinds.length === 1) ? [] : remediesFor(needs, job, terms);
   return [cause, ...doubt, ...(wheels?.sentences ?? []), ...hosts, ...others, ...waiver].join(" ");
 }

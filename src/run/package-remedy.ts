@@ -1,14 +1,19 @@
-/** Words how to get the modules that a run lacked. It is loaded only when one did. */
+/** Words how to get the modules that a run lacked. It is loaded only when one may have. */
 
+import type { Outcome } from "../contract/backend.ts";
+import type { Packages } from "../contract/packages.ts";
 import type { Source } from "../files/source.ts";
+import { sitePackages } from "../files/venv.ts";
 import { requiredModules } from "../packages/declared.ts";
-import { distributionOf } from "../packages/known.ts";
+import { distributionOf, isWellKnown, mayNeedHost } from "../packages/known.ts";
 import { shellWord } from "../packages/shell-word.ts";
 
 export interface PackageRemedy {
   sentences: string[];
-  /** Whether all of them are well known, so that `packages add` is the thing to try, and no process need be offered. */
+  /** Whether `packages add` is all that it takes, so that no process need be offered. */
   enough: boolean;
+  /** The module that ended a confined run. */
+  absent?: string;
 }
 
 export interface Setting {
@@ -16,25 +21,89 @@ export interface Setting {
   command: ((words: string) => string) | undefined;
   /** Unless code ran, which has no requirements. `dir` is set for a skill on disk. */
   skill: { source: Source; dir: string | undefined } | undefined;
+  packages: Packages | undefined;
 }
 
-/** A name that is not well known is never put in a command: the script chose it, and anyone may have published it. */
-export function packageRemedy(modules: readonly string[], { command, skill }: Setting): PackageRemedy {
+const namesOf = (modules: readonly string[]): string[] => [
+  ...new Set(modules.flatMap((module) => distributionOf(module) ?? [])),
+];
+
+/**
+ * Completes `add`, which ends in its flags. A name that is not well known is never put in a command: the script chose
+ * it, and anyone may have published it.
+ */
+function addSentences(modules: readonly string[], add: (words: string) => string, skill: Setting["skill"]): string[] {
   const required = skill?.dir ? requiredModules(skill.source, modules) : [];
-  const setup = required.length > 0 && skill?.dir ? `skillcell setup ${shellWord(skill.dir)}` : undefined;
   const rest = modules.filter((module) => !required.includes(module));
-  const names = [...new Set(rest.flatMap((module) => distributionOf(module) ?? []))];
-  const enough = modules.every(distributionOf);
+  const words = [...namesOf(rest), ...(required.length > 0 ? ["--for", shellWord(skill?.dir as string)] : [])];
+  return [
+    ...(words.length > 0 ? [`Add it: \`${add(words.join(" "))}\`.`] : []),
+    ...(rest.every(distributionOf) ? [] : [`If you know a module's package, add that: \`${add("NAME")}\`.`]),
+  ];
+}
+
+/** For a run in the sandbox. */
+export function packageRemedy(modules: readonly string[], { command, skill, packages }: Setting): PackageRemedy {
+  const isNative = (module: string): boolean =>
+    packages?.native?.wheels.some(({ tops }) => tops.some((top) => top.split(/[./]/)[0] === module)) ?? false;
+  const enough = modules.every((module) => distributionOf(module) && !mayNeedHost(module));
   if (!command) {
-    const what = enough ? names.join(", ") : "its package";
+    const what = enough ? namesOf(modules).join(", ") : "its package";
     return { sentences: [`Give the runner the wheels of ${what}, and of what that needs, in "packages".`], enough };
   }
-  const words = [...names, ...(setup ? ["--for", shellWord(skill?.dir as string)] : [])];
-  const exact = words.length > 0 ? [`Add it: \`${command(`add ${words.join(" ")}`)}\`.`] : [];
-  const unnamed = rest.every(distributionOf)
-    ? []
-    : [`If you know a module's package, add that: \`${command("add NAME")}\`.`];
-  const venv =
-    setup && !enough ? [`If it has no wheel for the sandbox, a process needs the skill's venv: \`${setup}\`.`] : [];
-  return { sentences: [...exact, ...unnamed, ...venv], enough };
+  if (enough) {
+    // What the folder has only for the host may have been out of the sandbox's reach.
+    return {
+      sentences: addSentences(modules, (words) => command(`add ${words}`), skill),
+      enough: !modules.some(isNative),
+    };
+  }
+  if (modules.every(isNative))
+    return { sentences: ["The package folder has it for confined processes, and not for the sandbox."], enough };
+  if (skill?.dir && process.platform === "linux") {
+    const sentences = addSentences(modules, (words) => command(`add --native ${words}`), skill);
+    return {
+      sentences: [...sentences, "Where the sandbox has no wheel, that gets one for a confined process."],
+      enough,
+    };
+  }
+  const possible = modules.filter((module) => !mayNeedHost(module));
+  const sentences = addSentences(possible, (words) => command(`add ${words}`), skill);
+  if (skill?.dir)
+    sentences.push(
+      `If it has no wheel for the sandbox, declare it, and a process can have it from the skill's venv: \`skillcell setup ${shellWord(skill.dir)}\`.`,
+    );
+  else if (possible.length < modules.length) sentences.push("It is not known to work in the sandbox.");
+  return { sentences, enough };
+}
+
+/** How Node, a Python that a script started, and a shell say that something is not installed. */
+const NODE_LACKS = /^Error(?: \[\w+\])?: Cannot find (?:module|package) '((?:@[\w.-]+\/)?\w[\w.-]*)(?:\/[^']*)?'/m;
+const PYTHON_LACKS = /^(?:ModuleNotFoundError|\S*python[\d.]*): No module named '?(\w+)'?$/m;
+const SHELL_LACKS = /: (\w+): (?:command )?not found$/m;
+const LAST_BYTES = 16_384;
+
+/** For a confined run. `lacked` are the modules that its own Python is known to have missed. */
+export function confinedRemedy(
+  { stderr, ending }: Pick<Outcome, "stderr" | "ending">,
+  lacked: readonly string[],
+  { command, skill, packages }: Setting,
+): PackageRemedy | undefined {
+  if (!command) return undefined;
+  const hasFailed = ending.kind === "exit" && ending.code !== 0;
+  const said = hasFailed ? new TextDecoder().decode(stderr.subarray(-LAST_BYTES)) : "";
+  const forNode = NODE_LACKS.exec(said)?.[1];
+  if (lacked.length === 0 && forNode && !packages?.npm?.some(({ path }) => path === `node_modules/${forNode}`)) {
+    const sentence = isWellKnown(`npm:${forNode}`)
+      ? `Add it: \`${command(`add npm:${forNode}`)}\`.`
+      : `If you trust the package of that name, add it: \`${command("add npm:NAME")}\`.`;
+    return { sentences: [sentence], enough: true, absent: forNode };
+  }
+  const program = SHELL_LACKS.exec(said)?.[1];
+  const inChild = PYTHON_LACKS.exec(said)?.[1] ?? (program && mayNeedHost(program) ? program : undefined);
+  const modules = lacked.length === 0 && inChild ? [inChild] : lacked;
+  // A skill's venv may be of another Python than the one that native wheels are chosen for.
+  if (modules.length === 0 || (skill && sitePackages(skill.source))) return undefined;
+  const sentences = addSentences(modules, (words) => command(`add --native ${words}`), skill);
+  return { sentences, enough: true, absent: modules[0] };
 }

@@ -59,7 +59,7 @@ export async function setUp(context: { skip(note: string): never }, wheels: Reco
     existsSync(dir)
       ? Object.fromEntries(
           readdirSync(dir)
-            .filter((file) => file !== ".resolver")
+            .filter((file) => ![".resolver", "native", "npm"].includes(file))
             .map((file) => [file, sha256(readFileSync(join(dir, file)))]),
         )
       : {};

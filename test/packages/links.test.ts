@@ -2,7 +2,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { publicForm } from "../../src/installer/client.ts";
-import { offersOn } from "../../src/installer/links.ts";
+import { offersOn, suitsSandbox } from "../../src/installer/links.ts";
 import { readSettings } from "../../src/installer/settings.ts";
 import { folder } from "../backends/process/support.ts";
 
@@ -12,7 +12,7 @@ const A = "a-1.0-py3-none-any.whl";
 test("a page gives its wheels for the sandbox and its source releases, and never a file of this machine", () => {
   const text = `<A data-requires-python="&gt;=3.9,<4" HREF='../../f/a-1.0%2Bx-py3-none-any.whl?t=1&amp;u=2#sha256=${"A".repeat(64)}'>
     <a href="file:///etc/${A}"><a href="a-1.0.tar.gz"><a href="a-2-cp314-cp314-win_amd64.whl"><a href=${A} data-yanked>`;
-  expect(offersOn({ url, text })).toMatchObject([
+  expect(offersOn({ url, text }).filter(suitsSandbox)).toMatchObject([
     {
       version: "1.0+x",
       location: "https://index.example/f/a-1.0%2Bx-py3-none-any.whl?t=1&u=2",

@@ -117,8 +117,8 @@ test.for<[string, Record<string, string>, string]>([
     { [`${lxml}/__init__.py`]: "", [`${lxml}/etree.cpython-312-x86_64-linux-gnu.so`]: "" },
     "`skillcell packages add lxml --packages FOLDER`",
   ],
-  ["import mystery", {}, "`skillcell packages add NAME --packages FOLDER`"],
-  ["import torch", { "requirements.txt": "torch" }, "a process needs the skill's venv: `skillcell setup SKILL`"],
+  ["import mystery", {}, "`skillcell packages add --native NAME --packages FOLDER`"],
+  ["import torch", { "requirements.txt": "torch" }, "`skillcell packages add --native --for SKILL --packages FOLDER`"],
 ])("%s with %j ends in its remedy", async ([source, files, remedy]) => {
   const [packages, skill] = [folder(), writeSkill(folder(), "demo", { "scripts/main.py": source, ...files })];
   const { error } = await (await runnerWith({ packages, skillDirs: [skill] })).run(main);

@@ -49,10 +49,10 @@ test("an ordinary failure and code do not fall back", async () => {
   expect(await run({ code: STARTS })).toMatchObject({ backend: "sandbox", error: { code: "needs_process" } });
 });
 
-test("a package that confinement lacks too has setup as its remedy", async () => {
+test("a package that confinement lacks too has --native as its remedy", async () => {
   const { backend, error } = await python(`${STARTS}import absent_package`);
   expect([backend, error?.code]).toEqual(["confined", "needs_process"]);
-  expect(error?.summary).toMatch(/"absent_package".*skillcell setup skill-\d+/);
+  expect(error?.summary).toMatch(/"absent_package".*skillcell packages add --native NAME/);
   expect(error?.summary).not.toMatch(/fallback/);
 });
 

@@ -1,11 +1,12 @@
 import { resolve } from "node:path";
 import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
-import type { InstalledPackage } from "../../contract/packages.ts";
 import type { IndexFlags } from "../../installer/settings.ts";
 import type { Progress } from "../../installer/supply.ts";
 import type { Question } from "../../installer/wants.ts";
 import { defaultPackagesDir, PackageFolder } from "../../packages/folder.ts";
+import { type Listed, listLock, listWheel } from "../../packages/listing.ts";
+import { readLock } from "../../packages/lock.ts";
 import { removePackages } from "../../packages/remove.ts";
 import { addPackagesFlag, addSkillFlags, collect, type SkillFlags } from "../options.ts";
 import { columnWidth, counted, print, printJson } from "../print.ts";
@@ -14,6 +15,7 @@ import { findTargets } from "../targets.ts";
 interface Flags {
   packages?: string;
   json?: boolean;
+  native?: boolean;
 }
 
 interface AddFlags extends Flags, SkillFlags, IndexFlags {
@@ -28,8 +30,12 @@ export function register(command: Command): void {
   const sub = (name: string, summary: string): Command =>
     addPackagesFlag(command.command(name).description(summary)).option("--json", "print the result as JSON");
   addSkillFlags(sub("add", "Add packages; with none named, restore what pylock.toml lists"))
-    .argument("[requirement...]", "such as pandas, 'lxml>=5', or the path or URL of a wheel or a source release")
+    .argument(
+      "[requirement...]",
+      "such as pandas, 'lxml>=5', npm:docx, or the path or URL of a wheel or a source release",
+    )
     .option("--for <skill>", "what a skill, or a folder of skills, declares and imports (repeatable)", collect)
+    .option("--native", "also for confined processes: the host Python's wheels, and what --for finds on npm")
     .option("-U, --upgrade", "take the newest versions of what is named")
     .option("-y, --yes", "take an import's own name for its package's, where it is not well known")
     .option("--trust-sources", "follow the indexes and URLs in a skill's own files")
@@ -40,12 +46,17 @@ export function register(command: Command): void {
     .option("--pyodide-url <url>", "a mirror of Pyodide's distribution")
     .action(add);
   sub("list", "List the packages").action(list);
-  sub("remove", "Remove packages, and what only they needed").argument("<name...>").action(remove);
+  sub("remove", "Remove packages, and what only they needed")
+    .argument("[name...]", "such as pandas, or npm:docx")
+    .option("--native", "all of the host Python's wheels")
+    .action(remove);
 }
 
 const folderOf = (flags: Flags): string => resolve(flags.packages ?? defaultPackagesDir());
-const marked = (mark: string, packages: InstalledPackage[]): string[] =>
-  packages.map(({ name, version }) => `${mark} ${name} ${version}`).sort();
+const nameOf = ({ name, kind }: Listed): string => (kind === "npm" ? `npm:${name}` : name);
+const versionOf = ({ version, kind }: Listed): string => (kind === "native" ? `${version} (native)` : version);
+const marked = (mark: string, packages: Listed[]): string[] =>
+  packages.map((one) => `${mark} ${nameOf(one)} ${versionOf(one)}`).sort();
 
 async function add(requirements: string[], flags: AddFlags): Promise<void> {
   const [{ addPackages }, { Supply }, { readSettings }, { pyodideDistribution }, { describeFailure }] =
@@ -72,8 +83,8 @@ async function add(requirements: string[], flags: AddFlags): Promise<void> {
   const confirm = async (question: Question): Promise<boolean> =>
     (question.kind === "guess" ? flags.yes : flags.trustSources) ?? ask(question);
   try {
-    const { upgrade } = flags;
-    const changes = await addPackages({ dir, requirements, skills, upgrade, supply, confirm, skip, signal });
+    const { upgrade, native } = flags;
+    const changes = await addPackages({ dir, requirements, skills, upgrade, native, supply, confirm, skip, signal });
     if (changes.failed.some(({ asked }) => asked)) process.exitCode = 1;
     if (flags.json) return printJson({ dir, ...changes, skipped });
     progress.clear();
@@ -110,7 +121,7 @@ async function ask(question: Question): Promise<boolean> {
   if (!process.stdin.isTTY || !process.stderr.isTTY) return false;
   const text =
     question.kind === "guess"
-      ? `${question.skill} imports ${question.name}. Anyone may have published a package of that name.`
+      ? `${question.skill} uses ${question.name}. Anyone may have published a package of that name.`
       : `${question.skill} gets packages from ${question.location}, says its ${question.file}.`;
   print([text], process.stderr);
   const terminal = createInterface(process.stdin, process.stderr);
@@ -124,16 +135,18 @@ async function ask(question: Question): Promise<boolean> {
 async function list(flags: Flags): Promise<void> {
   const folder = new PackageFolder(flags.packages);
   const wheels = (await folder.current())?.wheels ?? [];
-  if (flags.json)
-    return printJson(wheels.map(({ name, version, file, digest }) => ({ name, version, file, sha256: digest })));
-  const width = columnWidth(wheels.map(({ name }) => name));
-  print(wheels.map(({ name, version }) => `${name.padEnd(width)}  ${version}`));
-  print([`${counted(wheels.length, "package")} in ${folder.dir}`], process.stderr);
+  const lock = readLock(folder.dir);
+  const all = [...wheels.map(listWheel), ...(lock ? listLock(lock).filter(({ kind }) => kind) : [])];
+  if (flags.json) return printJson(all);
+  const width = columnWidth(all.map(nameOf));
+  print(all.map((one) => `${nameOf(one).padEnd(width)}  ${versionOf(one)}`));
+  print([`${counted(all.length, "package")} in ${folder.dir}`], process.stderr);
 }
 
 function remove(names: string[], flags: Flags): void {
   const dir = folderOf(flags);
-  const removed = removePackages(dir, names);
+  if (names.length === 0 && !flags.native) throw new Error("Name the packages to remove.");
+  const removed = removePackages(dir, names, flags.native);
   if (flags.json) printJson({ dir, removed });
   else print([...marked("-", removed), `Removed ${counted(removed.length, "package")} from ${dir}.`]);
 }

@@ -19,10 +19,12 @@ async function setup(skill: string, flags: SkillFlags & { json?: boolean }): Pro
     process.once(signal, () => interrupt.abort(new Error("Interrupted. The skill is as it was.")));
   }
   const report = await setupSkill(dir, { onOutput: (text) => process.stderr.write(text), signal: interrupt.signal });
+  // Whoever asks for a venv runs the skill as a process. Only a confined one gets the package folder.
+  const native = process.platform === "linux" ? " --native" : "";
   if (flags.json) console.log(JSON.stringify(report ?? { venv: null }));
   else if (report) console.log(`Built ${report.venv} with ${report.installer}.`);
   else
     console.log(
-      `${skill} needs no venv: it declares no dependencies. For what its scripts import: skillcell packages add --for ${skill}`,
+      `${skill} needs no venv: it declares no dependencies. For what its scripts import: skillcell packages add${native} --for ${skill}`,
     );
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { describeFailure, importPackages } from "../../installer/imports.ts";
+import { describeFailure, importPackages, unpackForProcesses } from "../../installer/imports.ts";
 import { PackageFolder } from "../../packages/folder.ts";
 import { cacheDir } from "../../paths.ts";
 import { createRegistry } from "../../policy/registry.ts";
@@ -21,7 +21,9 @@ const SCRIPT = /^(?:scripts\/(?:.*\/)?)?[^./_][^/]*\.py$/;
 const say = (line: string): void => print([line], process.stderr);
 
 async function warm(flags: Flags): Promise<void> {
-  const wheels = (await new PackageFolder(flags.packages).current())?.wheels ?? [];
+  const folder = new PackageFolder(flags.packages);
+  const wheels = (await folder.current())?.wheels ?? [];
+  await unpackForProcesses(folder, say);
   const registry = createRegistry(registryOptions(flags));
   // The policy only chooses the skills. The runner does not get it, so every run is in the sandbox and has no grant.
   const runner = await createRunner({ skillDirs: flags.skillDir, packages: flags.packages, workers: 1 });

@@ -1,7 +1,7 @@
 /** Everything of the host that a confined run can see. What is not listed here does not exist there. */
 
 import { existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
-import { PACKAGES_PATH } from "../../../contract/packages.ts";
+import { NODE_MODULES_PATH, PACKAGES_PATH } from "../../../contract/packages.ts";
 import { isHidden } from "../../../files/private.ts";
 import { entriesOf, isInside, realPath } from "./installs.ts";
 
@@ -48,7 +48,9 @@ function systemPaths(): NonNullable<typeof system> {
 }
 
 const isTaken = (path: string): boolean =>
-  [...Object.values(WRITABLE), "/skills", "/plugins", PACKAGES_PATH].some((folder) => isInside(folder, path));
+  [...Object.values(WRITABLE), "/skills", "/plugins", PACKAGES_PATH, NODE_MODULES_PATH].some((folder) =>
+    isInside(folder, path),
+  );
 
 /** Where a run sees a path of an interpreter: in its own place, which may be compiled in, unless that is taken. */
 export const seenAs = (path: string): string => (isTaken(path) ? `/opt/host${path}` : path);

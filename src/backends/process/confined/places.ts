@@ -17,11 +17,12 @@ import { FD, findBubblewrap, folderBytes, PIPE } from "./bubblewrap.ts";
 import type { Cell, CellOptions } from "./cell.ts";
 import { realPath } from "./installs.ts";
 import { ACCOUNTS, CONTROL, HOME, mountArguments, type View, visibleParts, WRITABLE } from "./mounts.ts";
+import { PACKAGE_COMMANDS, UnpackedPackages } from "./packages.ts";
 import type { ProxyLimit, RunProxy } from "./proxy.ts";
 import { type PythonRuntime, Runtimes, VENV, variablesForMoved, writeVenv } from "./runtime.ts";
 import { Spares } from "./spares.ts";
 import { type WatchedLimit, Watcher } from "./watch.ts";
-import { UnpackedWheels } from "./wheels.ts";
+import { hasNativeWheels } from "./wheels.ts";
 
 export interface ConfinementOptions {
   limits: Limits;
@@ -44,7 +45,7 @@ export function confinedPlaces(
 ): Places {
   const runtimes = new Runtimes(interpreters);
   const spares = new Spares(limits, MAX_SPARES);
-  const wheels = new UnpackedWheels();
+  const unpacked = new UnpackedPackages();
   const { node } = runtimes;
   const layouts = new Map<string, string[]>();
 
@@ -69,9 +70,9 @@ export function confinedPlaces(
     findBubblewrap();
     const skill = skillPath(job.skill as string);
     const python = await runtimes.python(script, skill);
-    const unpacked = python && (await wheels.folder(job.packages, python));
-    const packages = unpacked ? [{ from: unpacked, to: PACKAGES_PATH }] : [];
-    const hasVenv = python !== undefined && (python.venv !== undefined || packages.length > 0);
+    const packages = await unpacked.mounts(job.packages, python);
+    const hasWheels = packages.some(({ to }) => to === PACKAGES_PATH);
+    const hasVenv = python !== undefined && (python.venv !== undefined || hasWheels);
     const program = interpreters.program(
       script,
       hasVenv ? `${VENV}/bin/python3` : python?.base,
@@ -106,7 +107,7 @@ export function confinedPlaces(
       const reach = (path: string): string => cell.folders.run + path.slice(WRITABLE.run.length);
       for (const folder of [CONTROL, HOME]) mkdirSync(reach(folder));
       for (const [name, text] of Object.entries(ACCOUNTS)) writeFileSync(join(reach(CONTROL), name), text);
-      if (hasVenv) writeVenv(reach(VENV), python, packages.length > 0);
+      if (hasVenv) writeVenv(reach(VENV), python, hasWheels, hasNativeWheels(job.packages, python));
       return {
         paths: { work: cell.folders.work, tmp: cell.folders.tmp, control: reach(CONTROL) },
         seen: {
@@ -158,7 +159,7 @@ export function confinedPlaces(
     open,
     close() {
       spares.close();
-      return wheels.close();
+      return unpacked.close();
     },
   };
 }
@@ -172,9 +173,11 @@ function environment(python: PythonRuntime | undefined, hasVenv: boolean, node: 
   ];
   const own = first.filter((folder) => folder && !SYSTEM_PATH.includes(folder));
   return {
-    PATH: [...new Set([...own, ...SYSTEM_PATH])].join(":"),
+    PATH: [...new Set([...own, ...SYSTEM_PATH, ...PACKAGE_COMMANDS])].join(":"),
     ...(python && variablesForMoved(python)),
     USER: "skill",
+    // onnxruntime would report its use over the network, and that refusal would fail the run.
+    ORT_DISABLE_TELEMETRY: "1",
     NODE_PATH: join(node, "../../lib/node_modules"),
     // It sets memory aside for a thread on each core.
     OPENBLAS_NUM_THREADS: `${Math.min(availableParallelism(), 8)}`,

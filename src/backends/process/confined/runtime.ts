@@ -37,7 +37,7 @@ export class Runtimes {
   /** Undefined if there is none, and the script is not Python. */
   async python(script: Script, skillAt: string): Promise<PythonRuntime | undefined> {
     try {
-      return this.#ofSkill(script.root, skillAt) ?? (await this.#ofHost());
+      return this.#ofSkill(script.root, skillAt) ?? (await this.ofHost());
     } catch (error) {
       if (script.interpreter === "python") throw error;
       return undefined;
@@ -58,7 +58,7 @@ export class Runtimes {
   }
 
   /** The first Python on PATH, which may itself be in a venv. */
-  async #ofHost(): Promise<PythonRuntime> {
+  async ofHost(): Promise<PythonRuntime> {
     if (this.#host) return this.#host;
     const { path, minor } = await this.#interpreters.system();
     const prefix = realPath(dirname(dirname(path))) ?? "";
@@ -110,17 +110,24 @@ export function variablesForMoved({ base, onHost }: PythonRuntime): Record<strin
  * Makes a venv of the run's own, which joins the interpreter, the real venv's packages and the package folder. A real
  * venv cannot be used as it is: its links lead through folders of the host that are not there.
  */
-export function writeVenv(dir: string, { base, release, venv }: PythonRuntime, withPackages: boolean): void {
+export function writeVenv(
+  dir: string,
+  { base, release, venv }: PythonRuntime,
+  withPackages: boolean,
+  isNative = false,
+): void {
   const site = join(dir, "lib", release, "site-packages");
   mkdirSync(site, { recursive: true });
   mkdirSync(join(dir, "bin"));
   for (const name of new Set(["python", "python3", release])) symlinkSync(base, join(dir, "bin", name));
   const withSystem = venv?.withSystemPackages ?? true;
   writeFileSync(join(dir, "pyvenv.cfg"), `home = ${dirname(base)}\ninclude-system-site-packages = ${withSystem}\n`);
-  // The wheels come last, so that none parts an installed package from its compiled half. Their .pth files do not run.
+  // Pure wheels alone come last, so that none parts an installed package from its compiled half. With native ones they
+  // are a whole set, which only the skill's own venv overrides. Their .pth files do not run.
   const lines = [
+    isNative && !venv?.dir.startsWith("/skills/") ? PACKAGES_PATH : "",
     venv ? `import site; site.addsitedir(${JSON.stringify(venv.site)})` : "",
-    withPackages && withSystem ? "import site, sys; site.addsitepackages(None, [sys.base_prefix])" : "",
+    withPackages && withSystem && !isNative ? "import site, sys; site.addsitepackages(None, [sys.base_prefix])" : "",
     withPackages ? PACKAGES_PATH : "",
   ];
   writeFileSync(join(site, "skillcell.pth"), `${lines.join("\n")}\n`);

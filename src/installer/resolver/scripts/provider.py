@@ -1,6 +1,7 @@
 """What resolvelib asks about packages. Where a fact is not fetched yet it is noted, and the best is assumed."""
 
 import platform
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -52,9 +53,9 @@ def source_of(need: Need) -> int | str:
 
 
 @cache
-def runs_here(requires_python: str | None) -> bool:
+def runs_on(python: str, requires_python: str | None) -> bool:
     try:
-        return platform.python_version() in SpecifierSet(requires_python or "")
+        return python in SpecifierSet(requires_python or "")
     except InvalidSpecifier:
         return True
 
@@ -66,6 +67,9 @@ class Provider(AbstractProvider[Need, Candidate, str]):
         self.headers = {int(key): HeaderParser().parsestr(text) for key, text in given["metadata"].items()}
         self.aliases: dict[str, str] = given["aliases"]
         self.unbuildable: list[str] = given["unbuildable"]
+        # The values of markers for the host's Python. Without any, they are the sandbox's own.
+        self.environment: dict[str, str] = given["environment"]
+        self.python = re.sub(r"[^\d.].*", "", self.environment.get("python_full_version", platform.python_version()))
         self.constraints = constraints
         self.dead_ends: dict[str, set[Version | None]] = {}
         self.unknown_projects: set[str] = set()
@@ -156,7 +160,7 @@ class Provider(AbstractProvider[Need, Candidate, str]):
         found: list[tuple[dict[str, Any], Version]] = []
         for wheel in wheels:
             headers = self.headers.get(wheel["id"])
-            if runs_here(headers["Requires-Python"] if headers else wheel.get("requiresPython")):
+            if runs_on(self.python, headers["Requires-Python"] if headers else wheel.get("requiresPython")):
                 with suppress(InvalidVersion):
                     found.append((wheel, Version(wheel["version"])))
         return sorted(found, key=lambda pair: pair[1], reverse=True)
@@ -176,7 +180,9 @@ class Provider(AbstractProvider[Need, Candidate, str]):
             requirements = [Requirement(" ".join(line.split())) for line in lines]
         except InvalidRequirement as error:
             raise SystemExit(f"{candidate.name} {candidate.version} has a malformed dependency: {error}") from None
-        system = {"sys_platform": "linux"} if candidate.name in AS_ON_LINUX else {}
+        system = (
+            {"sys_platform": "linux"} if candidate.name in AS_ON_LINUX and not self.environment else self.environment
+        )
         needs = [
             Need(requirement, candidate)
             for requirement in requirements

@@ -19,7 +19,7 @@ def resolve(given: dict[str, Any]) -> dict[str, object]:
             requirement = Requirement(request["requirement"])
         except InvalidRequirement as error:
             return {"kind": "invalid", "request": index, "why": str(error).splitlines()[0]}
-        if not requirement.marker or requirement.marker.evaluate():
+        if not requirement.marker or requirement.marker.evaluate(given["environment"]):
             (constraints if request.get("constraint") else needs).append(Need(requirement, index))
 
     provider = Provider(given, needs, constraints)

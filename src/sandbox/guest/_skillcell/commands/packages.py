@@ -80,5 +80,5 @@ def pip_(args: list[str]) -> None:
 
         complain(
             f"the sandbox does not have {', '.join(absent)}, and nothing can be installed from inside it. "
-            f"The host can add packages with: skillcell packages add {shlex.join(absent)}"
+            f"The host can add those that have a wheel for it with: skillcell packages add {shlex.join(absent)}"
         )
