@@ -2,10 +2,10 @@
 
 import { chmodSync, mkdirSync, renameSync, statSync } from "node:fs";
 import { open, rm, writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import type { Protected } from "./protected.ts";
 import { hiddenBeside, inTurn, passesFor, withoutJournals } from "./save.ts";
-import { type Plan, type PlannedFile, planSave } from "./save-plan.ts";
+import { type Plan, type PlannedFile, planSave, protectorOf } from "./save-plan.ts";
 
 /** Enough to recognise a database, whose old journals must go. */
 const HEADER_BYTES = 100;
@@ -28,7 +28,10 @@ export async function saveStream(
   // In a folder that is gone, `planSave` would allow any name.
   statSync(folder);
   async function plan(start: Uint8Array): Promise<Pick<Plan, "folders"> & PlannedFile> {
-    const rules = { protect: await protect(), keep: async () => undefined };
+    const places = await protect();
+    // This is also asked about the journals that a new database would remove.
+    const keep = async (file: string) => protectorOf(join(folder, file), places) && "is protected";
+    const rules = { protect: places, keep };
     const wishes = new Map([[path, { keepsMode: true, isPartial: true }]]);
     const { folders, files } = await planSave({ [path]: start }, folder, rules, wishes);
     return { folders, ...(files[0] as PlannedFile) };

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { LocalRunner } from "../run/create.ts";
+import { MAX_CALLER } from "../run/record.ts";
 import { HttpError, refusal } from "./body.ts";
 import type { Caller } from "./caller.ts";
 import { createExchange } from "./exchange.ts";
@@ -48,8 +49,10 @@ export function createMcpHandler(options: McpHandlerOptions = {}): McpHandler {
   function callerOf(given: McpCaller): Caller {
     const { name, runner, workspace } = given ?? {};
     // Otherwise everybody whom a login failed to name would be one caller.
-    if (name !== null && (typeof name !== "string" || name === "")) {
-      throw new TypeError("A caller's name must be a string that is not empty, or null if there is only one caller.");
+    if (name !== null && (typeof name !== "string" || name === "" || name.length > MAX_CALLER)) {
+      throw new TypeError(
+        `A caller's name must have 1 to ${MAX_CALLER} characters, or be null if there is only one caller.`,
+      );
     }
     if (!runner?.options) throw new TypeError("A caller's runner must be one that createRunner made.");
     const service = services.get(runner) ?? new Service(runner, options);

@@ -28,7 +28,9 @@ const canConfine = isRoot && unshare !== "" && spawnSync(unshare, [...confined, 
 const library = `import { createRunner, type RunResult } from "skillcell";
 import { createSession } from "skillcell/tools";
 import { testSkill } from "skillcell/authoring";
+import { createMcpHandler } from "skillcell/mcp";
 const runner = await createRunner();
+createMcpHandler().check({ name: "ana", runner });
 const result: RunResult = await runner.run({ skill: "email-subject-scorer", script: "score_subject.py", args: { subject: "Hi" } });
 // @ts-expect-error Only a failure has an error.
 const _message: string = result.error?.message;
