@@ -1,10 +1,10 @@
-import { readFileSync, readSync } from "node:fs";
+import { fstatSync, readFileSync, readSync } from "node:fs";
 import { join } from "node:path";
 import type { Image, ReadInto, Span } from "../sandbox/machine/image.ts";
 import { addBarrier } from "./wasm/barrier.ts";
 import { relinkLibrary } from "./wasm/library.ts";
 
-const BLOCK_BYTES = 8192;
+const [BLOCK_BYTES, MAX_KEPT_BYTES] = [4096, 128 * 1024];
 
 /** An image on disk, in the form that is sent to each worker. All threads share the code and the open files. */
 export interface StoredImage {
@@ -31,18 +31,17 @@ function reader(fd: number): ReadInto {
 
 /** Restoring a machine reads the same small ranges after every run, so the blocks that hold them are kept. */
 function cachingReader(fd: number): ReadInto {
-  const blocks: (Uint8Array | undefined)[] = [];
+  // The system backs only the pages that are written.
+  const copy = new Uint8Array(fstatSync(fd).size);
+  const isKept = new Uint8Array(Math.ceil(copy.length / BLOCK_BYTES));
   return (into, offset) => {
-    const [index, start] = [Math.floor(offset / BLOCK_BYTES), offset % BLOCK_BYTES];
-    if (into.length > BLOCK_BYTES) return reader(fd)(into, offset);
-    let block = blocks[index];
-    if (!block) {
-      // Each reaches into the next, so that a range lies in one block.
-      const bytes = new Uint8Array(2 * BLOCK_BYTES);
-      block = blocks[index] = bytes.subarray(0, readSync(fd, bytes, 0, bytes.length, index * BLOCK_BYTES));
+    const end = offset + into.length;
+    if (into.length > MAX_KEPT_BYTES) return reader(fd)(into, offset);
+    for (let block = Math.floor(offset / BLOCK_BYTES); block * BLOCK_BYTES < end; block++) {
+      if (!isKept[block]) reader(fd)(copy.subarray(block * BLOCK_BYTES, (block + 1) * BLOCK_BYTES), block * BLOCK_BYTES);
+      isKept[block] = 1;
     }
-    if (start + into.length > block.length) return reader(fd)(into, offset);
-    into.set(block.subarray(start, start + into.length));
+    into.set(copy.subarray(offset, end));
   };
 }
 

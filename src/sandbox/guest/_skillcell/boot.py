@@ -52,6 +52,8 @@ def boot(preload: bool) -> None:
         sys.path_importer_cache.pop(folder, None)
     vars(sys.modules[__name__])["dispatch"] = entry.dispatch
     gc.collect()
+    if preload:
+        collector.immortalize()
     collector.freeze()
     if preload:
         # This specialises the code that ends every run. It uses up the one exit handler, which is logging's.

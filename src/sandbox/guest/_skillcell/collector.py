@@ -15,21 +15,28 @@ from collections.abc import Callable
 from functools import partial
 from itertools import repeat
 from operator import add, mul, not_, sub
+from types import BuiltinFunctionType, CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, MethodDescriptorType, ModuleType, WrapperDescriptorType
 from typing import Any
 
 # About the rest that a native interpreter's own objects earn.
 _LEAST_REST = 20_000
+# The count of references with which CPython marks an object as immortal, on a 32-bit machine.
+_IMMORTAL = 5 << 28
+# Lists, dictionaries and instances are left out, since freeing one can finalise what a script has put in it.
+_LASTING = {str, bytes, int, tuple, frozenset, CodeType, FunctionType, BuiltinFunctionType, ModuleType}
+_LASTING |= {MethodDescriptorType, WrapperDescriptorType, GetSetDescriptorType, MemberDescriptorType}
+
+_Word: Any = type("Word", (vars(_ctypes)["_SimpleCData"],), {"_type_": "i"})
+_memory = (_Word * 2**28).from_address(0)
 
 
 def _find_counters() -> Any:
     """Return a view of `heap_size` and `work_to_do`, which follow `callbacks` in CPython's `_gc_runtime_state`."""
-    word: Any = type("Word", (vars(_ctypes)["_SimpleCData"],), {"_type_": "i"})
-    memory = (word * 2**28).from_address(0)
     # The newest object links to the head of the young generation, which is earlier in the same structure.
     newest: list[object] = []
-    head = memory[id(newest) // 4 - 2] // 4
-    callbacks = head + memory[head : head + 64].index(id(gc.callbacks))
-    return (word * 2).from_address(4 * (callbacks + 1))
+    head = _memory[id(newest) // 4 - 2] // 4
+    callbacks = head + _memory[head : head + 64].index(id(gc.callbacks))
+    return (_Word * 2).from_address(4 * (callbacks + 1))
 
 
 _counters = _find_counters()
@@ -53,6 +60,24 @@ def _pacer() -> Callable[[str, Any], object]:
 
 
 gc.callbacks.append(_pacer())
+
+
+def immortalize() -> None:
+    """Stop the counting of references to today's code, names and classes.
+
+    A run then writes to far fewer places in the image's memory, and so leaves less to restore.
+    """
+    pending: list[Any] = gc.get_objects()
+    while pending:
+        item = pending.pop()
+        kind = type(item)
+        if (kind in _LASTING or issubclass(kind, type)) and _memory[id(item) // 4] < _IMMORTAL // 2:
+            _memory[id(item) // 4] = _IMMORTAL
+            if kind is CodeType:
+                pending += (item.co_consts, item.co_names, item.co_name, item.co_qualname, item.co_filename)
+            pending += gc.get_referents(item)
+        elif kind is dict:
+            pending += [each for each in (*item, *item.values()) if type(each) in _LASTING]
 
 
 def freeze() -> None:

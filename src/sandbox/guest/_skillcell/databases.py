@@ -1,27 +1,14 @@
 """Leaves each SQLite database as one file that holds what was committed, and nothing else."""
 
-import gc
 import os
 from contextlib import closing, suppress
 from itertools import chain
-from sqlite3 import Connection, Cursor, Error
+from sqlite3 import Connection, Error
 from urllib.parse import quote
 
 _HEADER = b"SQLite format 3\0"
 _WAL_HEADER_BYTES, _FRAME_HEADER_BYTES = 32, 24
 _SIDE_FILES = ("-journal", "-wal", "-shm")
-
-
-def close_all() -> None:
-    """Close the connections that a script's exit could not free."""
-    for item in gc.get_objects():
-        # SQLite puts off closing while a statement lives. `Cursor.close` drops it only if the connection is open.
-        if issubclass(type(item), Cursor):
-            with suppress(Error, TypeError):
-                Cursor.__init__(item, item.connection)
-        elif issubclass(type(item), Connection):
-            with suppress(Error):
-                Connection.close(item)
 
 
 def recover_all() -> None:

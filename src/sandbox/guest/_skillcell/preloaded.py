@@ -109,10 +109,12 @@ def hide(names: Iterable[str]) -> dict[str, ModuleType]:
 
 
 def _closure(first: str, imports: dict[str, set[str]], taken: dict[str, ModuleType]) -> dict[str, ModuleType]:
-    reached = [first]
+    reached, seen = [first], {first}
     for name in reached:
-        wanted = (name.rpartition(".")[0], *sorted(imports.get(name, ())), *brings.get(name, ()))
-        reached += [each for each in dict.fromkeys(wanted) if each in sys.modules and each not in reached]
+        for each in (name.rpartition(".")[0], *sorted(imports.get(name, ())), *brings.get(name, ())):
+            if each not in seen and each in sys.modules:
+                seen.add(each)
+                reached.append(each)
     return {name: taken[name] for name in reached if name in taken}
 
 

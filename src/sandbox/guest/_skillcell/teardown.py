@@ -110,14 +110,24 @@ def _free_all(error: BaseException | None) -> None:
         vars(module).clear()
     gc.collect()
     flush_open_files()
-    if "_sqlite3" in sys.modules:
-        from . import databases
-
-        databases.close_all()
+    if sqlite := sys.modules.get("_sqlite3"):
+        _close_databases(sqlite)
     # C has buffered files of its own, which `exit` would flush. Only a run that has loaded a library can reach them.
     linker: Any = vars(packages).get("linker")
     if linker and (fflush := linker._look_up("fflush", linker._global_scope)):
         vars(_ctypes)["call_function"](fflush, (0,))
+
+
+def _close_databases(sqlite: Any) -> None:
+    """Close the connections that a script's exit could not free."""
+    for item in gc.get_objects():
+        # SQLite puts off closing while a statement lives. `Cursor.close` drops it only if the connection is open.
+        if issubclass(type(item), sqlite.Cursor):
+            with suppress(sqlite.Error, TypeError):
+                sqlite.Cursor.__init__(item, item.connection)
+        elif issubclass(type(item), sqlite.Connection):
+            with suppress(sqlite.Error):
+                sqlite.Connection.close(item)
 
 
 def _forget(error: BaseException | None) -> None:
@@ -166,7 +176,7 @@ def _finalize_by_hand(objects: list[Any]) -> None:
     _kept.extend(objects)
     for item in objects:
         if not issubclass(type(item), _IO_BASE):
-            # A connection is closed last of all, by `databases`.
+            # A connection is closed last of all, by `_close_databases`.
             if type(item).__module__ != "sqlite3":
                 _call(item, "__del__")
         elif not _is_closed(item):
