@@ -8,8 +8,6 @@ import type { Asset, Part } from "./protocol.ts";
 export const parts: Record<Part, Asset>;
 /** `plain.wasm` as gzip, which a browser can unpack and compile as it arrives. */
 export const interpreter: Asset;
-/** `runtime.wasm` as Zstandard. Only a page that has packages downloads it. */
-export const runtime: Asset;
 /** The address of the write barrier's table. */
 export const cardTable: number;
 export function createWorker(): Worker;

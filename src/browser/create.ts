@@ -14,7 +14,7 @@ import type { Platform } from "../run/platform.ts";
 import { assembleRunner } from "../run/runner.ts";
 import { MemorySkills, type SkillFiles } from "../skills/memory.ts";
 import { ChunkStore } from "../states/chunks.ts";
-import { loadRuntime, watchDownload } from "./download.ts";
+import { watchDownload } from "./download.ts";
 import { gzip } from "./gzip.ts";
 import { WebThread } from "./web-thread.ts";
 import { type WheelInput, withWheels } from "./wheels.ts";
@@ -68,7 +68,7 @@ export async function createRunner(options: BrowserRunnerOptions = {}): Promise<
       const problem = problemWith({ packages: wheels ?? null });
       if (problem) throw new TypeError(problem);
       if (wheels.length === 0) return [];
-      const [next] = await Promise.all([withWheels(packages, wheels), loadRuntime()]);
+      const next = await withWheels(packages, wheels);
       packages = next.packages;
       return next.added;
     });

@@ -1,4 +1,4 @@
-import { interpreter, parts, runtime } from "./assets.js";
+import { interpreter, parts } from "./assets.js";
 import type { Asset, Part } from "./protocol.ts";
 
 /** The image, while it is on its way. A worker unpacks the memory while the rest arrives and compiles. */
@@ -18,7 +18,7 @@ let current: Download | undefined;
 async function load<T>(
   { url, bytes }: Asset,
   read: (body: ReadableStream<Uint8Array<ArrayBuffer>>) => Promise<T>,
-  onChunk?: (length: number) => void,
+  onChunk: (length: number) => void,
 ): Promise<T> {
   try {
     const response = await fetch(url);
@@ -28,7 +28,7 @@ async function load<T>(
     const counter = new TransformStream({
       transform(chunk, controller) {
         length += chunk.length;
-        onChunk?.(chunk.length);
+        onChunk(chunk.length);
         controller.enqueue(chunk);
       },
     });
@@ -73,13 +73,6 @@ export function loadImage(): Download {
     current = undefined;
   });
   return current;
-}
-
-/** What libraries link to, once `loadRuntime` has resolved. */
-export let packedRuntime: Uint8Array | undefined;
-
-export async function loadRuntime(): Promise<void> {
-  packedRuntime ??= await load(runtime, readBytes);
 }
 
 /** Reports the download now and as it goes on, until the function that it returns is called. */

@@ -21,7 +21,7 @@ export type ToWorker =
   | { kind: "add barrier"; interpreter: Blob; cardTable: number }
   | { kind: "track"; module: WebAssembly.Module }
   /** Comes before a job that has packages, if the worker lacks any of it. */
-  | { kind: "stock"; runtime: Uint8Array | undefined; shelf: Map<string, Blob> }
+  | { kind: "stock"; shelf: Map<string, Blob> }
   | { kind: "run"; parcel: Parcel }
   | { kind: "answer"; answer: Answer };
 

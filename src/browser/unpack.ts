@@ -17,8 +17,6 @@ export async function unpack(
   return { manifest: JSON.parse(new TextDecoder().decode(decoder.decode(manifest))), memory: decoder.decode(memory) };
 }
 
-export const unpackRuntime = (packed: Uint8Array): Uint8Array => decoder.decode(packed);
-
 /** The library's sources are unpacked when one is first read: most scripts import only what the snapshot holds. */
 export function sourceReader(packed: Uint8Array): Image["readSource"] {
   let sources: Uint8Array | undefined;

@@ -6,7 +6,7 @@ import { concat } from "../files/bytes.ts";
 import type { Report } from "../sandbox/engine/sandbox.ts";
 import type { Track } from "../sandbox/kernel/kernel.ts";
 import { createWorker } from "./assets.js";
-import { loadImage, packedRuntime } from "./download.ts";
+import { loadImage } from "./download.ts";
 import type { FromWorker, ToWorker } from "./protocol.ts";
 import { shelf } from "./shelf.ts";
 import { makeTracked } from "./tracking.ts";
@@ -55,8 +55,7 @@ export class WebThread implements Thread {
       this.#listener = listener;
       if (this.dead) throw new Error("it had stopped");
       if (job.packages && this.#stocked !== shelved) {
-        const runtime = this.#stocked === undefined ? packedRuntime : undefined;
-        this.#send({ kind: "stock", runtime, shelf: new Map(shelf.entries()) });
+        this.#send({ kind: "stock", shelf: new Map(shelf.entries()) });
         this.#stocked = shelved;
       }
       this.#send({ kind: "run", parcel: this.#packer.pack(job) });

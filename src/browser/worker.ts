@@ -12,7 +12,7 @@ import type { Store } from "../sandbox/engine/store.ts";
 import { readFrom } from "../sandbox/machine/image.ts";
 import { MessageMonitor } from "./monitor.ts";
 import type { FromWorker, ToWorker } from "./protocol.ts";
-import { sourceReader, unpack, unpackRuntime } from "./unpack.ts";
+import { sourceReader, unpack } from "./unpack.ts";
 
 /** Only workers have it. */
 declare const FileReaderSync: new () => { readAsArrayBuffer(blob: Blob): ArrayBuffer };
@@ -23,9 +23,8 @@ const unpacker = new Unpacker(
   () => fail(E.NOENT),
   ({ content }) => memoryArchive(bytesOf(content as Blob)),
 );
-let runtime: Uint8Array;
 let shelf = new Map<string, Blob>();
-const linker = { readRuntime: () => unpackRuntime(runtime), relink: relinkLibrary, addBarrier };
+const linker = { relink: relinkLibrary, addBarrier };
 const store: Store = {
   get(key) {
     try {
@@ -65,7 +64,6 @@ async function handle(task: ToWorker): Promise<void> {
       sandbox.builds.tracked = task.module;
       break;
     case "stock":
-      runtime = task.runtime ?? runtime;
       shelf = task.shelf;
       return;
     case "answer":

@@ -82,7 +82,6 @@ async function assetsModule(imageFolder: string): Promise<string> {
   return `
     export const parts = { ${fields.join(", ")} };
     export const interpreter = ${await asset("interpreter", read("plain.wasm"), "gzip")};
-    export const runtime = ${await asset("runtime", read("runtime.wasm"), "zstd")};
     export const cardTable = ${manifest.snapshot.layout.cards};
     export const createWorker = () => new Worker(${worker}, { type: "module" });`;
 }

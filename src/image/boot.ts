@@ -46,7 +46,7 @@ export function boot(
   const kernel = neutralKernel(
     machine,
     { limits: defaultLimits, write, compile },
-    { mounts: { [STDLIB_PATH]: stdlib }, environ },
+    { mounts: { [STDLIB_PATH]: stdlib } },
   );
   machine.enter({ module, tracked: false }, kernel);
   const { guest } = machine;
@@ -60,6 +60,7 @@ export function boot(
   let dispatch = 0;
   try {
     guest.__wasm_call_ctors();
+    for (const variable of environ) guest.putenv(text(variable));
     guest.Py_InitializeEx(0);
     const stackBytes = layout.stackHigh - layout.stackLow;
     guest.PyUnstable_ThreadState_SetStackProtection(guest.PyThreadState_Get(), layout.stackLow, stackBytes);

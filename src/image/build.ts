@@ -21,7 +21,7 @@ export function buildImage(
 ): BuiltImage {
   const linked = link(inputs.wasm);
   const module = new WebAssembly.Module(linked.plain);
-  const [index, sources] = packStdlib(inputs);
+  const [index, sources] = packStdlib(inputs, linked.symbols);
   const stdlib = new Stdlib(index, { readSource: ([offset, length]) => sources.subarray(offset, offset + length) });
   const compilerOn = ({ bytes, ...snapshot }: Booted): Compiler => {
     const machines = new Machines(snapshot, readFrom(bytes), defaultLimits.memoryBytes);
@@ -47,12 +47,11 @@ export function buildImage(
   });
 
   const hash = createHash("sha256");
-  for (const part of [linked.plain, linked.runtime, bytes, sources]) hash.update(part);
+  for (const part of [linked.plain, bytes, sources]) hash.update(part);
   const fingerprint = hash.digest("hex").slice(0, 32);
   return {
     "plain.wasm": linked.plain,
     "tracked.wasm": addBarrier(linked.plain, linked.layout.cards),
-    "runtime.wasm": linked.runtime,
     "memory.bin": bytes,
     "sources.bin": sources,
     "bytecode.bin": bytecode.finish(),

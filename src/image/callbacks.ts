@@ -1,6 +1,6 @@
 /**
  * Functions that stand in the call table for `ctypes` callbacks. libffi would write new code for each, which the guest
- * cannot. So the runtime has a fixed pool of them, which the guest's `packages/callbacks.py` hands out.
+ * cannot. So the interpreter has a fixed pool of them, which the guest's `packages/callbacks.py` hands out.
  */
 
 import { Kind, Type, unsigned } from "./wasm/binary.ts";

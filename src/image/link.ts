@@ -18,8 +18,8 @@ const TRAMPOLINE = "_PyEM_TrampolineCall_JS";
 
 export interface Linked {
   plain: Uint8Array<ArrayBuffer>;
-  /** The library that all others link to. */
-  runtime: Uint8Array<ArrayBuffer>;
+  /** What a library may link to: the slot of each function, and the address of each variable. */
+  symbols: Record<string, number>;
   /** Memory as it is before any code has run. */
   memory: Uint8Array;
   layout: Layout;
@@ -68,29 +68,30 @@ export function link(wasm: Uint8Array): Linked {
   }
   defineCallbacks(program, records);
 
-  const { interpreter, runtime } = emit(program, guestExports, symbolsOf(program, arities));
+  const symbols = { ...publishSymbols(program), __arities: arities };
   memory.set(
     program.table.map((index) => signatureOf(program, index).params.length),
     arities + 1,
   );
-  return { plain: interpreter, runtime, memory, layout };
+  return { plain: emit(program, guestExports), symbols, memory, layout };
 }
 
-/** What a library may link to: the interpreter's exports, and the functions of the boundary that C code calls itself. */
-function symbolsOf(program: Program, arities: number): Parameters<typeof emit>[2] {
-  const { exports, kinds, functions, globals } = program;
-  const ofKind = (kind: number): [string, number][] => [...exports].filter(([name]) => kinds.get(name) === kind);
-  const hosted = functions.flatMap(({ name }, index): [string, number][] => (name ? [[name, index]] : []));
-  const numeric = ([, index]: [string, number]): boolean =>
-    !Object.values(signatureOf(program, index)).flat().includes(Type.externref);
-  const constants = ofKind(Kind.global).filter(([, index]) => !globals[index]?.mutable);
-  return {
-    functions: [...new Map([...hosted, ...ofKind(Kind.function)])].filter(numeric),
-    variables: [
-      ["__arities", arities],
-      ...constants.map(([name, index]): [string, number] => [name, (globals[index] as Global).value]),
-    ],
+/** Gives a slot of the call table to each exported function, and to those of the boundary that C code calls itself. */
+function publishSymbols(program: Program): Linked["symbols"] {
+  const { exports, kinds, functions, globals, table } = program;
+  const symbols: Linked["symbols"] = {};
+  const slots = new Map(table.map((index, slot) => [index, slot + 1]));
+  const publish = (name: string, index: number): void => {
+    if (Object.values(signatureOf(program, index)).flat().includes(Type.externref)) return;
+    if (!slots.has(index)) slots.set(index, table.push(index));
+    symbols[name] = slots.get(index) as number;
   };
+  for (const [index, { name }] of functions.entries()) if (name) publish(name, index);
+  for (const [name, index] of exports) {
+    if (kinds.get(name) === Kind.function) publish(name, index);
+    if (kinds.get(name) === Kind.global && !globals[index]?.mutable) symbols[name] = (globals[index] as Global).value;
+  }
+  return symbols;
 }
 
 const align = (address: number): number => Math.ceil(address / 4096) * 4096;

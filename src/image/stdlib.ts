@@ -62,10 +62,14 @@ export class Pack {
 }
 
 /** Everything under `/lib/python3.14`: its index, and `sources.bin`. */
-export function packStdlib({ stdlibZip, zonesZip, guest }: StdlibInputs): [Manifest["stdlib"], Uint8Array] {
+export function packStdlib(
+  { stdlibZip, zonesZip, guest }: StdlibInputs,
+  symbols: object,
+): [Manifest["stdlib"], Uint8Array] {
   const files = { ...unzipSync(stdlibZip, { filter: ({ name }) => !leftOut.test(name) }), ...guest };
   for (const [name, content] of Object.entries(unzipSync(zonesZip))) files[`_skillcell/zoneinfo/${name}`] = content;
   files["_skillcell/errno.json"] = strToU8(JSON.stringify(errorNumbers));
+  files["_skillcell/symbols.json"] = strToU8(JSON.stringify(symbols));
   for (const [path, patch] of Object.entries(patches)) {
     const [file, name] = patch.split(".");
     const call = `__import__("_skillcell.compat.${file}", fromlist=["${name}"]).${name}`;

@@ -9,7 +9,6 @@ import type { StoredImage } from "./stored.ts";
 export const imageFiles = [
   "plain.wasm",
   "tracked.wasm",
-  "runtime.wasm",
   "memory.bin",
   "sources.bin",
   "bytecode.bin",

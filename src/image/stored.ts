@@ -1,5 +1,4 @@
-import { fstatSync, readFileSync, readSync } from "node:fs";
-import { join } from "node:path";
+import { fstatSync, readSync } from "node:fs";
 import type { Image, ReadInto, Span } from "../sandbox/machine/image.ts";
 import { addBarrier } from "./wasm/barrier.ts";
 import { relinkLibrary } from "./wasm/library.ts";
@@ -17,9 +16,9 @@ export interface StoredImage {
   bytecode: number;
 }
 
-export function loadImage({ folder, manifest, module, memory, sources, bytecode }: StoredImage): Image {
+export function loadImage({ manifest, module, memory, sources, bytecode }: StoredImage): Image {
   const packs = { readMemory: cachingReader(memory), readSource: spanReader(sources), readCode: spanReader(bytecode) };
-  const linker = { readRuntime: () => readFileSync(join(folder, "runtime.wasm")), relink: relinkLibrary, addBarrier };
+  const linker = { relink: relinkLibrary, addBarrier };
   return { manifest: JSON.parse(manifest), module, linker, ...packs };
 }
 
@@ -38,7 +37,8 @@ function cachingReader(fd: number): ReadInto {
     const end = offset + into.length;
     if (into.length > MAX_KEPT_BYTES) return reader(fd)(into, offset);
     for (let block = Math.floor(offset / BLOCK_BYTES); block * BLOCK_BYTES < end; block++) {
-      if (!isKept[block]) reader(fd)(copy.subarray(block * BLOCK_BYTES, (block + 1) * BLOCK_BYTES), block * BLOCK_BYTES);
+      if (!isKept[block])
+        reader(fd)(copy.subarray(block * BLOCK_BYTES, (block + 1) * BLOCK_BYTES), block * BLOCK_BYTES);
       isKept[block] = 1;
     }
     into.set(copy.subarray(offset, end));

@@ -16,7 +16,7 @@ const others = new Set(
   jslib_init_buffers_js jslib_init_js pyodide_js_init saveState restoreState syncifyHandler
 
   _maybe_connect_async _maybe_recvfrom_async _maybe_sendto_async _try_shutdown
-  _PyEM_TrampolineCall_JS _setitimer_js __assert_fail
+  _PyEM_TrampolineCall_JS _setitimer_js __assert_fail environ_get
 
   emscripten_asm_const_int emscripten_runtime_keepalive_push emscripten_runtime_keepalive_pop emscripten_debugger
   emscripten_set_up_async_input_device_js _emscripten_dlopen_js _emscripten_log_formatted

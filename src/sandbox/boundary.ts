@@ -14,7 +14,6 @@ import * as io from "./kernel/calls/io.ts";
 import * as metadata from "./kernel/calls/metadata.ts";
 import * as native from "./kernel/calls/native.ts";
 import * as paths from "./kernel/calls/paths.ts";
-import * as system from "./kernel/calls/system.ts";
 import * as time from "./kernel/calls/time.ts";
 import type { Node } from "./kernel/fs/nodes.ts";
 import { type Kernel, UNWIND } from "./kernel/kernel.ts";
@@ -36,6 +35,12 @@ function refuse(kind: Denial, result: number, named = false): HostFunction {
     k.run.refuse(kind, named && target !== 0 ? k.memory.string(target) : "");
     return result;
   };
+}
+
+function growMemory(k: Kernel, wanted: Int): number {
+  const grown = k.memory.grow(wanted >>> 0, k.memoryBytes);
+  k.starved ||= !grown;
+  return Number(grown);
 }
 
 const noSocket = refuse("network", -E.NOTSOCK);
@@ -107,7 +112,7 @@ const systemCalls = {
   _mktime_js: (k, fields: Int) => time.convert(k, "mktime", 0n, fields),
 
   // The process
-  emscripten_resize_heap: system.growMemory,
+  emscripten_resize_heap: growMemory,
   emscripten_get_heap_max: (k) => k.run.limits.memoryBytes,
   __syscall_getuid32_js: answer(metadata.USER_ID),
   // Start-up asks for these, and does without.
@@ -166,8 +171,8 @@ const wasiCalls = {
   clock_res_get: (k, _id: Int, out: Int) => k.memory.setLong(out, 1n),
   clock_nanosleep: time.sleep,
   random_get: (k, buffer: Int, length: Int) => void k.run.entropy.fill(k.memory.writable(buffer, length)),
-  environ_sizes_get: system.measureEnviron,
-  environ_get: system.copyEnviron,
+  // The C library then starts with no variables. `image/boot.ts` sets them.
+  environ_sizes_get: () => fail(E.NOSYS),
 } satisfies Record<string, HostFunction>;
 
 export const hostFunctionNames = (): string[] => Object.keys({ ...systemCalls, ...wasiCalls });

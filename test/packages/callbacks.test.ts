@@ -52,7 +52,7 @@ print(list(numbers), CFUNCTYPE(c_double, c_double, c_int)(pow)(1.5, 2), CFUNCTYP
 
   test.for([
     ["with a structure by value", "lib.call(by_value)"],
-    ["of a type that the runtime lacks", "unusual(*range(18))"],
+    ["of a type that the interpreter lacks", "unusual(*range(18))"],
     [
       "that is one too many",
       "held = [Word(abs) for _ in range(99)]\nassert lib.call(held[0]) == 20\nlib.call(held[-1])",

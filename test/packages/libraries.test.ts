@@ -91,7 +91,7 @@ describe.each([true, false])("with tracking %s", (tracked) => {
     for (const at of [0, 1, 200, 300, 449, 500, 511]) {
       expect(run(source(at)).ending).toEqual(exit);
       const [machine, [build]] = [enter.mock.contexts.at(-1), enter.mock.lastCall];
-      expect(machine.at.libraries).toHaveLength(2);
+      expect(machine.at.libraries).toHaveLength(1);
       if (!tracked) expect(build.tracked).toBe(false);
       const { size } = machine.at;
       const pristine = Buffer.from(new GuestMemory(machine.at, machine.snapshot.layout.cards, size).read(0, size));

@@ -1,9 +1,8 @@
-import { type Bytes, concat, Kind, name, Reader, Section, Type, unsigned, vector } from "./binary.ts";
+import { type Bytes, concat, Kind, name, Section, Type, unsigned, vector } from "./binary.ts";
 import { callees, i32, Op, rewrite } from "./instructions.ts";
-import { type Description, writeLibrary } from "./library.ts";
-import type { Body, Func, Global, Program, Signature } from "./parse.ts";
+import type { Body, Func, Global, Program } from "./parse.ts";
 import { SHARED_TAGS } from "./side-module.ts";
-import { importedGlobal, importOf, writeBodies, writeModule } from "./write.ts";
+import { importOf, writeBodies, writeModule } from "./write.ts";
 
 /** Those that `roots` reach by calls. */
 function reach({ functions }: Program, roots: number[]): Set<number> {
@@ -13,83 +12,14 @@ function reach({ functions }: Program, roots: number[]): Set<number> {
   return found;
 }
 
-/** Rewrites a body's calls, and its globals: constants are inlined, and the others are numbered from `firstGlobal`. */
-function relocate({ globals }: Program, body: Body, firstGlobal: number, call: (callee: number) => Bytes): Body {
-  const code = rewrite(body.code, (op, operand) => {
-    if (op === Op.call) return call(operand);
-    // A library has only the call table. The others hold JavaScript objects, of which there are none.
-    if (firstGlobal > 0 && (op === Op.tableGet || op === Op.tableSize)) return [Op.unreachable];
-    if (op !== Op.globalGet && op !== Op.globalSet) return undefined;
-    const global = globals[operand] as Global;
-    return global.mutable
-      ? [op, firstGlobal + globals.filter((one) => one.mutable).indexOf(global)]
-      : i32(global.value);
-  });
-  return { locals: body.locals, code };
-}
-
 /**
- * Writes a program as two modules, so that a run without packages does not pay for what only they need.
- *
- * `interpreter` has the code that `exported` or the call table reach. `runtime` is a library with the rest of
- * `functions`, and it tells the guest where all of those and of `variables` are. The call table grows by the
- * interpreter's functions that libraries call.
+ * Writes the part of a program that `exported` or the call table reach. It imports its memory and holds no data.
+ * Constants are inlined, and every mutable global is exported, as `global0`, `global1` and so on.
  */
-export function emit(
-  program: Program,
-  exported: readonly string[],
-  symbols: Record<"functions" | "variables", [name: string, value: number][]>,
-): Record<"interpreter" | "runtime", Uint8Array<ArrayBuffer>> {
-  const { functions, table, types, sections } = program;
-  const functionAt = (index: number): Func => functions[index] as Func;
-  const live = reach(program, [...exported.map((symbol) => program.exports.get(symbol) as number), ...table]);
-  const wanted = reach(
-    program,
-    symbols.functions.map(([, index]) => index),
-  );
-  const rest = [...wanted].filter((index) => !live.has(index) && functionAt(index).body);
-  const positions = new Map(rest.map((index, position) => [index, position]));
-  const slots = new Map(table.map((index, slot) => [index, slot + 1]));
-  const slotOf = (index: number): number => {
-    if (!slots.has(index)) slots.set(index, table.push(index));
-    live.add(index);
-    return slots.get(index) as number;
-  };
-  const call = (callee: number): Bytes =>
-    positions.has(callee)
-      ? [Op.call, ...unsigned(positions.get(callee) as number)]
-      : [...i32(slotOf(callee)), Op.callIndirect, ...unsigned(functionAt(callee).type), 0];
-
-  const description: Description = { cells: [], data: [], functions: [], variables: [...symbols.variables] };
-  const published: [index: number, arity: number][] = [];
-  for (const [symbol, index] of symbols.functions) {
-    const arity = (types[functionAt(index).type] as Signature).params.length;
-    if (!positions.has(index)) description.variables.push([symbol, slotOf(index)]);
-    else description.functions.push([symbol, published.push([positions.get(index) as number, arity]) - 1]);
-  }
-  const tags = new Reader(sections.get(Section.tag) as Uint8Array);
-  const tagNames = SHARED_TAGS.toSorted((a, b) => Number(program.exports.get(a)) - Number(program.exports.get(b)));
-  const mutable = program.globals.filter((global) => global.mutable);
-  const runtime = writeLibrary({
-    types: sections.get(Section.type) as Uint8Array,
-    imports: [
-      ...mutable.map((_, i) => importedGlobal(`global${i}`, true)),
-      ...tags.vector(() => importOf(tagNames.shift() as string, [Kind.tag, tags.byte()], unsigned(tags.unsigned()))),
-    ],
-    functions: rest.map(functionAt).map(({ type, body }) => ({ type, body: relocate(program, body as Body, 2, call) })),
-    own: [],
-    table: published,
-    description,
-    dylink: [],
-    data: [],
-  });
-  return { runtime, interpreter: emitInterpreter(program, exported, live) };
-}
-
-/** It imports its memory and holds no data. Every mutable global is exported, as `global0`, `global1` and so on. */
-function emitInterpreter(program: Program, exported: readonly string[], live: Set<number>): Uint8Array<ArrayBuffer> {
+export function emit(program: Program, exported: readonly string[]): Uint8Array<ArrayBuffer> {
   const functionAt = (index: number): Func => program.functions[index] as Func;
   const indexOf = (symbol: string): number => program.exports.get(symbol) as number;
+  const live = reach(program, [...exported.map(indexOf), ...program.table]);
   const order = [...live].sort((a, b) => Number(!functionAt(b).body) - Number(!functionAt(a).body) || a - b);
   const positions = new Map(order.map((old, position) => [old, position]));
   const reference = (old: number): number[] => unsigned(positions.get(old) as number);
@@ -97,11 +27,19 @@ function emitInterpreter(program: Program, exported: readonly string[], live: Se
   const mutable = program.globals.filter((global) => global.mutable);
   const unchanged = (id: number): [number, Bytes] => [id, program.sections.get(id) as Uint8Array];
 
+  const renumber = ({ locals, code }: Body): Body => ({
+    locals,
+    code: rewrite(code, (op, operand) => {
+      if (op === Op.call) return [op, ...reference(operand)];
+      if (op !== Op.globalGet && op !== Op.globalSet) return undefined;
+      const global = program.globals[operand] as Global;
+      return global.mutable ? [op, mutable.indexOf(global)] : i32(global.value);
+    }),
+  });
   const imports = kept.flatMap((func) =>
     func.body ? [] : [importOf(func.name, [Kind.function], unsigned(func.type))],
   );
-  const call = (callee: number): Bytes => [Op.call, ...reference(callee)];
-  const bodies = kept.flatMap(({ body }) => (body ? [relocate(program, body, 0, call)] : []));
+  const bodies = kept.flatMap(({ body }) => (body ? [renumber(body)] : []));
   const exports = [
     ...exported.map((symbol) => concat([name(symbol), [Kind.function], reference(indexOf(symbol))])),
     ...mutable.map((_, i) => concat([name(`global${i}`), [Kind.global, i]])),

@@ -9,10 +9,10 @@
 import { MAX_SLOTS } from "../../sandbox/machine/machine.ts";
 import { type Bytes, concat, Kind, name, Section, sized, Type, unsigned, vector } from "./binary.ts";
 import { callingLoops, get, growthLimit, i32, Op, rewrite } from "./instructions.ts";
-import type { Body, Func, Signature } from "./parse.ts";
+import type { Func, Signature } from "./parse.ts";
 import { readSideModule, type SideGlobal, type SideModule } from "./side-module.ts";
 import { weigher } from "./weight.ts";
-import { importedGlobal, importOf, writeBodies, writeModule } from "./write.ts";
+import { importOf, writeBodies, writeModule } from "./write.ts";
 
 /** The imported globals, then the library's own two. Neither of those holds anything that its code can read later. */
 const [BASE, SLOT, STACK, CELLS, SCRATCH, COUNTDOWN] = [0, 1, 2, 3, 4, 5];
@@ -24,7 +24,7 @@ const MAX_BYTES = 128 * 1024 * 1024;
 const MAX_WEIGHT = 50_000_000;
 
 /** What the guest needs to link a library. */
-export interface Description {
+interface Description {
   /** The first value of each cell: a number, or the name of a symbol. */
   cells: (number | string)[];
   /** The symbols among them that are variables, without which it cannot be loaded. */
@@ -36,43 +36,7 @@ export interface Description {
   start?: number | undefined;
 }
 
-export interface LibraryParts {
-  types: Bytes;
-  imports: Bytes[];
-  functions: { type: number; body: Body }[];
-  /** Tags and globals. */
-  own: [id: number, content: Bytes][];
-  /** The index and the number of parameters of the function in each slot. */
-  table: [index: number, arity: number][];
-  description: Description;
-  dylink: Bytes;
-  data: Bytes;
-}
-
 /** Writes a library in the form that `Machine` takes. Making an instance of it fills its slots, and does no more. */
-export function writeLibrary(parts: LibraryParts): Uint8Array<ArrayBuffer> {
-  const { types, imports, functions, own, table, description, dylink, data } = parts;
-  const shared = [
-    importOf("memory", [Kind.memory, 0, 0]),
-    importOf("table", [Kind.table, Type.funcref, 0, 0]),
-    importedGlobal("base", false),
-    importedGlobal("slot", false),
-  ];
-  const arities = Uint8Array.from(table, ([, arity]) => Math.min(arity, 255));
-  const guests = [new TextEncoder().encode(JSON.stringify(description)), dylink, data, arities];
-  const slots = vector(table.map(([index]) => unsigned(index)));
-  return writeModule([
-    [Section.type, types],
-    [Section.import, vector([...shared, ...imports])],
-    [Section.function, vector(functions.map(({ type }) => unsigned(type)))],
-    ...own,
-    [Section.element, vector([concat([[0, Op.globalGet, SLOT, Op.end], slots])])],
-    [Section.code, writeBodies(functions.map(({ body }) => body))],
-    [Section.custom, concat([name("slots"), new Uint8Array(Uint32Array.of(table.length).buffer)])],
-    [Section.custom, concat([name("description"), ...guests.map(sized)])],
-  ]);
-}
-
 export function relinkLibrary(wasm: Uint8Array): Uint8Array<ArrayBuffer> {
   if (wasm.length > MAX_BYTES) throw new Error(`It is larger than ${MAX_BYTES >> 20} MiB.`);
   const side = readSideModule(wasm);
@@ -82,6 +46,7 @@ export function relinkLibrary(wasm: Uint8Array): Uint8Array<ArrayBuffer> {
   // The host's `watch` comes before the library's functions, and `check` after them.
   const types = [...side.types, { params: [], results: [Type.i32] }];
   const watchType = types.length - 1;
+  // The host ends a run by throwing, which a library could catch. `check` makes that a trap, which it cannot.
   const check = [Op.try, Type.i32, Op.call, 0, Op.catchAll, Op.unreachable, Op.end, Op.end];
   const { cells, translate } = translator(side, functions.length + 1);
 
@@ -92,7 +57,7 @@ export function relinkLibrary(wasm: Uint8Array): Uint8Array<ArrayBuffer> {
     const { locals, code } = body ?? { locals: [], code: concat([parameters(), [Op.call], unsigned(index), [Op.end]]) };
     const relinked = limited(translate(code));
     if (body && weigh(type, body) > MAX_WEIGHT) throw new Error("It has a function that is too complex to compile.");
-    return { type, body: { locals, code: relinked } };
+    return { locals, code: relinked };
   });
 
   // A function has one address, which C code may compare.
@@ -112,25 +77,32 @@ export function relinkLibrary(wasm: Uint8Array): Uint8Array<ArrayBuffer> {
   if (side.start !== undefined) description.start = slotOf(side.start);
 
   const variable = [Type.i32, 1, ...i32(0), Op.end];
-  return writeLibrary({
-    types: vector(types.map(({ params, results }) => concat([[Type.function], sized(params), sized(results)]))),
-    imports: [
-      importedGlobal("global0", true),
-      importedGlobal("cells", false),
-      importOf("watch", [Kind.function], unsigned(watchType)),
-      ...tags.map((tag) => importOf(tag.name, [Kind.tag, 0], unsigned(tag.type))),
+  const imports = [
+    importOf("memory", [Kind.memory, 0, 0]),
+    importOf("table", [Kind.table, Type.funcref, 0, 0]),
+    ...["base", "slot", "global0", "cells"].map((id) =>
+      importOf(id, [Kind.global, Type.i32, Number(id === "global0")]),
+    ),
+    importOf("watch", [Kind.function], unsigned(watchType)),
+    ...tags.map((tag) => importOf(tag.name, [Kind.tag, 0], unsigned(tag.type))),
+  ];
+  const arities = Uint8Array.from(table, (index) => Math.min(parametersOf(index).length, 255));
+  const forGuest = [new TextEncoder().encode(JSON.stringify(description)), side.dylink, side.data, arities];
+  const elements = vector(table.map((index) => unsigned(index + 1)));
+  return writeModule([
+    [
+      Section.type,
+      vector(types.map(({ params, results }) => concat([[Type.function], sized(params), sized(results)]))),
     ],
-    // The host ends a run by throwing, which a library could catch. `check` makes that a trap, which it cannot.
-    functions: [...bodies, { type: watchType, body: { locals: [], code: Uint8Array.from(check) } }],
-    own: [
-      [Section.tag, sections.get(Section.tag) ?? [0]],
-      [Section.global, vector([variable, variable])],
-    ],
-    table: table.map((index) => [index + 1, parametersOf(index).length]),
-    description,
-    dylink: side.dylink,
-    data: side.data,
-  });
+    [Section.import, vector(imports)],
+    [Section.function, vector([...functions.map(({ type }) => type), watchType].map(unsigned))],
+    [Section.tag, sections.get(Section.tag) ?? [0]],
+    [Section.global, vector([variable, variable])],
+    [Section.element, vector([concat([[0, Op.globalGet, SLOT, Op.end], elements])])],
+    [Section.code, writeBodies([...bodies, { locals: [], code: Uint8Array.from(check) }])],
+    [Section.custom, concat([name("slots"), new Uint8Array(Uint32Array.of(table.length).buffer)])],
+    [Section.custom, concat([name("description"), ...forGuest.map(sized)])],
+  ]);
 }
 
 /** Gives what rewrites one function's code, and the cells that the code then uses. */

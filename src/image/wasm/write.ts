@@ -1,9 +1,7 @@
-import { type Bytes, concat, Kind, name, sized, Type, unsigned, vector } from "./binary.ts";
+import { type Bytes, concat, name, sized, unsigned, vector } from "./binary.ts";
 import type { Body } from "./parse.ts";
 
 export const importOf = (field: string, ...rest: Bytes[]): Bytes => concat([name("host"), name(field), ...rest]);
-export const importedGlobal = (field: string, mutable: boolean): Bytes =>
-  importOf(field, [Kind.global, Type.i32, Number(mutable)]);
 
 export function writeModule(sections: Iterable<[id: number, content: Bytes]>): Uint8Array<ArrayBuffer> {
   const header = [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0];

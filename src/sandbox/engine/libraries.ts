@@ -23,10 +23,10 @@ export class Libraries {
     this.#store = store;
   }
 
-  /** `path` is that of a file in `wheels`, or is empty for the image's runtime. Gives the reason if it cannot be used. */
+  /** `path` is that of a file in `wheels`. Gives the reason if it cannot be used. */
   find(wheels: WheelSource | undefined, path: string): Library | string {
     if (!wheels) return "There are no wheels.";
-    const key = path && `${wheels.locate(path).wheel.digest} ${path}`;
+    const key = `${wheels.locate(path).wheel.digest} ${path}`;
     try {
       const library = this.#cache.get(key) ?? this.#open(key, path, () => wheels.read(path));
       this.#cache.set(key, library);
@@ -39,12 +39,11 @@ export class Libraries {
 
   #open(key: string, path: string, read: () => Uint8Array): Library {
     const { linker, manifest } = this.#image;
-    if (!linker) throw new BadLibrary("This runner was made without packages.");
     const relink = (): Uint8Array => {
       const wasm = read();
       return refusing(() => linker.relink(wasm));
     };
-    const plain = (): Uint8Array => (path ? remember(this.#store, `library ${key}`, relink) : linker.readRuntime());
+    const plain = (): Uint8Array => remember(this.#store, `library ${key}`, relink);
     const tracked = (): Uint8Array =>
       remember(this.#store, `tracked ${key}`, () => linker.addBarrier(plain(), manifest.snapshot.layout.cards));
     const compile = (wasm: Uint8Array): WebAssembly.Module => new WebAssembly.Module(wasm as Uint8Array<ArrayBuffer>);

@@ -75,8 +75,6 @@ export interface Given {
   stdin: Uint8Array | undefined;
   entropy: string;
   timeZone?: string | undefined;
-  /** Read once, at boot. */
-  environ?: readonly string[];
 }
 
 /** What a script shares with the Python that it starts: files, streams, limits and refusals. */

@@ -92,9 +92,8 @@ export interface Image {
   readSource(span: Span): Uint8Array;
   /** Optional, since compiling the source gives the same bytes. */
   readCode?(span: Span): Uint8Array;
-  /** What the libraries of wheels need: `runtime.wasm`, and two functions of `image/wasm/`. */
-  linker?: {
-    readRuntime(): Uint8Array;
+  /** What the libraries of wheels need: two functions of `image/wasm/`. */
+  linker: {
     relink(wasm: Uint8Array): Uint8Array;
     addBarrier(wasm: Uint8Array, cards: number): Uint8Array;
   };

@@ -7,6 +7,7 @@ export const guestExports = [
   "__wasm_call_ctors",
   "memalign",
   "sbrk",
+  "putenv",
   "__dl_seterr",
   "Py_InitializeEx",
   "PyRun_SimpleString",

@@ -15,7 +15,16 @@ from collections.abc import Callable
 from functools import partial
 from itertools import repeat
 from operator import add, mul, not_, sub
-from types import BuiltinFunctionType, CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, MethodDescriptorType, ModuleType, WrapperDescriptorType
+from types import (
+    BuiltinFunctionType,
+    CodeType,
+    FunctionType,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    MethodDescriptorType,
+    ModuleType,
+    WrapperDescriptorType,
+)
 from typing import Any
 
 # About the rest that a native interpreter's own objects earn.

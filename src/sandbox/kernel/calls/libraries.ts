@@ -6,10 +6,9 @@ import type { Library } from "../../machine/image.ts";
 import { SourceFile } from "../fs/mounts.ts";
 import type { Kernel } from "../kernel.ts";
 
-/** A library, or why the file is none. An empty path means the runtime. */
+/** A library, or why the file is none. */
 function libraryAt({ run, volume }: Kernel, path: string): Library | string {
   const wheels = run.given.mounts[PACKAGES_PATH] ?? fail(E.PERM);
-  if (path === "") return run.host.library("");
   const file = volume.find(volume.root, path, true);
   return file instanceof SourceFile && file.source === wheels ? run.host.library(file.path) : fail(E.PERM);
 }

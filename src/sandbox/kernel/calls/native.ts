@@ -47,7 +47,7 @@ export function allocateClosure(k: Kernel, size: number, pointer: number): numbe
   return closure;
 }
 
-/** No code is made: the guest picks a function of the runtime, which a run has only with a package folder. */
+/** No code is made: the guest picks a function from a pool. That is for packages, so other runs are refused. */
 export function prepareClosure(k: Kernel, closure: number, cif: number, handler: number, data: number): number {
   if (k.run.given.mounts[PACKAGES_PATH]) {
     return Number(ask(k, "closure", ...[closure, cif, handler, data].map((word) => `${word >>> 0}`)) !== "");

@@ -1,4 +1,4 @@
-"""`ctypes` callbacks, from the runtime's pool of functions that call into libffi (see image/callbacks.ts)."""
+"""`ctypes` callbacks, from the interpreter's pool of functions that call into libffi (see image/callbacks.ts)."""
 
 import gc
 from functools import cache
@@ -26,7 +26,7 @@ def _words(address: int, count: int) -> memoryview:
 def _pool() -> dict[str, list[_Function]]:
     """By signature, each function's slot and record. The record's last word is the closure that has the function."""
     pool: dict[str, list[_Function]] = {}
-    for name, slot in linker.runtime_symbols().items():
+    for name, slot in linker.interpreter_symbols().items():
         if name.startswith("__callback_"):
             signature, record = name.split("_")[-2:]
             pool.setdefault(signature, []).append((slot, _words(int(record), 4)))
@@ -55,6 +55,6 @@ def prepare(closure: int, cif: int, handler: int, data: int) -> None:
         gc.collect()
     free = _find_free(usable)
     if not free or _STRUCTURE in kinds or kinds[0] in _NARROW_SIGNED:
-        free, cif, handler = refusing, linker.address_of(_REFUSED_CALL), linker.runtime_symbols()["ffi_call_js"]
+        free, cif, handler = refusing, linker.address_of(_REFUSED_CALL), linker.interpreter_symbols()["ffi_call_js"]
     pointer[0], record = free
     record[0], record[1], record[2], record[3] = cif, handler, data, closure

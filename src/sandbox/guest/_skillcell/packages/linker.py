@@ -8,6 +8,7 @@ import json
 import os
 import re
 from dataclasses import dataclass, field
+from io import FileIO
 from typing import Any
 
 from .. import host
@@ -121,7 +122,7 @@ def open_library(name: str, flags: int) -> None:
     if not path:
         host.refuse("native_code", name)
         raise OSError("the sandbox can load only the libraries of its wheels")
-    _load_runtime()
+    interpreter_symbols()
     library = _libraries.get(path) or _load(path)
     if flags & _RTLD_GLOBAL:
         _global_scope.extend(library.scope)
@@ -137,17 +138,20 @@ def find(name: str, symbol: str) -> int:
     if not os.path.isdir(ROOT):
         host.refuse("native_code", symbol)
         return 0
-    _load_runtime()
+    interpreter_symbols()
     return _look_up(symbol, _global_scope)
 
 
-def runtime_symbols() -> dict[str, int]:
-    _load_runtime()
+def interpreter_symbols() -> dict[str, int]:
+    """The first call starts the global scope with them."""
+    if not _global_scope:
+        with FileIO(f"{os.path.dirname(host.__file__)}/symbols.json") as file:
+            _global_scope.append(json.loads(file.readall()))
     return _global_scope[0]
 
 
 def loaded_paths() -> list[str]:
-    return [path for path in _libraries if path]
+    return list(_libraries)
 
 
 def _look_up(symbol: str, scope: list[dict[str, int]]) -> int:
@@ -157,13 +161,7 @@ def _look_up(symbol: str, scope: list[dict[str, int]]) -> int:
     return 0
 
 
-def _load_runtime() -> None:
-    if not _global_scope:
-        _global_scope.append(_load("").symbols)
-
-
 def _load(path: str) -> _Library:
-    """The runtime, whose path is empty, holds no data and gives its symbols' own addresses."""
     answer = _Reader(host.request("library", path))
     if answer.data[0] == 0:
         raise OSError(f"{os.path.basename(path)} cannot be loaded. {answer.data[1:].decode()}")
@@ -178,7 +176,7 @@ def _load(path: str) -> _Library:
             raise OSError(f"undefined symbol: {name}")
 
     values: list[int | str] = description["cells"]
-    if path and (wanted := _IN_PYTHON.intersection(values) - _global_scope[0].keys()):
+    if wanted := _IN_PYTHON.intersection(values) - _global_scope[0].keys():
         from . import libc
 
         _global_scope[0].update({name: libc.slot_of(name) for name in sorted(wanted)})
@@ -188,13 +186,12 @@ def _load(path: str) -> _Library:
     memory = bytearray(needs.alignment + size + 4 * len(values))
     address = address_of(memory)
     own = memoryview(memory)[-address % needs.alignment :]
-    base = address + -address % needs.alignment if path else 0
+    base = address + -address % needs.alignment
     own[: len(data)] = data
     slot = int(host.request("place", path, str(base), str(base + size)))
     symbols = {name: base + offset for name, offset in description["variables"]}
     symbols |= {name: slot + offset for name, offset in description["functions"]}
-    table = (_global_scope[0] if path else symbols)["__arities"]
-    memory_at(table + slot, len(arities))[:] = arities
+    memory_at(_global_scope[0]["__arities"] + slot, len(arities))[:] = arities
     library = _Library(memory, symbols, [*scope, symbols])
 
     cells = own[size : size + 4 * len(values)].cast("I")
@@ -215,7 +212,7 @@ def _load(path: str) -> _Library:
 
     if "start" in description:
         _Procedure(slot + description["start"])()
-    for initialiser in ("__wasm_apply_data_relocs", "__wasm_call_ctors") if path else ():
+    for initialiser in ("__wasm_apply_data_relocs", "__wasm_call_ctors"):
         if initialiser in symbols:
             _Procedure(symbols[initialiser])()
     return library
