@@ -2,7 +2,7 @@
 
 import type { Captured } from "./cell.ts";
 import type { Ending, Job } from "./job.ts";
-import type { LoggedRequests, Refused, ScriptException } from "./types.ts";
+import type { BashResult, LoggedRequests, Refused, ScriptException } from "./types.ts";
 
 export type WrittenFiles = [path: string, content: Uint8Array][];
 
@@ -44,6 +44,7 @@ export interface Outcome extends Diagnosis {
   captured?: Captured;
   /** Of a fallback that lacked a package: how the same job ended in the sandbox. */
   inSandbox?: Outcome;
+  bash?: BashResult;
 }
 
 export interface Backend {

@@ -10,8 +10,8 @@ export type EntryPoint =
   | { kind: "script"; path: string; inPlugin?: string }
   /** As `python -m name` from the skill's folder. `path` is the file that it resolves to. */
   | { kind: "module"; path: string; name: string }
-  /** What the request brought, which never has a skill's grants. With `main`, that runs and `source` is empty. */
-  | { kind: "code"; source: string; main?: Main };
+  /** What the request brought, which never has a skill's grants. With `main`, that runs and `source` is empty. With `bash`, it is a command line. */
+  | { kind: "code"; source: string; main?: Main; bash?: { hidden: readonly string[] } };
 
 /** Files by normalised relative path. Never changed once made. */
 export type FileMap = ReadonlyMap<string, Uint8Array>;
@@ -164,6 +164,8 @@ export interface Job extends Pick<Replay, "now" | "seed" | "entropy"> {
   env: Readonly<Record<string, string>>;
   /** The current folder at the start. Default: `/work`. */
   cwd?: string | undefined;
+  /** For a job that fell back to confinement: the home folder that it had in the sandbox. */
+  home?: string | undefined;
   /** The zone of local time, unless the variable `TZ` names one. Default: UTC. */
   timeZone?: string | undefined;
   /** The part of `env` that the host's policy set. */

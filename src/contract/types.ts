@@ -25,6 +25,30 @@ export type HostFunction = (input: any, context: { signal: AbortSignal }) => unk
 /** A file in the sandbox to run as `python file` does, or a module to run as `python -m module` does. */
 export type Main = { file: string } | { module: string };
 
+/** A command line for real bash. */
+export interface BashLine {
+  line: string;
+  /** The skills that it sees at `/skills/<name>`, read-only and without their private files. */
+  skills?: readonly string[];
+  /** The absolute paths of files, among the inputs or in those skills, that it does not see. */
+  hidden?: readonly string[];
+}
+
+/** What a shell carries from one line to the next. A request takes both fields. */
+export interface ShellMemory {
+  cwd: string;
+  /** The exported variables that the request or the line has set. */
+  env: Record<string, string>;
+}
+
+/** What a line of bash leaves, besides what any run does. */
+export interface BashResult {
+  /** The target of each link that it made or changed in the working directory. */
+  links: Record<string, string>;
+  /** Absent if bash did not get to its end, as after `exec`. */
+  memory?: ShellMemory;
+}
+
 export interface RunRequest {
   /** The skill's name, or its folder's name. With `code` it is optional, and makes the skill readable and importable. */
   skill?: string;
@@ -40,6 +64,10 @@ export interface RunRequest {
   state?: State | undefined;
   /** In place of `code`, and with its grants: a file or a module that the request brought, or a package's module. */
   main?: Main;
+  /** In place of `code`: a line that runs in a confined process. The policy must set `code.process`. */
+  bash?: BashLine;
+  /** As the runner's option, for this script alone. It counts only if the policy sets `code.process`. */
+  fallback?: "confined";
   /** The current folder at the start, as an absolute path in the sandbox. Default: `/work`. */
   cwd?: string;
   /** A JSON value, or a string of JSON passed on untouched. It becomes `sys.argv[1]`. */
@@ -234,6 +262,8 @@ interface RunOutput {
   missing?: string[];
   /** The paths among the arguments that named nothing in `files`, so that the script got the skill's own. */
   fromSkill?: string[];
+  /** Present when a `bash` line has exited. */
+  bash?: BashResult;
   /** Absent where no replay would hold: on the process backend, and when the script never started. */
   replay?: Replay;
 }
@@ -313,6 +343,8 @@ export interface Allowance {
   unconfined: boolean;
   /** Absent if code is turned off. */
   code?: { network: readonly string[]; functions: readonly string[] };
+  /** Present if a request may have `bash`. It reaches the hosts of `network`, but not those of code's that are `narrowed`. */
+  bash?: { network: readonly string[]; narrowed: readonly string[] };
 }
 
 export interface Runner {

@@ -7,6 +7,12 @@ import { RESOURCE_FOLDERS } from "./skill-layout.ts";
 export const WORK = "/work";
 export const TMP = "/tmp";
 
+/** A session's own folders. They are in `/tmp`, so they last with its workspace and are not among its results. */
+export const SESSION_HOME = `${TMP}/.home`;
+export const PLUGIN_DATA = `${TMP}/.plugin-data`;
+export const isSessionPath = (path: string): boolean =>
+  isAtOrBelow(path, SESSION_HOME) || isAtOrBelow(path, PLUGIN_DATA);
+
 /** A short path can imply thousands of folders, so a limit on bytes is not enough. */
 const MAX_ENTRIES = 200_000;
 

@@ -2,7 +2,7 @@
 
 import type { FileInfo, RunResult } from "../contract/types.ts";
 import { sameBytes } from "./bytes.ts";
-import { foldersOf, TMP, WORK } from "./paths.ts";
+import { foldersOf, isSessionPath, TMP, WORK } from "./paths.ts";
 import { quoted } from "./quote.ts";
 import { type Link, type TreeEntry, unlessLink } from "./tree.ts";
 
@@ -24,18 +24,18 @@ function holds(entry: TreeEntry | undefined, content: Uint8Array | Link): boolea
 
 /** `tmp` is what the workspace's `/tmp` holds now. A result lists all that was left there, changed or not. */
 export function changesOf(result: RunResult, tmp: ReadonlyMap<string, TreeEntry>, edits: Edits): Changes {
-  const { files, deleted, fileInfo, tmpFiles, tmpFileInfo, tmpLinks = {}, backend } = result;
+  const { files, deleted, fileInfo, tmpFiles, tmpFileInfo, tmpLinks = {}, bash, backend } = result;
   const changes: Required<Changes> = {
     written: Object.entries(files).map(([path, content]) => [`${WORK}/${path}`, content]),
     deleted: deleted.map((path) => `${WORK}/${path}`),
     described: Object.entries(fileInfo).map(([path, info]) => [`${WORK}/${path}`, info]),
   };
-  // A plain process has the host's own /tmp.
-  if (backend === "process") return changes;
+  for (const [path, link] of Object.entries(bash?.links ?? {})) changes.written.push([`${WORK}/${path}`, { link }]);
   const given = (path: string): TreeEntry | undefined =>
     edits.has(`${TMP}/${path}`) ? edits.get(`${TMP}/${path}`) : tmp.get(path);
   const left = new Map<string, Uint8Array | Link>(Object.entries(tmpFiles));
-  for (const [path, link] of Object.entries(tmpLinks)) if (holds(given(path), { link })) left.set(path, { link });
+  for (const [path, link] of Object.entries(tmpLinks))
+    if (bash || holds(given(path), { link })) left.set(path, { link });
   const folders = foldersOf(left.keys());
   for (const path of tmp.keys()) {
     if (given(path) && !left.has(path) && !folders.has(path)) changes.deleted.push(`${TMP}/${path}`);
@@ -47,7 +47,14 @@ export function changesOf(result: RunResult, tmp: ReadonlyMap<string, TreeEntry>
     const differs = rewritten.has(path) || info.mode !== mode || info.mtime.getTime() !== mtimeMs;
     if (differs) changes.described.push([`${TMP}/${path}`, info]);
   }
-  return changes;
+  if (backend !== "process") return changes;
+  // A plain process has the host's own /tmp.
+  const lasts = (path: string): boolean => path.startsWith(`${WORK}/`) || isSessionPath(path);
+  return {
+    written: changes.written.filter(([path]) => lasts(path)),
+    deleted: changes.deleted.filter(lasts),
+    described: changes.described.filter(([path]) => lasts(path)),
+  };
 }
 
 /**

@@ -1,7 +1,7 @@
 /** Decides what a script or a request's code is granted, from the policy and `allowProcess`. */
 
 import { Refusal } from "../contract/refusal.ts";
-import type { Allowance } from "../contract/types.ts";
+import type { Allowance, NetworkItem } from "../contract/types.ts";
 import { findIn, type Source } from "../files/source.ts";
 import { describeItem, findWidening, isNarrowed, type NetworkRule, NOT_IN_A_TUNNEL, rulesOf } from "./narrow.ts";
 import type { Policy, PolicyEntry, Secret } from "./types.ts";
@@ -36,6 +36,9 @@ export interface Grants {
   /** The same for many skills, with each path in the policy followed once. It gives nothing for a refused one. */
   grantsForEach(skills: readonly GrantSubject[]): (Grant | undefined)[];
   grantsForCode(): Grant;
+  /** What of that a confined process can have. */
+  grantsForBash(): Grant;
+  readonly hasBash: boolean;
   /** Whether any script may become a process of this kind. */
   mayRun(process: "confined" | "unconfined"): boolean;
 }
@@ -133,9 +136,17 @@ export function createGrants(policy: Policy | undefined, allowProcess: readonly 
     },
 
     grantsForCode() {
-      if (code) return merge([code]);
+      if (code) return merge([{ ...code, process: undefined }]);
       throw new Refusal("not_allowed", 'The policy does not allow code. To allow it, set in the policy: "code": {}');
     },
+
+    grantsForBash() {
+      if (code?.process) return merge([{ ...code, secrets: {}, functions: [] }]);
+      const remedy = 'To allow it, set in the policy: "code": {"process": "confined"}';
+      throw new Refusal("not_allowed", `The policy does not allow bash. ${remedy}`);
+    },
+
+    hasBash: code?.process !== undefined,
 
     mayRun: (process) => keys.some(({ entry }) => entry.process === process),
   };
@@ -146,6 +157,8 @@ function codeEntry(policy: Policy | undefined): PolicyEntry | undefined {
   return code === true ? {} : code || undefined;
 }
 
+const isNarrow = (item: NetworkItem): boolean => rulesOf(item).some(isNarrowed);
+
 export function allowanceOf(policy: Policy): Allowance {
   const code = codeEntry(policy);
   const entries = Object.values(policy.skills ?? {});
@@ -153,6 +166,12 @@ export function allowanceOf(policy: Policy): Allowance {
     scriptsReachOut: entries.some(({ network, functions }) => network?.length || functions?.length),
     unconfined: entries.some(({ process }) => process === "unconfined"),
     code: code && { network: code.network?.map(describeItem) ?? [], functions: code.functions ?? [] },
+    ...(code?.process && {
+      bash: {
+        network: (code.network ?? []).filter((item) => !isNarrow(item)).map(describeItem),
+        narrowed: (code.network ?? []).filter(isNarrow).map(describeItem),
+      },
+    }),
   };
 }
 

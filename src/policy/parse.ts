@@ -53,11 +53,11 @@ function word(issues: z.core.$ZodIssue[], above: Path): string {
 /** A grant that could not hold would mislead whoever reads the policy. */
 function contradiction({ skills = {}, code }: Policy, inFile: boolean): string | undefined {
   const entries = Object.entries(skills).map(([key, entry]): [Path, PolicyEntry] => [["skills", key], entry]);
-  if (typeof code === "object") entries.push([["code"], code]);
+  // Code itself stays in the sandbox, and its shell goes without what a process cannot have. So nothing clashes.
+  if (typeof code === "object") entries.push([["code"], { ...code, process: undefined }]);
   for (const [path, entry] of entries) {
     const rules = entry.network?.flatMap(rulesOf) ?? [];
-    // Code stays in the sandbox, and only its shell is confined. That goes without the narrowed hosts.
-    const isTunnelled = entry.process === "confined" && path[0] !== "code" && rules.some(isNarrowed);
+    const isTunnelled = entry.process === "confined" && rules.some(isNarrowed);
     const clash = isTunnelled ? NOT_IN_A_TUNNEL : (clashWithProcess(entry) ?? findWidening(rules));
     if (clash) return `${spell(path)} ${clash}`;
     for (const [name, { fromEnv, value }] of Object.entries(entry.secrets ?? {})) {

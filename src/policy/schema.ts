@@ -42,7 +42,7 @@ export function policySchemas(): Schemas {
     hosts: z.array(namedHost, "a list").check(z.minLength(1, "a list of one host or more")),
   };
 
-  const codeFields = {
+  const commonFields = {
     network: optional(list(item), 'Hosts to reach. A bare host means HTTPS on port 443, and "*" every public host.'),
     env: optional(map(name, text(/^[^\0]*$/, "a string")), "Environment variables. They beat the request's."),
     secrets: optional(
@@ -53,10 +53,18 @@ export function policySchemas(): Schemas {
     onRefusal: optional(either("fail", "report"), "Whether a refusal fails the run."),
   };
 
+  const codeFields = {
+    process: optional(
+      z.literal("confined", '"confined"'),
+      "Makes a session's Bash real bash, in a confined process. Python code stays in the sandbox.",
+    ),
+    ...commonFields,
+  };
+
   const entryFields = {
     digest: optional(digest, "The digest of the skill's files, which skillcell pin writes."),
     process: optional(either("confined", "unconfined"), "Runs as a process, outside the WebAssembly sandbox."),
-    ...codeFields,
+    ...commonFields,
   };
 
   const policyFields = {

@@ -10,8 +10,8 @@ export interface Policy {
   packages?: string;
   /** By `name`, `name/script.py`, or the path of a skill's folder or script. */
   skills?: Readonly<Record<string, PolicyEntry>>;
-  /** What a request's `code` is granted. `false` turns code off, and so does leaving it out under `"refuse"`. */
-  code?: boolean | Omit<PolicyEntry, "digest" | "process">;
+  /** What a request's `code` is granted. `false` turns code off, and so does leaving it out under `"refuse"`. Its `process` is for a session's Bash alone. */
+  code?: boolean | (Omit<PolicyEntry, "digest" | "process"> & { process?: "confined" });
 }
 
 export interface LoadedPolicy {

@@ -4,7 +4,7 @@ import { onAbort } from "../contract/abort.ts";
 import { dataOf, type InputFile, type InputFiles } from "../contract/job.ts";
 import { defaultLimits, type Limits } from "../contract/limits.ts";
 import type { InstalledPackage } from "../contract/packages.ts";
-import { Refusal } from "../contract/refusal.ts";
+import { invalid, Refusal } from "../contract/refusal.ts";
 import type { FileValue, RunError, Runner, RunRequest, RunResult } from "../contract/types.ts";
 import { isObserved } from "../files/times.ts";
 import { checker } from "../run/check.ts";
@@ -116,12 +116,15 @@ export async function createQueueClient(options: QueueClientOptions): Promise<Ru
 /** Checks a request, reads its stream if it has one, and pins its clock and entropy. */
 async function prepare(request: RunRequest, limits: Limits, isWanted: () => boolean): Promise<Work> {
   const { argv, stdin, files, tmpFiles, budget, replay } = readRequest(request, limits);
-  const { skill, script, module, code, timeoutMs, journal, caller, session } = request;
+  if (request.bash) invalid('"bash" cannot go through a queue. Run it with a runner from createRunner.');
+  const { skill, script, module, code, main, cwd, timeoutMs, journal, caller, session } = request;
   const given = {
     skill,
     script,
     module,
     code,
+    main,
+    cwd,
     timeoutMs,
     journal,
     caller,

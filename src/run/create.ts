@@ -91,7 +91,7 @@ export async function startRunner(
     return digests;
   };
   const processes =
-    grants.mayRun("unconfined") || grants.mayRun("confined") || options.fallback
+    grants.mayRun("unconfined") || grants.mayRun("confined") || grants.hasBash || options.fallback
       ? (await import("../backends/process/backend.ts")).createProcessBackend({
           concurrency: workers,
           limits,
@@ -138,11 +138,13 @@ export async function startRunner(
       (await import("../policy/broker/node-transport.ts")).nodeTransport(rules, signal, network),
     home: nodeHome(limits),
     channel: channel("skillcell:run"),
-    backendFor(job, grant) {
+    backendFor(job, grant, request) {
+      if (processes && request.bash) return { name: "confined", backend: processes.confined(grant.network) };
       if (!processes || job.entry.kind === "code" || !skillFolder(job)) return { name: "sandbox", backend: pool };
       if (grant.process === "unconfined") return { name: "process", backend: processes };
       const confined = processes.confined(grant.network);
-      const fallback = options.fallback && !job.sandboxOnly ? confined : undefined;
+      const mayFallBack = options.fallback || (request.fallback && grants.hasBash);
+      const fallback = mayFallBack && !job.sandboxOnly ? confined : undefined;
       if (grant.process || (fallback && !fitsSandbox(job))) return { name: "confined", backend: confined };
       return { name: "sandbox", backend: pool, fallback };
     },

@@ -22,7 +22,8 @@ export function dispatch(run: Run, job: Job, { grant, owner }: Target): Promise<
     return outcome;
   }
 
-  const { name, backend, fallback } = platform.backendFor(job, grant);
+  const { name, backend, fallback } = platform.backendFor(job, grant, request);
+  if (request.bash && name !== "confined") throw new Refusal("needs_process", "Bash can run only in Node, on Linux.");
   if (name !== "sandbox" && request.journal) invalid('"journal" replays a sandbox run, but this is a process.');
   if (name === "sandbox" && !fitsSandbox(job)) throw new Refusal("needs_process", describeLanguage(job));
   if (!fallback || request.journal) return attempt(name, backend, job);

@@ -4,6 +4,7 @@ import { type Job, skillFolder } from "../contract/job.ts";
 import { Refusal } from "../contract/refusal.ts";
 import type { RunResult } from "../contract/types.ts";
 import type { Admitted } from "../policy/admission.ts";
+import { mountSkills } from "./bash.ts";
 import type { CellRun } from "./cell.ts";
 import { dispatch } from "./dispatch.ts";
 import { admit, makeJob, mountPlugin } from "./job.ts";
@@ -30,6 +31,7 @@ export async function execute(run: Run, cell?: CellRun): Promise<RunResult> {
     const packages = findPackages(run);
     const job = makeJob(run, inputs, target, packages instanceof Promise ? await packages : packages);
     if (skill?.plugin) await mountPlugin(run, job, skill);
+    if (run.request.bash) await mountSkills(run, job);
     const admitted = admit(run, job, target);
     cell?.begin(run, inputs, job);
 
@@ -55,6 +57,7 @@ export async function execute(run: Run, cell?: CellRun): Promise<RunResult> {
 const termsOf = ({ backend, limits, options }: Run, { grant }: Target): Terms => ({
   backend,
   limits,
+  network: grant.network,
   onRefusal: grant.onRefusal ?? options.onRefusal ?? "fail",
 });
 

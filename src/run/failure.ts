@@ -42,7 +42,8 @@ const crashes: Record<Crash, (detail: string) => string> = {
 export function describeFailure(outcome: Outcome, needs: Refused[], job: Job, terms: Terms): RunError {
   const { limits, backend } = terms;
   const { ending, exception, fatalModule } = outcome;
-  const subject = job.entry.kind !== "code" ? job.entry.path : job.cell ? "The cell" : "The code";
+  const kindOfCode = job.cell ? "The cell" : job.entry.kind === "code" && job.entry.bash ? "The command" : "The code";
+  const subject = job.entry.kind === "code" ? kindOfCode : job.entry.path;
   const lacks = [...needs];
   // A plain process was refused nothing, so there the script has simply failed.
   if (fatalModule && backend !== "process" && !needs.some(({ target }) => target === fatalModule)) {

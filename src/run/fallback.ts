@@ -5,6 +5,7 @@ import type { Backend, Outcome } from "../contract/backend.ts";
 import type { Job } from "../contract/job.ts";
 import { languageOf } from "../contract/languages.ts";
 import type { Denial, OutputListener } from "../contract/types.ts";
+import { isAtOrBelow, resolvePath, TMP, WORK } from "../files/paths.ts";
 
 /** Not the network: confinement has no host that the sandbox lacks. */
 const CURED: readonly Denial[] = ["subprocess", "threads", "native_code"];
@@ -47,11 +48,17 @@ export async function trySandbox(job: Job, sandbox: (job: Job) => Promise<Outcom
   }).finally(unlisten);
 
   if (state !== "settled" && !job.signal?.aborted && isCurable(outcome)) {
-    return stdin?.touched ? { ...job, stdin } : job;
+    return { ...job, stdin: stdin?.touched ? stdin : job.stdin, home: homeOf(job) };
   }
   settle();
   stdin?.release();
   return outcome;
+}
+
+/** The sandbox's home folder, if it is one that lasts. */
+function homeOf({ env }: Job): string | undefined {
+  const home = resolvePath(env.HOME ?? WORK, WORK);
+  return [WORK, TMP].some((folder) => isAtOrBelow(home, folder)) ? home : undefined;
 }
 
 function isCurable({ ending, refused, fatalModule }: Outcome): boolean {

@@ -4,6 +4,8 @@ import { type Job, skillFolder } from "../contract/job.ts";
 import { languageOf } from "../contract/languages.ts";
 import type { Limits } from "../contract/limits.ts";
 import { type BackendName, type Denial, denials, type Refused } from "../contract/types.ts";
+import { covers, parseRule } from "../policy/hosts.ts";
+import { isNarrowed, type NetworkRule } from "../policy/narrow.ts";
 import { grantRemedy, hasRemedy } from "../policy/remedy.ts";
 import type { PackageRemedy } from "./package-remedy.ts";
 
@@ -12,6 +14,8 @@ export interface Terms {
   backend: BackendName;
   limits: Limits;
   onRefusal: "fail" | "report";
+  /** The hosts of its grant. */
+  network?: readonly NetworkRule[];
   /** How to get the packages that a run lacked. */
   wheels?: PackageRemedy;
 }
@@ -56,7 +60,7 @@ function processRemedies(job: Job, how = "with fallback or --fallback confined")
 
 function remediesFor(needs: readonly Refused[], job: Job, { backend, wheels }: Terms): string[] {
   const { entry } = job;
-  if (entry.kind === "code") return ["Code always runs in the sandbox, so do without."];
+  if (entry.kind === "code" && backend === "sandbox") return ["Code always runs in the sandbox, so do without."];
   const has = (wanted: Denial): boolean => needs.some(({ kind }) => kind === wanted);
   if (backend !== "sandbox") {
     const hosts = `It reaches only the hosts under its "network" in the policy, and only through the proxy in https_proxy.`;
@@ -93,13 +97,19 @@ export function describeNeeds(
   wentOn: boolean,
   terms: Terms,
 ): string {
-  const { backend, wheels } = terms;
+  const { backend, wheels, network = [] } = terms;
   const kinds = denials.filter((kind) => needs.some((need) => need.kind === kind));
   const what = listNeeds(needs);
   const doubt = wentOn ? ["It went on without, so its result may be wrong."] : [];
   const waiver = wentOn ? ['To accept such results, set onRefusal or --on-refusal to "report".'] : [];
   const cause = `${subject} needs ${what}, which ${backend === "sandbox" ? "the sandbox" : `its ${backend === "confined" ? "confined " : ""}process`} does not have.`;
-  const hosts = grantRemedy(needs, job);
+  // Bash goes without the narrowed hosts, and a wider item for one of them would be an error in the policy.
+  const isLeftOut = ({ target }: Refused): boolean =>
+    backend === "confined" && parseRule(target).some((host) => network.some((rule) => isNarrowed(rule) && covers(rule, host)));
+  const hosts = grantRemedy(needs.filter((need) => !isLeftOut(need)), job);
+  for (const { target } of needs.filter(isLeftOut)) {
+    hosts.push(`The policy allows only some requests to ${target}, which only the sandbox can enforce. Use Python there.`);
+  }
   // Whoever has a policy, or cannot have a process, needs no wider remedy than a grant.
   const settled = backend === "sandbox" && (job.outside || job.entry.kind === "code" || kinds.includes("function"));
   const others =

@@ -47,7 +47,7 @@ export interface Platform {
   /** Where records go besides `onRun`. */
   channel?: { hasSubscribers: boolean; publish(event: RunEvent): void };
   /** May throw a `Refusal`. */
-  backendFor(job: Job, grant: Grant): Route;
+  backendFor(job: Job, grant: Grant, request: RunRequest): Route;
   /** Called before a request has an effect that running it again would repeat. It may throw a `Refusal`. */
   beforeEffect?(request: RunRequest, backend: BackendName): Promise<void>;
   /** SHA-256, in hex. */

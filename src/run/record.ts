@@ -15,7 +15,7 @@ export function recordOf(
 ): RunEvent {
   const digestOf = (text: string): string => digest(new TextEncoder().encode(text));
   const { code, cell, session }: Partial<Record<"code" | "cell" | "session", unknown>> = request ?? {};
-  const source = code ?? cell;
+  const source = code ?? cell ?? request?.bash?.line;
   return {
     runId: freshEntropy().slice(0, 32),
     ...(typeof request?.caller === "string" && { caller: request.caller.slice(0, MAX_CALLER) }),

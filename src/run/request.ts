@@ -34,6 +34,11 @@ const problemWith = checker("The request", {
     z.union([z.strictObject({ file: absolutePath }), z.strictObject({ module: name })]),
     "{ file } with an absolute path in the sandbox, or { module }",
   ],
+  bash: [
+    z.strictObject({ line: text, skills: z.optional(z.array(name)), hidden: z.optional(z.array(absolutePath)) }),
+    "{ line, skills, hidden }, with text without NUL, skills' names and absolute paths",
+  ],
+  fallback: [z.literal("confined"), '"confined"'],
   cwd: [absolutePath, "an absolute path in the sandbox"],
   args: [z.unknown(), "JSON"],
   argv: [z.array(text), "a list of strings without NUL"],
@@ -73,10 +78,10 @@ export function readRequest(request: RunRequest, limits: Limits, defaults: Defau
     lasting ? { ...request, files: undefined, tmpFiles: unlessKept(request.tmpFiles) } : request,
   );
   if (problem) invalid(problem);
-  const { script, module, code, cell, main, args, env = {}, stdin = NO_BYTES, timeoutMs = limits.timeoutMs } = request;
-  if (request.skill === undefined && (code ?? cell ?? main) === undefined)
+  const { script, module, code, cell, main, bash, args, env = {}, stdin = NO_BYTES, timeoutMs = limits.timeoutMs } = request;
+  if (request.skill === undefined && (code ?? cell ?? main ?? bash) === undefined)
     invalid(`"skill" must be a skill's name, but is missing.`);
-  if ([script, module, code, cell, main].filter((entry) => entry !== undefined).length !== 1) {
+  if ([script, module, code, cell, main, bash].filter((entry) => entry !== undefined).length !== 1) {
     invalid('Give either "script" or "module", or else "code" or "cell".');
   }
   if (request.state && cell === undefined) invalid('"state" is where a "cell" starts. Scripts and code start afresh.');
@@ -86,6 +91,7 @@ export function readRequest(request: RunRequest, limits: Limits, defaults: Defau
   }
 
   const budget = new InputBudget(limits);
+  if (bash) budget.spend(byteLength(bash.line));
   if (code !== undefined) checkCode("code", code, budget);
   if (cell !== undefined) checkCode("cell", cell, budget);
   if (typeof args === "string" && args.length > limits.inputBytes) budget.spend(args.length);

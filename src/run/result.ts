@@ -72,6 +72,7 @@ export function resultOf(
     missingModules: outcome.missingModules ?? [],
   } as RunResult;
   if (outcome.tmpLinks?.length) result.tmpLinks = Object.fromEntries(outcome.tmpLinks);
+  if (outcome.bash) result.bash = outcome.bash;
   if (outcome.missing?.length) result.missing = outcome.missing;
   if (stderr.length > 0) derive(result, "stderr", stderr.length > EAGER_BYTES, () => decoder.decode(stderr));
   if (displays?.length) derive(result, "displays", displays.length > EAGER_BYTES, () => decodeDisplays(displays));

@@ -23,7 +23,8 @@ export function notFound(what: string, wanted: string, names: readonly string[])
 
 /** What a request runs. Throws a `Refusal`. */
 export function findEntry(skill: { name: string; source: Source } | undefined, request: RunRequest): EntryPoint {
-  const { cell, code = cell, module, main } = request;
+  const { cell, code = cell, module, main, bash } = request;
+  if (bash) return { kind: "code", source: bash.line, bash: { hidden: [...(bash.hidden ?? [])] } };
   if (main) return { kind: "code", source: "", main: { ...main } };
   if (code !== undefined || !skill) return { kind: "code", source: code ?? "" };
   const path = findScript(skill.name, skill.source, request);

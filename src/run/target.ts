@@ -51,6 +51,7 @@ export function verifySkill(run: Run, skill: FoundSkill): Promise<void> | undefi
 export function findTarget({ request, platform, event }: Run, skill: FoundSkill | undefined): Target {
   const plugin = skill?.plugin;
   const entry = (plugin && request.script && pluginEntry(plugin, request.script)) || findEntry(skill, request);
+  if (request.bash) return { entry, skill, owner: undefined, grant: platform.grants.grantsForBash() };
   if (!skill || entry.kind === "code")
     return { entry, skill, owner: undefined, grant: platform.grants.grantsForCode() };
   const shared = entry.kind === "script" && entry.inPlugin ? plugin : undefined;

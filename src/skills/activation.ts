@@ -13,6 +13,8 @@ export interface ActivationOptions {
   projectDir?: string;
   /** What `${CLAUDE_PLUGIN_ROOT}` becomes. Default: the plugin's real path. In the sandbox: `/plugins/<name>`. */
   pluginDir?: string;
+  /** What `${CLAUDE_PLUGIN_DATA}` becomes. By default it stays as it is. A session has a folder for it. */
+  pluginDataDir?: string;
   /** What the host offers, as `allowed-tools` rules. The skill's rules for other tools are dropped. */
   hostTools?: readonly string[];
 }

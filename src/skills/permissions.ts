@@ -127,6 +127,16 @@ export function checkToolCall(call: ToolCall, policy: Policy): Decision {
   return { allowed: true, approved: check(party, approving, skill).allowed };
 }
 
+/** Whether some rule bounds which commands Bash may run. */
+export function boundsCommands({ hostTools, context: skill, allowedToolsMode }: Policy): boolean {
+  const narrowing = allowedToolsMode === "approve" ? undefined : skill?.allowedTools;
+  const denying = (skill?.disallowedTools ?? []).flatMap((text) => parseRule(text) ?? []);
+  return (
+    [hostTools, narrowing].some((rules) => rules && patternsFor("Bash", { rules }) !== true) ||
+    denying.some((rule) => matchesTool(rule, "Bash"))
+  );
+}
+
 /** Whether a command may change a file. A party with no `Write` rule has said nothing about that. */
 export function checkChange(path: string, policy: Policy): Decision {
   const widened = (rules: readonly string[], bounding: RegExp): string[] =>

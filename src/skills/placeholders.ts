@@ -4,6 +4,7 @@ export interface Folders {
   baseDir: string;
   projectDir?: string;
   pluginDir?: string;
+  pluginDataDir?: string;
 }
 
 export interface Arguments {
@@ -14,7 +15,7 @@ export interface Arguments {
 }
 
 export const BASE_DIR = /\$?\{baseDir\}|\$\{CLAUDE_SKILL_DIR\}/g;
-const FOLDER = new RegExp(`${BASE_DIR.source}|\\$\\{CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT)\\}`, "g");
+const FOLDER = new RegExp(`${BASE_DIR.source}|\\$\\{CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT|PLUGIN_DATA)\\}`, "g");
 /** One digit, and nothing around it that makes a price or a cell: `$1,000`, `$0.50`, `$5k`, `$1-5`, `US$5`, `$B$6`. */
 const SHORTHAND = /(?<![A-Z])\$(\d)(?![\p{L}\p{N}]|[.,–-]\d| [mb]illion)/gu;
 /** Whatever may be a placeholder. A single backslash before an argument's makes it text. */
@@ -24,7 +25,8 @@ const CANDIDATE = new RegExp(
 );
 
 /** A folder that the host does not have keeps its placeholder. */
-function folderFor(placeholder: string, { baseDir, projectDir, pluginDir }: Folders): string {
+function folderFor(placeholder: string, { baseDir, projectDir, pluginDir, pluginDataDir }: Folders): string {
+  if (placeholder.includes("DATA")) return pluginDataDir ?? placeholder;
   if (placeholder.includes("PROJECT")) return projectDir ?? placeholder;
   return placeholder.includes("PLUGIN") ? (pluginDir ?? placeholder) : baseDir;
 }

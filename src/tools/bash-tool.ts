@@ -2,6 +2,10 @@ import type { ParsedScript } from "unbash";
 import * as z from "zod";
 import type { Runner } from "../contract/types.ts";
 import { presentDisplays } from "./displays.ts";
+import { SESSION_HOME } from "../files/paths.ts";
+import { describeConfined } from "./confined/description.ts";
+import { runConfined } from "./confined/line.ts";
+import { callsSkillScript } from "./confined/route.ts";
 import { describeGrants } from "./grants.ts";
 import { describePackages } from "./packages.ts";
 import { Shell } from "./shell/line.ts";
@@ -18,38 +22,68 @@ const SCOPE =
   `${FILE_COMMANDS.join(" ")}. It has pipes, redirections, cd, variables, set, $(...), for and if. ` +
   "It can start a skill's .sh or .js script, if the host allows that. There is no other program.";
 
-export function bashTool(view: FileView, runner: Runner, checkChanges: StepOptions["checkChanges"]): Tool {
-  const state = new ShellState();
+export interface BashOptions extends Partial<Pick<StepOptions, "checkChanges">> {
+  /** Whether rules bound which commands may run. Default: they do not. */
+  isUnderRules?(): boolean;
+  /** The current folder and the variables, which each call changes. Default: those of a new shell. */
+  state?: ShellState;
+}
+
+/** The built-in shell or, where the policy allows it, real bash for each line that calls no skill's script. */
+export function bashTool(view: FileView, runner: Runner, options: BashOptions = {}): Tool {
+  const { checkChanges = async () => {}, isUnderRules, state = new ShellState() } = options;
   const { maxTimeoutMs } = runner.limits;
+  const hasBash = runner.allows?.bash !== undefined;
+  // Real programs keep settings and caches there, which do not belong among the results.
+  if (hasBash) view.home = SESSION_HOME;
+  const isPackage = (name: string): boolean => runner.knownPackages?.some((one) => one.name === name) ?? false;
+
+  /** The line as the built-in shell would run it, or why that cannot. */
+  async function accept(command: string, steps: Steps): Promise<ParsedScript | string> {
+    let script: ParsedScript;
+    const commands: [words: string[], complete: boolean][] = [];
+    try {
+      script = parseLine(command, (words, complete) => {
+        checkCommand(words, complete, isPackage);
+        commands.push([words, complete]);
+      });
+    } catch (error) {
+      return `Nothing was run, because ${(error as Error).message}. ${SCOPE}`;
+    }
+    if (hasBash && !callsSkillScript(script, view, state)) return "It calls no script of a skill.";
+    // A command that stands alone is refused by its own run.
+    const doubtful = commands.length > 1 ? commands.filter((one) => canRehearse(...one)) : [];
+    const refusal = doubtful.length > 0 && (await steps.findRefusal(doubtful.map(([words]) => words)));
+    return refusal ? `Nothing was run. ${refusal}` : script;
+  }
+
+  function runBuiltIn(script: ParsedScript, steps: Steps): Promise<number> {
+    const shell = new Shell(state, { steps, view, isPackage, redirections: new Redirections(view, steps) });
+    state.options.clear();
+    return shell.run(script.commands, [NO_INPUT, steps.output, steps.output]);
+  }
+
   return defineTool({
     name: "Bash",
     description: () =>
-      `${SCOPE} It starts in /work. Files in /work and /tmp last, but each Python starts afresh. ${describePackages(runner)}${describeGrants(runner)}`,
+      hasBash
+        ? describeConfined(runner)
+        : `${SCOPE} It starts in /work. Files in /work and /tmp last, but each Python starts afresh. ${describePackages(runner)}${describeGrants(runner)}`,
     input: z.object({
       command: z.string().describe("The command line."),
       timeout: z.int().min(1).optional().describe(`Milliseconds for the whole line, at most ${maxTimeoutMs}.`),
     }),
     async run({ command, timeout }, signal, onProgress) {
-      const isPackage = (name: string): boolean => runner.knownPackages?.some((one) => one.name === name) ?? false;
-      let script: ParsedScript;
-      const commands: [words: string[], complete: boolean][] = [];
-      try {
-        script = parseLine(command, (words, complete) => {
-          checkCommand(words, complete, isPackage);
-          commands.push([words, complete]);
-        });
-      } catch (error) {
-        throw new Error(`Nothing was run, because ${(error as Error).message}. ${SCOPE}`);
-      }
       const timeoutMs = timeout && Math.min(timeout, maxTimeoutMs);
       const steps = new Steps({ runner, view, checkChanges, timeoutMs, signal, listener: asProgress(onProgress) });
-      // A command that stands alone is refused by its own run.
-      const doubtful = commands.length > 1 ? commands.filter((one) => canRehearse(...one)) : [];
-      const refusal = doubtful.length > 0 && (await steps.findRefusal(doubtful.map(([words]) => words)));
-      if (refusal) throw new Error(`Nothing was run. ${refusal}`);
-      const shell = new Shell(state, { steps, view, isPackage, redirections: new Redirections(view, steps) });
-      state.options.clear();
-      const failure = await shell.run(script.commands, [NO_INPUT, steps.output, steps.output]).then(
+      const accepted = await accept(command, steps);
+      if (typeof accepted === "string" && !hasBash) throw new Error(accepted);
+      view.makeFolders(command);
+      const running =
+        typeof accepted === "string"
+          ? runConfined(command, { view, state, steps, isUnderRules: isUnderRules?.() ?? false })
+          : runBuiltIn(accepted, steps);
+      const failure = await running.then(
         (status) => (status !== 0 ? `Exit code ${status}` : steps.refused ? "The sandbox refused a step." : ""),
         (error: Error) => error.message,
       );

@@ -1,4 +1,3 @@
-import { pluginPath } from "../contract/job.ts";
 import type { Runner } from "../contract/types.ts";
 import { resolvePath, WORK } from "../files/paths.ts";
 import { quoted } from "../files/quote.ts";
@@ -8,7 +7,7 @@ import { activateSkill, sandboxFolders } from "../skills/activate.ts";
 import type { Activation, ActivationOptions, ExecutionContext } from "../skills/activation.ts";
 import type { CatalogOptions } from "../skills/catalog.ts";
 import { findDenial } from "../skills/denials.ts";
-import { checkChange, checkToolCall, type Policy } from "../skills/permissions.ts";
+import { boundsCommands, checkChange, checkToolCall, type Policy } from "../skills/permissions.ts";
 import type { SkillRegistry } from "../skills/registry.ts";
 import { matchesTool, parseRule } from "../skills/rules.ts";
 import type { Skill } from "../skills/types.ts";
@@ -28,7 +27,7 @@ import {
   type ToolResult,
   wholeText,
 } from "./tool.ts";
-import { FileView } from "./view.ts";
+import { dataDirOf, FileView } from "./view.ts";
 
 export interface SessionOptions {
   /** Both must be made with the same `skillDirs` and `policy`. */
@@ -81,7 +80,7 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
     editTool(view),
     globTool(view),
     grepTool(view),
-    bashTool(view, guardingSecrets(withTools(runner, own, call), view), checkChanges),
+    bashTool(view, guardingSecrets(withTools(runner, own, call), view), { checkChanges, isUnderRules: () => boundsCommands(policy()) }),
   ];
   const tools = new Map<string, Tool>();
   // A host that has an Edit of its own keeps it.
@@ -138,10 +137,13 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
 
   function activate(name: string, how: ActivationOptions): Activation {
     const skill = registry.get(name);
-    const activation = activateSkill(skill, { ...how, ...sandboxFolders(skill), hostTools });
-    const { plugin } = skill;
-    view.mount({ skill: name, baseDir: activation.context.baseDir, dir: skill.dir });
-    if (plugin) view.mount({ skill: name, baseDir: pluginPath(plugin.name), dir: plugin.dir, isPlugin: true });
+    const activation = activateSkill(skill, {
+      ...how,
+      ...sandboxFolders(skill),
+      pluginDataDir: dataDirOf(skill),
+      hostTools,
+    });
+    view.mountSkill(name, skill);
     setContext(activation.context);
     return activation;
   }

@@ -1,11 +1,13 @@
 import { setImmediate } from "node:timers/promises";
+import { pluginPath, skillPath } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
 import { DiskSource } from "../files/disk.ts";
-import { isAtOrBelow, resolvePath, TMP, WORK } from "../files/paths.ts";
+import { isAtOrBelow, PLUGIN_DATA, resolvePath, TMP, WORK } from "../files/paths.ts";
 import { isPrivate, withoutPrivate } from "../files/private.ts";
 import { findIn, LINK_LEADS_OUT, type Source } from "../files/source.ts";
 import { Workspace } from "../files/workspace.ts";
 import { isHiddenInPlugin, listSkillFiles, readPluginFile, readSkillFile } from "../skills/files.ts";
+import type { Skill } from "../skills/types.ts";
 
 export interface Mount {
   /** What the runner knows the skill by. */
@@ -14,10 +16,18 @@ export interface Mount {
   baseDir: string;
   dir: string;
   isPlugin?: boolean;
+  /** Where the skill's plugin is mounted, if it has one. */
+  pluginDir?: string;
+  /** What `$CLAUDE_PLUGIN_DATA` is for the skill. */
+  dataDir?: string;
 }
+
+/** The skills of one plugin share a folder. */
+export const dataDirOf = ({ name, plugin }: Skill): string => `${PLUGIN_DATA}/${plugin?.name ?? name}`;
 
 const hiding = ({ isPlugin }: Mount): typeof isPrivate => (isPlugin ? isHiddenInPlugin : isPrivate);
 
+const DATA_FOLDER = /^\.(?:config|cache|local|plugin-data)$/;
 const NEWLINE = 10;
 const PIECE_BYTES = 512 * 1024;
 
@@ -30,11 +40,49 @@ export class FileView {
   /** Whether a rule forbids reading a path. Absent while there is no such rule. */
   forbids: ((path: string) => boolean) | undefined;
 
-  constructor(limits: Limits) {
-    this.workspace = new Workspace(limits);
+  /** The home folder of every command. */
+  home: string = WORK;
+
+  constructor(limits: Limits, workspace: Workspace = new Workspace(limits)) {
+    this.workspace = workspace;
   }
 
-  mount(mount: Mount): void {
+  /** The skills and plugins that are in view. */
+  get mounts(): Mount[] {
+    return [...this.#mounts.values()];
+  }
+
+  /** The variables that tell a command where its folders are. */
+  variables(skill: Mount | undefined = this.current): Record<string, string> {
+    const { pluginDir, dataDir } = skill ?? {};
+    return {
+      ...(this.home !== WORK && { HOME: this.home }),
+      ...(pluginDir && { CLAUDE_PLUGIN_ROOT: pluginDir }),
+      ...(dataDir && this.kindOf(dataDir) === "folder" && { CLAUDE_PLUGIN_DATA: dataDir }),
+    };
+  }
+
+  /** Makes the folders that those name. A skill outside a plugin gets one for its data only if a line asks for it. */
+  makeFolders(line: string): void {
+    const isAsked = line.includes("CLAUDE_PLUGIN_DATA") || line.includes(PLUGIN_DATA);
+    const data = this.mounts.flatMap(({ pluginDir, dataDir }) => (dataDir && (pluginDir || isAsked) ? dataDir : []));
+    const missing = [this.home, ...data].filter((folder) => !this.kindOf(folder));
+    try {
+      this.workspace.update(Object.fromEntries(missing.map((folder) => [`${folder}/`, ""])));
+    } catch {
+      // The workspace is full, or has something in their way. The line may be the one that mends that.
+    }
+  }
+
+  /** Shows a skill and its plugin, and makes it the current one. `name` is what the runner knows it by. */
+  mountSkill(name: string, skill: Skill): void {
+    const { plugin } = skill;
+    const shared = { skill: name, pluginDir: plugin && pluginPath(plugin.name), dataDir: dataDirOf(skill) };
+    this.#mount({ ...shared, baseDir: skillPath(skill.name), dir: skill.dir });
+    if (plugin) this.#mount({ ...shared, baseDir: pluginPath(plugin.name), dir: plugin.dir, isPlugin: true });
+  }
+
+  #mount(mount: Mount): void {
     this.#mounts.set(mount.baseDir, { ...mount, source: withoutPrivate(new DiskSource(mount.dir), hiding(mount)) });
     if (!mount.isPlugin) this.current = mount;
   }
@@ -61,6 +109,9 @@ export class FileView {
     if (this.inSkill(resolvePath(path))?.mount.isPlugin) return undefined;
     const segments = resolvePath(path).split("/");
     const named = segments.findIndex((segment) => this.#mounts.has(`/skills/${segment}`));
+    // A skill's settings and data are in folders that bear its name too.
+    if (segments[named - 1] !== "skills" && segments.slice(0, named).some((name) => DATA_FOLDER.test(name)))
+      return undefined;
     // A path that starts in a skill means what it says, as it did to the permission check.
     const literal = named < 0 || (named > 0 && segments[0] && this.kindOf(`${this.current?.baseDir}/${segments[0]}`));
     return literal || (segments[0] === "" && this.inSkill(segments.join("/")))
@@ -119,6 +170,11 @@ export class FileView {
       .map((file) => path + file.slice(real.length))
       .filter((file) => this.mayRead(file))
       .sort();
+  }
+
+  /** The files that a rule forbids to read. */
+  unreadable(): string[] {
+    return this.forbids ? this.#filesAt("/").filter((file) => this.forbids?.(file)) : [];
   }
 
   /** As ripgrep does, it enters no link to a folder. */

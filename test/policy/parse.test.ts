@@ -50,7 +50,7 @@ test.for([
   [secret({ value: "v", hosts: ["a.test"] }), "a file must not hold"],
   [secret({ fromEnv: "K", hosts: ["a.test"] }, { process: "confined" }), "only the sandbox can keep a secret"],
   [{ version: 1, code: { function: [] } }, 'code.function is not a key. The nearest is "functions"'],
-  [{ version: 1, code: { process: "confined" } }, "code.process is not a key"],
+  [{ version: 1, code: { process: "unconfined" } }, 'code.process must be "confined"'],
   [{ version: 1, code: { network: [3] } }, "code.network[0] must be a host"],
   [{ version: 1, code: "no" }, "code must be an object, true or false"],
   ['{"version": 1,}', "is not JSON"],

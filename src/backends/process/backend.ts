@@ -1,5 +1,4 @@
 import { lstatSync } from "node:fs";
-import { basename } from "node:path";
 import { type Backend, emptyOutcome, type Outcome } from "../../contract/backend.ts";
 import type { Ending } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
@@ -11,9 +10,11 @@ import type { ConfinementOptions } from "./confined/places.ts";
 import { Facts } from "./facts.ts";
 import { listTree, passedLimit, readChanges, roomFor, writeInputs } from "./files.ts";
 import { Interpreters } from "./interpreters.ts";
-import { CannotStart, type Place, type Places, type ProcessJob } from "./place.ts";
+import { runLine } from "./line.ts";
+import { CannotStart, type Place, type Places, type ProcessJob, usedBy } from "./place.ts";
 import { plainPlaces } from "./plain.ts";
 import { scriptOf } from "./script.ts";
+import { withholding } from "./withheld.ts";
 
 export interface ProcessBackendOptions extends ConfinementOptions {
   /** How many scripts run at once, plain and confined together. */
@@ -49,6 +50,7 @@ export function createProcessBackend(options: ProcessBackendOptions): ProcessBac
     try {
       const script = scriptOf(job);
       place = await (await placesFor(job)).open(job, script);
+      if (job.entry.kind === "code") return await runLine(job.entry.source, job, place, limits);
       await writeInputs(place.paths.work, job.files, job.inputTimeMs);
       await writeInputs(place.paths.tmp, job.tmpFiles, job.inputTimeMs);
       const command = commandFor(job, script, place);
@@ -57,13 +59,7 @@ export function createProcessBackend(options: ProcessBackendOptions): ProcessBac
       const child = await runChild(command, job, place, limits);
       const { starved, programs, ...diagnosis } = facts.read();
       const outcome = { ...emptyOutcome(child.ending), ...child, ...diagnosis, refused: place.refused() };
-      const { programs: seen = [], hosts = [], requests } = place.used?.() ?? {};
-      const started = new Set([basename(place.program), ...programs, ...seen]);
-      outcome.requests = requests;
-      outcome.used = [
-        ...Array.from(started, (target) => ({ kind: "subprocess", target }) as const),
-        ...hosts.map((target) => ({ kind: "network", target }) as const),
-      ];
+      Object.assign(outcome, usedBy(place, programs));
       if (starved && job.confinement && child.ending.kind === "exit" && child.ending.code !== 0) {
         outcome.ending = { kind: "limit", limit: "processMemoryBytes" };
       }
@@ -78,7 +74,7 @@ export function createProcessBackend(options: ProcessBackendOptions): ProcessBac
   }
 
   const backend: ProcessBackend = {
-    run: (job) => gate.pass(() => execute(job), job),
+    run: (job) => gate.pass(() => withholding(job, execute), job),
     confined(rules) {
       const network = rules.filter((rule) => !isNarrowed(rule));
       return { ...backend, run: (job) => backend.run({ ...job, confinement: { network } }) };

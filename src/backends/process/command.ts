@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { resolvePath, WORK } from "../../files/paths.ts";
+import { isSessionPath, resolvePath, TMP, WORK } from "../../files/paths.ts";
 import type { Command, Place, ProcessJob, Script } from "./place.ts";
 
 /** Variables that make a program load other code, or other settings that can name code. */
@@ -22,8 +22,10 @@ const COMMAND_LINE_CHARACTERS = 8000;
 /** On Windows, names that differ only in case are one variable. */
 const canonical = (name: string): string => (process.platform === "win32" ? name.toUpperCase() : name);
 
-const namesCode = (name: string): boolean =>
+export const namesCode = (name: string): boolean =>
   LOADER.test(canonical(name)) || (process.platform === "win32" && WINDOWS_LOADER.test(canonical(name)));
+
+export const shellWord = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
 /** The last to set a variable wins. */
 function merged(...layers: Readonly<Record<string, string>>[]): Record<string, string> {
@@ -45,9 +47,13 @@ export function commandFor(job: ProcessJob, script: Script, place: Place): Comma
   const isDropped = (name: string): boolean =>
     job.confinement ? namesCode(name) || PROXY.test(name) : !isPython && namesCode(name);
   const plugin = job.confinement ? script.plugin?.to : script.plugin?.from;
-  const asked = Object.entries(given).filter(([name]) => !isDropped(name));
+  const asked = Object.entries(given)
+    .filter(([name]) => !isDropped(name))
+    // A plain process has the request's /tmp in another place.
+    .map(([name, value]) => [name, isSessionPath(value) ? join(seen.tmp, value.slice(TMP.length)) : value]);
   const wanted = merged(Object.fromEntries(asked), job.grantedEnv ?? {}, plugin ? { CLAUDE_PLUGIN_ROOT: plugin } : {});
   const env = cleanEnvironment(place);
+  if (job.home) env.HOME = job.home;
   // Windows misreads an IANA name in `TZ`, and without the variable it uses the system's zone.
   if (process.platform === "win32" && wanted.TZ && wanted.TZ === new Intl.DateTimeFormat().resolvedOptions().timeZone) {
     for (const all of [wanted, env]) delete all.TZ;
@@ -79,7 +85,7 @@ function startingFolder(folder: string, { seen }: Place): string {
   throw new Error(`the script in ${folder}. Change to a folder in ${WORK}`);
 }
 
-function cleanEnvironment({ seen: { home, tmp }, env }: Place): Record<string, string> {
+export function cleanEnvironment({ seen: { home, tmp }, env }: Place): Record<string, string> {
   return {
     HOME: home,
     TMPDIR: tmp,

@@ -46,7 +46,7 @@ const MAX_LINK_HOPS = 40;
 const MAX_LINK_CHARACTERS = 16_384;
 
 /** What an input starts with. `timeMs` is for one that has no time of its own. */
-function givenAttributes(inputs: InputFiles, path: string, timeMs: number): Attributes {
+export function givenAttributes(inputs: InputFiles, path: string, timeMs: number): Attributes {
   const file = inputs.get(path);
   const { mode = path.endsWith("/") ? 0o755 : 0o644, mtimeMs = timeMs } =
     file && ("data" in file || "lazy" in file) ? file : {};

@@ -1,9 +1,12 @@
 /** What differs between a plain process and a confined one. The rest of the backend is the same for both. */
 
+import { basename } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import type { Ending, Job } from "../../contract/job.ts";
 import type { LoggedRequests, Refused } from "../../contract/types.ts";
 import type { NetworkRule } from "../../policy/narrow.ts";
+import type { Mirror } from "./confined/mirror.ts";
+import type { Outcome } from "../../contract/backend.ts";
 
 /** How many names of programs are taken from the launcher, and how many from the watcher. */
 export const MAX_PROGRAMS = 100;
@@ -43,6 +46,8 @@ export interface Place {
   paths: Paths;
   /** As the script does. */
   seen: Paths & { skill: string; home: string; launcher: string };
+  /** For a line of bash, whose folders may hold its workspace already. */
+  mirrors?: Record<"work" | "tmp", Mirror>;
   /** The interpreter for the job's script. */
   program: string;
   /** `PATH`, and whatever else this place adds to the environment. */
@@ -53,6 +58,17 @@ export interface Place {
   /** The programs and hosts that the host saw it use, where it looks. */
   used?(): { programs: string[]; hosts: string[]; requests?: LoggedRequests[] };
   dispose(): Promise<void> | void;
+}
+
+/** For a run's record. `named` are the programs that the script says it started. */
+export function usedBy(place: Place, named: readonly string[]): Pick<Outcome, "used" | "requests"> {
+  const { programs = [], hosts = [], requests } = place.used?.() ?? {};
+  const started = new Set([basename(place.program), ...named, ...programs]);
+  const used = [
+    ...Array.from(started, (target) => ({ kind: "subprocess", target }) as const),
+    ...hosts.map((target) => ({ kind: "network", target }) as const),
+  ];
+  return { used, requests };
 }
 
 /** A job cannot start, for a reason that the caller can mend. */
@@ -80,6 +96,8 @@ export interface Script {
   inPlugin?: boolean;
   /** `python`, `node`, or the name of a shell. */
   interpreter: string;
+  /** It stands for a line of bash, which has no skill of its own and no path. */
+  isLine?: boolean;
   /** The shell's options, from the script's first line. */
   options: string[];
 }

@@ -7,6 +7,8 @@ import { CannotStart, type Script } from "./place.ts";
 /** Which file a job runs, and with what. */
 export function scriptOf(job: Job): Script {
   const [{ entry }, root] = [job, skillFolder(job)];
+  if (entry.kind === "code" && entry.bash)
+    return { isLine: true, root: "", path: "", interpreter: "bash", options: [] };
   if (entry.kind === "code" || root === undefined) throw new Error("only a script on disk can run as a process");
   const [to = "", mount] = Object.entries(job.mounts).find(([path]) => path.startsWith(pluginPath(""))) ?? [];
   const from = mount?.kind === "disk" ? mount.root : undefined;

@@ -62,7 +62,7 @@ function textOf(bytes: Uint8Array): string {
 }
 
 /** A skill's script wins over a file at the same path of the workspace: instructions mean that one. */
-function findScript(path: string, { view, cwd, note }: Setting): string {
+export function findScript(path: string, { view, cwd, note }: Pick<Setting, "view" | "cwd" | "note">): string {
   const here = resolvePath(path, cwd);
   const isHere = view.kindOf(here) === "file";
   const skill = view.inSkill(cwd)?.mount ?? view.current;
@@ -86,6 +86,12 @@ function findScript(path: string, { view, cwd, note }: Setting): string {
     `${languageOf(path) === "python" ? "python: " : ""}can't open file ${JSON.stringify(path)}: there is no such file. ${why}`,
     2,
   );
+}
+
+export function skillWithModule(name: string, { view, cwd }: Pick<Setting, "view" | "cwd">): Mount | undefined {
+  const skill = view.inSkill(cwd)?.mount ?? view.current;
+  const path = `${skill?.baseDir}/${name.replaceAll(".", "/")}`;
+  return [`${path}.py`, `${path}/__main__.py`].some((file) => view.kindOf(file) === "file") ? skill : undefined;
 }
 
 /** Instructions name a skill's files by where it was installed, or as if from its own folder. */
@@ -132,6 +138,11 @@ type Runnable = Exclude<Program, { kind: "built-in" | "nothing" }>;
 
 export function requestFor(program: Runnable, setting: Setting): RunRequest {
   const request = buildRequest(program, setting);
+  if (program.kind !== "command") {
+    const { view } = setting;
+    const own = view.mounts.find(({ skill }) => skill === request.skill);
+    request.env = { ...view.variables(own), ...request.env };
+  }
   const fellBack = (word: string, index: number): boolean => request.argv?.[index] !== located(word, setting, false);
   const own = program.kind === "command" ? [] : program.argv.filter(fellBack).map(valueOfArgument);
   if (own.length > 0) setting.note(remarkOnFallback(own));
@@ -154,11 +165,8 @@ function buildRequest(program: Runnable, setting: Setting): RunRequest {
   }
   if (program.kind === "module") {
     const { name } = program;
-    const skill = view.inSkill(cwd)?.mount ?? view.current;
-    const path = `${skill?.baseDir}/${name.replaceAll(".", "/")}`;
-    if (skill && [`${path}.py`, `${path}/__main__.py`].some((file) => view.kindOf(file) === "file")) {
-      return { ...common, argv: ownArgv, skill: skill.skill, module: name };
-    }
+    const skill = skillWithModule(name, setting);
+    if (skill) return { ...common, argv: ownArgv, skill: skill.skill, module: name };
     return { ...common, skill: mount?.skill, main: { module: name } };
   }
   const path = findScript(program.path, setting);

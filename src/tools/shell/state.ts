@@ -1,6 +1,7 @@
 /** A shell's variables, options and current folder, and the ways in which a command or a shell ends early. */
 
 import { randomInt } from "node:crypto";
+import type { ShellMemory } from "../../contract/types.ts";
 import { TMP, WORK } from "../../files/paths.ts";
 import type { FileView } from "../view.ts";
 import { refuse } from "./syntax.ts";
@@ -50,6 +51,14 @@ const NOT_SET = /^(?:CDPATH|E?UID|GLOBIGNORE|POSIXLY_CORRECT|PPID|RANDOM|SHELLOP
 
 export const isName = (text: string): boolean => /^[A-Za-z_]\w*$/.test(text);
 
+export interface SavedShell {
+  cwd: string;
+  status: number;
+  /** `null` for one that was unset. */
+  variables: [name: string, value: string | null][];
+  exported: string[];
+}
+
 /** What lasts from one command to the next, and from call to call. */
 export class ShellState {
   cwd: string = WORK;
@@ -76,7 +85,7 @@ export class ShellState {
     if (name === "?") return `${this.status}`;
     if (name === "RANDOM") return `${randomInt(32768)}`;
     if (name === "CLAUDE_SKILL_DIR" || name === "SKILL_DIR") return view.current?.baseDir;
-    return new Map(Object.entries({ ...INHERITED, ...OWN })).get(name);
+    return new Map(Object.entries({ ...INHERITED, ...OWN, ...view.variables() })).get(name);
   }
 
   set(name: string, value: string | undefined): void {
@@ -92,6 +101,29 @@ export class ShellState {
 
   export(name: string): void {
     this.#exported.add(name);
+  }
+
+  /** Takes the folder and the exported variables from another shell. The variables that it did not export stay. */
+  adopt({ cwd, env }: ShellMemory): void {
+    for (const name of Object.keys(this.env)) this.#variables.delete(name);
+    for (const [name, value] of Object.entries({ ...env, PWD: cwd })) this.#variables.set(name, value);
+    this.#exported = new Set([...Object.keys(INHERITED), ...Object.keys(env)]);
+    this.#length = [...this.#variables].reduce((sum, [name, value = ""]) => sum + name.length + value.length, 0);
+    this.cwd = cwd;
+  }
+
+  /** All that lasts from call to call, as plain data. */
+  toJSON(): SavedShell {
+    const variables = Array.from(this.#variables, ([name, value]): [string, string | null] => [name, value ?? null]);
+    return { cwd: this.cwd, status: this.status, variables, exported: [...this.#exported] };
+  }
+
+  static from({ cwd, status, variables, exported }: SavedShell): ShellState {
+    const state = Object.assign(new ShellState(), { cwd, status });
+    state.#variables = new Map(variables.map(([name, value]) => [name, value ?? undefined]));
+    state.#length = variables.reduce((sum, [name, value]) => sum + name.length + (value?.length ?? 0), 0);
+    state.#exported = new Set(exported);
+    return state;
   }
 
   /** What the line has added to the environment, or changed in it. */

@@ -1,7 +1,7 @@
 /** The runs of one Bash line. Each is fresh, and only the workspace and the pipes pass between them. */
 
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Display, OutputListener, Runner, RunRequest } from "../../contract/types.ts";
+import type { Display, OutputListener, Runner, RunRequest, RunResult } from "../../contract/types.ts";
 import type { Changes } from "../../files/workspace.ts";
 import { sizeOfDisplays } from "../../run/displays.ts";
 import { remarksOn } from "../../run/remarks.ts";
@@ -94,15 +94,23 @@ export class Steps {
 
   /** The exit code. Throws when the line cannot go on. */
   async run(request: RunRequest, streams: Streams, program: Program): Promise<number> {
+    const { exitCode, error } = await this.carryOut(request, streams, program.kind === "command");
+    if (program.kind === "command" && exitCode === 0) this.#options.view.workspace.passTime(sleptMs(program.words));
+    return exitCode || (error ? REFUSED : 0);
+  }
+
+  /** Makes a run on the workspace, and passes on what it printed. Throws when the line cannot go on. */
+  async carryOut(request: RunRequest, streams: Streams, isFileCommand = false): Promise<RunResult> {
     const { runner, view, signal, listener, timeoutMs: given } = this.#options;
     const left = Math.max(1, Math.round(this.#deadline - performance.now()));
     const timeoutMs = given === undefined ? Math.min(left, runner.limits.timeoutMs) : left;
     const onOutput: OutputListener | undefined =
       listener && ((stream, bytes) => streams[stream === "stdout" ? 1 : 2] === this.output && listener(stream, bytes));
     const { result, notes, failure } = await view.workspace.step(async (files) => {
-      const result = await runner.run({ ...request, ...files, timeoutMs, signal, onOutput });
+      const fallback = runner.allows?.bash && ("confined" as const);
+      const result = await runner.run({ ...request, ...files, fallback, timeoutMs, signal, onOutput });
       // No `||` or pipe may take this for the command's answer, and none of its changes are kept.
-      if (program.kind === "command" && result.exitCode === UNSUPPORTED) throw new Error(result.stderr);
+      if (isFileCommand && result.exitCode === UNSUPPORTED) throw new Error(result.stderr);
       return result;
     }, this.#options.checkChanges);
     const { error, exitCode, stdoutBytes, stderrBytes } = result;
@@ -113,12 +121,11 @@ export class Steps {
       this.output.push(stdoutBytes, stderrBytes);
       throw new Error(failure ?? error?.summary ?? error?.message);
     }
-    if (program.kind === "command" && exitCode === 0) view.workspace.passTime(sleptMs(program.words));
     streams[1].push(stdoutBytes);
     streams[2].push(stderrBytes);
     for (const note of [error?.summary, ...remarksOn(result), ...notes]) if (note) this.note(note);
     // A failed import is often just a test of whether a package is there, and then it is no secret.
     this.refused ||= error?.code === "needs_process" && (exitCode === 0 || result.refused.length > 0);
-    return exitCode || (error ? REFUSED : 0);
+    return result;
   }
 }

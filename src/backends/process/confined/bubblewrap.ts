@@ -43,14 +43,17 @@ export function findBubblewrap(): string {
  * place. When it ends, the kernel kills everything else in its namespace.
  *
  * The pipes are here-documents, opened again for writing. Node's own are sockets, which `> /dev/stderr` cannot open.
+ *
+ * In a cell that lasts, it kills the rest itself, and collects them by waiting for an empty subshell. Then it makes new
+ * pipes, gives the exit code, and waits for the next job.
  */
-function supervisor(limits: Limits, prelude: string): string {
+function supervisor(limits: Limits, { prelude, lasts }: Layout): string {
   // Backstops. They count address space that was never touched, so the watcher applies the limits themselves.
   const dataKiB = Math.ceil((2 * limits.processMemoryBytes) / 1024) + 256 * 1024;
   const tasks = 2 * limits.processes + 2;
   // Before Linux 5.14 this would count all of the user's processes.
   const countsPerNamespace = release().localeCompare("5.14", "en", { numeric: true }) >= 0;
-  return `exec 3<<E 4<<E ${PIPE.stdin}<<E
+  const pipes = `exec 3<<E 4<<E ${PIPE.stdin}<<E
 .
 E
 .
@@ -58,14 +61,22 @@ E
 .
 E
 read _ <&3; read _ <&4; read _ <&${PIPE.stdin}
-exec ${PIPE.stdout}>/proc/self/fd/3 ${PIPE.stderr}>/proc/self/fd/4 3<&- 4<&-
+exec ${PIPE.stdout}>/proc/self/fd/3 ${PIPE.stderr}>/proc/self/fd/4 3<&- 4<&-`;
+  const job = `(exec <&${PIPE.stdin} >&${PIPE.stdout} 2>&${PIPE.stderr} 7<&- 8>&- 9>&-; . ${CONTROL}/start)`;
+  const eachJob = `while read _; do
+${job}
+code=$?
+while kill -9 -1 2>&-; do (:); done
+${pipes}
+echo $code
+done`;
+  return `${pipes}
 ${prelude}
 exec ${FD.channel}<&- ${FD.hostStdin}<&-
 ulimit -c 0; ulimit -d ${dataKiB} 2>&-; ulimit -n 4096 2>&-
 ${countsPerNamespace ? `ulimit -u ${tasks} 2>&- || ulimit -p ${tasks} 2>&-` : ""}
 echo
-read _ || exit
-(exec <&${PIPE.stdin} >&${PIPE.stdout} 2>&${PIPE.stderr} 7<&- 8>&- 9>&-; . ${CONTROL}/start)
+${lasts ? eachJob : `read _ || exit\n${job}`}
 exit`;
 }
 
@@ -75,6 +86,8 @@ export interface Layout {
   folderBytes: number;
   /** Shell commands of skillcell's own, run before the job is known. */
   prelude: string;
+  /** It runs one job after another. */
+  lasts?: boolean;
 }
 
 /** The program and its arguments. Nothing of a request is among them. */
@@ -89,7 +102,7 @@ export function commandLine(bubblewrap: string, layout: Layout, limits: Limits):
     ...["--proc", "/proc", "--dev", "/dev"],
     ...Object.values(WRITABLE).flatMap((folder) => ["--size", `${layout.folderBytes}`, "--tmpfs", folder]),
     ...["/proc", "/dev", "/"].flatMap((folder) => ["--remount-ro", folder]),
-    ...["--chdir", WRITABLE.work, "/bin/sh", "-c", supervisor(limits, layout.prelude)],
+    ...["--chdir", WRITABLE.work, "/bin/sh", "-c", supervisor(limits, layout)],
   ];
   if (statSync("/dev/null").uid !== process.getuid?.()) return command;
   // Root owns the host's /dev/null, and needs no capability to change its mode. bubblewrap cannot mount a device

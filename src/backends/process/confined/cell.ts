@@ -1,5 +1,5 @@
 import { type ChildProcess, execFile, type StdioOptions, spawn } from "node:child_process";
-import { close, constants, fstatSync, openSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { close, constants, fstatSync, openSync, readdirSync, readSync, writeFileSync } from "node:fs";
 import { type Server, Socket } from "node:net";
 import type { Readable, Writable } from "node:stream";
 import { promisify } from "node:util";
@@ -25,7 +25,7 @@ export interface CellOptions extends Layout {
 }
 
 /**
- * One set of namespaces, for one run. It is made without any request, and waits for `go()`.
+ * One set of namespaces, for one run or for the lines of one shell. It is made without any request, and waits for `go()`.
  *
  * Its writable folders are file systems in memory, each of a fixed size. The host opens them through `/proc` while
  * only skillcell's own code has run inside, and so can still read them when every process in there is dead.
@@ -45,6 +45,9 @@ export class Cell {
   readonly #held: number[] = [];
   #pid: number | undefined;
   #counters = -1;
+  #strayPackets = 0;
+  readonly #lasts: boolean;
+  #onExit: ((code: number | null) => void) | undefined;
 
   constructor(options: CellOptions, limits: Limits) {
     const bubblewrap = findBubblewrap();
@@ -57,6 +60,7 @@ export class Cell {
     while (stdio.length <= Math.max(...covered)) stdio.push(covered.has(stdio.length) ? "pipe" : "ignore");
     const child = spawn(file, args, { cwd: "/", env: {}, detached: true, stdio });
     this.#child = child;
+    this.#lasts = options.lasts ?? false;
     this.ended = new Promise((resolve) => {
       child.on("error", (error) => {
         this.said ||= error.message;
@@ -67,6 +71,7 @@ export class Cell {
         child.stderr?.closed ? resolve(code) : child.stderr?.once("close", () => resolve(code)),
       );
     });
+    void this.ended.then((code) => this.#onExit?.(code));
     for (const stream of child.stdio ?? []) stream?.on("error", () => {});
     for (const fd of covered) (child.stdio as unknown as Socket[] | undefined)?.[fd]?.destroy();
     child.stderr?.on("data", (chunk: Buffer) => {
@@ -129,16 +134,20 @@ export class Cell {
     this.#held.push(this.#counters);
   }
 
-  /** Whether anything tried to get out without the proxy. The kernel counts missing routes, and unheard name look-ups. */
+  /** Whether anything tried to get out without the proxy since the last call. The kernel counts missing routes, and unheard name look-ups. */
   triedNetwork(): boolean {
-    const rows = readFileSync(this.#counters, "latin1")
+    const table = Buffer.allocUnsafe(16_384);
+    const rows = table
+      .toString("latin1", 0, readSync(this.#counters, table, 0, table.length, 0))
       .split("\n")
       .map((line) => line.split(" "));
     const count = (name: string): number => {
       const heading = rows.findIndex((row) => row.includes(name));
       return Number(rows[heading + 1]?.[rows[heading]?.indexOf(name) ?? 0]);
     };
-    return count("OutNoRoutes") > 0 || count("NoPorts") > 0;
+    const before = this.#strayPackets;
+    this.#strayPackets = count("OutNoRoutes") + count("NoPorts");
+    return this.#strayPackets > before;
   }
 
   pipe(name: keyof typeof PIPE): Socket {
@@ -150,14 +159,23 @@ export class Cell {
     throw unavailable("/bin/sh is too old. It must be dash, BusyBox, or bash 5.1 or later.");
   }
 
-  go(): void {
+  /** Starts the job. The result is as that of `ended`, but a cell that lasts gives it and lives on. */
+  go(): Promise<number | null> {
     try {
       // Should the machine run out of memory, the kernel picks the run before the host.
       writeFileSync(`/proc/${this.#pid}/oom_score_adj`, "1000");
     } catch {
       // Some containers forbid it. The limits still hold.
     }
-    this.#child.stdin?.end("\n");
+    if (!this.#lasts || !this.alive) {
+      this.#child.stdin?.end("\n");
+      return this.ended;
+    }
+    this.#child.stdin?.write("\n");
+    return new Promise((resolve) => {
+      this.#onExit = resolve;
+      this.#child.stdout?.once("data", (code: Buffer) => resolve(Number(`${code}`)));
+    });
   }
 
   /** bubblewrap is left to exit by itself, which it does only after the kernel has killed and collected the rest. */

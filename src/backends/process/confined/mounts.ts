@@ -1,8 +1,9 @@
 /** Everything of the host that a confined run can see. What is not listed here does not exist there. */
 
 import { existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
+import type { Job } from "../../../contract/job.ts";
 import { NODE_MODULES_PATH, PACKAGES_PATH } from "../../../contract/packages.ts";
-import { isHidden } from "../../../files/private.ts";
+import { isHidden, isPrivate } from "../../../files/private.ts";
 import { entriesOf, isInside, realPath } from "./installs.ts";
 
 /** Read-only. */
@@ -22,6 +23,8 @@ const SETTINGS = [
 ].map((name) => `/etc/${name}`);
 const STATE = ["/var/cache/fontconfig", "/var/lib/libreoffice", "/var/lib/texmf", "/var/lib/ghostscript"];
 
+export const SYSTEM_PATH: string[] = ["/usr/local/bin", "/usr/bin", "/bin"];
+
 /** The run's own folders. Nothing of the host is mounted in them. */
 export const WRITABLE = { work: "/work", tmp: "/tmp", run: "/run", shm: "/dev/shm" } as const;
 export const HOME = "/run/home";
@@ -31,6 +34,8 @@ export const ACCOUNTS: Readonly<Record<string, string>> = {
   passwd: `root:x:0:0:root:/root:/bin/sh\nskill:x:1000:1000:skill:${HOME}:/bin/sh\n`,
   group: "root:x:0:\nskill:x:1000:\n",
   hosts: "127.0.0.1 localhost skillcell\n::1 localhost\n",
+  // A repository is copied in, so its files' inode numbers and times of change say nothing about their content.
+  gitconfig: "[core]\n\tcheckStat = minimal\n\ttrustctime = false\n",
 };
 
 let system: { folders: string[]; links: [target: string, path: string][] } | undefined;
@@ -56,21 +61,30 @@ const isTaken = (path: string): boolean =>
 export const seenAs = (path: string): string => (isTaken(path) ? `/opt/host${path}` : path);
 
 /** A folder without its hidden files: whole if it has none, and else piece by piece, which leaves out its links. */
-export function visibleParts({ from, to }: Mount, without: readonly string[] = []): Mount[] {
+export function visibleParts({ from, to }: Mount, without: readonly string[] = [], hides = isHidden): Mount[] {
   const entries = readdirSync(from, { withFileTypes: true });
   let isWhole = true;
   const parts = entries.flatMap((entry) => {
     const part = { from: `${from}/${entry.name}`, to: `${to}/${entry.name}` };
     const shown =
-      isHidden(entry.name) || without.includes(part.from)
+      hides(entry.name) || without.includes(part.from)
         ? []
         : entry.isDirectory()
-          ? visibleParts(part, without)
+          ? visibleParts(part, without, hides)
           : [part];
     isWhole &&= shown[0]?.from === part.from;
     return entry.isFile() || entry.isDirectory() ? shown : [];
   });
   return isWhole ? [{ from, to }] : parts;
+}
+
+/** What a line of bash sees of skills and plugins. */
+export function publicParts(mounts: Job["mounts"]): Mount[] {
+  return Object.entries(mounts).flatMap(([to, mount]) => {
+    if (mount.kind !== "disk") return [];
+    const without = mount.without?.map((path) => `${mount.root}/${path}`);
+    return visibleParts({ from: mount.root, to }, without, mount.visibleOnly ? isHidden : isPrivate);
+  });
 }
 
 export interface View {

@@ -9,6 +9,7 @@ import { PACKAGES_PATH } from "../../../contract/packages.ts";
 import { packagePath } from "../../../paths.ts";
 import type { Network } from "../../../policy/guard.ts";
 import type { HostRule } from "../../../policy/hosts.ts";
+import { shellWord } from "../command.ts";
 import { roomFor } from "../files.ts";
 import type { Interpreters } from "../interpreters.ts";
 import { ownStdin } from "../own-stdin.ts";
@@ -16,10 +17,21 @@ import type { Command, Place, Places, ProcessJob, Script } from "../place.ts";
 import { FD, findBubblewrap, folderBytes, PIPE } from "./bubblewrap.ts";
 import type { Cell, CellOptions } from "./cell.ts";
 import { realPath } from "./installs.ts";
-import { ACCOUNTS, CONTROL, HOME, mountArguments, type View, visibleParts, WRITABLE } from "./mounts.ts";
+import {
+  ACCOUNTS,
+  CONTROL,
+  HOME,
+  mountArguments,
+  publicParts,
+  SYSTEM_PATH,
+  type View,
+  visibleParts,
+  WRITABLE,
+} from "./mounts.ts";
 import { PACKAGE_COMMANDS, UnpackedPackages } from "./packages.ts";
 import type { ProxyLimit, RunProxy } from "./proxy.ts";
 import { type PythonRuntime, Runtimes, VENV, variablesForMoved, writeVenv } from "./runtime.ts";
+import { Shells } from "./shells.ts";
 import { Spares } from "./spares.ts";
 import { type WatchedLimit, Watcher } from "./watch.ts";
 import { hasNativeWheels } from "./wheels.ts";
@@ -32,12 +44,9 @@ export interface ConfinementOptions {
   network?: Network;
 }
 
-const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"];
 const LAUNCHER = "/opt/skillcell";
 const PROXY_PORT = 3128;
 const MAX_SPARES = 4;
-
-const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
 export function confinedPlaces(
   interpreters: Interpreters,
@@ -45,11 +54,12 @@ export function confinedPlaces(
 ): Places {
   const runtimes = new Runtimes(interpreters);
   const spares = new Spares(limits, MAX_SPARES);
+  const shells = new Shells();
   const unpacked = new UnpackedPackages();
   const { node } = runtimes;
   const layouts = new Map<string, string[]>();
 
-  function cellOptions(job: ProcessJob, view: View): CellOptions {
+  function cellOptions(job: ProcessJob, view: View, lasts = false): CellOptions {
     const viewKey = JSON.stringify(view);
     if (layouts.size > 100) layouts.clear();
     const mounts = layouts.get(viewKey) ?? mountArguments(view);
@@ -59,11 +69,11 @@ export function confinedPlaces(
     // Only a process inside can make a socket on the cell's loopback. It hands that to the host, and is gone.
     const listen = `const s = net.createServer().listen(${PROXY_PORT}, "127.0.0.1", () => process.send(0, s, () => process.exit()))`;
     const prelude = [
-      listens ? `NODE_CHANNEL_FD=${FD.channel} ${quote(node.path)} -e ${quote(listen)} || exit` : "",
+      listens ? `NODE_CHANNEL_FD=${FD.channel} ${shellWord(node.path)} -e ${shellWord(listen)} || exit` : "",
       sharesStdin ? `exec ${PIPE.stdin}<&${FD.hostStdin}` : "",
     ].join("\n");
     const inputEntries = roomFor({ fileBytes: 0, fileEntries: 0 }, job.files, job.tmpFiles).fileEntries;
-    return { mounts, prelude, listens, sharesStdin, folderBytes: folderBytes(limits, inputEntries) };
+    return { mounts, prelude, listens, sharesStdin, lasts, folderBytes: folderBytes(limits, inputEntries) };
   }
 
   async function open(job: ProcessJob, script: Script): Promise<Place> {
@@ -82,7 +92,7 @@ export function confinedPlaces(
     const view: View = {
       interpreters: [...(python?.mounts ?? []), ...node.mounts],
       own: [
-        { from: script.root, to: skill },
+        ...(script.isLine ? publicParts(job.mounts) : [{ from: script.root, to: skill }]),
         ...(script.plugin ? visibleParts(script.plugin, script.plugin.without) : []),
         { from: packagePath("src/backends/process/launcher"), to: LAUNCHER },
         ...packages,
@@ -90,20 +100,23 @@ export function confinedPlaces(
       hidden: [...hidden, homedir()],
       alias: python?.venv?.dir.startsWith(`${skill}/`) ? [VENV, python.venv.builtAt] : undefined,
     };
-    const options = cellOptions(job, view);
+    const options = cellOptions(job, view, script.isLine);
     const key = JSON.stringify([options, view.own.map(({ from }) => statSync(from).ino)]);
     const rules = job.confinement?.network ?? [];
     const serveProxy = options.listens ? (await import("./proxy.ts")).serveProxy : undefined;
 
-    const cell = await spares.take(key, options);
+    const take = (): Promise<Cell> => spares.take(key, options);
+    const shell = script.isLine ? await shells.take(job.workspace, key, take) : undefined;
+    const cell = shell?.cell ?? (await take());
     let proxy: RunProxy | undefined;
     let seen: Iterable<string> = [];
     const dispose = (): void => {
       proxy?.close();
-      cell.dispose();
+      if (shell) shells.release(job.workspace, shell);
+      else cell.dispose();
     };
     try {
-      cell.openFolders();
+      if (!shell) cell.openFolders();
       const reach = (path: string): string => cell.folders.run + path.slice(WRITABLE.run.length);
       for (const folder of [CONTROL, HOME]) mkdirSync(reach(folder));
       for (const [name, text] of Object.entries(ACCOUNTS)) writeFileSync(join(reach(CONTROL), name), text);
@@ -118,6 +131,7 @@ export function confinedPlaces(
           skill,
           launcher: LAUNCHER,
         },
+        mirrors: shell,
         program,
         env: { ...environment(python, hasVenv, node.path), ...(cell.listener && proxyVariables(rules)) },
         async start(command, stop) {
@@ -128,11 +142,11 @@ export function confinedPlaces(
           if (cell.listener) proxy = serveProxy?.(cell.listener, { rules, network, limits, onPassed });
           const watcher = new Watcher(cell.folders, limits, onPassed);
           seen = watcher.programs;
-          cell.go();
-          setImmediate(() => spares.refill(key, options));
-          const exited = cell.ended.then(async (code): Promise<Ending> => {
+          if (!shell) setImmediate(() => spares.refill(key, options));
+          const exited = cell.go().then(async (code): Promise<Ending> => {
             const limit = await watcher.finish();
-            return limit ? { kind: "limit", limit } : endingOf(cell, code);
+            if (limit) return { kind: "limit", limit };
+            return shell && code !== null ? { kind: "exit", code } : endingOf(cell, code);
           });
           return { stdin, stdout, stderr, exited, kill: () => cell.kill() };
         },
@@ -159,6 +173,7 @@ export function confinedPlaces(
     open,
     close() {
       spares.close();
+      shells.close();
       return unpacked.close();
     },
   };
@@ -196,8 +211,8 @@ function proxyVariables(rules: readonly HostRule[]): Record<string, string> {
 /** In a file, where the host's other users cannot read a variable's value, as they could on a command line. */
 function startScript({ file, args, cwd, env }: Command): string {
   const variables = Object.entries(env).filter(([name]) => /^[a-z_]\w*$/i.test(name));
-  const exports = variables.map(([name, value]) => `command export ${name}=${quote(value)}\n`);
-  return `umask 022\ncd ${quote(cwd)} || exit\nunset OLDPWD\n${exports.join("")}exec ${[file, ...args].map(quote).join(" ")}\n`;
+  const exports = variables.map(([name, value]) => `command export ${name}=${shellWord(value)}\n`);
+  return `umask 022\ncd ${shellWord(cwd)} || exit\nunset OLDPWD\n${exports.join("")}exec ${[file, ...args].map(shellWord).join(" ")}\n`;
 }
 
 /** A shell gives 128 plus the signal's number for a killed child, and says so. A script can exit with that code too. */

@@ -34,7 +34,7 @@ export interface RunProxy {
   refused: Set<string>;
   reached: Set<string>;
   requests: RequestLog;
-  /** Ends every connection. */
+  /** Ends every connection, and any that comes later. The listener is for its owner to close. */
   close(): void;
 }
 
@@ -149,6 +149,8 @@ export function serveProxy(listener: Server, { rules, network, limits, onPassed 
     client.destroy();
   });
   listener.maxConnections = MAX_CONNECTIONS;
+  // A shell's listener serves one line after another.
+  listener.removeAllListeners("error").removeAllListeners("connection");
   listener.on("error", () => {});
   listener.on("connection", (client) => {
     const gone = new AbortController();
@@ -166,7 +168,7 @@ export function serveProxy(listener: Server, { rules, network, limits, onPassed 
     reached,
     requests,
     close() {
-      listener.close();
+      listener.removeAllListeners("connection").on("connection", (client) => client.destroy());
       for (const client of open.keys()) client.destroy();
     },
   };

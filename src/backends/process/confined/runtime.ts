@@ -37,7 +37,7 @@ export class Runtimes {
   /** Undefined if there is none, and the script is not Python. */
   async python(script: Script, skillAt: string): Promise<PythonRuntime | undefined> {
     try {
-      return this.#ofSkill(script.root, skillAt) ?? (await this.ofHost());
+      return (script.isLine ? undefined : this.#ofSkill(script.root, skillAt)) ?? (await this.ofHost());
     } catch (error) {
       if (script.interpreter === "python") throw error;
       return undefined;
