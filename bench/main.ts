@@ -22,6 +22,7 @@ const sections: Record<string, () => Promise<{ measure(): Promise<Table[]> }>> =
   browser: () => import("./interfaces/browser.ts"),
   process: () => import("./interfaces/process.ts"),
   confined: () => import("./interfaces/confined.ts"),
+  shell: () => import("./interfaces/shell.ts"),
   policy: () => import("./interfaces/policy.ts"),
   batch: () => import("./interfaces/batch.ts"),
   queue: () => import("./interfaces/queue.ts"),

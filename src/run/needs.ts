@@ -105,10 +105,16 @@ export function describeNeeds(
   const cause = `${subject} needs ${what}, which ${backend === "sandbox" ? "the sandbox" : `its ${backend === "confined" ? "confined " : ""}process`} does not have.`;
   // Bash goes without the narrowed hosts, and a wider item for one of them would be an error in the policy.
   const isLeftOut = ({ target }: Refused): boolean =>
-    backend === "confined" && parseRule(target).some((host) => network.some((rule) => isNarrowed(rule) && covers(rule, host)));
-  const hosts = grantRemedy(needs.filter((need) => !isLeftOut(need)), job);
+    backend === "confined" &&
+    parseRule(target).some((host) => network.some((rule) => isNarrowed(rule) && covers(rule, host)));
+  const hosts = grantRemedy(
+    needs.filter((need) => !isLeftOut(need)),
+    job,
+  );
   for (const { target } of needs.filter(isLeftOut)) {
-    hosts.push(`The policy allows only some requests to ${target}, which only the sandbox can enforce. Use Python there.`);
+    hosts.push(
+      `The policy allows only some requests to ${target}, which only the sandbox can enforce. Use Python there.`,
+    );
   }
   // Whoever has a policy, or cannot have a process, needs no wider remedy than a grant.
   const settled = backend === "sandbox" && (job.outside || job.entry.kind === "code" || kinds.includes("function"));

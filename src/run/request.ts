@@ -78,7 +78,18 @@ export function readRequest(request: RunRequest, limits: Limits, defaults: Defau
     lasting ? { ...request, files: undefined, tmpFiles: unlessKept(request.tmpFiles) } : request,
   );
   if (problem) invalid(problem);
-  const { script, module, code, cell, main, bash, args, env = {}, stdin = NO_BYTES, timeoutMs = limits.timeoutMs } = request;
+  const {
+    script,
+    module,
+    code,
+    cell,
+    main,
+    bash,
+    args,
+    env = {},
+    stdin = NO_BYTES,
+    timeoutMs = limits.timeoutMs,
+  } = request;
   if (request.skill === undefined && (code ?? cell ?? main ?? bash) === undefined)
     invalid(`"skill" must be a skill's name, but is missing.`);
   if ([script, module, code, cell, main, bash].filter((entry) => entry !== undefined).length !== 1) {

@@ -1,11 +1,11 @@
 import type { ParsedScript } from "unbash";
 import * as z from "zod";
 import type { Runner } from "../contract/types.ts";
-import { presentDisplays } from "./displays.ts";
 import { SESSION_HOME } from "../files/paths.ts";
 import { describeConfined } from "./confined/description.ts";
 import { runConfined } from "./confined/line.ts";
 import { callsSkillScript } from "./confined/route.ts";
+import { presentDisplays } from "./displays.ts";
 import { describeGrants } from "./grants.ts";
 import { describePackages } from "./packages.ts";
 import { Shell } from "./shell/line.ts";

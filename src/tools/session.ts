@@ -80,7 +80,10 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
     editTool(view),
     globTool(view),
     grepTool(view),
-    bashTool(view, guardingSecrets(withTools(runner, own, call), view), { checkChanges, isUnderRules: () => boundsCommands(policy()) }),
+    bashTool(view, guardingSecrets(withTools(runner, own, call), view), {
+      checkChanges,
+      isUnderRules: () => boundsCommands(policy()),
+    }),
   ];
   const tools = new Map<string, Tool>();
   // A host that has an Edit of its own keeps it.

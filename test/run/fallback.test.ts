@@ -87,7 +87,9 @@ test.for(["request first", "refusal first"])("no effect happens twice: %s", asyn
     expect(signal?.aborted).toBe(order === "refusal first");
     return refused;
   });
-  expect([next, events]).toEqual(order === "request first" ? [refused, ["output", "request"]] : [job, []]);
+  expect([next, events]).toEqual(
+    order === "request first" ? [refused, ["output", "request"]] : [{ ...job, home: "/work" }, []],
+  );
 });
 
 test("the command passes its stdin on, and leaves it alone if the script reads none", () => {

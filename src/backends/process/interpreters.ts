@@ -26,12 +26,7 @@ export class Interpreters {
   }
 
   /** JavaScript runs on the Node that runs skillcell. A shell is looked for in `folders`. */
-  program(
-    { interpreter }: Script,
-    python: string | undefined,
-    folders: readonly string[],
-    node = process.execPath,
-  ): string {
+  program({ interpreter }: Script, python: string | undefined, folders: string[], node = process.execPath): string {
     if (interpreter === "node") return node;
     const found = interpreter === "python" ? python : programsNamed(interpreter, folders).next().value;
     if (found) return found;

@@ -2,11 +2,11 @@
 
 import { basename } from "node:path";
 import type { Readable, Writable } from "node:stream";
+import type { Outcome } from "../../contract/backend.ts";
 import type { Ending, Job } from "../../contract/job.ts";
 import type { LoggedRequests, Refused } from "../../contract/types.ts";
 import type { NetworkRule } from "../../policy/narrow.ts";
 import type { Mirror } from "./confined/mirror.ts";
-import type { Outcome } from "../../contract/backend.ts";
 
 /** How many names of programs are taken from the launcher, and how many from the watcher. */
 export const MAX_PROGRAMS = 100;

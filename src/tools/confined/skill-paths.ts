@@ -7,7 +7,7 @@
 import { type Command, forEachChild, type SyntaxNode, type Word } from "unbash";
 import { shellWord } from "../../backends/process/command.ts";
 import { languageOf } from "../../contract/languages.ts";
-import { insidePath, WORK } from "../../files/paths.ts";
+import { insidePath, resolvePath, WORK } from "../../files/paths.ts";
 import { unwrap } from "../../skills/calls.ts";
 import { isLiteral, parseShell } from "../../skills/shell.ts";
 import type { FileView } from "../view.ts";
@@ -28,7 +28,8 @@ export function withSkillPaths(line: string, view: FileView): string {
   const baseDir = view.current?.baseDir;
   if (!baseDir) return line;
   const edits: Edit[] = [];
-  const inSkill = (path: string): boolean => Boolean(insidePath(path) && view.kindOf(`${baseDir}/${insidePath(path)}`));
+  const inSkill = (path: string): boolean =>
+    Boolean(insidePath(path) && view.kindOf(resolvePath(`./${path}`, baseDir)));
 
   function rewrite(word: Word, role: "script" | "file" | "argument"): void {
     const flag = /^--?[\w-]+=/.exec(word.text)?.[0] ?? "";
@@ -58,7 +59,9 @@ export function withSkillPaths(line: string, view: FileView): string {
     if (first.value.includes("/")) rewrite(first, "script");
     const starts = INTERPRETER.test(first.value);
     const script = starts ? rest.find(({ value }) => !/^(?:-|run$|python[\d.]*$)/.test(value)) : undefined;
-    const pattern = FIRST_IS_PATTERN.test(first.value) && rest.find(({ value }) => !/^(?:-|\d+$)/.test(value));
+    const pattern =
+      FIRST_IS_PATTERN.test(first.value) &&
+      rest.find(({ value }, at) => !value.startsWith("-") && !/^-[ABCm]$/.test(rest[at - 1]?.value ?? ""));
     const target = LAST_IS_TARGET.test(first.value) && rest.at(-1);
     for (const [index, word] of rest.entries()) {
       const before = rest[index - 1]?.value ?? "";

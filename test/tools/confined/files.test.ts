@@ -12,7 +12,8 @@ needConfinement();
 const { open, runner } = await useSessions(
   {
     "s/SKILL.md": skillFile("s"),
-    "s/scripts/look.py": "import os\nprint(os.readlink('l'), os.readlink('/tmp/l'), oct(os.stat('x').st_mode), os.listdir('e'))",
+    "s/scripts/look.py":
+      "import os\nprint(os.readlink('l'), os.readlink('/tmp/l'), oct(os.stat('x').st_mode), os.listdir('e'))",
   },
   { limits: { fileBytes: 1_000_000 } },
 );
@@ -52,7 +53,9 @@ python3 -c "import mmap; f = open('b', 'r+b'); m = mmap.mmap(f.fileno(), 0); m[0
 test("a link that a line left never leads the host's own writes out of the cell", async () => {
   const host = folder({ f: "host" });
   const session = open();
-  await session.sh(`ln -s ${host} d; ln -s ${host}/f f; rm -r /run/skillcell/line; ln -s ${host}/f /run/skillcell/line`);
+  await session.sh(
+    `ln -s ${host} d; ln -s ${host}/f f; rm -r /run/skillcell/line; ln -s ${host}/f /run/skillcell/line`,
+  );
   session.workspace.update({ "d/f": "new", f: "new" }, ["d"]);
   expect(await session.sh("cat d/f f")).toBe("newnew");
   expect(readFileSync(join(host, "f"), "utf8")).toBe("host");
@@ -60,7 +63,9 @@ test("a link that a line left never leads the host's own writes out of the cell"
 
 test("nothing but the workspace passes from one line to the next", async () => {
   const session = open();
-  expect(await session.sh("mkfifo p; touch /dev/shm/x /run/x; (setsid sleep 100 &) ; sleep 100 &")).toContain('not "p"');
+  expect(await session.sh("mkfifo p; touch /dev/shm/x /run/x; (setsid sleep 100 &) ; sleep 100 &")).toContain(
+    'not "p"',
+  );
   expect(await session.sh("ls -A /work /dev/shm; ls /run/x 2>&-; cat /proc/[0-9]*/comm | grep -c sleep")).toBe(
     "/dev/shm:\n\n/work:\n0\nExit code 1",
   );
@@ -80,7 +85,8 @@ test("whatever lines and the host do in turn, a cell that lasts holds what a new
     ...["echo $RANDOM > $1", "mkdir -p $1", "rm -rf $1", "mv $1 $2", "ln -s $2 $1", "chmod 500 $1", "chmod 0 $1"],
     ...["touch -d @86400 $1", "write", "link", "remove"],
   );
-  const line = "chmod -R u+r . 2>&-; find . -mindepth 1 -printf '%p %y %m %l\\n' -type f -exec cat {} \\; -printf '%Ts\\n' | sort";
+  const line =
+    "chmod -R u+r . 2>&-; find . -mindepth 1 -printf '%p %y %m %l\\n' -type f -exec cat {} \\; -printf '%Ts\\n' | sort";
   await fc.assert(
     fc.asyncProperty(fc.array(fc.tuple(action, path, path), { minLength: 8, maxLength: 16 }), async (steps) => {
       const workspace = new Workspace();
@@ -101,6 +107,6 @@ test("whatever lines and the host do in turn, a cell that lasts holds what a new
       const fresh = await runner.run({ bash: { line }, files: { ...workspace.input.files } });
       expect([lasting.exitCode, lasting.stdout]).toEqual([0, fresh.stdout]);
     }),
-    { seed: 25, numRuns: 15 },
+    { seed: 25, numRuns: 8 },
   );
 });

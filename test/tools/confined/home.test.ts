@@ -16,9 +16,12 @@ const skills = {
   "s/SKILL.md": skillFile("s"),
   "s/count": "the skill's",
   "s/scripts/count.py": counting(IN_HOME),
-  "s/scripts/starts.py": counting(IN_HOME, "subprocess.run('cat ~/.gitconfig 2>&-; mkdir -p ~/.cache/fontconfig/x', shell=True)"),
+  "s/scripts/starts.py": counting(
+    IN_HOME,
+    "subprocess.run('cat ~/.gitconfig 2>&-; mkdir -p ~/.cache/fontconfig/x', shell=True)",
+  ),
   "p/.claude-plugin/plugin.json": '{"name": "p"}',
-  "p/skills/t/SKILL.md": skillFile("t", "", "Keep notes in ${CLAUDE_PLUGIN_DATA}/notes."),
+  "p/skills/t/SKILL.md": skillFile("t", "", `Keep notes in \${CLAUDE_PLUGIN_DATA}/notes.`),
   "p/skills/t/scripts/count.py": counting(IN_DATA),
   "p/skills/t/scripts/plain.py": counting(IN_DATA),
 };
@@ -33,7 +36,9 @@ test.for(kinds)("a script that falls back keeps its HOME, less programs' setting
   await session.sh("echo mine > ~/.gitconfig");
   const counts = await session.sh("python scripts/count.py; python scripts/starts.py; python scripts/count.py");
   expect(counts).toBe("1\n2\n3");
-  expect(await session.sh("cd; cat .gitconfig; find . -type f -o -name fontconfig | sort")).toBe("mine\n./.config/s/count\n./.gitconfig");
+  expect(await session.sh("cd; cat .gitconfig; find . -type f -o -name fontconfig | sort")).toBe(
+    "mine\n./.config/s/count\n./.gitconfig",
+  );
 });
 
 test.for(kinds)("a folder in ~/.config with a skill's name is not that skill, in the %s shell", async (kind) => {

@@ -25,9 +25,12 @@ const skills = {
   "s/scripts/who.py": WHO,
   "s/scripts/cat.py": "import sys\nprint(open(sys.argv[1]).read())",
   "s/scripts/starts.py": "import subprocess\nsubprocess.run(['uname'])",
-  "blind/SKILL.md": skillFile("blind", "disallowed-tools: Read(*.key)"),
+  "blind/SKILL.md": skillFile("blind", "disallowed-tools: Read(*.key) Read(//tmp/*.key)"),
   "blind/own.key": "",
-  "narrow/SKILL.md": skillFile("narrow", "allowed-tools: Bash(export:*) Bash(env) Bash(touch:*) Bash(ls:*) Write(out/**)"),
+  "narrow/SKILL.md": skillFile(
+    "narrow",
+    "allowed-tools: Bash(export:*) Bash(env) Bash(touch:*) Bash(ls:*) Write(out/**)",
+  ),
 };
 const { open } = await useSessions(skills, {
   policy: { version: 1, code: { process: "confined" }, skills: { s: { env: { OWN: "granted" } } } },
@@ -57,15 +60,19 @@ test("without the entry there is no bash", async () => {
 test("it is real bash, and says so", async () => {
   const session = open();
   expect(describeBash(session)).toMatch(/real bash.*python3 node.*no network/);
-  expect(await session.sh("f() { echo $(($1 * 2)); }; f 2; echo e >&2; uname; exit 3")).toBe("4\ne\nLinux\nExit code 3");
+  expect(await session.sh("f() { echo $(($1 * 2)); }; f 2; echo e >&2; uname; exit 3")).toBe(
+    "4\ne\nLinux\nExit code 3",
+  );
   expect(await session.sh("true\nnothing")).toBe("bash: line 2: nothing: command not found\nExit code 127");
 });
 
 test("the folder, exported variables and HOME last, and both shells share them", async () => {
   const session = open({}, "s");
-  await session.sh("set -euxC; trap 'echo bye' EXIT; mkdir d; cd d; export A=$'1\\n\\'=' B=2; C=3; echo kept > ~/f; uname");
+  await session.sh(
+    "set -euxC; trap 'echo bye' EXIT; mkdir d; cd d; export A=$'1\\n\\'=' B=2; C=3; echo kept > ~/f; uname",
+  );
   await session.sh("unset B; PATH=/work:$PATH; exit 1");
-  expect(await session.sh('echo "$PWD $A|$B|$C|${PATH%%:*}"')).toBe("/work/d 1\n'=|||/work");
+  expect(await session.sh(`echo "$PWD $A|$B|$C|\${PATH%%:*}"`)).toBe("/work/d 1\n'=|||/work");
   expect(await session.sh("python scripts/cat.py ~/f && cd .. && export A=2")).toBe("kept");
   expect(await session.sh("echo $PWD $A; uname")).toBe("/work 2\nLinux");
   expect(session.files()).toEqual({ "d/": "" });
@@ -157,6 +164,8 @@ test("it reaches code's hosts, but not the narrowed ones, and has no secret", as
   expect(refused).not.toContain("add to the policy");
   expect(await session.sh(`curl -s ${other}`)).toContain(`"code": {"network":["${other}"]}`);
   expect(await session.sh(`curl -s ${whole}`)).toBe("served");
-  const code = await reaching.runner.run({ code: `import urllib.request as r; print(r.urlopen("${narrowed}").status)` });
+  const code = await reaching.runner.run({
+    code: `import urllib.request as r; print(r.urlopen("${narrowed}").status)`,
+  });
   expect(code).toMatchObject({ backend: "sandbox", stdout: "200\n" });
 });

@@ -119,7 +119,8 @@ export class Cell {
   keepAlive(keep: boolean): void {
     const { stdio, channel } = this.#child;
     for (const handle of [this.#child, channel, ...((stdio ?? []) as unknown as (Socket | null)[])]) {
-      handle?.[keep ? "ref" : "unref"]();
+      // A socket that has closed would wait for ever to do it.
+      if (!(handle as Socket | null)?.destroyed) handle?.[keep ? "ref" : "unref"]();
     }
   }
 
