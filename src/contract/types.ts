@@ -62,6 +62,8 @@ export interface RunRequest {
   cell?: string;
   /** Where the cell starts. Default: a fresh interpreter. `files` are laid over the state's. */
   state?: State | undefined;
+  /** `files` and `tmpFiles` take the place of all of the state's. A workspace's `input` always does. */
+  replaceFiles?: boolean | undefined;
   /** In place of `code`, and with its grants: a file or a module that the request brought, or a package's module. */
   main?: Main;
   /** In place of `code`: a line that runs in a confined process. The policy must set `code.process`. */

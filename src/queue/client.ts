@@ -6,12 +6,12 @@ import { defaultLimits, type Limits } from "../contract/limits.ts";
 import type { InstalledPackage } from "../contract/packages.ts";
 import { invalid, Refusal } from "../contract/refusal.ts";
 import type { FileValue, RunError, Runner, RunRequest, RunResult } from "../contract/types.ts";
+import { keptIn } from "../files/kept.ts";
 import { isObserved } from "../files/times.ts";
 import { checker } from "../run/check.ts";
 import { ABORTED } from "../run/failure.ts";
 import { recordTimes } from "../run/input-times.ts";
 import { harmless } from "../run/job.ts";
-import { readState } from "../run/notebook.ts";
 import { isReplay } from "../run/replay.ts";
 import { readRequest } from "../run/request.ts";
 import { notStarted } from "../run/result.ts";
@@ -19,7 +19,8 @@ import { requestToJson } from "../run/serialize.ts";
 import { nodeHome } from "../states/node-home.ts";
 import { Calls } from "./calls.ts";
 import { addressFields, connect, type QueueAddress } from "./connection.ts";
-import type { Work } from "./protocol.ts";
+import type { Reply, Work } from "./protocol.ts";
+import { encodeState, loadOnWorker, withState } from "./states.ts";
 import { watch } from "./watch.ts";
 
 export interface QueueClientOptions extends QueueAddress {
@@ -56,18 +57,22 @@ export async function createQueueClient(options: QueueClientOptions): Promise<Ru
   const { waitMs = 30_000, inputBytes = defaultLimits.inputBytes } = options;
   const limits = { ...defaultLimits, inputBytes, maxTimeoutMs: Number.POSITIVE_INFINITY };
   const connection = await connect(options);
-  const home = nodeHome(limits);
+  // A worker may have higher limits than the defaults, and its states must open here.
+  const home = nodeHome({ ...limits, memoryBytes: 2 ** 31 });
   const calls = new Calls(connection);
   const endWatch = watch(calls, connection, waitMs);
   let closing: Promise<void> | undefined;
 
-  async function run(request: RunRequest): Promise<RunResult> {
+  const run = (request: RunRequest): Promise<RunResult> =>
+    request?.cell === undefined ? send(request) : send(request).then((reply) => withState(reply, request, home));
+
+  async function send(request: RunRequest, how?: Pick<Work, "onlyLoad">): Promise<Reply> {
     if (closing) return notStarted({ ...closed });
     const call = calls.start();
     const signal = request?.signal instanceof AbortSignal ? request.signal : undefined;
     const unlisten = onAbort(signal, () => calls.cancel(call, { ...aborted }));
     prepare(request, limits, () => calls.open.has(call.id)).then(
-      (json) => calls.send(call, json),
+      (json) => calls.send(call, { ...json, ...how }),
       (error: Error) =>
         calls.cancel(
           call,
@@ -102,7 +107,10 @@ export async function createQueueClient(options: QueueClientOptions): Promise<Ru
   return {
     limits: Object.freeze({ ...defaultLimits, inputBytes }),
     run,
-    loadState: (bytes, how) => readState(bytes, home, how),
+    loadState: (bytes, { signal, caller, timeoutMs } = {}) =>
+      loadOnWorker(bytes, home, { signal, caller }, (state) =>
+        send({ cell: "", state, signal, caller, timeoutMs }, { onlyLoad: true }),
+      ),
     async packages() {
       const result = await run({ code: LIST_PACKAGES });
       if (!result.ok) throw new Error(`A worker's packages could not be listed: ${result.error.message}`);
@@ -117,14 +125,19 @@ export async function createQueueClient(options: QueueClientOptions): Promise<Ru
 async function prepare(request: RunRequest, limits: Limits, isWanted: () => boolean): Promise<Work> {
   const { argv, stdin, files, tmpFiles, budget, replay } = readRequest(request, limits);
   if (request.bash) invalid('"bash" cannot go through a queue. Run it with a runner from createRunner.');
-  const { skill, script, module, code, main, cwd, timeoutMs, journal, caller, session } = request;
+  const saving = request.state && encodeState(request.state);
+  // It is awaited after the stream, which may throw first.
+  saving?.catch(() => {});
+  const { skill, script, module, code, cell, main, cwd, timeoutMs, journal, caller, session } = request;
   const given = {
     skill,
     script,
     module,
     code,
+    cell,
     main,
     cwd,
+    replaceFiles: request.replaceFiles ?? (cell !== undefined && keptIn(request.files) ? true : undefined),
     timeoutMs,
     journal,
     caller,
@@ -148,7 +161,11 @@ async function prepare(request: RunRequest, limits: Limits, isWanted: () => bool
   const pinned = { now: request.now && replay.now, seed, entropy, timeZone, fileTimes };
   // Without `fileTimes`, the worker would take the job for a replay that records no times.
   const fresh = { ...replay, fileTimes: isReplay(request) ? undefined : recordTimes(files, tmpFiles) };
-  return { request: requestToJson({ ...given, ...content, env: { ...request.env }, ...pinned }), fresh };
+  return {
+    request: requestToJson({ ...given, ...content, env: { ...request.env }, ...pinned }),
+    fresh,
+    state: await saving,
+  };
 }
 
 /** A time that no caller chose travels in `fresh`, which a deterministic worker ignores. */

@@ -1,9 +1,10 @@
-/** A result on its way back: a line of JSON, then every stream and file as it is, then the displays. Nothing large is encoded. */
+/** A result on its way back: a line of JSON, then every stream and file as it is, then a state and the displays. Nothing large is encoded. */
 
 import type { FileAttributes, Outcome } from "../contract/backend.ts";
 import type { RunResult } from "../contract/types.ts";
 import { encodeDisplays } from "../run/displays.ts";
 import { notStarted, resultOf } from "../run/result.ts";
+import type { Reply } from "./protocol.ts";
 
 /** Redis takes no value past 512 MiB. */
 const MAX_BYTES = 500 * 1024 * 1024;
@@ -12,7 +13,10 @@ const TOO_LARGE = "The result is too large for the queue. Give the script less w
 type Sizes = [path: string, size: number][];
 
 type Head = Pick<
-  RunResult,
+  Reply,
+  | "value"
+  | "unsaved"
+  | "differsAt"
   | "runId"
   | "exitCode"
   | "error"
@@ -23,7 +27,7 @@ type Head = Pick<
   | "missingModules"
   | "missing"
   | "fromSkill"
-> & { stdout: number; stderr: number; files: Sizes; tmpFiles: Sizes } & Pick<
+> & { stdout: number; stderr: number; state?: number; files: Sizes; tmpFiles: Sizes } & Pick<
     Outcome,
     "attributes" | "tmpAttributes" | "tmpLinks"
   >;
@@ -31,17 +35,27 @@ type Head = Pick<
 const attributesOf = (info: RunResult["fileInfo"]): FileAttributes =>
   Object.entries(info).map(([path, { mode, mtime }]) => [path, { mode, mtimeMs: mtime.getTime() }]);
 
-export function toMessage(result: RunResult): Buffer {
+export function toMessage(result: Reply): Buffer {
   const { exitCode, error, backend, replay, deleted, refused, missingModules, missing, fromSkill } = result;
-  const { stdoutBytes, stderrBytes, files, tmpFiles } = result;
+  const {
+    stdoutBytes,
+    stderrBytes,
+    files,
+    tmpFiles,
+    value,
+    unsaved,
+    differsAt,
+    stateBytes = new Uint8Array(),
+  } = result;
   const displays = encodeDisplays(result.displays);
-  const parts = [stdoutBytes, stderrBytes, ...Object.values(files), ...Object.values(tmpFiles), displays];
+  const parts = [stdoutBytes, stderrBytes, ...Object.values(files), ...Object.values(tmpFiles), stateBytes, displays];
   if (parts.reduce((size, { length }) => size + length, 0) > MAX_BYTES) {
     return toMessage(notStarted({ code: "output_limit", message: TOO_LARGE }, backend));
   }
   const sizesOf = (tree: RunResult["files"]): Sizes => Object.entries(tree).map(([path, { length }]) => [path, length]);
   const head: Head = {
     ...{ exitCode, error, backend, replay, deleted, refused, missingModules, missing, fromSkill },
+    ...{ value, unsaved, differsAt, state: stateBytes.length },
     runId: result.runId,
     stdout: stdoutBytes.length,
     stderr: stderrBytes.length,
@@ -54,7 +68,7 @@ export function toMessage(result: RunResult): Buffer {
   return Buffer.concat([Buffer.from(`${JSON.stringify(head)}\n`), ...parts]);
 }
 
-export function fromMessage(message: Buffer): RunResult {
+export function fromMessage(message: Buffer): Reply {
   let at = message.indexOf("\n") + 1;
   if (at === 0) return notStarted({ code: "crashed", message: "The worker runs an older skillcell. Upgrade it." });
   const head: Head = JSON.parse(message.toString("utf8", 0, at));
@@ -65,10 +79,12 @@ export function fromMessage(message: Buffer): RunResult {
   };
   const takeAll = (sizes: Sizes): [string, Uint8Array][] => sizes.map(([path, size]) => [path, take(size)]);
   const content = { stdout: take(head.stdout), stderr: take(head.stderr), files: takeAll(head.files) };
-  const outcome = { ...head, ...content, tmpFiles: takeAll(head.tmpFiles), displays: take(message.length - at) };
-  const result = resultOf(outcome, head.backend, head.exitCode, head.error);
-  if (head.runId) result.runId = head.runId;
-  if (head.replay) result.replay = head.replay;
-  if (head.fromSkill) result.fromSkill = head.fromSkill;
+  const [tmpFiles, stateBytes] = [takeAll(head.tmpFiles), take(head.state ?? 0)];
+  const outcome = { ...head, ...content, tmpFiles, displays: take(message.length - at) };
+  const result: Reply = resultOf(outcome, head.backend, head.exitCode, head.error);
+  for (const field of ["runId", "replay", "fromSkill", "value", "unsaved", "differsAt"] as const) {
+    if (head[field] !== undefined) Object.assign(result, { [field]: head[field] });
+  }
+  if (stateBytes.length > 0) result.stateBytes = stateBytes;
   return result;
 }

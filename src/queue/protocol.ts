@@ -1,6 +1,6 @@
 /** What clients and workers agree on. */
 
-import type { Replay, RunFailure } from "../contract/types.ts";
+import type { Replay, RunFailure, RunResult } from "../contract/types.ts";
 import { notStarted } from "../run/result.ts";
 import type { RequestJson } from "../run/serialize.ts";
 
@@ -10,7 +10,14 @@ export interface JobData {
   request: RequestJson;
   /** For the parts of a replay that the request leaves out, so that every attempt gives the same bytes. */
   fresh: Replay;
+  /** A cell's saved state, in base64. */
+  state?: string | undefined;
+  /** No cell runs. The state is only loaded, and comes back if it had to be rebuilt. */
+  onlyLoad?: boolean;
 }
+
+/** A result as it travels. `differsAt` is the cell at which a rebuild failed. */
+export type Reply = RunResult & { stateBytes?: Uint8Array | undefined; differsAt?: number };
 
 export type Work = Omit<JobData, "client">;
 

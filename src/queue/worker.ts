@@ -14,6 +14,7 @@ import { drain } from "./drain.ts";
 import { sendResult } from "./inbox.ts";
 import { toMessage } from "./message.ts";
 import { type JobData, processInterrupted } from "./protocol.ts";
+import { serveCell } from "./states.ts";
 
 export interface QueueWorkerOptions extends QueueAddress, RunnerOptions {
   /** Jobs held at once, running or next in line. Default: four for each of `workers`. */
@@ -78,9 +79,10 @@ export async function createQueueWorker(options: QueueWorkerOptions): Promise<Qu
     }
     if (job.attemptsStarted > maxStarts) throw new Error(`${maxStarts} workers in turn were lost while they held it`);
     return aborts.during(id, (signal) => {
-      const request = { ...given, signal };
+      const request: RunRequest = { ...given, signal };
       jobs.set(request, job);
-      return runner.run(request);
+      if (request.cell === undefined) return runner.run(request);
+      return serveCell(runner, job.data, request, (state) => runner.run(Object.assign(request, { state })));
     });
   }
 

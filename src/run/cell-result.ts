@@ -30,6 +30,8 @@ export function addCellFields(result: RunResult, value: string | undefined, with
   if (unsaved.length > 0) result.unsaved = unsaved;
   if (tmp.size === 0) return result;
   const entries = [...tmp].flatMap(([path, entry]) => ("link" in entry ? [] : [[path, entry] as const]));
+  const links = [...tmp].flatMap(([path, entry]) => ("link" in entry ? [[path, entry.link]] : []));
+  if (links.length > 0) result.tmpLinks = Object.fromEntries(links);
   const parents = new Set(Array.from(tmp.keys(), (path) => path.slice(0, path.lastIndexOf("/", path.length - 2) + 1)));
   const given = entries.filter(([path]) => !parents.has(path));
   // The state may be closed before they are read, and that does not touch arrays that are in memory.

@@ -9,7 +9,7 @@ import type { RunRequest, RunResult } from "../contract/types.ts";
 import { tooMuchInput } from "../files/budget.ts";
 import { bytesOf, concat } from "../files/bytes.ts";
 import { keptIn, newWorkspaceId } from "../files/kept.ts";
-import { TMP, WORK } from "../files/paths.ts";
+import { foldersOf, TMP, WORK } from "../files/paths.ts";
 import { FIXED_TIME_MS } from "../files/times.ts";
 import { type Chunk, NoRoom, newChunkId } from "../states/chunks.ts";
 import { Counted } from "../states/counted.ts";
@@ -146,8 +146,10 @@ export class CellRun extends Counted {
     for (const field of FIELDS) {
       const tree = this.#files[field];
       edits[field] = this.#editor.layOver(tree, inputs[field], inputs.inputTimeMs ?? FIXED_TIME_MS);
-      if (!keptIn(request[field])) continue;
-      for (const path of tree.keys()) if (!inputs[field].has(path)) edits[field].push([path, undefined]);
+      if (!request.replaceFiles && !keptIn(request[field])) continue;
+      const gone = [...tree.keys()].filter((path) => !inputs[field].has(path));
+      const needed = gone.length > 0 ? foldersOf([...inputs[field].keys(), ...withheld]) : undefined;
+      for (const path of gone) if (!needed?.has(path)) edits[field].push([path, undefined]);
       // The workspace was never given those, so what it has of them is older.
       if (field === "files" && withheld.length > 0)
         edits.files = edits.files.filter(([path]) => !withheld.includes(path));

@@ -48,12 +48,7 @@ export async function rebuild(
   const records = steps.map(recordOf);
   const fail = (why: string, cell?: number): RebuildError => {
     const message = `The state was made with another runtime or other wheels, and ${why} This error has its "cells" and "files".`;
-    return new RebuildError(
-      message,
-      cell,
-      records.map(({ request }) => request.cell),
-      wholeFiles(contents),
-    );
+    return rebuildError(contents, message, cell);
   };
   if (steps.length === 0) throw fail("it has no history to be rebuilt from.");
 
@@ -81,10 +76,11 @@ export async function rebuild(
   }
 }
 
-function wholeFiles({ files }: Contents): Record<string, Uint8Array> {
+export function rebuildError({ files, history }: Contents, message: string, cell: number | undefined): RebuildError {
+  const cells = stepsOf(history).map((step, index) => recordOf(step, index).request.cell);
   const whole = [...files.files].flatMap(([path, entry]) => {
     const content = contentOf(entry);
     return !content || ("partial" in content && content.partial) ? [] : [[path, content.read(0, content.size)]];
   });
-  return Object.fromEntries(whole);
+  return new RebuildError(message, cell, cells, Object.fromEntries(whole));
 }

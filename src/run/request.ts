@@ -30,6 +30,7 @@ const problemWith = checker("The request", {
   code: [z.string(), "Python source, as a string"],
   cell: [z.string(), "Python source, as a string"],
   state: [z.instanceof(StateHandle), 'a result\'s "state", or what loadState gave'],
+  replaceFiles: [z.boolean(), "true or false"],
   main: [
     z.union([z.strictObject({ file: absolutePath }), z.strictObject({ module: name })]),
     "{ file } with an absolute path in the sandbox, or { module }",

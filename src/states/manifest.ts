@@ -42,7 +42,7 @@ const manifest = z.object({
   outside: z.array(z.object({ path, size: count, version: text, blocks: z.array(z.tuple([count, count])) })),
   history: z.array(z.object({ record: count, stdin: z.optional(count), edits: z.array(edits), readBytes: count })),
   /** It is a cache, so another version may write it in another way. */
-  memory: z.unknown(),
+  memory: z.optional(z.unknown()),
 });
 export type Manifest = z.infer<typeof manifest>;
 
