@@ -59,8 +59,8 @@ function listResources(resources: readonly string[]): string {
 function isOffered(text: string, hostTools: readonly string[] | undefined): boolean {
   const rule = parseRule(text);
   if (!rule || !hostTools) return rule !== undefined;
-  // Bash rules also govern `run_skill_script`.
-  const tools = rule.tool === "Bash" ? ["Bash", "run_skill_script"] : toolsUnder(rule);
+  // Bash rules also govern `run_skill_script` and `run_python`.
+  const tools = rule.tool === "Bash" ? ["Bash", "run_skill_script", "run_python"] : toolsUnder(rule);
   return hostTools
     .flatMap((offer) => parseRule(offer) ?? [])
     .some((offer) => tools.some((tool) => matchesTool(offer, tool)) || matchesTool(rule, offer.tool));

@@ -12,7 +12,7 @@ import {
   unwrap,
 } from "./calls.ts";
 import { findDenial } from "./denials.ts";
-import { type Effects, effectsOf } from "./effects.ts";
+import { type Effects, effectsOf, UNKNOWN } from "./effects.ts";
 import { matchesPath, matchesTool, matchesWords, parseRule, toolsUnder } from "./rules.ts";
 
 export type { ToolCall };
@@ -90,10 +90,17 @@ function allowsOwnScript(call: ToolCall, layer: Layer): boolean {
   return scriptCommands(call, skill.baseDir).some((words) => patterns === true || allowsCommand(patterns, words));
 }
 
+/** A skill's rule that lets Bash run any Python covers `run_python` too. */
+function allowsAnyPython(layer: Layer): boolean {
+  const patterns = layer.skill ? patternsFor("Bash", layer) : [];
+  return patterns === true || ["python", "python3"].some((name) => allowsCommand(patterns, [name, "-c", UNKNOWN]));
+}
+
 /** What the layer does not allow, in words, or nothing. */
 function refuse(call: ToolCall, layer: Layer): string | undefined {
   const patterns = patternsFor(call.name, layer);
   if (patterns === true || (call.name === "run_skill_script" && allowsOwnScript(call, layer))) return undefined;
+  if (call.name === "run_python" && allowsAnyPython(layer)) return undefined;
   if (patterns.length === 0) return `the ${call.name} tool`;
   if (call.name === "Bash") {
     const line = text(call.input.command);

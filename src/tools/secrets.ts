@@ -65,12 +65,12 @@ function leadsToSecret(path: string, cwd: string, links: ReadonlyMap<string, str
  * `kept` are the links of a workspace, by absolute path.
  */
 export function refuseSecretPaths(
-  { code, main, bash, cwd = WORK, argv = [], args, env = {}, files = {} }: RunRequest,
+  { code, cell, main, bash, cwd = WORK, argv = [], args, env = {}, files = {} }: RunRequest,
   sourceAt: SourceAt = () => undefined,
   kept: ReadonlyMap<string, string> = new Map(),
 ): void {
   // Code sees no private file in the first place.
-  if ((code ?? main ?? bash) !== undefined) return;
+  if ((code ?? cell ?? main ?? bash) !== undefined) return;
   const links = new Map(kept);
   for (const [path, file] of Object.entries(files)) {
     if (typeof file === "object" && "link" in file) links.set(resolvePath(`./${path}`, WORK), file.link);

@@ -12,8 +12,10 @@ import type { SkillRegistry } from "../skills/registry.ts";
 import { matchesTool, parseRule } from "../skills/rules.ts";
 import type { Skill } from "../skills/types.ts";
 import { bashTool } from "./bash-tool.ts";
+import { Cells } from "./cells.ts";
 import { editTool, readTool, writeTool } from "./file-tools.ts";
 import { withTools } from "./grants.ts";
+import { sessionPythonTool } from "./run-python.ts";
 import { portableSchema } from "./schema.ts";
 import { globTool, grepTool } from "./search-tools.ts";
 import { guardingSecrets } from "./secrets.ts";
@@ -64,10 +66,15 @@ export interface Session {
   activate(name: string, args?: ActivationOptions["arguments"]): Activation;
   /** Lifts the active skill's rules. Call it when the user speaks again. */
   deactivate(): void;
+  /** Frees the variables of `run_python`, once the calls so far have ended. The files stay. */
+  close(): Promise<void>;
 }
 
 /** The field whose relative path may mean a skill's file. Rules must judge the file that will be read. */
 const LOCATED_FIELD: Readonly<Record<string, string>> = { Read: "file_path", Glob: "path", Grep: "path" };
+
+/** A host that has one of these of its own keeps it. */
+const REPLACEABLE = ["Edit", "run_python"];
 
 export function createSession({ registry, runner, hostTools, ...options }: SessionOptions): Session {
   const view = new FileView(runner.limits);
@@ -86,10 +93,10 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
     }),
   ];
   const tools = new Map<string, Tool>();
-  // A host that has an Edit of its own keeps it.
-  const hasEdit = options.tools?.some(({ definition }) => definition.name === "Edit");
+  const cells = new Cells(withTools(runner, own, call), view.workspace, checkChanges);
+  if (!runner.allows || runner.allows.code) builtIn.push(sessionPythonTool(runner, view, cells));
   for (const tool of [
-    ...builtIn.filter(({ definition }) => !hasEdit || definition.name !== "Edit"),
+    ...builtIn.filter(({ definition: { name } }) => !(REPLACEABLE.includes(name) && own.includes(name))),
     ...(options.tools ?? []),
   ]) {
     const { name } = tool.definition;
@@ -219,6 +226,7 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
     },
     activate: (name, args) => activate(name, { invokedBy: "user", arguments: args }),
     deactivate: () => setContext(undefined),
+    close: () => previous.then(() => cells.close()),
   };
   return session;
 }

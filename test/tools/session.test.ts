@@ -21,6 +21,7 @@ test("offers the tools, with the catalog in Skill", () => {
     "Glob",
     "Grep",
     "Bash",
+    "run_python",
     "Git",
   ]);
   expect(definitions[0]?.description.match(/(?<=<name>)\w+/g)).toEqual(["narrow", "text"]);

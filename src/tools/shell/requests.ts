@@ -43,7 +43,7 @@ from _skillcell.commands import main
 main()`;
 
 /** A run sees one skill: the one that its words or its folder name, or else the active one. */
-function skillFor(words: readonly string[], { view, cwd }: Setting): Mount | undefined {
+export function skillFor(words: readonly string[], { view, cwd }: Pick<Setting, "view" | "cwd">): Mount | undefined {
   for (const text of [...words, cwd]) {
     for (const [path] of text.matchAll(/\/(?:skills\/[\w.:-]+|plugins\/[\w.-]+)/g)) {
       const found = view.inSkill(path);

@@ -32,6 +32,7 @@ def start(source: str, skill: str, may_move: bool, seed: str, variables: dict[st
         vars(builtins)["display"] = display.display
         shutdown.end_cell = _end
     if skill and skill not in sys.path:
+        _forget_skills()
         sys.path[1:1] = [skill, f"{skill}/scripts"]
     sys.argv[:] = ["", *argv]
     # Files and wheels may have come since the last cell.
@@ -48,6 +49,22 @@ def start(source: str, skill: str, may_move: bool, seed: str, variables: dict[st
     startup.ask_for_modules(text, may_move)
     count += bool(text.strip())
     return lambda: _run(text, f"<cell {count}>")
+
+
+def _forget_skills() -> None:
+    """Skills give their modules the same names, so an import must not find those of an earlier cell's skill."""
+    earlier = [folder for folder in sys.path if str(folder).startswith("/skills/")]
+    if not earlier:
+        return
+    for name in [name for name, module in list(sys.modules.items()) if _is_of_a_skill(module)]:
+        del sys.modules[name]
+    sys.path[:] = [folder for folder in sys.path if folder not in earlier]
+
+
+def _is_of_a_skill(module: object) -> bool:
+    spec = getattr(module, "__spec__", None)
+    places = [spec.origin, *(spec.submodule_search_locations or [])] if spec else []
+    return any(str(place).startswith("/skills/") for place in places)
 
 
 def _run(source: str, name: str) -> None:
