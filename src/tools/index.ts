@@ -4,6 +4,7 @@ export { Workspace } from "../files/workspace.ts";
 export { checkToolCall, type Decision, type Policy, type ToolCall } from "../skills/permissions.ts";
 export { presentDisplays } from "./displays.ts";
 export { aiSdkTools, type LangChainOptions, langChainTools, openAiAgentsTools } from "./frameworks.ts";
+export { type LoadedSession, type LoadSessionOptions, loadSession } from "./load-session.ts";
 export { type RunPythonOptions, type RunPythonTool, runPythonTool } from "./run-python.ts";
 export {
   type RunSkillScriptInput,

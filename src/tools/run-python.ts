@@ -109,7 +109,10 @@ export function sessionPythonTool(runner: Runner, view: FileView, cells: Cells):
     input: z.strictObject(cellInput(runner.limits)),
     async run({ code, timeout, restart }, signal, onProgress) {
       const [skill, timeoutMs] = [skillFor([code], { view, cwd: WORK })?.skill, toTimeoutMs(timeout, runner.limits)];
-      const result = await cells.run({ cell: code, skill, timeoutMs, signal, onOutput: asProgress(onProgress) }, restart);
+      const result = await cells.run(
+        { cell: code, skill, timeoutMs, signal, onOutput: asProgress(onProgress) },
+        restart,
+      );
       return { ...result, text: wholeText(result) || "[No output.]", remark: undefined };
     },
   });

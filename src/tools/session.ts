@@ -1,4 +1,4 @@
-import type { Runner } from "../contract/types.ts";
+import type { Runner, SaveOptions } from "../contract/types.ts";
 import { resolvePath, WORK } from "../files/paths.ts";
 import { quoted } from "../files/quote.ts";
 import { eachInSlices } from "../files/slices.ts";
@@ -16,9 +16,11 @@ import { Cells } from "./cells.ts";
 import { editTool, readTool, writeTool } from "./file-tools.ts";
 import { withTools } from "./grants.ts";
 import { sessionPythonTool } from "./run-python.ts";
+import { packSession } from "./saved-session.ts";
 import { portableSchema } from "./schema.ts";
 import { globTool, grepTool } from "./search-tools.ts";
 import { guardingSecrets } from "./secrets.ts";
+import { ShellState } from "./shell/state.ts";
 import { searchResult, skillOrSearchInput, skillToolDefinition, skillToolInput } from "./skill-tool.ts";
 import {
   errorResult,
@@ -66,6 +68,8 @@ export interface Session {
   activate(name: string, args?: ActivationOptions["arguments"]): Activation;
   /** Lifts the active skill's rules. Call it when the user speaks again. */
   deactivate(): void;
+  /** Bytes for `loadSession`, once the calls so far have ended. They hold all of its data, unencrypted. */
+  save(options?: SaveOptions): Promise<Uint8Array>;
   /** Frees the variables of `run_python`, once the calls so far have ended. The files stay. */
   close(): Promise<void>;
 }
@@ -76,7 +80,12 @@ const LOCATED_FIELD: Readonly<Record<string, string>> = { Read: "file_path", Glo
 /** A host that has one of these of its own keeps it. */
 const REPLACEABLE = ["Edit", "run_python"];
 
-export function createSession({ registry, runner, hostTools, ...options }: SessionOptions): Session {
+export const createSession = (options: SessionOptions): Session => openSession(options, new ShellState()).session;
+
+export function openSession(
+  { registry, runner, hostTools, ...options }: SessionOptions,
+  shell: ShellState,
+): { session: Session; cells: Cells } {
   const view = new FileView(runner.limits);
   view.workspace.update(options.files ?? {});
   // Code calls them in the middle of a call, so they do not wait in line.
@@ -89,6 +98,7 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
     grepTool(view),
     bashTool(view, guardingSecrets(withTools(runner, own, call), view), {
       checkChanges,
+      state: shell,
       isUnderRules: () => boundsCommands(policy()),
     }),
   ];
@@ -111,6 +121,12 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
   const isOffered = (name: string): boolean => offers?.some((rule) => matchesTool(rule, name)) ?? true;
   let context: ExecutionContext | undefined;
   let previous: Promise<unknown> = Promise.resolve();
+
+  function inTurn<T>(work: () => T | Promise<T>): Promise<T> {
+    const result = previous.then(work);
+    previous = result.catch(() => {});
+    return result;
+  }
 
   const loadable = (): Skill[] =>
     registry
@@ -219,14 +235,11 @@ export function createSession({ registry, runner, hostTools, ...options }: Sessi
         hints: tools.get(definition.name)?.hints,
         call: (input, signal, onProgress) => session.call(definition.name, input, signal, onProgress),
       })),
-    call(name, input, signal, onProgress) {
-      const result = previous.then(() => call(name, input, signal, onProgress)).catch(errorResult);
-      previous = result;
-      return result;
-    },
+    call: (name, input, signal, onProgress) => inTurn(() => call(name, input, signal, onProgress)).catch(errorResult),
     activate: (name, args) => activate(name, { invokedBy: "user", arguments: args }),
     deactivate: () => setContext(undefined),
-    close: () => previous.then(() => cells.close()),
+    save: (how) => inTurn(() => packSession({ view, shell, state: cells.state, active: context?.skill }, how)),
+    close: () => inTurn(() => cells.close()),
   };
-  return session;
+  return { session, cells };
 }

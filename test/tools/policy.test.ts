@@ -40,7 +40,9 @@ EOF`;
   const { text } = await session.call("Bash", { command });
   expect(text).toMatch(/^300\nHostError None left.\nHostError .*order.*\nPermissionError .*refund/);
   const cell = await session.call("run_python", { code: command.split("\n").slice(1, -1).join("\n") });
-  expect(cell.text).toMatch(/^300\nHostError None left.\nHostError .*order.*\nPermissionError .*refund/);
+  expect(JSON.parse(cell.text).error).toMatch(
+    /\n300\nHostError None left.\nHostError .*order.*\nPermissionError .*refund/,
+  );
   expect(tools.map(({ call }) => call.mock.calls.length)).toEqual([4, 2, 0, 0]);
 });
 

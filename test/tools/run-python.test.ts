@@ -8,7 +8,7 @@ test("files and variables last, also for calls made together", async () => {
   const tool = runPythonTool(runner);
   const [first, second, third] = await Promise.all([
     tool.call({
-      code: "x = 1\nopen('a', 'w').write(open('in').read())\nopen('/tmp/b', 'w').write('2')",
+      code: "x = 1\nopen('a', 'w').write(open('in').read())\nopen('/tmp/b', 'w').write('2');",
       files: { in: "1" },
     }),
     tool.call({ code: "print(open('a').read() + open('/tmp/b').read())" }),
@@ -75,10 +75,10 @@ test("only the last state is held, and none after close", async () => {
 });
 
 test("a session's run_python and its other tools see each other's changes", async () => {
-  const session = open({ files: { "helper.py": "n = 4", gone: "" } });
+  const session = open({ files: { "helper.py": "n = 4", gone: "", link: { link: "out" } } });
   const python = (code) => session.text("run_python", { code });
   expect(await python("import helper, os\nopen('out', 'w').write('one');")).toBe('Wrote "out".');
-  expect((await session.bash("cat out; echo two > out; rm gone; ln -s out link; echo t > /tmp/t")).text).toBe("one");
+  expect((await session.bash("cat out; echo two > out; rm gone; echo t > /tmp/t")).text).toBe("one");
   expect(await python("helper.n, open('link').read(), os.path.exists('gone'), open('/tmp/t').read()")).toBe(
     "(4, 'two\\n', False, 't\\n')",
   );
@@ -90,7 +90,7 @@ test("it sees the skills that were activated, without their secrets, and no othe
   const options = { skillDirs: [skills({ a: "", b: "" })], workers: 1 };
   await using own = await createRunner(options);
   const session = createSession({ runner: own, registry: createRegistry(options) });
-  const python = (code) => session.text("run_python", { code });
+  const python = async (code) => (await session.call("run_python", { code })).text;
   expect(await python("open('/skills/a/SKILL.md')")).toContain("FileNotFoundError");
   expect(await session.call("run_python", { code: "1", skill: "a" })).toMatchObject({ isError: true });
   const whose = "from scripts.util import NAME; import util; NAME, util.NAME";

@@ -45,7 +45,7 @@ test("a deterministic runner sees only the times that somebody chose", async () 
 
 test("a step that overfills the workspace still shows what it printed", async () => {
   const workspace = new Workspace({ ...defaultLimits, inputBytes: 10_000 });
-  const code = "print('the answer'); open('big', 'w').write('x' * 20_000)";
+  const code = "print('the answer'); open('big', 'w').write('x' * 20_000);";
   const expected = {
     isError: true,
     text: expect.stringMatching(/^the answer\nNone of the step's changes.*The limit is/),
