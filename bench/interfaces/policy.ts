@@ -3,6 +3,7 @@ import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Runner, RunnerOptions } from "skillcell";
 import {
   benchSkills,
@@ -24,6 +25,7 @@ import {
 } from "../harness.ts";
 
 const CALLS = 5000;
+const [SLOW_CALLS, SLOW_MS] = [50, 20];
 
 async function requests(packages: string): Promise<Table> {
   const forecast = (length: number): string =>
@@ -67,6 +69,24 @@ async function callCost(): Promise<string[]> {
   });
 }
 
+async function overlapGain(): Promise<string[][]> {
+  const options: RunnerOptions = {
+    skillDirs: [benchSkills],
+    policy: { version: 1, skills: { granted: { functions: ["lookup"] } } },
+    functions: { lookup: ({ id }) => sleep(SLOW_MS, { id, name: "Ada" }) },
+  };
+  return withRunner(options, async (runner) => {
+    const median = async (script: string): Promise<number> =>
+      (await time(5, 2, async () => succeeded(await runner.run({ skill: "granted", script, argv: [`${SLOW_CALLS}`] }))))
+        .p50;
+    const [inTurn, together] = [await median("calls.py"), await median("awaited_calls.py")];
+    return [
+      [`a run with ${SLOW_CALLS} calls of ${SLOW_MS} ms each`, ms(inTurn)],
+      ["the same, awaited together", `${ms(together)} (${ratio(inTurn / together)} faster)`],
+    ];
+  });
+}
+
 async function pinCost(folder: string): Promise<string[][]> {
   const [dir, policy] = [join(folder, "lead-scoring-engine"), join(folder, "policy.json")];
   cpSync(join(bundledSkills, "lead-scoring-engine"), dir, { recursive: true });
@@ -98,6 +118,6 @@ export const measure = (): Promise<Table[]> =>
     await exec(process.execPath, [cliPath, "packages", "add", "requests", "--packages", packages]);
     const method = `Medians. A call is a ${figure(CALLS)}th of a run that makes so many. Pinned and plain runs take turns.`;
     const table = await requests(packages);
-    const rows = [await callCost(), ...(await pinCost(folder))];
+    const rows = [await callCost(), ...(await overlapGain()), ...(await pinCost(folder))];
     return [table, { title: "Functions and pins", method, columns: ["", "time"], rows }];
   });

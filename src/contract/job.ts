@@ -82,7 +82,7 @@ export interface Fetch {
  * asks for a `part` of a state, whose index is the one byte.
  */
 export interface Question {
-  kind: "stdin" | "part" | "http" | "call";
+  kind: "stdin" | "part" | "http" | "call" | "wait";
   payload: Uint8Array;
 }
 
@@ -186,7 +186,7 @@ export interface Job extends Pick<Replay, "now" | "seed" | "entropy"> {
   /** Told of each refusal while a sandbox run goes on, and before any question that follows it. */
   onRefused?: (refused: Refused) => void;
   /**
-   * Answers the `http` and `call` questions of a sandbox run, and keeps the journal that a result
+   * Answers the `http`, `call` and `wait` questions of a sandbox run, and keeps the journal that a result
    * gives. A restart asks none again. `signal` fires when the run must end.
    */
   outside?: (question: Question, signal: AbortSignal) => Promise<Answer>;

@@ -31,6 +31,8 @@ export interface Limits {
   stateDiskBytes: number;
   /** A state's history: its cells and all that they were given. Default 512 MiB. Past it, a saved state is not portable. */
   historyBytes: number;
+  /** The requests and calls that a run has under way at once. Default 100. Further ones wait for their turn. */
+  concurrentCalls: number;
   /** Runs that wait for a worker. Default 10,000. Past it: `busy`. */
   waitingRuns: number;
   /** The input that they hold together. One run may always wait. Default 1 GiB. Past it: `busy`. */
@@ -56,6 +58,7 @@ export const defaultLimits: Readonly<Limits> = {
   stateBytes: 1024 * MiB,
   stateDiskBytes: 8192 * MiB,
   historyBytes: 512 * MiB,
+  concurrentCalls: 100,
   waitingRuns: 10_000,
   waitingBytes: 1024 * MiB,
 };

@@ -18,7 +18,7 @@ export type FileValue = string | Uint8Array | ({ data: string | Uint8Array } & P
 
 export type OutputListener = (stream: "stdout" | "stderr", bytes: Uint8Array) => void;
 
-/** What a script calls as `host.name(...)`. Its keywords are `input`, and the result must be JSON. */
+/** What a script calls as `host.name(...)`, or awaits as `async_host.name(...)`. Its keywords are `input`, and the result must be JSON. */
 // biome-ignore lint/suspicious/noExplicitAny: each function declares the input that it expects
 export type HostFunction = (input: any, context: { signal: AbortSignal }) => unknown;
 
@@ -146,6 +146,15 @@ export interface JournalEntry {
   digest: string;
   answer: Record<string, unknown>;
   body?: string | { base64: string };
+  /** For a question that was under way with others: when the answer came, or `false` if the run never took it. */
+  arrived?: Arrival | false;
+}
+
+export interface Arrival {
+  /** How often the event loop had waited without getting it. */
+  waits: number;
+  /** How long the wait took that brought it. */
+  tookMs: number;
 }
 
 /** Spread into the same request, it reproduces a sandbox run byte for byte. */

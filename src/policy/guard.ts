@@ -51,14 +51,18 @@ export const systemNetwork: Network = {
 
 export function createGuard(rules: readonly HostRule[], network: Network = systemNetwork): Guard {
   let lookUps: Promise<unknown> = Promise.resolve();
+  /** The last answer for each name. Those who were in line for that name when it came share it. */
+  const answers = new Map<string, string[]>();
 
   async function addressesOf(host: string, signal?: AbortSignal): Promise<string[]> {
     if (isAddress(host)) return [host.replace(/^\[|\]$/g, "")];
     if (host === "localhost") return ["127.0.0.1", "::1"];
     // A look-up cannot be called off, and the host's own wait behind it. So a run has one at a time.
-    const addresses = lookUps.then(() => {
+    const stale = answers.get(host);
+    const addresses = lookUps.then(async () => {
       signal?.throwIfAborted();
-      return network.resolve(host);
+      if (answers.get(host) === stale) answers.set(host, [...(await network.resolve(host))]);
+      return answers.get(host) as string[];
     });
     lookUps = addresses.catch(() => {});
     return addresses;

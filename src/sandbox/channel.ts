@@ -62,6 +62,7 @@ const requests: Record<string, Request> = {
   // Questions for the outside, which the journal answers if it can
   http: (k, payload) => k.run.ask({ kind: "http", payload }),
   call: (k, payload) => k.run.ask({ kind: "call", payload }),
+  wait: (k, payload) => k.run.ask({ kind: "wait", payload }),
 
   // Facts for the result
   display: (k, bytes) => k.run.display(bytes),

@@ -9,7 +9,7 @@ export function describeGrants({ allows }: Runner): string {
   if (!allows.code)
     return " The host's policy allows only the scripts of skills: no other Python, and no file commands.";
   const { network, functions } = allows.code;
-  const calls = `After \`from skillcell import host\`, code can call, with keywords: host.${functions.join(", host.")}.`;
+  const calls = `After \`from skillcell import host\`, code can call, with keywords: host.${functions.join(", host.")}. \`async_host\` has the same ones to await, and \`asyncio.gather\` runs those together.`;
   return (
     (network.length > 0 ? ` Code can reach over HTTP: ${network.join(", ")}.` : "") +
     (functions.length > 0 ? ` ${calls}` : "")

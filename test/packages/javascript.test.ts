@@ -2,7 +2,7 @@
 
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { granting, serve } from "../policy/support.ts";
+import { barrier, granting, serve } from "../policy/support.ts";
 import { scratchFolder, useRunner, writeTree } from "../support.ts";
 import { sideModule } from "./side-modules.ts";
 import { wheel } from "./support.ts";
@@ -75,13 +75,17 @@ const sdks = {
 };
 
 for (const [name, { client, call, read, whole, stream }] of Object.entries(sdks)) {
-  test.skipIf(!has(name))(`${name} works with a secret, sync and async`, { timeout: 600_000 }, async () => {
-    const { origin, seen } = await serve(({ body }, response) =>
-      JSON.parse(body).stream
-        ? response.setHeader("Content-Type", "text/event-stream").end(stream)
-        : response.setHeader("Content-Type", "application/json").end(JSON.stringify(whole)),
-    );
-    const source = `import asyncio, os, ${name}
+  test.skipIf(!has(name))(
+    `${name} works with a secret, and its async calls overlap`,
+    { timeout: 600_000 },
+    async () => {
+      const meet = barrier(2);
+      const { origin, seen } = await serve(async ({ body, headers }, response) => {
+        if (JSON.parse(body).stream) return response.setHeader("Content-Type", "text/event-stream").end(stream);
+        if (headers["user-agent"].startsWith("Async")) await meet();
+        response.setHeader("Content-Type", "application/json").end(JSON.stringify(whole));
+      });
+      const source = `import asyncio, os, ${name}
 client = ${name}.${client}(base_url="${origin}")
 answer = client.${call})
 print(${read[0]}, [${read[1]} for part in client.${call}, stream=True)])
@@ -92,11 +96,12 @@ async def main():
         print([${read[1]} async for part in await client.${call}, stream=True)])
 asyncio.run(main())
 print("the-real-key" in client.api_key)`;
-    process.env.SKILLCELL_TEST_KEY = "the-real-key";
-    const secrets = { [`${name.toUpperCase()}_API_KEY`]: { fromEnv: "SKILLCELL_TEST_KEY", hosts: [origin] } };
-    const { run } = await granting({ network: [origin], secrets }, source, { packages, limits });
-    const stdout = "whole ['a', 'b']\nwhole\nwhole\n['a', 'b']\nFalse\n";
-    expect(await run()).toMatchObject({ stderr: "", stdout, ok: true, refused: [] });
-    expect(seen.map(({ headers }) => headers.authorization)).toEqual(Array(5).fill("Bearer the-real-key"));
-  });
+      process.env.SKILLCELL_TEST_KEY = "the-real-key";
+      const secrets = { [`${name.toUpperCase()}_API_KEY`]: { fromEnv: "SKILLCELL_TEST_KEY", hosts: [origin] } };
+      const { run } = await granting({ network: [origin], secrets }, source, { packages, limits });
+      const stdout = "whole ['a', 'b']\nwhole\nwhole\n['a', 'b']\nFalse\n";
+      expect(await run()).toMatchObject({ stderr: "", stdout, ok: true, refused: [] });
+      expect(seen.map(({ headers }) => headers.authorization)).toEqual(Array(5).fill("Bearer the-real-key"));
+    },
+  );
 }

@@ -34,7 +34,7 @@ test("answers take no time for a deterministic runner, a pinned request, or a jo
   }
 });
 
-test("an event loop's requests take their time side by side, and its timeouts can end one", async () => {
+test("an event loop's requests take their time side by side, and a replay takes it from the journal", async () => {
   const { run } = await slowly(`async def fetch():
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
     writer.write(b"GET / HTTP/1.1\\r\\n\\r\\n")
@@ -43,17 +43,13 @@ test("an event loop's requests take their time side by side, and its timeouts ca
 async def main():
     await asyncio.gather(*(fetch() for _ in range(5)))
     print(round(time.time() - began))
-    await asyncio.wait_for(fetch(), 0.01)
 asyncio.run(main())`);
-  const { replay } = await run();
+  const { replay } = await run({ now: "2025-01-01", entropy: "fixed" });
   const journal = replay.journal.map((entry) => ({
     ...entry,
-    answer: { ...entry.answer, tookMs: entry.answer.status ? 2000 : 1000 },
+    arrived: { ...entry.arrived, tookMs: entry.answer.status ? 2000 : 1000 },
   }));
-  expect(await run({ ...replay, journal })).toMatchObject({
-    stdout: "3\n",
-    error: { exception: { type: "TimeoutError" } },
-  });
+  expect((await run({ ...replay, journal })).stdout).toBe("3\n");
 });
 
 test("threads make requests, whichever answer takes longest", async () => {

@@ -129,8 +129,37 @@ test("the host's event loop turns while an answer is searched, and an abort ends
   const transport = { send: async () => ({ status: 200, headers: [], body }) };
   const [target] = parseRule("api.test");
   const secrets = [{ placeholder: PLACEHOLDER, value: VALUE, hosts: [target] }];
-  const sending = sendWithSecrets(transport, { target, path: "/", headers: [] }, secrets, 1e7, AbortSignal.timeout(0));
+  const bounds = { maxBytes: 1e7, signal: AbortSignal.timeout(0), count() {} };
+  const sending = sendWithSecrets(transport, { target, path: "/", headers: [] }, secrets, bounds);
   await expect(sending).rejects.toMatchObject({ name: "TimeoutError" });
+});
+
+test("a body that ends inside the value is kept back, however it was cut and spelt", async () => {
+  const spellings = [VALUE, encodeURIComponent(VALUE), btoa(`key: ${VALUE}`), Buffer.from(VALUE).toString("hex")];
+  const server = await serve(({ url, socket }) => {
+    const [, how, index] = url.split("/");
+    const body = `key: ${spellings[index]}`;
+    const framed = {
+      length: `Content-Length: ${body.length - 4}\r\n\r\n${body}`,
+      exact: `Content-Length: ${body.length - 4}\r\n\r\n${body.slice(0, -4)}`,
+      closed: `\r\n${body.slice(0, -4)}`,
+    };
+    socket.end(`HTTP/1.1 200 OK\r\nConnection: close\r\n${framed[how]}`);
+  });
+  const source =
+    'for how in "length", "exact", "closed":\n    for index in range(4): print(get(f"{url}/{how}/{index}"))';
+  const { stdout } = await runWith(source, [server]);
+  expect(stdout.trim().split("\n")).toEqual(Array(12).fill(expect.stringContaining("part of a secret")));
+});
+
+test("whether a body is kept back tells nothing of a guess at the rest of the value", async () => {
+  const server = await serve(({ body }, response) => response.end(body));
+  const guesses = [VALUE.slice(0, 9), `${VALUE.slice(0, 8)}x`, `${VALUE.slice(0, 8)} is its start`, "sk"];
+  const { stdout } = await runWith(`for guess in ${JSON.stringify(guesses)}: print(get(url, data=guess.encode()))`, [
+    server,
+  ]);
+  const [right, wrong, ...others] = stdout.trim().split("\n");
+  expect([right, ...others]).toEqual([wrong, ...guesses.slice(2)]);
 });
 
 test("only the first few Basic logins of a request get the value", async () => {

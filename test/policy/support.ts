@@ -22,6 +22,15 @@ export async function serve(answer = (_request, response) => response.end("hello
   return { server, seen, port, origin: `http://127.0.0.1:${port}` };
 }
 
+/** Nobody gets past it until `count` wait there, so only calls that overlap do. */
+export function barrier(count: number) {
+  const waiting = [];
+  return () =>
+    new Promise((resolve) => {
+      if (waiting.push(resolve) === count) for (const release of waiting.splice(0)) release();
+    });
+}
+
 /** Names come from a table, and whatever is dialled, the connection goes to `port` on loopback. */
 export function fakeNetwork(port, names = {}, env = {}) {
   const [dialled, resolved] = [[], []];

@@ -1,4 +1,4 @@
-/** The fixtures' `examples.json` and saved runs were written by release 0.1.0. Never write them again. */
+/** The fixtures' `examples.json`, saved runs and journal were written by release 0.1.0. Never write them again. */
 
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";

@@ -31,8 +31,9 @@ test("code calls the session's tools that the policy names, under the session's 
   const session = await open({ code: { functions: ["price", "stock", "order"] } }, { tools, hostTools });
   expect(session.definitions().find(({ name }) => name === "Bash").description).toContain("host.price, host.stock");
   const command = `python - <<'EOF'
-from skillcell import host
-print(sum(host.price(id=n)["cents"] for n in (1, 2)))
+import asyncio
+from skillcell import async_host, host
+print(host.price(id=1)["cents"] + asyncio.run(async_host.price(id=2))["cents"])
 for call in host.stock, host.order, host.refund:
     try: call()
     except Exception as error: print(type(error).__name__, error)

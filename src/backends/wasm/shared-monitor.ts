@@ -47,7 +47,7 @@ export class SharedMonitor implements Monitor {
 
   ask(question: Question): Answer {
     // A function often answers sooner than a thread that sleeps would wake.
-    return this.#wait(question, question.kind === "call" ? SPIN_MS : 0);
+    return this.#wait(question, question.kind === "call" || question.kind === "wait" ? SPIN_MS : 0);
   }
 
   fetch(wanted: Fetch): Answer {

@@ -3,22 +3,17 @@
 import { onAbort } from "../../contract/abort.ts";
 import type { Answer, Ending, Question } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
-import type { HostFunction, JournalEntry, Refused, RunEvent } from "../../contract/types.ts";
-import type { Grant } from "../grants.ts";
-import { type NetworkRule, withoutPath } from "../narrow.ts";
+import type { Arrival, JournalEntry, Refused, RunEvent } from "../../contract/types.ts";
+import { withoutPath } from "../narrow.ts";
 import { RequestLog } from "../request-log.ts";
-import { callFunction } from "./functions.ts";
-import { checkHttp } from "./http.ts";
-import { readEntry, writeEntry } from "./journal.ts";
-import { type HeldSecret, scrubberFor } from "./secrets.ts";
-import { finish } from "./spellings.ts";
-import { type OpenTransport, TooLarge, type Transport } from "./transport.ts";
-import { callQuestion, httpQuestion, type Reply, readQuestion, writeAnswer } from "./wire.ts";
+import { type Errand, type Granted, planCall, planHttp } from "./errand.ts";
+import { Recording, writeEntry } from "./journal.ts";
+import { Overlap, type Task } from "./overlap.ts";
+import { type Bounds, type OpenTransport, TooLarge, type Transport } from "./transport.ts";
+import { pause, Slots, Stopwatch } from "./waiting.ts";
+import { type Reply, writeAnswer } from "./wire.ts";
 
-export interface BrokerOptions {
-  grant: Grant;
-  secrets: readonly HeldSecret[];
-  functions: Readonly<Record<string, HostFunction>>;
+export interface BrokerOptions extends Granted {
   limits: Limits;
   openTransport: OpenTransport;
   /** SHA-256, in hex. */
@@ -31,43 +26,50 @@ export interface BrokerOptions {
   beforeEffect(): Promise<void> | undefined;
 }
 
-/** A question that the grant allows. */
-interface Errand {
-  asked: string;
-  /** All that a replay must repeat. How long a script is willing to wait is no part of that. */
-  identity: [head: object, body: Uint8Array];
-  pauseMs?: number;
-  /** The server or function may act on it, so it must not happen twice. */
-  effect: boolean;
-  uses: Refused;
-  request?: { method: string; rule: NetworkRule };
-  perform(maxBytes: number): Promise<Reply>;
-}
+/** For each kind of question: what its refusal is called, and its limits. */
+const KINDS = {
+  http: { denial: "network", count: "httpRequests", bytes: "httpBytes" },
+  call: { denial: "function", count: "functionCalls", bytes: "functionBytes" },
+} as const;
+type Kind = keyof typeof KINDS;
 
 /** A request comes with at most a look-up and a connection. The rest is room for those that fail. */
 const QUESTIONS_PER_REQUEST = 4;
 const MAX_IN_RESULT = 20;
+const AT_ONCE: Arrival = { waits: 0, tookMs: 0 };
 
 /** One run's dealings with the outside. */
 export class Broker {
+  /** In the order in which the questions were asked. */
   readonly journal: JournalEntry[] = [];
   /** The host's own account, which a script can neither forge nor suppress. */
   readonly #used = new Map<string, Refused>();
   readonly #refused = new Map<string, Refused>();
   readonly #requests = new RequestLog();
-  /** Whether a request was sent or a function called. */
-  #acted = false;
 
   readonly #options: BrokerOptions;
   readonly #ending = new AbortController();
   readonly #spent = { httpRequests: 0, httpBytes: 0, functionCalls: 0, functionBytes: 0, questions: 0 };
-  /** The guest is told only of whole milliseconds. The rest is added to the next answer's time. */
-  #untoldMs = 0;
+  readonly #stopwatch = new Stopwatch();
+  readonly #slots: Slots;
+  readonly #overlap: Overlap;
+  readonly #recording: Recording | undefined;
   #watched: AbortSignal | undefined;
   #transport: Promise<Transport> | undefined;
+  #beforeEffect: Promise<void> | undefined;
 
   constructor(options: BrokerOptions) {
+    const { limits, replayed, instant } = options;
     this.#options = options;
+    this.#slots = new Slots(limits.concurrentCalls);
+    this.#recording = replayed && new Recording(replayed);
+    this.#overlap = new Overlap({
+      accept: (kind, payload) => this.#accept(kind, payload, true),
+      signal: this.#ending.signal,
+      replaying: replayed !== undefined,
+      instant,
+      maxTimeoutMs: limits.maxTimeoutMs,
+    });
   }
 
   /** For the result, which has only the first targets of each kind. */
@@ -87,130 +89,134 @@ export class Broker {
   }
 
   async answer({ kind, payload }: Question, signal: AbortSignal): Promise<Answer> {
-    const { limits } = this.#options;
-    const [denial, count, bytes] =
-      kind === "http"
-        ? (["network", "httpRequests", "httpBytes"] as const)
-        : (["function", "functionCalls", "functionBytes"] as const);
-    const spent = this.#spent;
-    spent[bytes] += payload.length;
-    if (spent[bytes] > limits[bytes]) return { kind: "limit", limit: bytes };
-    const plan = kind === "http" ? this.#planHttp(payload) : this.#planCall(payload);
-    const flooding = spent.questions > QUESTIONS_PER_REQUEST * (limits.httpRequests + 1);
-    if (spent[count] > limits[count] || flooding) return { kind: "limit", limit: count };
-
     // It fires when the run ends, for whatever reason, and so closes the connections too.
     if (this.#watched !== signal) onAbort(signal, () => this.#ending.abort());
     this.#watched = signal;
+    if (kind === "wait") return this.#overlap.answer(payload);
+    const task = this.#accept(kind === "http" ? kind : "call", payload, false);
+    if ("kind" in task) return task;
+    await task.start();
+    return task.collect();
+  }
+
+  /** Counts a question against the limits, and holds it against the grant. */
+  #accept(kind: Kind, payload: Uint8Array, overlaps: boolean): Task | Ending {
+    const { limits } = this.#options;
+    const { denial, count, bytes } = KINDS[kind];
+    const spent = this.#spent;
+    spent[bytes] += payload.length;
+    if (spent[bytes] > limits[bytes]) return { kind: "limit", limit: bytes };
+    const plan =
+      kind === "http" ? planHttp(this.#options, payload, this.#openTransport) : planCall(this.#options, payload);
+    if (kind === "http") spent.questions++;
+    if (kind === "call" || ("perform" in plan && plan.effect)) spent[count]++;
+    const flooding = spent.questions > QUESTIONS_PER_REQUEST * (limits.httpRequests + 1);
+    if (spent[count] > limits[count] || flooding) return { kind: "limit", limit: count };
+
+    if ("perform" in plan) return this.#taskFor(kind, plan, overlaps);
+    if (plan.refused !== undefined) note(this.#refused, { kind: denial, target: plan.refused });
+    return { ...SETTLED, due: AT_ONCE, collect: () => this.#handOver(kind, plan) };
+  }
+
+  #taskFor(kind: Kind, errand: Errand, overlaps: boolean): Task | Ending {
+    const [head, body] = errand.identity;
+    const question = {
+      asked: errand.asked.slice(0, 300),
+      digest: this.#options.digest(writeAnswer({ ...head, body })),
+    };
+    if (this.#recording) this.#noteUse(errand);
+    const recorded = this.#recording?.recall(question, overlaps);
+    if (recorded && "kind" in recorded) return recorded;
+    // No other question comes before the answer to one that does not overlap, so its place is safe.
+    const index = this.journal.length;
+    if (overlaps) this.journal.push({ ...question, answer: {}, arrived: false });
+    const collect = (reply: Reply, arrived?: Arrival): Answer => {
+      this.journal[index] = writeEntry(question, reply, arrived);
+      return this.#handOver(kind, reply);
+    };
+    if (!recorded) return this.#liveTask(kind, errand, overlaps, collect);
+    const unrecorded = { kind: "replay", index, asked: question.asked, malformed: false } as const;
+    if (recorded.arrived === false && !overlaps) return unrecorded;
+    return {
+      ...SETTLED,
+      due: recorded.arrived ?? AT_ONCE,
+      unrecorded,
+      collect: (arrived) => collect(recorded.reply, arrived),
+    };
+  }
+
+  #liveTask(kind: Kind, errand: Errand, overlaps: boolean, collect: (reply: Reply, arrived?: Arrival) => Answer): Task {
+    const [{ limits }, { bytes }, spent] = [this.#options, KINDS[kind], this.#spent];
+    const own = overlaps ? new AbortController() : undefined;
+    if (own) onAbort(this.#ending.signal, () => own.abort());
+    // Bytes count as they come, so that answers which are under way together share one limit.
+    let counted = 0;
+    const count = (length: number): void => {
+      counted += length;
+      spent[bytes] += length;
+      if (spent[bytes] > limits[bytes]) throw new TooLarge();
+    };
+    const bounds = { signal: (own ?? this.#ending).signal, maxBytes: limits[bytes] - spent[bytes], count };
+    let outcome: Reply | Ending;
+    return {
+      start: async () => {
+        outcome = await this.#perform(errand, bounds, overlaps).catch(
+          (error: Error): Ending =>
+            error instanceof TooLarge
+              ? { kind: "limit", limit: bytes }
+              : { kind: "crashed", cause: "outside", detail: error.message },
+        );
+      },
+      cancel: () => own?.abort(),
+      collect: (arrived) => {
+        spent[bytes] -= counted;
+        return "kind" in outcome ? outcome : collect(outcome, arrived);
+      },
+    };
+  }
+
+  async #perform(errand: Errand, bounds: Bounds, overlaps: boolean): Promise<Reply | Ending> {
+    const { signal } = bounds;
+    if (errand.pauseMs) await pause(errand.pauseMs, signal);
+    if (errand.effect && !signal.aborted) {
+      this.#beforeEffect ??= Promise.resolve(this.#options.beforeEffect());
+      await this.#beforeEffect;
+    }
+    const began = performance.now();
+    await this.#slots.take();
     try {
-      const reply = "perform" in plan ? await this.#carryOut(plan, limits[bytes] - spent[bytes]) : plan;
-      if ("kind" in reply) return reply;
-      const target = reply.refused;
-      if (target !== undefined) note(this.#refused, { kind: denial, target });
-      const answer = writeAnswer(reply);
-      spent[bytes] += answer.length;
-      return spent[bytes] > limits[bytes] ? { kind: "limit", limit: bytes } : answer;
-    } catch (error) {
-      if (error instanceof TooLarge) return { kind: "limit", limit: bytes };
-      throw error;
+      if (signal.aborted) return { kind: "aborted" };
+      this.#noteUse(errand);
+      const reply = await errand.perform(bounds);
+      if (signal.aborted) return { kind: "aborted" };
+      // Where questions overlap, it is the wait that takes time.
+      const tookMs = overlaps || this.#options.instant ? 0 : this.#stopwatch.msSince(began);
+      return tookMs > 0 ? { ...reply, tookMs } : reply;
+    } finally {
+      this.#slots.release();
     }
   }
 
-  #planHttp(payload: Uint8Array): Errand | Reply {
-    const { grant, secrets, openTransport } = this.#options;
-    this.#spent.questions++;
-    const [question, body] = readQuestion(httpQuestion, payload) ?? [];
-    if (!question || !body) return { error: "EINVAL" };
-    const allowed = checkHttp(grant.network, question, body);
-    if (!("perform" in allowed)) return allowed;
-    const effect = question.op === "request";
-    if (effect) this.#spent.httpRequests++;
-    return {
-      asked: allowed.asked,
-      identity: [{ ...question, timeoutMs: undefined, pauseMs: undefined }, body],
-      pauseMs: "pauseMs" in question ? question.pauseMs : undefined,
-      effect,
-      request: allowed.request,
-      uses: { kind: "network", target: allowed.used },
-      perform: async (maxBytes) => {
-        this.#transport ??= openTransport(grant.network, this.#ending.signal);
-        return allowed.perform(await this.#transport, secrets, maxBytes, this.#ending.signal);
-      },
-    };
+  #handOver(kind: Kind, reply: Reply): Answer {
+    const { denial, bytes } = KINDS[kind];
+    if (reply.refused !== undefined) note(this.#refused, { kind: denial, target: reply.refused });
+    const answer = writeAnswer(reply);
+    this.#spent[bytes] += answer.length;
+    return this.#spent[bytes] > this.#options.limits[bytes] ? { kind: "limit", limit: bytes } : answer;
   }
 
-  #planCall(payload: Uint8Array): Errand | Reply {
-    const { grant, secrets, functions } = this.#options;
-    this.#spent.functionCalls++;
-    const [question, input] = readQuestion(callQuestion, payload) ?? [];
-    if (!question || !input) return { error: "EINVAL" };
-    const { name, pauseMs } = question;
-    if (!grant.functions.includes(name)) return { refused: name };
-    return {
-      asked: `call ${name}`,
-      identity: [{ name }, input],
-      pauseMs,
-      effect: true,
-      uses: { kind: "function", target: name },
-      perform: async () => {
-        const reply = await callFunction(functions, name, input, this.#ending.signal);
-        const scrub = scrubberFor(secrets);
-        return scrub && reply.body ? { ...reply, body: await finish(scrub(reply.body), this.#ending.signal) } : reply;
-      },
-    };
-  }
-
-  async #carryOut(errand: Errand, maxBytes: number): Promise<Reply | Ending> {
-    const { replayed, digest } = this.#options;
-    const [head, body] = errand.identity;
-    const [asked, fingerprint] = [errand.asked.slice(0, 300), digest(writeAnswer({ ...head, body }))];
-    if (replayed) this.#noteUse(errand);
-    const reply = replayed ? this.#recall(replayed, asked, fingerprint) : await this.#perform(errand, maxBytes);
-    if (!("kind" in reply)) this.journal.push(writeEntry(asked, fingerprint, reply));
-    return reply;
-  }
-
-  async #perform(errand: Errand, maxBytes: number): Promise<Reply | Ending> {
-    const { signal } = this.#ending;
-    if (errand.pauseMs) await pause(errand.pauseMs, signal);
-    if (errand.effect && !this.#acted && !signal.aborted) await this.#options.beforeEffect();
-    if (signal.aborted) return { kind: "aborted" };
-    this.#acted ||= errand.effect;
-    this.#noteUse(errand);
-    const began = performance.now();
-    const reply = await errand.perform(maxBytes);
-    if (signal.aborted) return { kind: "aborted" };
-    if (!this.#options.instant) this.#untoldMs += performance.now() - began;
-    const tookMs = Math.floor(this.#untoldMs);
-    this.#untoldMs -= tookMs;
-    return tookMs > 0 ? { ...reply, tookMs } : reply;
-  }
+  readonly #openTransport = (): Promise<Transport> => {
+    this.#transport ??= this.#options.openTransport(this.#options.grant.network, this.#ending.signal);
+    return this.#transport;
+  };
 
   #noteUse({ uses, request }: Errand): void {
     note(this.#used, uses);
     if (request) this.#requests.add(request.method, uses.target, request.rule);
   }
-
-  #recall(replayed: readonly unknown[], asked: string, digest: string): Reply | Ending {
-    const index = this.journal.length;
-    const entry = readEntry(replayed[index]);
-    if (entry?.digest === digest) return entry.reply;
-    const recorded = entry ? entry.asked.slice(0, 300) : undefined;
-    return { kind: "replay", index, asked, recorded, malformed: !entry && index < replayed.length };
-  }
 }
+
+/** For a task whose answer is known at once. */
+const SETTLED: Pick<Task, "start" | "cancel"> = { start: async () => {}, cancel() {} };
 
 const note = (notes: Map<string, Refused>, one: Refused): void => void notes.set(`${one.kind} ${one.target}`, one);
-
-function pause(ms: number, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(() => {
-      forget();
-      resolve();
-    }, ms);
-    const forget = onAbort(signal, () => {
-      clearTimeout(timer);
-      resolve();
-    });
-  });
-}

@@ -1,9 +1,9 @@
-import { type HttpRequest, originOf, TooLarge, type Transport } from "./transport.ts";
+import { type Bounds, type HttpRequest, originOf, TooLarge, type Transport } from "./transport.ts";
 import { concat, type Reply, without } from "./wire.ts";
 
 /** A browser resolves names and connects by itself, and does not say why a request failed. */
 export function fetchTransport(signal: AbortSignal): Transport {
-  async function send(request: HttpRequest, maxBytes: number): Promise<Reply> {
+  async function send(request: HttpRequest, bounds: Bounds): Promise<Reply> {
     const { target, method, path, body, timeoutMs } = request;
     const attempt = new AbortController();
     let timer: ReturnType<typeof setTimeout> | undefined;
@@ -18,7 +18,7 @@ export function fetchTransport(signal: AbortSignal): Transport {
         // Every Python client names itself, which would cost a preflight in the browsers that allow it.
         headers: without(request.headers, /^user-agent$/i),
         body: body.length > 0 ? body.slice() : undefined,
-        signal: AbortSignal.any([signal, attempt.signal]),
+        signal: AbortSignal.any([signal, bounds.signal, attempt.signal]),
         redirect: "manual",
         credentials: "omit",
         cache: "no-store",
@@ -27,12 +27,11 @@ export function fetchTransport(signal: AbortSignal): Transport {
       if (response.type === "opaqueredirect") return { error: "REDIRECT" };
       const chunks: Uint8Array[] = [];
       const reader = response.body?.getReader();
-      for (let size = 0; reader; ) {
+      while (reader) {
         wait();
         const { value } = await reader.read();
         if (!value) break;
-        size += value.length;
-        if (size > maxBytes) throw new TooLarge();
+        bounds.count(value.length);
         chunks.push(value);
       }
       // The browser has undone any compression.

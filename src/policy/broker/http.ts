@@ -6,7 +6,7 @@ import type { NetworkRule } from "../narrow.ts";
 import { OTHER_HOST } from "../remedy.ts";
 import { checkRequest } from "./narrowing.ts";
 import { type HeldSecret, sendWithSecrets } from "./secrets.ts";
-import { originOf, TooLarge, type Transport } from "./transport.ts";
+import { type Bounds, originOf, TooLarge, type Transport } from "./transport.ts";
 import { type HttpQuestion, type Reply, valuesOf, without } from "./wire.ts";
 
 /** The transport frames each message and runs each connection itself. */
@@ -21,7 +21,7 @@ export interface Allowed {
   request?: { method: string; rule: NetworkRule };
   /** For people who read a journal. */
   asked: string;
-  perform(transport: Transport, secrets: readonly HeldSecret[], maxBytes: number, signal: AbortSignal): Promise<Reply>;
+  perform(transport: Transport, secrets: readonly HeldSecret[], bounds: Bounds): Promise<Reply>;
 }
 
 /** Needs no network, so that a replay is checked exactly as a live run is. */
@@ -49,7 +49,11 @@ export function checkHttp(rules: readonly NetworkRule[], question: HttpQuestion,
   const used = ruleFor(target);
   const origin = `${target.scheme}://${authorityOf(target)}`;
   if (question.op === "connect") {
-    return { used, asked: `connect ${origin}`, perform: (transport) => settled(transport.connect(target, timeoutMs)) };
+    return {
+      used,
+      asked: `connect ${origin}`,
+      perform: (transport, _, { signal }) => settled(transport.connect(target, timeoutMs, signal)),
+    };
   }
 
   // One address often serves many sites, and picks among them by this header.

@@ -2,14 +2,18 @@ import { setMaxListeners } from "node:events";
 import type { Socket } from "node:net";
 import { promisify } from "node:util";
 import { brotliDecompress, gunzip, inflate, inflateRaw } from "node:zlib";
+import { onAbort } from "../../contract/abort.ts";
 import { createGuard, type Network, startTls } from "../guard.ts";
 import { authorityOf, type HostRule } from "../hosts.ts";
 import type { HttpProxy } from "../proxy.ts";
 import { failure, ResponseReader } from "./response-reader.ts";
-import { type HttpRequest, originOf, TooLarge, type Transport } from "./transport.ts";
+import { type Bounds, type HttpRequest, originOf, TooLarge, type Transport } from "./transport.ts";
 import { type Header, type Reply, valuesOf } from "./wire.ts";
 
-/** With a wildcard a script could take thousands of the host's descriptors. One that is closed is opened again. */
+/**
+ * With a wildcard a script could take thousands of the host's descriptors. One that is closed is opened again.
+ * A run that has had more under way at once keeps as many.
+ */
 const MAX_IDLE = 16;
 /** Under the five seconds after which common servers close a connection that has carried a request. */
 const IDLE_MS = 4000;
@@ -22,18 +26,30 @@ const decoders = new Map([
   ["br", brotliDecompress],
 ]);
 
+interface Kept {
+  origin: string;
+  socket: Socket;
+  discard(): void;
+  timer: NodeJS.Timeout | undefined;
+}
+
+const isUsable = ({ socket }: Kept): boolean => socket.writable && socket.readable;
+
 /** Connections belong to one run, so that none made under one grant serves another. */
 export function nodeTransport(rules: readonly HostRule[], signal: AbortSignal, network?: Network): Transport {
   const guard = createGuard(rules, network);
-  /** By origin, oldest first. */
-  const idle = new Map<string, { socket: Socket; discard(): void; timer: NodeJS.Timeout | undefined }>();
+  /** Oldest first. */
+  const idle = new Set<Kept>();
+  let [underWay, maxIdle] = [0, MAX_IDLE];
+  let decoding: Promise<unknown> = Promise.resolve();
   setMaxListeners(0, signal);
 
-  async function open(target: HostRule, timeoutMs?: number): Promise<Socket> {
+  async function open(target: HostRule, timeoutMs?: number, cancelled?: AbortSignal): Promise<Socket> {
     const attempt = new AbortController();
     const stop = (): void => attempt.abort();
     signal.throwIfAborted();
     signal.addEventListener("abort", stop);
+    const forget = onAbort(cancelled, stop);
     const connecting = guard.connect(target, attempt.signal);
     const secured = connecting.then((socket) => (target.scheme === "https" ? startTls(socket, target.host) : socket));
     let timer: NodeJS.Timeout | undefined;
@@ -48,7 +64,13 @@ export function nodeTransport(rules: readonly HostRule[], signal: AbortSignal, n
       throw error;
     } finally {
       clearTimeout(timer);
+      forget();
     }
+  }
+
+  async function counted(work: () => Promise<Reply>): Promise<Reply> {
+    maxIdle = Math.max(maxIdle, ++underWay);
+    return work().finally(() => underWay--);
   }
 
   /** Keeps a connection for the next request to its origin. Anything that the server sends meanwhile ends it. */
@@ -56,29 +78,30 @@ export function nodeTransport(rules: readonly HostRule[], signal: AbortSignal, n
     const discard = (): void => void socket.destroy();
     const timer = idleMs === undefined ? undefined : setTimeout(discard, idleMs).unref();
     socket.on("data", discard);
-    take(origin)?.destroy();
-    idle.set(origin, { socket, discard, timer });
-    for (const oldest of idle.keys()) if (idle.size > MAX_IDLE) take(oldest)?.destroy();
+    idle.add({ origin, socket, discard, timer });
+    for (const kept of idle) if (idle.size > maxIdle || !isUsable(kept)) take(kept).destroy();
   }
 
-  function take(origin: string): Socket | undefined {
-    const kept = idle.get(origin);
-    if (!kept) return undefined;
-    const { socket, discard, timer } = kept;
-    idle.delete(origin);
-    clearTimeout(timer);
-    return socket.writable && socket.readable ? socket.off("data", discard) : void discard();
+  const findIdle = (target: HostRule): Kept | undefined =>
+    [...idle].findLast((kept) => kept.origin === originOf(target) && isUsable(kept));
+
+  function take(kept: Kept): Socket {
+    idle.delete(kept);
+    clearTimeout(kept.timer);
+    return kept.socket.off("data", kept.discard);
   }
 
-  async function send(request: HttpRequest, maxBytes: number): Promise<Reply> {
+  async function send(request: HttpRequest, { maxBytes, count, signal: cancelled }: Bounds): Promise<Reply> {
     const { target, method, body, timeoutMs } = request;
     // A server that ignored a body which it did not expect would read that as another request, which nobody has checked.
     const close = request.close || (body.length > 0 && !WITH_BODY.test(method));
     const head = headOf({ ...request, close }, guard.forwarder(target));
-    const socket = take(originOf(target)) ?? (await open(target, timeoutMs));
+    const kept = findIdle(target);
+    const socket = kept ? take(kept) : await open(target, timeoutMs, cancelled);
+    const forget = onAbort(cancelled, () => socket.destroy());
     const reader = new ResponseReader(method, maxBytes);
     try {
-      await exchange(socket, [head, body], reader, timeoutMs);
+      await exchange(socket, [head, body], reader, count, timeoutMs).finally(forget);
     } catch (error) {
       socket.destroy();
       if (!reader.head || error instanceof TooLarge) throw error;
@@ -91,20 +114,29 @@ export function nodeTransport(rules: readonly HostRule[], signal: AbortSignal, n
   }
 
   return {
-    send,
+    send: (request, bounds) => counted(() => send(request, bounds)),
     resolve: async (host) => ({ addresses: await guard.resolve(host) }),
 
-    async connect(target, timeoutMs) {
-      const origin = originOf(target);
-      if (!idle.get(origin)?.socket.writable) keep(origin, await open(target, timeoutMs));
-      return {};
-    },
+    connect: (target, timeoutMs, cancelled) =>
+      counted(async () => {
+        if (!findIdle(target)) keep(originOf(target), await open(target, timeoutMs, cancelled));
+        return {};
+      }),
 
     async decode(body, coding, maxBytes) {
       // Some servers send "deflate" without zlib's header.
       const decoder = coding === "deflate" && ((body[0] ?? 0) & 15) !== 8 ? inflateRaw : decoders.get(coding);
       if (!decoder) throw new Error("Unknown coding");
-      return promisify(decoder as typeof gunzip)(body, { maxOutputLength: Math.max(maxBytes, 1) }).catch((error) => {
+      // One at a time, since each may grow to the whole limit before it is counted.
+      const decoded = decoding.then(() => {
+        signal.throwIfAborted();
+        return promisify(decoder as typeof gunzip)(body, { maxOutputLength: Math.max(maxBytes, 1) });
+      });
+      decoding = decoded.then(
+        () => {},
+        () => {},
+      );
+      return decoded.catch((error) => {
         throw error.code === "ERR_BUFFER_TOO_LARGE" ? new TooLarge() : error;
       });
     },
@@ -124,7 +156,13 @@ function headOf({ target, method, path, headers, body, close }: HttpRequest, pro
 }
 
 /** Resolves when `reader` has a whole response. `timeoutMs` is the longest silence. */
-function exchange(socket: Socket, parts: Uint8Array[], reader: ResponseReader, timeoutMs?: number): Promise<void> {
+function exchange(
+  socket: Socket,
+  parts: Uint8Array[],
+  reader: ResponseReader,
+  count: Bounds["count"],
+  timeoutMs?: number,
+): Promise<void> {
   return new Promise((resolve, reject) => {
     const finish = (error?: unknown): void => {
       clearTimeout(timer);
@@ -135,6 +173,7 @@ function exchange(socket: Socket, parts: Uint8Array[], reader: ResponseReader, t
     const feed = (bytes?: Buffer): void => {
       timer?.refresh();
       try {
+        count(bytes?.length ?? 0);
         if (reader.feed(bytes)) finish();
       } catch (error) {
         finish(error);

@@ -2,8 +2,8 @@
 
 import { LRUCache } from "lru-cache";
 import { covers, type HostRule, type Target } from "../hosts.ts";
-import { asBytes, finish, inTurn, type Scrub, type Search, scrubber } from "./spellings.ts";
-import { type HttpRequest, TooLarge, type Transport } from "./transport.ts";
+import { asBytes, cutDetector, finish, inTurn, type Scrub, type Search, scrubber } from "./spellings.ts";
+import { type Bounds, type HttpRequest, TooLarge, type Transport } from "./transport.ts";
 import { type Header, type Reply, valuesOf, without } from "./wire.ts";
 
 export interface HeldSecret {
@@ -19,7 +19,19 @@ const MAX_LOGINS = 4;
 const MAX_LOGIN_LENGTH = 4096;
 const CODINGS = /^\s*(?:gzip|deflate|br|identity)\b/i;
 
-const scrubbers = new LRUCache<string, Scrub>({ max: 64 });
+interface Searches {
+  scrub: Scrub;
+  endsInside(body: Uint8Array): Search<boolean>;
+}
+
+const searches = new LRUCache<string, Searches>({ max: 64 });
+
+function searchesFor({ value, placeholder }: HeldSecret): Searches {
+  const key = `${placeholder} ${value}`;
+  if (!searches.has(key))
+    searches.set(key, { scrub: scrubber(value, placeholder), endsInside: cutDetector(value, placeholder) });
+  return searches.get(key) as Searches;
+}
 
 const goesTo = ({ hosts }: HeldSecret, target?: Target): boolean =>
   hosts.some((rule) => target && covers(rule, target));
@@ -30,11 +42,7 @@ export function scrubberFor(secrets: readonly HeldSecret[], target?: Target): Sc
     .filter((secret) => secret.value.length >= UNMISTAKABLE || goesTo(secret, target))
     // One value may be part of another.
     .sort((a, b) => b.value.length - a.value.length)
-    .map(({ value, placeholder }) => {
-      const key = `${placeholder} ${value}`;
-      if (!scrubbers.has(key)) scrubbers.set(key, scrubber(value, placeholder));
-      return scrubbers.get(key) as Scrub;
-    });
+    .map((secret) => searchesFor(secret).scrub);
   return scrubs.length === 0 ? undefined : inTurn(scrubs);
 }
 
@@ -43,11 +51,10 @@ export async function sendWithSecrets(
   transport: Transport,
   request: HttpRequest,
   secrets: readonly HeldSecret[],
-  maxBytes: number,
-  signal: AbortSignal,
+  bounds: Bounds,
 ): Promise<Reply> {
   const scrub = scrubberFor(secrets, request.target);
-  if (!scrub) return transport.send(request, maxBytes);
+  if (!scrub) return transport.send(request, bounds);
   const own = secrets.filter((secret) => goesTo(secret, request.target));
   const fill = (text: string, encode: (value: string) => string): string =>
     own.reduce((rest, { placeholder, value }) => rest.replaceAll(placeholder, () => encode(value)), text);
@@ -78,10 +85,10 @@ export async function sendWithSecrets(
   const path = request.path.replace(/\?.*/, (query) =>
     own.some(({ placeholder }) => query.includes(placeholder)) ? fill(mended(query), encodeURIComponent) : query,
   );
-  const reply = await transport.send({ ...request, headers, path }, maxBytes);
+  const reply = await transport.send({ ...request, headers, path }, bounds);
 
   const scrubs = [...logins.map(([sent, written]) => scrubber(sent, written)), scrub];
-  return scrubReply(reply, inTurn(scrubs), transport, maxBytes, signal);
+  return scrubReply(reply, inTurn(scrubs), own, transport, bounds);
 }
 
 function* scrubHead(reply: Reply, scrub: Scrub): Search<Reply & { headers: Header[] }> {
@@ -105,9 +112,9 @@ function* scrubHead(reply: Reply, scrub: Scrub): Search<Reply & { headers: Heade
 async function scrubReply(
   reply: Reply,
   scrub: Scrub,
+  own: readonly HeldSecret[],
   transport: Transport,
-  maxBytes: number,
-  signal: AbortSignal,
+  { maxBytes, signal, count }: Bounds,
 ): Promise<Reply> {
   if (!reply.headers || !reply.body) return reply;
   const head = await finish(scrubHead(reply, scrub), signal);
@@ -126,8 +133,11 @@ async function scrubReply(
     if (error instanceof TooLarge) throw error;
     return { error: "CODING" };
   }
+  count(Math.max(plain.length - reply.body.length, 0));
   const clean = await finish(scrub(plain), signal);
-  if (clean.length > maxBytes) throw new TooLarge();
+  count(Math.max(clean.length - plain.length, 0));
+  // A body can be cut short with no error too: by a Content-Length that is too small, or a connection that is lost.
+  for (const secret of own) if (await finish(searchesFor(secret).endsInside(clean), signal)) return { error: "CUT" };
   if (clean === plain && (plain === reply.body || (await finish(scrub(reply.body), signal)) === reply.body))
     return head;
   // How well a guess was compressed together with the value would tell how much of it was right.

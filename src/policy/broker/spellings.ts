@@ -3,6 +3,7 @@
  * for all of them would take a tenth of a second to compile.
  */
 
+import { strFromU8, strToU8 } from "fflate";
 import { concat } from "./wire.ts";
 
 /** For each character, its spellings in lower case. */
@@ -14,6 +15,9 @@ export type Scrub = (bytes: Uint8Array) => Search<Uint8Array>;
 
 const SLICE_MS = 20;
 const STRETCH_BYTES = 65_536;
+/** The bytes that spell a character, besides its own, and the most of them that one character takes. */
+const IN_SPELLING = /[\w+/=%.~\\&#;\0\x80-\xff-]/;
+const MAX_SPELLING = 28;
 
 const encoder = new TextEncoder();
 const ENTITIES: Record<string, string> = { "&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos", "/": "sol" };
@@ -78,11 +82,35 @@ function endOf(pattern: Pattern, bytes: Uint8Array, start: number): number {
   return Math.max(...ends);
 }
 
+const formsOf = (value: string): string[] => [
+  ...new Set([value, ...[inHex(value), ...inBase64(value)].filter(({ length }) => length >= 8)]),
+];
+
 /** Makes a function that puts `replacement` wherever it finds `value`. It returns the same array if there was none. */
-export function scrubber(value: string, replacement: string): Scrub {
-  const forms = new Set([value, ...[inHex(value), ...inBase64(value)].filter(({ length }) => length >= 8)]);
-  const spellings = new Map([...new Set([...forms].join(""))].map((character) => [character, spellingsOf(character)]));
-  const patterns = [...forms].map((form): Pattern => Array.from(form, (character) => spellings.get(character) ?? []));
+export const scrubber = (value: string, replacement: string): Scrub => replacer(formsOf(value), replacement);
+
+/**
+ * Makes a function that tells whether a body, already scrubbed, may end inside `value`: whether its last word has the
+ * value's first few characters. What follows those must not count, or a script could find the rest a guess at a time.
+ */
+export function cutDetector(value: string, placeholder: string): (body: Uint8Array) => Search<boolean> {
+  const share = Math.min(Math.max(value.length >> 2, 4), 8) / value.length;
+  const starts = formsOf(value).map((form) => [...form].slice(0, Math.ceil(share * form.length)).join(""));
+  const removeStarts = replacer(starts, "");
+  const inWord = (character: string): boolean => IN_SPELLING.test(character) || asBytes(value).includes(character);
+  return function* (body) {
+    let start = body.length;
+    const earliest = Math.max(start - MAX_SPELLING * value.length, 0);
+    while (start > earliest && inWord(String.fromCharCode(body[start - 1] as number))) start--;
+    // A value can begin with letters that its own placeholder has.
+    const word = strToU8(strFromU8(body.subarray(start), true).split(placeholder).at(-1) as string, true);
+    return (yield* removeStarts(word)) !== word;
+  };
+}
+
+function replacer(forms: readonly string[], replacement: string): Scrub {
+  const spellings = new Map([...new Set(forms.join(""))].map((character) => [character, spellingsOf(character)]));
+  const patterns = forms.map((form): Pattern => Array.from(form, (character) => spellings.get(character) ?? []));
   // The pairs of bytes with which a match can begin. Nearly every place in an answer fails this test.
   const begins = new Uint8Array(65_536);
   for (const [first = [], second] of patterns) {

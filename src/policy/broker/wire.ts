@@ -40,6 +40,24 @@ export const httpQuestion = z.discriminatedUnion("op", [
 
 export const callQuestion = z.object({ name: host, pauseMs: milliseconds });
 
+/** For each process of a run. */
+export const MAX_UNDER_WAY = 1000;
+const natural = z.int().check(z.gte(0));
+
+/** Its body is the questions to start, one after another. */
+export const waitQuestion = z.object({
+  /** From the answer to the last wait, or 0. */
+  group: natural,
+  /** The number, kind and length of each. */
+  start: z.array(z.tuple([natural, z.enum(["http", "call"]), natural])),
+  cancel: z.array(natural),
+  /** Until the guest's next timer. */
+  timeoutMs: milliseconds,
+  /** Until the next timer that gives up on something, as a `sleep` does not. */
+  patienceMs: milliseconds,
+  pauseMs: milliseconds,
+});
+
 export const answerHead = z.partial(
   z.object({
     /** The host or function that is not granted. */
@@ -58,6 +76,7 @@ export const answerHead = z.partial(
 );
 
 export type HttpQuestion = z.infer<typeof httpQuestion>;
+export type WaitQuestion = z.infer<typeof waitQuestion>;
 export type Header = [name: string, value: string];
 export type Reply = z.infer<typeof answerHead> & { body?: Uint8Array };
 

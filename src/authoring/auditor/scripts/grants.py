@@ -20,12 +20,12 @@ def text_of(node: ast.AST | None) -> str:
 
 def clues(code: bytes) -> Iterator[tuple[str, str]]:
     inert: set[ast.AST] = set()
-    hosts = {"skillcell.host"}
+    hosts = {"skillcell.host", "skillcell.async_host"}
     for node in ast.walk(ast.parse(code)):
         variable = ""
         if isinstance(node, ast.ImportFrom) and node.module == "skillcell":
             hosts |= {alias.asname or alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom) and node.module == "skillcell.host":
+        elif isinstance(node, ast.ImportFrom) and node.module in ("skillcell.host", "skillcell.async_host"):
             yield from (("functions", alias.name) for alias in node.names if alias.name not in ("HostError", "*"))
         elif isinstance(node, ast.Subscript) and dotted(node.value).endswith("environ"):
             variable = text_of(node.slice)

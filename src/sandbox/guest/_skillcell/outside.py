@@ -2,12 +2,15 @@
 
 import json.encoder
 import time
+from collections.abc import Callable
 from typing import Any
 
 from . import host, threads
 
 # How much of the time that the script is asleep has also passed for the host.
 _spent: float | None = None
+# Set by `overlap.py`. It sends what an event loop has asked so far, so that questions go out in their order.
+send_earlier: Callable[[], None] | None = None
 
 
 # What `json.dumps` and `json.loads` do around these two costs more than a small value does.
@@ -38,18 +41,34 @@ def ask(kind: str, head: dict[str, Any], body: bytes = b"") -> tuple[dict[str, A
 
 def ask_ahead(kind: str, head: dict[str, Any], body: bytes = b"") -> tuple[dict[str, Any], bytes, float]:
     """Return the answer at once, with the seconds that it took, which the caller must let pass."""
-    global _spent
-    now = _time_asleep()
-    # Sleep takes no time here, but a script that backs off or polls means the other side to see the pause.
-    if _spent is not None and now - _spent >= 0.001:
-        head["pauseMs"] = milliseconds(now - _spent)
+    if send_earlier:
+        send_earlier()
+    add_pause(head)
     line, _, rest = host.ask(kind, b"%b\n%b" % (encode(head), body)).partition(b"\n")
     answer = decode(line)
     # A timeout takes its time even where answers take none.
     timed_out = answer.get("error") == "TIMEOUT"
     seconds = max(answer.get("tookMs", 0), head.get("timeoutMs", 0) if timed_out else 0) / 1000
-    _spent = max(_spent or 0.0, now + seconds)
+    spend(seconds)
     return answer, rest, seconds
+
+
+def add_pause(head: dict[str, Any]) -> None:
+    """Sleep takes no time here, but a script that backs off or polls means the other side to see the pause."""
+    if _spent is not None and (seconds := _time_asleep() - _spent) >= 0.001:
+        head["pauseMs"] = milliseconds(seconds)
+
+
+def spend(seconds: float) -> None:
+    """Note that the host has waited for so long from now on."""
+    global _spent
+    _spent = max(_spent or 0.0, _time_asleep() + seconds)
+
+
+def time_ahead() -> float:
+    """The seconds that have passed for the host, and not yet for the script."""
+    seconds = (_spent or 0.0) - _time_asleep()
+    return seconds if seconds >= 0.001 else 0.0
 
 
 def wait(seconds: float) -> None:

@@ -1,1 +1,1 @@
-"""What the sandbox offers a script beyond Python: `from skillcell import host`."""
+"""What the sandbox offers a script beyond Python: `from skillcell import host, async_host`."""

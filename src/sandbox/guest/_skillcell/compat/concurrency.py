@@ -86,7 +86,7 @@ def selectors(module: Any) -> None:
 
 
 def event_loop(module: Any) -> None:
-    """The loop wakes itself through a pipe, not a socket pair."""
+    """The loop wakes itself through a pipe, not a socket pair, and goes on with other tasks while one connects."""
 
     def end(fd: int) -> SimpleNamespace:
         os.set_blocking(fd, False)
@@ -102,7 +102,11 @@ def event_loop(module: Any) -> None:
         self._internal_fds += 1
         self._add_reader(self._ssock.fileno(), self._read_from_self)
 
+    def _sock_connect(self: Any, future: Any, sock: Any, address: Any) -> None:
+        sock._connect_in(self, address, future)
+
     module.BaseSelectorEventLoop._make_self_pipe = _make_self_pipe
+    module.BaseSelectorEventLoop._sock_connect = _sock_connect
 
 
 def multiprocessing(module: Any) -> None:

@@ -4,9 +4,10 @@ import errno
 import io
 import os
 import sys
+from functools import partial
 from typing import Any
 
-from .. import outside
+from .. import outside, overlap
 from . import errors, messages
 
 # Where TLS is done in memory, as in asyncio, this stands for the handshake. The answer is a line with any error's code.
@@ -14,8 +15,9 @@ HELLO = b"\x16\x03start-tls"
 
 
 class Connection:
-    def __init__(self, host: str, port: int, scheme: str | None, timeout: float | None) -> None:
+    def __init__(self, host: str, port: int, scheme: str | None) -> None:
         self.address = host, port
+        self._greeting = {"op": "connect"} | ({"scheme": scheme} if scheme else {})
         self._scheme = "http"
         self._requests = messages.RequestReader()
         self._answer = io.BytesIO()
@@ -24,23 +26,40 @@ class Connection:
         self._then: OSError | bool = False
         self._pipe: tuple[int, int] | None = None
         self._signalled = False
-        # Whether the answer is held back from an event loop until its time has passed.
-        self._stalled = False
-        head, _, seconds = self._ask({"op": "connect"} | ({"scheme": scheme} if scheme else {}), timeout)
-        # An event loop's other tasks would go on meanwhile, so there the time is added to the first answer's.
-        self._owed = seconds if timeout == 0 and running_loop() and "error" not in head else 0.0
-        outside.wait(seconds - self._owed)
+        # What an event loop waits for.
+        self._connecting: overlap.Question | None = None
+        self._awaited: overlap.Question | None = None
         # A browser finds out only by sending, and clients expect a connection to fail no later than that.
-        self._blind = head.get("blind", False)
-        self._tls_error: str = head.get("error", "")
-        if (error := errors.error_in(head)) and not errors.is_tls(self._tls_error):
+        self._blind = False
+        self._tls_error = ""
+
+    def open(self, timeout: float | None) -> None:
+        head, _ = outside.ask("http", self._addressed(self._greeting, timeout))
+        if error := self._take_connection(head):
             raise error
 
-    def _ask(self, question: dict[str, Any], timeout: float | None, body: Any = b"") -> tuple[Any, bytes, float]:
+    def open_in(self, loop: Any, future: Any) -> None:
+        def opened(head: dict[str, Any], _body: bytes) -> None:
+            self._connecting = None
+            if future.done():
+                return
+            if error := self._take_connection(head):
+                future.set_exception(error)
+            else:
+                future.set_result(None)
+
+        self._connecting = overlap.Question(loop, "http", self._addressed(self._greeting), b"", opened)
+
+    def _take_connection(self, head: dict[str, Any]) -> OSError | None:
+        """Return the error, unless that is for the TLS handshake to raise."""
+        self._blind, self._tls_error = head.get("blind", False), head.get("error", "")
+        return None if errors.is_tls(self._tls_error) else errors.error_in(head)
+
+    def _addressed(self, question: dict[str, Any], timeout: float | None = None) -> dict[str, Any]:
         question["host"], question["port"] = self.address
         if timeout:
             question["timeoutMs"] = outside.milliseconds(timeout)
-        return outside.ask_ahead("http", question, body)
+        return question
 
     def refuse(self) -> OSError:
         return errors.refuse("tcp://{}:{}".format(*self.address))
@@ -66,11 +85,9 @@ class Connection:
         self._signal()
 
     def receive(self, buffer: memoryview, timeout: float | None) -> int:
-        if not self._unread and not self._then and self._requests.complete:
+        if self._requests.complete and not (self._unread or self._then or self._awaited):
             self._exchange(timeout)
         try:
-            if self._stalled and timeout == 0:
-                raise BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
             if self._unread:
                 count = self._answer.readinto(buffer)
                 self._unread -= count
@@ -89,23 +106,23 @@ class Connection:
     def _exchange(self, timeout: float | None) -> None:
         method, path, headers, body = self._requests.complete.pop(0)
         question = {"op": "request", "scheme": self._scheme, "method": method, "path": path, "headers": headers}
-        loop = running_loop() if timeout == 0 else None
-        timeout = _patience(loop) if loop else timeout
-        head, body, seconds = self._ask(question, timeout, body)
-        seconds, self._owed = seconds + self._owed, 0.0
-        if not loop:
-            outside.wait(seconds)
-        elif seconds:
-            self._stalled = True
-            # After a timeout, the client's own timer is to fire first.
-            loop.call_later(seconds + (0.001 if head.get("error") == "TIMEOUT" else 0), self._resume)
+        self._addressed(question, timeout)
+        if timeout == 0 and (loop := running_loop()):
+            self._awaited = overlap.Question(loop, "http", question, body, partial(self._take_awaited, method))
+        else:
+            self._take_answer(method, *outside.ask("http", question, body))
+
+    def _take_answer(self, method: str, head: dict[str, Any], body: bytes) -> None:
         message, open_ended = messages.response(method, head, body) if "status" in head else (b"", False)
         self._answer, self._unread = io.BytesIO(message), len(message)
         self._then = head.get("error") in errors.CLOSED or errors.error_in(head) or open_ended
 
-    def _resume(self) -> None:
-        self._stalled = False
-        self._signal()
+    def _take_awaited(self, method: str, head: dict[str, Any], body: bytes) -> None:
+        # Only a journal of release 0.1.0 has a timeout here. The client's own timer is to fire, as it did then.
+        if head.get("error") != "TIMEOUT":
+            self._awaited = None
+            self._take_answer(method, head, body)
+            self._signal()
 
     def fileno(self) -> int:
         """A pipe that is readable when the connection is, for `select` and event loops."""
@@ -115,7 +132,7 @@ class Connection:
         return self._pipe[0]
 
     def _signal(self) -> None:
-        readable = not self._stalled and bool(self._unread or self._requests.complete or self._then)
+        readable = not self._awaited and bool(self._unread or self._requests.complete or self._then)
         if self._pipe and readable != self._signalled:
             self._signalled = readable
             if readable:
@@ -127,18 +144,17 @@ class Connection:
         for fd in self._pipe or ():
             os.close(fd)
         self._pipe = None
+        if self._connecting:
+            self._connecting.cancel()
         # A client need not wait for an answer, and its request still counts as sent.
-        while self._requests.complete:
-            self._exchange(timeout)
+        while self._awaited or self._requests.complete:
+            if self._awaited:
+                self._awaited.cancel_once_sent()
+                self._awaited = None
+            else:
+                self._exchange(timeout)
 
 
 def running_loop() -> Any:
     asyncio: Any = sys.modules.get("_asyncio")
     return asyncio and asyncio._get_running_loop()
-
-
-def _patience(loop: Any) -> float | None:
-    """The loop stands still while the host is asked, so the host must keep the timeout that httpx set with anyio."""
-    timers = (timer for timer in loop._scheduled if not timer.cancelled())
-    ends = [timer.when() for timer in timers if getattr(timer._callback, "__qualname__", "") == "CancelScope._timeout"]
-    return max(max(ends) - loop.time(), 0.001) if ends else None

@@ -20,6 +20,8 @@ _OWN = {
     "FETCH": "The browser's request failed. The host may be down, or its CORS headers may not allow this page",
     "REDIRECT": "The answer is a redirect, which a browser does not show",
     "CODING": "The answer cannot be decompressed, so the host cannot search it for secrets",
+    "CUT": "The answer ends in what may be a part of a secret, so the host keeps it back",
+    "LOST": "The cell that made this request ended before its answer came",
     "EPROXY": "Tunnel connection failed: the host's proxy refused it",
 }
 _LOOKUPS = {

@@ -105,13 +105,22 @@ class Socket:
         return self._connection
 
     def connect(self, address: tuple[Any, ...]) -> None:
+        connection = self._connection_to(address)
+        connection.open(self._timeout)
+        self._connection = connection
+
+    def _connect_in(self, loop: Any, address: tuple[Any, ...], future: Any) -> None:
+        self._connection = self._connection_to(address)
+        self._connection.open_in(loop, future)
+
+    def _connection_to(self, address: tuple[Any, ...]) -> Connection:
         name, port = _text(address[0]) or "localhost", address[1]
         name, scheme = _names.get(name, name), _intended_scheme(port)
         if scheme == "tcp":
             raise errors.refuse(f"tcp://{name}:{port}")
         if not host.granted:
             raise errors.refuse(_grant_for(name, port, scheme or ("http" if port == 80 else "https")))
-        self._connection = Connection(name, port, scheme, self._timeout)
+        return Connection(name, port, scheme)
 
     def connect_ex(self, address: tuple[Any, ...]) -> int:
         try:

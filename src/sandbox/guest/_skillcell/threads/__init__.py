@@ -21,6 +21,8 @@ active: Any = None
 abandoned: set[int] = set()
 # Moves the virtual clock on, and runs no other thread.
 pass_time: Callable[[float], object] = time.sleep
+# Set by `overlap.py`. Waits for the host's answers, and gives the seconds that it took, or None if none came in time.
+wait_outside: Callable[[float | None], float | None] | None = None
 
 
 def activate() -> Any:
@@ -109,7 +111,7 @@ def sleep(_module: object, seconds: float, /) -> None:
 def wait_for_answer(seconds: float) -> None:
     """Let the time pass that a request took."""
     if active:
-        active.wait_for_answer(seconds)
+        active.wait_for_answer(lambda: active.wait(None, seconds))
     else:
         pass_time(seconds)
 

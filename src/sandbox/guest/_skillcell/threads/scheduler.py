@@ -142,16 +142,17 @@ def sleep(seconds: float) -> None:
         give_way()
 
 
-def wait_for_answer(seconds: float) -> None:
+def wait_for_answer[T](block: Callable[[], T]) -> T:
     """A client reads inside C, and so may hold other threads up. That is no refusal: it only makes them late."""
     global turn_is_over
     me = current
     me.awaits_answer = True
     try:
-        wait(None, seconds)
+        result = block()
     finally:
         me.awaits_answer = False
     turn_is_over = bool(held)
+    return result
 
 
 def give_way() -> bool:
@@ -352,7 +353,11 @@ def _idle(top: Thread) -> Thread | None:
                 refuse()
             top.dropped = True
             return top
-    if signals.sleep_until(timer[0] if timer else None):
+    timeout = timer[0] - monotonic() if timer else None
+    seconds = threads.wait_outside(timeout) if threads.wait_outside and (timeout is None or timeout > 0) else None
+    if seconds is not None:
+        signals.sleep_until(monotonic() + seconds)
+    elif signals.sleep_until(timer[0] if timer else None):
         wake(timer[2] if timer else refuse(), "timeout")
     return None
 
