@@ -155,7 +155,10 @@ test.for([
   ["a loop that is never idle", "while not task.done(): await asyncio.sleep(0)"],
   ["a loop that ticks", "while not task.done(): await asyncio.sleep(0.001)"],
   ["a thread that sleeps", "await asyncio.to_thread(lambda: [time.sleep(0.01) for _ in iter(task.done, True)])"],
-  ["a loop in another thread", "assert await asyncio.to_thread(asyncio.run, async_host.after(ms=2)) == 2"],
+  [
+    "a loop in another thread",
+    "await asyncio.sleep(0)\nassert await asyncio.to_thread(asyncio.run, async_host.after(ms=2)) == 2",
+  ],
   ["a call that is not awaited", "await asyncio.sleep(0)\nhost.after(ms=2)"],
   [
     "a child with a loop of its own",
@@ -191,6 +194,24 @@ test("connections to one name share a look-up", async () => {
   const { run } = await granting({ network: ["http://api.test"] }, source, { network, deterministic: true });
   expect((await run({ argv: ["0"] })).stdout).toBe("ok! ok! ok!\n");
   expect([network.resolved.length, network.dialled.length]).toEqual([1, 3]);
+});
+
+test("cells await on one loop, and a call that outlasts its cell fails without being made again", async () => {
+  const [meet, hung] = [barrier(3), vi.fn(hang)];
+  const policy = { code: { functions: ["meet", "hung"] } };
+  const { runner } = await granting({}, "", { policy, functions: { meet: ({ n }) => meet().then(() => n), hung } });
+  const gathering = "await asyncio.gather(*(async_host.meet(n=n) for n in range(3)))";
+  const first = await runner.run({
+    cell: `import asyncio\nfrom skillcell import async_host\ntask = asyncio.create_task(async_host.hung())\n${gathering}`,
+  });
+  const anHourLater = { state: first.state, now: new Date(Date.now() + 3_600_000), timeoutMs: 10_000 };
+  const second = await runner.run({ cell: gathering, ...anHourLater });
+  expect([first.value, second.value]).toEqual(["[0, 1, 2]", "[0, 1, 2]"]);
+  for (const { state } of [first, second]) {
+    const { error } = await runner.run({ cell: "await task", state });
+    expect(error.exception.message).toBe("The cell that made this call ended before its answer came");
+  }
+  expect(hung).toHaveBeenCalledOnce();
 });
 
 test("a journal that release 0.1.0 wrote for an event loop still replays", async () => {

@@ -32,7 +32,7 @@ def _time_asleep() -> float:
     return time.monotonic() - time.process_time()
 
 
-def ask(kind: str, head: dict[str, Any], body: bytes = b"") -> tuple[dict[str, Any], bytes]:
+def ask(kind: str, head: dict[str, Any], body: Any = b"") -> tuple[dict[str, Any], bytes]:
     """Return the answer, once the clock has moved by the time that it took."""
     answer, body, seconds = ask_ahead(kind, head, body)
     wait(seconds)
