@@ -301,7 +301,3 @@ test("a forged wait calls nothing, and a flood of them ends the run", async () =
   for (let count = 0; count < 20; count++) answers.push(await wait({}));
   expect([answers[0].timedOut, answers.at(-1)]).toEqual([false, forged]);
 });
-
-test("a guest that waits for an earlier run's questions is told that they are lost", async () => {
-  expect(await broker({})({ group: 1, timeoutMs: undefined })).toMatchObject({ lost: true, timedOut: false, group: 0 });
-});

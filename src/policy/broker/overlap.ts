@@ -75,9 +75,6 @@ export class Overlap {
     const ending = await this.#start(wait, questions, group);
     if (ending) return ending;
 
-    // An earlier cell asked the questions that the guest still waits for, and they ended with it.
-    const lost = wait.group !== 0 && !known;
-    if (lost) wait.timeoutMs = 0;
     const all = [...group.values()];
     const began = performance.now();
     const arrived = this.#options.replaying ? recalled(all, wait) : await this.#waitFor(all, wait);
@@ -97,8 +94,8 @@ export class Overlap {
     }
     if (group.size > 0) this.#groups.set(number, group);
     else this.#groups.delete(number);
-    const timedOut = done.length === 0 && group.size > 0 && !lost;
-    const head = { group: group.size > 0 ? number : 0, lost, timedOut, tookMs, done };
+    const timedOut = done.length === 0 && group.size > 0;
+    const head = { group: group.size > 0 ? number : 0, timedOut, tookMs, done };
     return concat([new TextEncoder().encode(`${JSON.stringify(head)}\n`), ...answers]);
   }
 

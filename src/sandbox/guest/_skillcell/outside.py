@@ -59,6 +59,12 @@ def add_pause(head: dict[str, Any]) -> None:
         head["pauseMs"] = milliseconds(seconds)
 
 
+def forget_pause() -> None:
+    """The time between two cells is no sleep: it has passed for the host too."""
+    global _spent
+    _spent = None
+
+
 def spend(seconds: float) -> None:
     """Note that the host has waited for so long from now on."""
     global _spent

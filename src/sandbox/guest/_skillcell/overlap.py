@@ -97,7 +97,8 @@ def wait(timeout: float | None, patience: float | None = None) -> float | None:
     if not (_unsent or _sent or _cancelled):
         return None
     if not host.granted:
-        _lose([*_sent, *_unsent])
+        # The state was made under another policy, and this run has no broker to ask.
+        _lose(_unsent)
         return 0.0
     if alarm := clock.getitimer(0)[0]:
         timeout, patience = _earlier(timeout, alarm), _earlier(patience, alarm)
@@ -115,7 +116,6 @@ def wait(timeout: float | None, patience: float | None = None) -> float | None:
 
 def _exchange(timeout: float | None, patience: float | None) -> float | None:
     global _group
-    earlier = list(_sent)
     numbers = list(itertools.islice(_unsent, _MAX_UNDER_WAY - len(_sent)))
     starting = {number: _unsent.pop(number) for number in numbers}
     _sent.update(starting)
@@ -133,8 +133,6 @@ def _exchange(timeout: float | None, patience: float | None) -> float | None:
     offset = message.index(b"\n") + 1
     outcome = outside.decode(message[:offset])
     _group = outcome["group"]
-    if outcome["lost"]:
-        _lose(earlier)
     for number, size in outcome["done"]:
         end = message.index(b"\n", offset)
         if question := _sent.pop(number, None):
@@ -143,12 +141,18 @@ def _exchange(timeout: float | None, patience: float | None) -> float | None:
     return None if outcome["timedOut"] else outcome["tookMs"] / 1000
 
 
-def _lose(numbers: list[int]) -> None:
-    """A question ends with the cell that asked it. It may have had its effect, so it is not asked again."""
+def begin_cell() -> None:
+    """A question ends with the cell that sent it. It may have had its effect, so it is not asked again."""
+    global _group
+    _group = 0
     _cancelled.clear()
-    for number in numbers:
-        if question := _sent.pop(number, None) or _unsent.pop(number, None):
-            question.answer({"error": "LOST"}, b"The cell that made this call ended before its answer came")
+    _lose(_sent)
+    outside.forget_pause()
+
+
+def _lose(questions: dict[int, Question]) -> None:
+    for number in list(questions):
+        questions.pop(number).answer({"error": "LOST"}, b"The cell that made this call ended before its answer came")
 
 
 def _earlier(first: float | None, second: float | None) -> float | None:

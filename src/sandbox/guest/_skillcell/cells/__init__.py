@@ -9,7 +9,7 @@ from contextlib import suppress
 from types import CodeType
 from typing import Any
 
-from .. import display, host, imports, preloaded, shutdown, startup, teardown, threads
+from .. import display, host, imports, overlap, preloaded, shutdown, startup, teardown, threads
 from ..display.bundles import send
 
 _CO_COROUTINE = 0x80
@@ -42,6 +42,7 @@ def start(source: str, skill: str, may_move: bool, seed: str, variables: dict[st
         elif not str(path).startswith(("/lib/", "/packages/")):
             finder.invalidate_caches()
     imports.forget_misses()
+    overlap.begin_cell()
     startup.begin(str(int(seed) + (count << 64)), variables)
     if count and "random" in sys.modules:
         startup.seed_random()
@@ -80,21 +81,29 @@ def _run(source: str, name: str) -> None:
         tree.body.pop()
     statements = compile(tree, name, "exec", flags, dont_inherit=True)
     expression = last and compile(ast.Expression(last.value), name, "eval", flags, dont_inherit=True)
-    _evaluate(statements)
-    if expression and (value := _evaluate(expression)) is not None:
+    value = _evaluate([statements, expression] if expression else [statements])
+    if value is not None:
         vars(builtins)["_"] = value
         _value = display.show_last_value(value)
 
 
-def _evaluate(code: CodeType) -> object:
+def _evaluate(parts: list[CodeType]) -> object:
+    """Return the last part's value. If any part awaits, all run in the loop, so that the others can create tasks."""
     global _loop
-    result = eval(code, _namespace)
-    if not code.co_flags & _CO_COROUTINE:
-        return result
+    if not any(part.co_flags & _CO_COROUTINE for part in parts):
+        return [eval(part, _namespace) for part in parts][-1]
     import asyncio
 
+    async def evaluate() -> object:
+        value = None
+        for part in parts:
+            value = eval(part, _namespace)
+            if part.co_flags & _CO_COROUTINE:
+                value = await value
+        return value
+
     _loop = _loop or asyncio.new_event_loop()
-    return _loop.run_until_complete(result)
+    return _loop.run_until_complete(evaluate())
 
 
 def _end() -> None:
