@@ -27,6 +27,8 @@ export type Mount = (
   visibleOnly?: boolean;
   /** Folders in it to leave out as well. */
   without?: readonly string[];
+  /** The files such as `.DS_Store` that a skill's pin does not cover. No run may see them. */
+  clutter?: readonly string[];
 };
 
 let trees = 0;

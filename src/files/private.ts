@@ -9,6 +9,9 @@ const SECRET =
 /** Credentials, and version control, which holds every credential that was ever committed. */
 export const isSecret = (name: string): boolean => SECRET.test(name);
 
+/** What a file manager leaves in a folder that it has shown. Only a regular file counts as such. */
+export const isClutter = (name: string): boolean => [".DS_Store", "Thumbs.db", "desktop.ini"].includes(name);
+
 /** Of a skill, neither these nor its installed packages are for a model or a caller to read. */
 export const isPrivate = (name: string): boolean => isSecret(name) || TOOLING_FOLDERS.has(name.toLowerCase());
 
@@ -21,7 +24,7 @@ export const holdsSecrets = (skill: Source, folder = ""): boolean =>
       isSecret(name) || (kind === "folder" && !isPrivate(name) && holdsSecrets(skill, joinPath(folder, name))),
   );
 
-/** A skill without its private files and the `folders` named, nor the links to them. */
+/** A skill without its private files and the `folders` named, nor the links to them, and without clutter. */
 export function withoutPrivate(skill: Source, hides = isPrivate, folders: readonly string[] = []): Source {
   const isOut = (path: string): boolean =>
     path.split("/").some((name) => hides(name)) || folders.some((folder) => `${path}/`.startsWith(`${folder}/`));
@@ -33,7 +36,10 @@ export function withoutPrivate(skill: Source, hides = isPrivate, folders: readon
         shown.get(all) ??
         new Map(
           [...all].filter(
-            ([name, entry]) => !isOut(joinPath(folder, name)) && !(entry.kind === "link" && isOut(entry.target)),
+            ([name, entry]) =>
+              !isOut(joinPath(folder, name)) &&
+              !(entry.kind === "file" && isClutter(name)) &&
+              !(entry.kind === "link" && isOut(entry.target)),
           ),
         );
       shown.set(all, entries);

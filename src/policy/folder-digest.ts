@@ -6,7 +6,7 @@ import { LRUCache } from "lru-cache";
 import { DiskSource } from "../files/disk.ts";
 import { stampOf } from "../files/disk-archive.ts";
 import { isHidden } from "../files/private.ts";
-import { digestOf, type Listed } from "./digest.ts";
+import { type Contents, contentsOf, type Listed, withPlugin } from "./digest.ts";
 import { Watched } from "./watched.ts";
 
 /** File times are coarse: a second change so soon after the first may leave the same stamp. */
@@ -20,21 +20,22 @@ class Folder {
   /** No run sees a plugin's hidden files, and Claude Code keeps its own marks among them. */
   readonly #isPlugin: boolean;
   #hashes = new Map<string, { stamp: string; hash: string }>();
-  readonly #digest: Watched<string>;
+  readonly #contents: Watched<Contents>;
   /** For a large folder that cannot be watched. It will do for a log, and never for a pin. */
-  #rough: { digest: string; until: number } | undefined;
+  #rough: { contents: Contents; until: number } | undefined;
 
   constructor(root: string, isPlugin: boolean) {
     this.#isPlugin = isPlugin;
     this.#root = root;
-    this.#digest = new Watched(root, (visit) => this.scan(visit));
+    this.#contents = new Watched(root, (visit) => this.scan(visit));
   }
 
   /** Reads every stamp, and the files whose stamps have changed. */
-  scan(visit?: (path: string) => void): string {
+  scan(visit?: (path: string) => void): Contents {
     const source = new DiskSource(this.#root);
     const hashes = new Map<string, { stamp: string; hash: string }>();
     const listed: Listed[] = [];
+    const times = new Map<string, number>();
     const folders = [""];
     for (const folder of folders) {
       visit?.(`${this.#root}/${folder}`);
@@ -42,6 +43,7 @@ class Folder {
         if (this.#isPlugin && isHidden(name)) continue;
         const path = folder + name;
         const stats = lstatSync(`${this.#root}/${path}`);
+        if (!stats.isDirectory()) times.set(path, stats.ctimeMs);
         if (stats.isDirectory()) {
           folders.push(`${path}/`);
           listed.push([path, "folder", ""]);
@@ -60,18 +62,18 @@ class Folder {
       }
     }
     this.#hashes = hashes;
-    return digestOf(listed, sha256);
+    return contentsOf(listed, sha256, times);
   }
 
-  async current(exact: boolean): Promise<string> {
-    if (!exact && this.#rough && performance.now() < this.#rough.until) return this.#rough.digest;
-    const { value: digest, until, watched } = await this.#digest.current();
-    this.#rough = !watched && this.#hashes.size > MANY_FILES ? { digest, until } : undefined;
-    return digest;
+  async current(exact: boolean): Promise<Contents> {
+    if (!exact && this.#rough && performance.now() < this.#rough.until) return this.#rough.contents;
+    const { value: contents, until, watched } = await this.#contents.current();
+    this.#rough = !watched && this.#hashes.size > MANY_FILES ? { contents, until } : undefined;
+    return contents;
   }
 
   forget(): void {
-    this.#digest.forget();
+    this.#contents.forget();
   }
 }
 
@@ -81,16 +83,8 @@ interface Pinned {
   plugin?: { dir: string };
 }
 
-const joined = ([own = "", plugin]: string[]): string =>
-  plugin === undefined
-    ? own
-    : digestOf(
-        [
-          ["plugin", "folder", plugin],
-          ["skill", "folder", own],
-        ],
-        sha256,
-      );
+const joined = ([own, plugin]: Contents[]): Contents =>
+  plugin ? withPlugin(own as Contents, plugin, sha256) : (own as Contents);
 
 /** Each gives nothing if something in the folders cannot be read. */
 export class FolderDigests {
@@ -105,14 +99,14 @@ export class FolderDigests {
   }
 
   /** For runs. It may leave watchers, until `close`. */
-  current(skill: Pinned, exact: boolean): Promise<string | undefined> {
+  current(skill: Pinned, exact: boolean): Promise<Contents | undefined> {
     return Promise.all(this.#foldersOf(skill).map((folder) => folder.current(exact))).then(joined, () => undefined);
   }
 
   /** The exact digests of several skills. A plugin that they share is looked at once. */
-  currentOfEach(skills: readonly Pinned[]): Promise<(string | undefined)[]> {
-    const asked = new Map<Folder, Promise<string>>();
-    const once = (folder: Folder): Promise<string> => {
+  currentOfEach(skills: readonly Pinned[]): Promise<(Contents | undefined)[]> {
+    const asked = new Map<Folder, Promise<Contents>>();
+    const once = (folder: Folder): Promise<Contents> => {
       const digest = asked.get(folder) ?? folder.current(true);
       asked.set(folder, digest);
       return digest;
@@ -122,7 +116,7 @@ export class FolderDigests {
     );
   }
 
-  scan(skill: Pinned): string | undefined {
+  scan(skill: Pinned): Contents | undefined {
     try {
       return joined(this.#foldersOf(skill).map((folder) => folder.scan()));
     } catch {

@@ -7,6 +7,7 @@ import { named } from "../skills/discover.ts";
 import type { SkillRegistry } from "../skills/registry.ts";
 import type { Plugin } from "../skills/types.ts";
 import { walkSkills } from "../skills/walk.ts";
+import { matchesPin } from "./digest.ts";
 import type { FolderDigests } from "./folder-digest.ts";
 import type { GrantSubject, Grants } from "./grants.ts";
 import { Watched } from "./watched.ts";
@@ -52,7 +53,7 @@ export class Neighbours {
     const pinned = others.filter((_, index) => grants[index]?.digests.length);
     const digests = await this.#digests.currentOfEach(pinned.map(({ root }) => ({ dir: root, plugin })));
     const isAllowed = (other: Neighbour, index: number): boolean | undefined =>
-      other.offered && grants[index]?.digests.every((digest) => digest === digests[pinned.indexOf(other)]);
+      other.offered && grants[index]?.digests.every((digest) => matchesPin(digests[pinned.indexOf(other)], digest));
     return others.filter((other, index) => !isAllowed(other, index)).map(({ at }) => at);
   }
 

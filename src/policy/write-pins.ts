@@ -37,7 +37,7 @@ export function writePins(
     if (pathInside(plugin?.dir ?? dir, realPath(file)) !== undefined) {
       throw new Error(`${file} is inside "${name}", so writing the digest would change it. Keep the policy elsewhere.`);
     }
-    const digest = new FolderDigests().scan({ dir, plugin });
+    const digest = new FolderDigests().scan({ dir, plugin })?.digest;
     if (!digest) throw new Error(`The files of "${name}" cannot all be read. Check their permissions.`);
     const subject = { name, root: dir, source: new DiskSource(dir) };
     // The entry of a name belongs to the folder that the name leads to, and not to a namesake.

@@ -4,6 +4,7 @@ import type { Backend, Outcome } from "../contract/backend.ts";
 import type { Job } from "../contract/job.ts";
 import { invalid, Refusal } from "../contract/refusal.ts";
 import type { BackendName } from "../contract/types.ts";
+import { checkNoClutter } from "../policy/pins.ts";
 import { fitsSandbox, lacksMore, runWithoutEffects, trySandbox } from "./fallback.ts";
 import { refuseDeclared } from "./judge.ts";
 import { describeLanguage } from "./needs.ts";
@@ -26,6 +27,7 @@ export function dispatch(run: Run, job: Job, { grant, owner }: Target): Promise<
   if (request.bash && name !== "confined") throw new Refusal("needs_process", "Bash can run only in Node, on Linux.");
   if (name !== "sandbox" && request.journal) invalid('"journal" replays a sandbox run, but this is a process.');
   if (name === "sandbox" && !fitsSandbox(job)) throw new Refusal("needs_process", describeLanguage(job));
+  if (name === "process" && owner) checkNoClutter(owner.name, owner.mount.clutter ?? []);
   if (!fallback || request.journal) return attempt(name, backend, job);
   return withFallback(fallback);
 

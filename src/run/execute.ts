@@ -23,9 +23,9 @@ import { findPackages, findSkill, findTarget, type Target, verifySkill } from ".
 export async function execute(run: Run, cell?: CellRun): Promise<RunResult> {
   try {
     const inputs = readRequest(run.request, run.limits, run.options);
-    const skill = findSkill(run);
-    const verifying = skill && verifySkill(run, skill);
-    if (verifying) await verifying;
+    const found = findSkill(run);
+    const verified = found && verifySkill(run, found);
+    const skill = verified instanceof Promise ? await verified : verified;
     const target = findTarget(run, skill);
     const fromSkill = target.owner && run.request.argv?.length ? addNamedFiles(target.owner.source, inputs) : undefined;
     const packages = findPackages(run);

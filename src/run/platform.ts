@@ -5,6 +5,7 @@ import type { Packages } from "../contract/packages.ts";
 import type { BackendName, RunEvent, RunRequest } from "../contract/types.ts";
 import type { Source } from "../files/source.ts";
 import type { OpenTransport } from "../policy/broker/transport.ts";
+import type { Contents } from "../policy/digest.ts";
 import type { Grant, Grants } from "../policy/grants.ts";
 import type { LoadedPolicy } from "../policy/types.ts";
 import type { Home } from "../states/state.ts";
@@ -38,7 +39,7 @@ export interface Platform {
   policy: LoadedPolicy | undefined;
   grants: Grants;
   /** The digest of a skill on disk, unless some file cannot be read. Only a pin needs it `exact`. */
-  folderDigest?(skill: { dir: string; plugin?: { dir: string } }, exact: boolean): Promise<string | undefined>;
+  folderDigest?(skill: { dir: string; plugin?: { dir: string } }, exact: boolean): Promise<Contents | undefined>;
   /** The folders of a plugin's other skills that the policy does not allow. */
   refusedBeside?(own: string, plugin: FoundPlugin): Promise<string[]>;
   openTransport: OpenTransport;

@@ -3,7 +3,7 @@
 import type { EntryPoint } from "../contract/job.ts";
 import type { Packages } from "../contract/packages.ts";
 import { invalid } from "../contract/refusal.ts";
-import { digestOfMount } from "../policy/digest.ts";
+import { type Contents, contentsOfMount } from "../policy/digest.ts";
 import type { Grant } from "../policy/grants.ts";
 import { checkPackagesPin, checkPin } from "../policy/pins.ts";
 import type { FoundSkill, Platform, Run } from "./platform.ts";
@@ -27,25 +27,31 @@ export function findSkill({ request, platform, event }: Run): FoundSkill | undef
   return skill;
 }
 
-const digestOf = async (
+const contentsOf = async (
   platform: Platform,
   { mount, plugin }: FoundSkill,
   exact: boolean,
-): Promise<string | undefined> =>
+): Promise<Contents | undefined> =>
   mount.kind === "disk"
     ? platform.folderDigest?.({ dir: mount.root, plugin }, exact)
-    : digestOfMount(mount.files, platform.digest);
+    : contentsOfMount(mount.files, platform.digest);
 
-/** The result is a promise only if the skill is pinned, and the run must wait for its digest. */
-export function verifySkill(run: Run, skill: FoundSkill): Promise<void> | undefined {
-  const { platform } = run;
-  const listed = platform.policy && platform.grants.grantsFor(skill);
-  if (listed?.digests.length) {
-    run.skillDigest = digestOf(platform, skill, true);
-    return run.skillDigest.then((digest) => checkPin(skill.name, listed, digest));
-  }
-  if (run.event) run.skillDigest = digestOf(platform, skill, false);
-  return undefined;
+/** Gives the skill as its run may see it. That is a promise only if it is pinned, and the run must wait for its digest. */
+export function verifySkill(run: Run, skill: FoundSkill): FoundSkill | Promise<FoundSkill> {
+  const listed = run.platform.policy && run.platform.grants.grantsFor(skill);
+  if (listed?.digests.length) return verifyPinned(run, skill, listed);
+  if (run.event) run.skillDigest = contentsOf(run.platform, skill, false).then((contents) => contents?.digest);
+  return skill;
+}
+
+async function verifyPinned(run: Run, skill: FoundSkill, listed: Grant): Promise<FoundSkill> {
+  const contents = await contentsOf(run.platform, skill, true);
+  const coversClutter = contents && listed.digests.includes(contents.digestWithClutter);
+  run.skillDigest = Promise.resolve(coversClutter ? contents.digestWithClutter : contents?.digest);
+  checkPin(skill.name, listed, contents);
+  return coversClutter || !contents?.clutter.length
+    ? skill
+    : { ...skill, mount: { ...skill.mount, clutter: contents.clutter } };
 }
 
 export function findTarget({ request, platform, event }: Run, skill: FoundSkill | undefined): Target {

@@ -29,7 +29,7 @@ async function warm() {
   const plugin = { name: "kit", dir: join(root, "kit") };
   symlinkSync("kit/skills/placed", join(root, "link"));
   const [registry, digests] = [createRegistry({ skillDirs: [plugin.dir] }), new FolderDigests()];
-  const digest = digests.scan({ dir: join(plugin.dir, "skills/pinned"), plugin });
+  const digest = digests.scan({ dir: join(plugin.dir, "skills/pinned"), plugin }).digest;
   const policy: Policy = { version: 1, unlisted: "refuse", skills: { named: {}, pinned: { digest }, "./link": {} } };
   const neighbours = new Neighbours(
     registry,

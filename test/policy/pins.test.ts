@@ -1,8 +1,9 @@
 import { linkSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { zipSync } from "fflate";
-import { expect, onTestFinished, test } from "vitest";
-import { createRegistry, createRunner } from "../../src/index.ts";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { createRegistry, createRunner, listSkillFiles } from "../../src/index.ts";
+import { needConfinement } from "../backends/process/confined/support.ts";
 import { cli, scratchFolder, writeSkill, writeTree } from "../support.ts";
 
 const scratch = scratchFolder();
@@ -103,6 +104,86 @@ test("the digest is a stored format, and the same for a skill in memory", async 
   };
   expect((await run({})).stdout).toBe("1\n");
   expect((await run({ ".env": "A=1" })).error.code).toBe("not_allowed");
+});
+
+const CLUTTER = { ".DS_Store": "a", "deep/er/Thumbs.db": "b", "scripts/desktop.ini": "c" };
+const LIST = `import os
+root = os.path.dirname(os.path.dirname(__file__))
+print(*sorted(name for _, _, names in os.walk(root) for name in names), open(root + "/link").read())`;
+const LISTED = ".env SKILL.md data.txt helper.py link list.py main.py a\n";
+
+/** A skill that lists its own files, and that got clutter after it was pinned. */
+function cluttered(entry = {}) {
+  const skill = pinned({ skills: { demo: entry } });
+  writeTree(skill.dir, { "scripts/list.py": LIST });
+  symlinkSync("deep/er/data.txt", join(skill.dir, "link"));
+  skill.pin();
+  writeTree(skill.dir, CLUTTER);
+  return skill;
+}
+
+test("what a file manager leaves is neither pinned nor seen", async () => {
+  const skill = cluttered();
+  const runner = await started(skill);
+  expect((await runner.run({ ...request, script: "list.py" })).stdout).toBe(LISTED);
+  expect((await runner.run({ skill: "demo", code: "open('/skills/demo/.DS_Store')" })).stderr).toContain("NotFound");
+  expect(createRegistry(skill.options).names()).toEqual(["demo"]);
+  expect(listSkillFiles(skill.dir).join()).not.toMatch(/DS_Store|Thumbs|desktop/);
+  expect(skill.pin().stdout).toMatch(/^unchanged/);
+  for (const [path, make] of [
+    ["deep/.DS_Store", mkdirSync],
+    ["deep/Thumbs.db", (path) => symlinkSync("er", path)],
+    ["deep/thumbs.db", (path) => writeFileSync(path, "")],
+    ["deep/._.DS_Store", (path) => writeFileSync(path, "")],
+  ]) {
+    make(join(skill.dir, path));
+    expect((await runner.run(request)).error.message).toContain(`"${path}"`);
+    rmSync(join(skill.dir, path), { recursive: true });
+  }
+});
+
+describe("in confinement", () => {
+  needConfinement();
+  test("clutter is not seen, and all else is", async () => {
+    const result = await (await started(cluttered({ process: "confined" }))).run({ ...request, script: "list.py" });
+    expect(result).toMatchObject({ backend: "confined", stderr: "", stdout: LISTED });
+  });
+});
+
+test("an unconfined process does not start beside clutter, which is named", async () => {
+  const { error } = await (await started(cluttered({ process: "unconfined" }))).run(request);
+  expect(error).toMatchObject({ code: "not_allowed", message: expect.stringMatching(/"\.DS_Store".*Delete them/) });
+});
+
+test("clutter that a link leads to is pinned", async () => {
+  const skill = cluttered();
+  symlinkSync("../.DS_Store", join(skill.dir, "scripts/linked.py"));
+  skill.pin();
+  const runner = await started(skill);
+  expect((await runner.run(request)).ok).toBe(true);
+  writeTree(skill.dir, { ".DS_Store": "print(2)" });
+  expect((await runner.run(request)).error.message).toContain('Changed: ".DS_Store".');
+});
+
+test("a pin that release 0.1.0 made with clutter in it stays valid", async () => {
+  const skill = pinned();
+  writeTree(skill.dir, CLUTTER);
+  const digest = "sha256:aac416660dadc31096c4212806e4711a424d3ec8653cb0003024762d01478459";
+  const events = [];
+  const runner = await started(skill, {
+    policy: { version: 1, skills: { demo: { digest } } },
+    onRun: (event) => events.push(event),
+  });
+  expect([(await runner.run(request)).stdout, events[0].skillDigest]).toEqual(["1\n", digest]);
+});
+
+test("a process that never saw the pin match names what it can", () => {
+  const skill = pinned();
+  const refusal = () => cli(["run", ...skill.flags, "demo", "main.py"]).stderr;
+  writeTree(skill.dir, { "scripts/__pycache__/helper.pyc": "" });
+  expect(refusal()).toContain('Added: "scripts/__pycache__/helper.pyc".');
+  writeTree(skill.dir, { "scripts/helper.py": "print(2)" });
+  expect(refusal()).toContain('The file that changed last: "scripts/helper.py".');
 });
 
 test("the package folder is pinned too", async () => {

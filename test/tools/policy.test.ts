@@ -48,7 +48,7 @@ EOF`;
 });
 
 test("with code off only scripts run, and a pinned skill that changes goes out of reach", async () => {
-  const digest = new FolderDigests().scan({ dir });
+  const { digest } = new FolderDigests().scan({ dir });
   const session = await open({ code: false, skills: { demo: { digest } } });
   session.activate("demo");
   const bash = async (command) => (await session.call("Bash", { command })).text;

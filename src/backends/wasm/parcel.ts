@@ -112,7 +112,9 @@ export class Unpacker {
       const source = mount.kind === "disk" ? this.#openFolder(mount.root) : this.#skill(mount.id, mount.files);
       mounts[path] = mount.publicOnly
         ? withoutPrivate(source, mount.visibleOnly ? isHidden : undefined, mount.without)
-        : source;
+        : mount.clutter
+          ? withoutPrivate(source, () => false)
+          : source;
     }
     return Object.assign(parcel, {
       mounts,

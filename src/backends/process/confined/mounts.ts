@@ -1,15 +1,18 @@
 /** Everything of the host that a confined run can see. What is not listed here does not exist there. */
 
 import { existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
+import { posix } from "node:path";
 import type { Job } from "../../../contract/job.ts";
 import { NODE_MODULES_PATH, PACKAGES_PATH } from "../../../contract/packages.ts";
-import { isHidden, isPrivate } from "../../../files/private.ts";
+import { isClutter, isHidden, isPrivate } from "../../../files/private.ts";
 import { entriesOf, isInside, realPath } from "./installs.ts";
 
 /** Read-only. */
 export interface Mount {
   from: string;
   to: string;
+  /** Files in it to leave out, by relative path. */
+  clutter?: readonly string[] | undefined;
 }
 
 /** Not `/usr` as a whole: container images keep applications in `/usr/src`, with their settings. */
@@ -67,7 +70,7 @@ export function visibleParts({ from, to }: Mount, without: readonly string[] = [
   const parts = entries.flatMap((entry) => {
     const part = { from: `${from}/${entry.name}`, to: `${to}/${entry.name}` };
     const shown =
-      hides(entry.name) || without.includes(part.from)
+      hides(entry.name) || (entry.isFile() && isClutter(entry.name)) || without.includes(part.from)
         ? []
         : entry.isDirectory()
           ? visibleParts(part, without, hides)
@@ -84,6 +87,20 @@ export function publicParts(mounts: Job["mounts"]): Mount[] {
     if (mount.kind !== "disk") return [];
     const without = mount.without?.map((path) => `${mount.root}/${path}`);
     return visibleParts({ from: mount.root, to }, without, mount.visibleOnly ? isHidden : isPrivate);
+  });
+}
+
+/** Covers each folder that holds clutter with one that has all else of it. */
+function withoutClutter({ from, to, clutter = [] }: Mount): string[] {
+  // A folder comes after its parent, whose cover would hide it.
+  const folders = [...new Set(clutter.map(posix.dirname))].map((folder) => posix.join("/", folder, "/")).sort();
+  return folders.flatMap((folder) => {
+    const parts = readdirSync(from + folder, { withFileTypes: true }).flatMap((entry) => {
+      const [source, target] = [from + folder + entry.name, to + folder + entry.name];
+      if (entry.isSymbolicLink()) return ["--symlink", readlinkSync(source), target];
+      return entry.isDirectory() || (entry.isFile() && !isClutter(entry.name)) ? ["--ro-bind", source, target] : [];
+    });
+    return ["--tmpfs", to + folder, ...parts, "--remount-ro", to + folder];
   });
 }
 
@@ -108,6 +125,7 @@ export function mountArguments({ interpreters, own, hidden, alias }: View): stri
     .filter((path, _, all) => !all.some((other) => other !== path && isInside(other, path)));
   return [
     ...[...host.map((from) => ({ from, to: seenAs(from) })), ...own].flatMap(({ from, to }) => ["--ro-bind", from, to]),
+    ...own.flatMap(withoutClutter),
     ...covered.map(seenAs).flatMap((path) => ["--tmpfs", path, "--remount-ro", path]),
     ...[
       ...links,

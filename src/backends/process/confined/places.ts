@@ -21,6 +21,7 @@ import {
   ACCOUNTS,
   CONTROL,
   HOME,
+  type Mount,
   mountArguments,
   publicParts,
   SYSTEM_PATH,
@@ -92,7 +93,9 @@ export function confinedPlaces(
     const view: View = {
       interpreters: [...(python?.mounts ?? []), ...node.mounts],
       own: [
-        ...(script.isLine ? publicParts(job.mounts) : [{ from: script.root, to: skill }]),
+        ...(script.isLine
+          ? publicParts(job.mounts)
+          : [{ from: script.root, to: skill, clutter: job.mounts[skill]?.clutter }]),
         ...(script.plugin ? visibleParts(script.plugin, script.plugin.without) : []),
         { from: packagePath("src/backends/process/launcher"), to: LAUNCHER },
         ...packages,
@@ -101,7 +104,7 @@ export function confinedPlaces(
       alias: python?.venv?.dir.startsWith(`${skill}/`) ? [VENV, python.venv.builtAt] : undefined,
     };
     const options = cellOptions(job, view, script.isLine);
-    const key = JSON.stringify([options, view.own.map(({ from }) => statSync(from).ino)]);
+    const key = JSON.stringify([options, view.own.map(stampOf)]);
     const rules = job.confinement?.network ?? [];
     const serveProxy = options.listens ? (await import("./proxy.ts")).serveProxy : undefined;
 
@@ -178,6 +181,12 @@ export function confinedPlaces(
     },
   };
 }
+
+/** A spare cell holds on to what it mounted. Beside clutter that is each file, and replacing one changes its folder. */
+const stampOf = ({ from, clutter = [] }: Mount): number[] => [
+  statSync(from).ino,
+  ...clutter.map((path) => statSync(dirname(join(from, path))).ctimeMs),
+];
 
 function environment(python: PythonRuntime | undefined, hasVenv: boolean, node: string): Record<string, string> {
   const first = [
