@@ -9,6 +9,9 @@ import { drawChart } from "./chart.ts";
 import { exec, python, type Table } from "./harness.ts";
 
 const sections: Record<string, () => Promise<{ measure(): Promise<Table[]> }>> = {
+  spaced: () => import("./core/spaced.ts"),
+  analysis: () => import("./core/analysis.ts"),
+  notebook: () => import("./core/notebook.ts"),
   warm: () => import("./core/warm.ts"),
   cold: () => import("./core/cold.ts"),
   resources: () => import("./core/resources.ts"),

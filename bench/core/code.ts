@@ -17,7 +17,7 @@ import {
 import { startForkServer } from "../peers/fork-server.ts";
 
 /** Ten lines, with other names and numbers in every call. */
-const program = (call: number): string => `import json, statistics
+export const program = (call: number): string => `import json, statistics
 from collections import Counter
 orders_${call} = [{"id": n, "total": (n * ${call + 7}) % 90, "region": "nesw"[n % 4]} for n in range(12)]
 by_region = Counter()

@@ -1,20 +1,8 @@
-import { existsSync, readdirSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { packagePath } from "../../src/paths.ts";
-import {
-  benchSkills,
-  cliPath,
-  exec,
-  figure,
-  ms,
-  python,
-  ratio,
-  succeeded,
-  type Table,
-  time,
-  withRunner,
-} from "../harness.ts";
+import { join } from "node:path";
+import { benchSkills, cliPath, exec, figure, ms, ratio, succeeded, type Table, time, withRunner } from "../harness.ts";
 import { startForkServer } from "../peers/fork-server.ts";
+import { samePackages, wheelIn } from "../peers/venv.ts";
+import { node } from "../spacing.ts";
 
 /** Each module, with what it needs. The first is its own distribution. */
 const needs: Record<string, string[]> = {
@@ -53,32 +41,10 @@ for (let round = 0; round < Number(rounds); round++) {
 await new Promise((done) => setTimeout(done, 1500));
 console.log(process.memoryUsage.rss() / 2 ** 20, most / 2 ** 20);`;
 
-const node = (program: string, ...args: string[]): Promise<string> =>
-  exec(process.execPath, ["--input-type=module", "-e", program, ...args], packagePath(""));
-
-/** A venv with the same versions as the wheels. It is kept between runs. */
-async function nativePython(wheels: string[]): Promise<string> {
-  const venv = packagePath("node_modules/.cache/skillcell/bench-venv");
-  if (!existsSync(venv)) await exec(python, ["-m", "venv", venv]);
-  const requirements = wheels.map((file) => file.split("-", 2).join("=="));
-  await exec(join(venv, "bin/python"), ["-m", "pip", "install", "--quiet", ...requirements]);
-  return join(venv, "bin/python");
-}
-
 export async function measure(): Promise<Table[]> {
-  if (!process.env.SKILLCELL_TEST_WHEELS) {
-    console.log(
-      "Packages: skipped. Set SKILLCELL_TEST_WHEELS to a folder with pandas, python-docx, openpyxl and PyYAML.\n",
-    );
-    return [];
-  }
-  const packages = resolve(process.env.SKILLCELL_TEST_WHEELS);
-  const wheelOf = (name: string): string => {
-    const file = readdirSync(packages).find((one) => one.toLowerCase().startsWith(`${name}-`));
-    if (!file) throw new Error(`${packages} lacks ${name}.`);
-    return file;
-  };
-  const native = await nativePython([...new Set(Object.values(needs).flat())].map(wheelOf));
+  const same = await samePackages([...new Set(Object.values(needs).flat())]);
+  if (!same) return [];
+  const { packages, native } = same;
 
   const options = { workers: 1, packages, skillDirs: [benchSkills], limits: { timeoutMs: 120_000 } };
   const warm = await withRunner(options, async (runner) => {
@@ -104,7 +70,7 @@ export async function measure(): Promise<Table[]> {
   });
 
   const where = ["--skill-dir", benchSkills, "--packages", packages];
-  const wheels = (needs.pandas ?? []).map((name) => join(packages, wheelOf(name)));
+  const wheels = (needs.pandas ?? []).map((name) => join(packages, wheelIn(packages, name)));
   const starts: Record<string, (args: string) => Promise<string>> = {
     "`skillcell run`": (args) =>
       exec(process.execPath, [cliPath, "run", "packages", "use_pandas.py", ...where, "--args", args]),

@@ -65,7 +65,6 @@ export async function measure(): Promise<Table[]> {
         "skillcell has its default options. The fork server and reused Pyodide hold the script compiled and its imports loaded.",
       columns: ["", "p50", "p99", "p50 against skillcell"],
       rows: [...Object.entries(timings).map(row), row(["stock Pyodide, reused (state leaks between runs)", leaking])],
-      chart: Object.fromEntries(Object.entries(timings).map(([name, { p50 }]) => [name, p50])),
     },
     {
       title: "Throughput",
