@@ -4,6 +4,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { auditSkill, type Finding } from "../authoring/audit.ts";
+import { languageOf } from "../contract/languages.ts";
 import type { Runner } from "../contract/types.ts";
 import { DiskSource } from "../files/disk.ts";
 import { distributionOf, provides } from "../packages/known.ts";
@@ -82,7 +83,7 @@ export async function wantsOfSkill(skill: string, dir: string, auditor: Runner, 
   }
   const names = namesOf(wants.filter(({ constraint }) => !constraint));
   const findings = (await auditSkill(auditor, dir)).flatMap((script) => script.findings);
-  const imports = findings.filter(({ kind, file }) => kind.endsWith("_package") && file.endsWith(".py"));
+  const imports = findings.filter(({ kind, file }) => kind.endsWith("_package") && languageOf(file) === "python");
   for (const module of new Set(imports.map(({ name }) => name))) {
     if (names.some((name) => provides(name, module))) continue;
     const needed = imports.some(({ name, optional }) => name === module && !optional);

@@ -68,7 +68,7 @@ interface Key {
 /** Searching every skill folder can take longer than a run, so a name found to be unique is trusted for this long. */
 const RECHECK_MS = 1000;
 
-const isPathKey = (key: string): boolean =>
+export const isPathKey = (key: string): boolean =>
   /^(?:[./\\]|[a-z]:[\\/])/i.test(key) || (/[\\/]/.test(key) && !/\.(?:py|sh|[cm]?js)$/i.test(key));
 
 const slashed = (path: string): string => path.replaceAll("\\", "/");

@@ -6,7 +6,9 @@ import type { Source } from "../files/source.ts";
 import { sitePackages } from "../files/venv.ts";
 import { requiredModules } from "../packages/declared.ts";
 import { distributionOf, isWellKnown, mayNeedHost } from "../packages/known.ts";
+import { modulesOf } from "../packages/names.ts";
 import { shellWord } from "../packages/shell-word.ts";
+import { RESERVED_MODULES } from "../packages/stdlib-names.ts";
 
 export interface PackageRemedy {
   sentences: string[];
@@ -45,7 +47,7 @@ function addSentences(modules: readonly string[], add: (words: string) => string
 /** For a run in the sandbox. */
 export function packageRemedy(modules: readonly string[], { command, skill, packages }: Setting): PackageRemedy {
   const isNative = (module: string): boolean =>
-    packages?.native?.wheels.some(({ tops }) => tops.some((top) => top.split(/[./]/)[0] === module)) ?? false;
+    packages?.native?.wheels.some((wheel) => modulesOf(wheel).includes(module)) ?? false;
   const enough = modules.every((module) => distributionOf(module) && !mayNeedHost(module));
   if (!command) {
     const what = enough ? namesOf(modules).join(", ") : "its package";
@@ -101,7 +103,7 @@ export function confinedRemedy(
   }
   const program = SHELL_LACKS.exec(said)?.[1];
   const inChild = PYTHON_LACKS.exec(said)?.[1] ?? (program && mayNeedHost(program) ? program : undefined);
-  const modules = lacked.length === 0 && inChild ? [inChild] : lacked;
+  const modules = lacked.length === 0 && inChild && !RESERVED_MODULES.has(inChild) ? [inChild] : lacked;
   // A skill's venv may be of another Python than the one that native wheels are chosen for.
   if (modules.length === 0 || (skill && sitePackages(skill.source))) return undefined;
   const sentences = addSentences(modules, (words) => command(`add --native ${words}`), skill);

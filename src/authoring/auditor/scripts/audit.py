@@ -45,11 +45,13 @@ def clues_in(file: str) -> set[tuple[str, str]]:
 
 
 class Auditor:
-    def __init__(self, installed: list[str]) -> None:
+    def __init__(self, installed: list[str], for_host: list[str]) -> None:
         self.files = {path.relative_to(SKILL).as_posix() for path in SKILL.rglob("*.py")}
         self.folders = sorted({parent.as_posix() for file in self.files for parent in Path(file).parents})
         self.wheels = folder_modules()
-        self.installed = set(installed) | self.wheels
+        self.installed = {*installed, *for_host, *self.wheels}
+        # The package folder has these only for confined processes.
+        self.host_only = set(for_host) - self.wheels
         self.native = native_modules("packages") - self.wheels if installed else set()
 
     def files_in(self, folder: str, statement: Import) -> list[str]:
@@ -73,6 +75,8 @@ class Auditor:
             return kinds or ([] if top in sys.modules or find_spec(top) else ["unavailable_module"])
         if top in self.wheels:
             kinds = [kind for kind in kinds if kind != "native_code"]
+        elif top in self.host_only:
+            kinds.append("native_code")
         elif top in self.native and top in WHEELS:
             return [*kinds, "missing_package"]
         elif top in self.native:
@@ -109,7 +113,12 @@ class Auditor:
             "verdict": verdict(findings),
             "findings": [asdict(finding) for finding in findings],
         }
-        online = any(finding.kind == "network" for finding in findings)
+        sources = [source for file, _ in reached if isinstance(source := parse(file), Source)]
+        report["starts"] = [path for source in sources for path in source.starts]
+        report["loads"] = [posixpath.relpath(file, f"{script}/..") for file, _ in reached[1:]]
+        report["hasMain"] = isinstance(own := parse(script), Source) and own.has_main
+        # A script that it starts may send what this one names.
+        online = bool(report["starts"]) or any(finding.kind == "network" for finding in findings)
         files = [file for file, _ in reached if online or b"skillcell" in (SKILL / file).read_bytes()]
         for kind, name in sorted({clue for file in files for clue in clues_in(file)}):
             if online or kind == "functions":
@@ -131,7 +140,7 @@ def verdict(findings: list[Finding]) -> str:
 def main() -> None:
     warnings.simplefilter("ignore", SyntaxWarning)
     request = json.load(sys.stdin)
-    auditor = Auditor(request["installed"])
+    auditor = Auditor(request["installed"], request["forHost"])
     print(json.dumps([auditor.report(script) for script in request["scripts"]]))
 
 

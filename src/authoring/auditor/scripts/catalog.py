@@ -28,7 +28,8 @@ USES = _table(
 IMPORTS = _table(
     network="""
         requests httpx aiohttp urllib3 websockets websocket paramiko boto3 botocore openai anthropic googleapiclient
-        playwright selenium yt_dlp pymongo redis psycopg psycopg2 pymysql
+        playwright selenium yt_dlp pymongo redis psycopg psycopg2 pymysql flask uvicorn yfinance arxiv
+        chembl_webresource_client huggingface_hub github slack_sdk tweepy stripe notion_client youtube_transcript_api
     """,
     subprocess="pdf2image pytesseract",
     native_code="ctypes tkinter turtle curses cffi torch tensorflow jax pdfplumber numba rdkit psutil",
@@ -44,6 +45,9 @@ WHEELS = set(
 
 # Distributions whose extension modules are only a faster way: they fall back to Python.
 OPTIONAL_EXTENSIONS = {"pyyaml", "markupsafe", "charset-normalizer", "simplejson", "msgpack", "tomli", "wrapt"}
+
+# Programs that are started only to reach the network.
+NETWORK_PROGRAMS = {"curl", "wget", "gh", "glab"}
 
 DYNAMIC = {"exec", "__import__", "importlib.import_module", "importlib.util.spec_from_file_location", "runpy"}
 

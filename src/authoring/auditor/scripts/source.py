@@ -1,11 +1,12 @@
 """Reads one file's imports and telling calls from its syntax tree."""
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
-from catalog import DYNAMIC, USES, prefixes
+from catalog import DYNAMIC, NETWORK_PROGRAMS, USES, prefixes
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,9 @@ class Source:
     imports: list[Import] = field(default_factory=list)
     # Kind, dotted name and place.
     uses: list[tuple[str, str, Place]] = field(default_factory=list)
+    # The scripts that it names, if it has the means to start or load one.
+    starts: list[str] = field(default_factory=list)
+    has_main: bool = False
 
 
 def dotted(node: ast.AST | None) -> str:
@@ -39,6 +43,10 @@ def dotted(node: ast.AST | None) -> str:
         parts.append(node.attr)
         node = node.value
     return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else ""
+
+
+def text_of(node: ast.AST | None) -> str:
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
 
 
 def survives_import_error(handler: ast.ExceptHandler) -> bool:
@@ -87,14 +95,34 @@ def walk(root: object, optional: bool = False, main_only: bool = False) -> Itera
             pending.append(getattr(node, name))
 
 
+def add_commands(source: Source, tree: ast.AST) -> None:
+    """Notes the programs and scripts that commands name. A command is often built far from the call that runs it."""
+    starts_programs = any(kind == "subprocess" for kind, _, _ in source.uses)
+    if not starts_programs and not any(kind == "dynamic_code" for kind, _, _ in source.uses):
+        return
+    for node in ast.walk(tree):
+        if re.fullmatch(r"[\w./-]*\w\.(?:py|sh|[cm]?js)", text_of(node)):
+            source.starts.append(text_of(node))
+        if starts_programs and isinstance(node, ast.List) and node.elts:
+            program = text_of(node.elts[0])
+        elif isinstance(node, ast.Call) and node.args and dotted(node.func).startswith(("subprocess.", "os.")):
+            line = node.args[0]
+            program = text_of(line.values[0] if isinstance(line, ast.JoinedStr) and line.values else line).split(" ")[0]
+        else:
+            continue
+        if program in NETWORK_PROGRAMS:
+            source.uses.append(("network", program, Place(node.lineno)))
+
+
 def read_source(code: bytes) -> Source:
-    source = Source()
+    tree = ast.parse(code)
+    source = Source(has_main=any(isinstance(node, ast.If) and is_main_check(node.test) for node in tree.body))
     aliases = {"exec": "exec", "__import__": "__import__"}
     starred: list[str] = []
     # Name, line, state, and the text of the first argument where the name is called with one.
     mentions: list[tuple[str, int, list[bool], str | None]] = []
     called: dict[ast.AST, str] = {}
-    for node, *state in walk(ast.parse(code)):
+    for node, *state in walk(tree):
         if isinstance(node, ast.Import):
             for alias in node.names:
                 source.imports.append(Import(alias.name, (), 0, Place(node.lineno, *state)))
@@ -123,4 +151,5 @@ def read_source(code: bytes) -> Source:
                 source.uses.append(("dynamic_code", meaning, place))
             else:
                 source.uses += [(USES[prefix], meaning, place) for prefix in prefixes(meaning) if prefix in USES]
+    add_commands(source, tree)
     return source
