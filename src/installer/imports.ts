@@ -72,7 +72,7 @@ export async function importPackages(
 /** Leaves a folder's packages in the cache as confined processes get them. */
 export async function unpackForProcesses(folder: PackageFolder, say: (line: string) => void): Promise<void> {
   const packages = await folder.current();
-  if (process.platform !== "linux" || !(packages?.native || packages?.npm)) return;
+  if (process.platform !== "linux" || !packages) return;
   say("Unpacking for confined processes");
   const python = await new Runtimes(new Interpreters()).ofHost().catch(() => undefined);
   const unpacked = new UnpackedPackages(MAX_COMPILE_MS);

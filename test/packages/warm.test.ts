@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { packagePath } from "../../src/paths.ts";
 import { folder } from "../backends/process/support.ts";
 import { serve } from "../catalog/harness.ts";
-import { writeSkill } from "../support.ts";
+import { cli, writeSkill } from "../support.ts";
 import { setUp } from "./index-server.ts";
 import { wheel } from "./support.ts";
 
@@ -53,3 +53,10 @@ test("warm fills the cache for later runs, and uses none of a skill's grants", a
   expect(stored()).toEqual(expect.arrayContaining(warmed));
   expect(warmed.length).toBeGreaterThan(2);
 }, 60_000);
+
+test("warm fails where it cannot write the cache", () => {
+  expect(cli(["warm", "--skill-dir", folder()], { env: { XDG_CACHE_HOME: "/dev/null" } })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("cannot be written (ENOTDIR), so nothing was warmed"),
+  });
+});

@@ -1,7 +1,7 @@
 /** The package folder as a confined process sees it: unpacked once, into the user's cache, and mounted read-only. */
 
 import { createHash } from "node:crypto";
-import { accessSync, chmodSync, constants, existsSync, mkdirSync, mkdtempSync, statSync, utimesSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, mkdtempSync, statSync, utimesSync } from "node:fs";
 import { rename, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -119,8 +119,6 @@ async function makeWhole(folder: string, fill: (folder: string) => Promise<void>
   const partial = mkdtempSync(`${folder}.partial-`);
   try {
     await fill(partial);
-    // One user may warm the cache of an image, and another run it.
-    chmodSync(partial, 0o755);
     await rename(partial, folder);
   } catch (error) {
     await rm(partial, { recursive: true, force: true });
