@@ -73,8 +73,8 @@ export async function measure(): Promise<Table[]> {
       title: "Calls now and then",
       method:
         `The median of a new runner's first ${CALLS} calls, with ${PAUSE_MS} ms between them, and the median of that over ${ROUNDS} processes. ` +
-        "Scripts and code get a fresh interpreter in each call, and cells go on from the last. Each peer has its default options, " +
-        "and is called from its own language. After its time comes that time against skillcell's.",
+        "Scripts and code get a fresh interpreter in each call, and cells go on from the last. Each peer is called from Python, " +
+        "and eryx has the imports in its snapshot. After its time comes that time against skillcell's.",
       columns: ["", "skillcell", ...peers],
       rows: [row("a small script", script), row("new code in each call", code), row("a small cell", cells)],
       chart: script,

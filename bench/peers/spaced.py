@@ -13,8 +13,9 @@ Run = Callable[[str], object]
 
 def eryx(lasting: bool) -> Run:
     library: Any = import_module("eryx")
-    # A sandbox gives each program a fresh interpreter.
-    runner = library.Session() if lasting else library.Sandbox()
+    # A sandbox gives each program a fresh interpreter. The factory's has the programs' imports already.
+    imports = ["collections", "json", "math", "re", "statistics"]
+    runner = library.Session() if lasting else library.SandboxFactory(imports=imports).create_sandbox()
     return lambda code: runner.execute(code).stdout
 
 
