@@ -7,7 +7,7 @@ import { packagePath } from "../src/paths.ts";
 const cwd = packagePath("");
 const read = (page: string) => readFileSync(packagePath(page), "utf8");
 
-test.each(["README.md", "docs/api.md", "docs/determinism.md", "docs/displays.md", "docs/policy.md"])(
+test.each(["README.md", "docs/api.md", "docs/determinism.md", "docs/displays.md", "docs/notebooks.md", "docs/policy.md"])(
   "the example in %s prints what it says",
   (page) => {
     const [, code] = /```js\n(.*?)```/s.exec(read(page));

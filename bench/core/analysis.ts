@@ -19,7 +19,8 @@ const works: [name: string, code: string, files: () => Record<string, string>][]
     `import pandas as pd
 df = pd.read_csv("sales.csv", parse_dates=["day"])
 df["revenue"] = df.units * df.price
-table = df.pivot_table(index="region", columns=df.day.dt.quarter, values="revenue", aggfunc="sum", margins=True)
+df["quarter"] = df.day.dt.quarter
+table = df.pivot_table(index="region", columns="quarter", values="revenue", aggfunc="sum", margins=True)
 print(table.round(2).to_string())`,
     () => ({ "sales.csv": sales(500) }),
   ],
