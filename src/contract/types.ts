@@ -148,6 +148,8 @@ export interface JournalEntry {
   body?: string | { base64: string };
   /** For a question that was under way with others: when the answer came, or `false` if the run never took it. */
   arrived?: Arrival | false;
+  /** On the first entry. Release 0.1.0 wrote none, and sent an event loop's requests one at a time. */
+  overlapping?: true;
 }
 
 export interface Arrival {

@@ -74,7 +74,8 @@ async function remedyFor(
 
 /** What a run reached outside itself goes in its replay, and in its record. */
 function recordUse({ event }: Run, result: RunResult, { used, requests }: Outcome, { broker }: Admitted): void {
-  if (result.replay && broker?.journal.length) result.replay.journal = [...broker.journal];
+  const journal = broker?.journal;
+  if (result.replay && journal?.length) result.replay.journal = journal;
   if (event && broker) Object.assign(event, broker.account(result.refused));
   if (event && used) Object.assign(event, { used, requests: requests ?? [] });
 }

@@ -221,7 +221,9 @@ test("a journal that release 0.1.0 wrote for an event loop still replays", async
   const { run } = await granting({ network: [`http://127.0.0.1:${request.argv[0]}`], functions: ["next"] }, source, {
     network: fakeNetwork((await serve()).port),
   });
-  expect(await run(request)).toMatchObject({ ok: true, stdout });
+  expect(await run(request)).toMatchObject({ ok: true, stdout, replay: { journal: request.journal } });
+  const journal = request.journal.toSorted((a, b) => a.digest.localeCompare(b.digest));
+  expect(await run({ ...request, journal })).toMatchObject({ ok: true, stdout });
 });
 
 const packages = process.env.SKILLCELL_TEST_WHEELS;

@@ -7,7 +7,7 @@ import type { Arrival, JournalEntry, Refused, RunEvent } from "../../contract/ty
 import { withoutPath } from "../narrow.ts";
 import { RequestLog } from "../request-log.ts";
 import { type Errand, type Granted, planCall, planHttp } from "./errand.ts";
-import { Recording, writeEntry } from "./journal.ts";
+import { bringForward, isSerial, recall, writeEntry } from "./journal.ts";
 import { Overlap, type Task } from "./overlap.ts";
 import { type Bounds, type OpenTransport, TooLarge, type Transport } from "./transport.ts";
 import { pause, Slots, Stopwatch } from "./waiting.ts";
@@ -41,7 +41,7 @@ const AT_ONCE: Arrival = { waits: 0, tookMs: 0 };
 /** One run's dealings with the outside. */
 export class Broker {
   /** In the order in which the questions were asked. */
-  readonly journal: JournalEntry[] = [];
+  readonly #entries: JournalEntry[] = [];
   /** The host's own account, which a script can neither forge nor suppress. */
   readonly #used = new Map<string, Refused>();
   readonly #refused = new Map<string, Refused>();
@@ -53,7 +53,8 @@ export class Broker {
   readonly #stopwatch = new Stopwatch();
   readonly #slots: Slots;
   readonly #overlap: Overlap;
-  readonly #recording: Recording | undefined;
+  /** A copy of a serial journal, once its run has used an event loop. */
+  #reordered: unknown[] | undefined;
   #watched: AbortSignal | undefined;
   #transport: Promise<Transport> | undefined;
   #beforeEffect: Promise<void> | undefined;
@@ -62,14 +63,21 @@ export class Broker {
     const { limits, replayed, instant } = options;
     this.#options = options;
     this.#slots = new Slots(limits.concurrentCalls);
-    this.#recording = replayed && new Recording(replayed);
     this.#overlap = new Overlap({
       accept: (kind, payload) => this.#accept(kind, payload, true),
       signal: this.#ending.signal,
       replaying: replayed !== undefined,
+      serial: isSerial(replayed),
       instant,
       maxTimeoutMs: limits.maxTimeoutMs,
     });
+  }
+
+  get journal(): JournalEntry[] {
+    const [first] = this.#entries;
+    return first && !isSerial(this.#options.replayed)
+      ? this.#entries.with(0, { ...first, overlapping: true })
+      : [...this.#entries];
   }
 
   /** For the result, which has only the first targets of each kind. */
@@ -92,7 +100,10 @@ export class Broker {
     // It fires when the run ends, for whatever reason, and so closes the connections too.
     if (this.#watched !== signal) onAbort(signal, () => this.#ending.abort());
     this.#watched = signal;
-    if (kind === "wait") return this.#overlap.answer(payload);
+    if (kind === "wait") {
+      if (isSerial(this.#options.replayed)) this.#reordered ??= this.#options.replayed?.slice();
+      return this.#overlap.answer(payload);
+    }
     const task = this.#accept(kind === "http" ? kind : "call", payload, false);
     if ("kind" in task) return task;
     await task.start();
@@ -124,14 +135,16 @@ export class Broker {
       asked: errand.asked.slice(0, 300),
       digest: this.#options.digest(writeAnswer({ ...head, body })),
     };
-    if (this.#recording) this.#noteUse(errand);
-    const recorded = this.#recording?.recall(question, overlaps);
-    if (recorded && "kind" in recorded) return recorded;
     // No other question comes before the answer to one that does not overlap, so its place is safe.
-    const index = this.journal.length;
-    if (overlaps) this.journal.push({ ...question, answer: {}, arrived: false });
+    const index = this.#entries.length;
+    if (this.#reordered) bringForward(this.#reordered, index, question.digest);
+    const replayed = this.#reordered ?? this.#options.replayed;
+    if (replayed) this.#noteUse(errand);
+    const recorded = replayed && recall(replayed, index, question);
+    if (recorded && "kind" in recorded) return recorded;
+    if (overlaps) this.#entries.push({ ...question, answer: {}, arrived: false });
     const collect = (reply: Reply, arrived?: Arrival): Answer => {
-      this.journal[index] = writeEntry(question, reply, arrived);
+      this.#entries[index] = writeEntry(question, reply, arrived);
       return this.#handOver(kind, reply);
     };
     if (!recorded) return this.#liveTask(kind, errand, overlaps, collect);

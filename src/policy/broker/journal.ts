@@ -18,9 +18,6 @@ const entrySchema = z.object({
 type Asked = Pick<JournalEntry, "asked" | "digest">;
 type Recorded = Asked & Pick<JournalEntry, "arrived"> & { reply: Reply };
 
-/** More than the questions that a run may ask over HTTP by default. */
-const MAX_SEARCHED = 4096;
-
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 const encoder = new TextEncoder();
 
@@ -51,35 +48,35 @@ function readEntry(entry: unknown): Recorded | undefined {
   }
 }
 
-/** A journal that is being replayed. It comes from the caller, so nothing in it is taken on trust. */
-export class Recording {
-  readonly #entries: readonly (Partial<JournalEntry> | null | undefined)[];
-  readonly #used = new Set<number>();
-  #next = 0;
-  /** Release 0.1.0 asked for an event loop's requests one at a time, and so in another order than they come now. */
-  #anyOrder: boolean | undefined;
+/** The entry at `index` of a journal that is being replayed. That comes from the caller, so nothing in it is taken on trust. */
+export function recall(replayed: readonly unknown[], index: number, { asked, digest }: Asked): Recorded | Ending {
+  const entry = readEntry(replayed[index]);
+  if (entry?.digest === digest) return entry;
+  return {
+    kind: "replay",
+    index,
+    asked,
+    recorded: entry?.asked.slice(0, 300),
+    malformed: !entry && index < replayed.length,
+  };
+}
 
-  constructor(entries: readonly unknown[]) {
-    this.#entries = entries as Partial<JournalEntry>[];
-  }
+/**
+ * Whether a journal is of release 0.1.0, where an event loop stood still for each request. Its replay must do the same,
+ * since the order in which a client takes its answers decides what it asks next.
+ */
+export const isSerial = (replayed: readonly unknown[] | undefined): boolean =>
+  Boolean(replayed?.length) && (replayed?.[0] as JournalEntry | null)?.overlapping === undefined;
 
-  recall({ asked, digest }: Asked, overlaps: boolean): Recorded | Ending {
-    if (overlaps) this.#anyOrder ??= this.#entries.every((entry) => entry?.arrived === undefined);
-    const index = (this.#anyOrder ? this.#search(digest) : undefined) ?? this.#next;
-    const entry = readEntry(this.#entries[index]);
-    if (entry?.digest !== digest) {
-      const malformed = !entry && index < this.#entries.length;
-      return { kind: "replay", index, asked, recorded: entry?.asked.slice(0, 300), malformed };
-    }
-    this.#used.add(index);
-    while (this.#used.delete(this.#next)) this.#next++;
-    return entry;
-  }
+/** More than the questions that a run may ask over HTTP by default. */
+const MAX_SEARCHED = 4096;
 
-  #search(digest: string): number | undefined {
-    for (let index = this.#next; index < this.#next + MAX_SEARCHED; index++) {
-      if (this.#entries[index]?.digest === digest && !this.#used.has(index)) return index;
-    }
-    return undefined;
-  }
+/**
+ * Moves the next entry that has this digest up to `index`. It is for a serial journal of an event loop: `as_completed`
+ * starts tasks in the order of their addresses, which no other release has the same.
+ */
+export function bringForward(replayed: unknown[], index: number, digest: string): void {
+  const next = replayed.slice(index, index + MAX_SEARCHED) as (JournalEntry | null)[];
+  const found = next.findIndex((entry) => entry?.digest === digest);
+  if (found > 0) replayed.copyWithin(index + 1, index, index + found)[index] = next[found];
 }

@@ -37,6 +37,8 @@ export interface OverlapOptions {
   accept(kind: "http" | "call", payload: Uint8Array): Task | Ending;
   signal: AbortSignal;
   replaying: boolean;
+  /** The guest is to ask for an event loop's requests one at a time. It learns that from an empty wait. */
+  serial: boolean;
   instant: boolean;
   maxTimeoutMs: number;
 }
@@ -95,7 +97,7 @@ export class Overlap {
     if (group.size > 0) this.#groups.set(number, group);
     else this.#groups.delete(number);
     const timedOut = done.length === 0 && group.size > 0;
-    const head = { group: group.size > 0 ? number : 0, timedOut, tookMs, done };
+    const head = { group: group.size > 0 ? number : 0, timedOut, tookMs, done, serial: this.#options.serial };
     return concat([new TextEncoder().encode(`${JSON.stringify(head)}\n`), ...answers]);
   }
 

@@ -30,6 +30,7 @@ _lingering: list[Question] = []
 # The host's number for this process's questions, while it has any.
 _group = 0
 _looked = 0.0
+_serial: bool | None = None
 
 
 class Question:
@@ -72,6 +73,14 @@ class Question:
     def answer(self, head: dict[str, Any], body: bytes) -> None:
         if not self.loop.is_closed():
             self.loop.call_soon_threadsafe(lambda: self._on_answer and self._on_answer(head, body))
+
+
+def is_serial() -> bool:
+    """Whether the run replays a journal of release 0.1.0, whose requests must be asked for one at a time."""
+    global _serial
+    if _serial is None:
+        _serial = bool(outside.decode(host.ask("wait", b'{"group":0,"start":[],"cancel":[]}\n'))["serial"])
+    return _serial
 
 
 def _select(select: Callable[[float | None], Any], timeout: float | None = None) -> Any:
@@ -143,8 +152,8 @@ def _exchange(timeout: float | None, patience: float | None) -> float | None:
 
 def begin_cell() -> None:
     """A question ends with the cell that sent it. It may have had its effect, so it is not asked again."""
-    global _group
-    _group = 0
+    global _group, _serial
+    _group, _serial = 0, None
     _cancelled.clear()
     _lose(_sent)
     outside.forget_pause()

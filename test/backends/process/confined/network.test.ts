@@ -10,8 +10,9 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createProcessBackend } from "../../../../src/backends/process/backend.ts";
 import { defaultLimits, type Limits } from "../../../../src/contract/limits.ts";
+import type { NetworkItem } from "../../../../src/contract/types.ts";
 import type { Network } from "../../../../src/policy/guard.ts";
-import { parseRule } from "../../../../src/policy/hosts.ts";
+import { rulesOf } from "../../../../src/policy/narrow.ts";
 import { folder, jobFor, need, text } from "../support.ts";
 import { confined, needConfinement } from "./support.ts";
 
@@ -60,14 +61,12 @@ cd repo; git init -q; git add .; git -c user.name=t -c user.email=t@example.com 
     await backend.close();
     for (const server of [plain, secure]) server.close();
   });
-  const run = async (hosts: string[], source: string) => {
+  const run = async (hosts: NetworkItem[], source: string) => {
     const env = Object.fromEntries(
       ["SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"].map((name) => [name, "/work/cert"]),
     );
-    const confinement = { network: hosts.flatMap(parseRule) };
-    const outcome = await backend.run(
-      jobFor(source, { script: "a.sh", env, files: new Map([["cert", cert]]), confinement }),
-    );
+    const job = jobFor(source, { script: "a.sh", env, files: new Map([["cert", cert]]) });
+    const outcome = await backend.confined(hosts.flatMap(rulesOf)).run(job);
     return { ...outcome, stdout: text(outcome.stdout), stderr: text(outcome.stderr) };
   };
   return { run, dialled };
@@ -194,4 +193,17 @@ with socket.socket(type=socket.SOCK_DGRAM) as own:
     own.bind(("127.0.0.1", 0)); address = own.getsockname()
 print(socket.socket(type=socket.SOCK_DGRAM).sendto(b"x", address) == 1)`;
   expect(await confined(source)).toMatchObject({ stdout: "True\n", refused: [{ kind: "network", target: "" }] });
+});
+
+test("a narrowed host is left out of the tunnel, and the other requests are on record", async (context) => {
+  const { run } = await world(context);
+  const { requests, refused } = await run(
+    ["*.example.com", "http://api.example.com", { host: "http://narrow.example.com", methods: ["GET"] }],
+    "curl -s https://api.example.com/; curl -s -X DELETE http://api.example.com/; curl -s http://narrow.example.com/",
+  );
+  expect(requests).toEqual([
+    { method: "CONNECT", host: "api.example.com", grant: "*.example.com", count: 1 },
+    { method: "DELETE", host: "http://api.example.com", grant: "http://api.example.com", count: 1 },
+  ]);
+  expect(refused).toEqual([{ kind: "network", target: "http://narrow.example.com" }]);
 });

@@ -48,7 +48,10 @@ class Connection:
             else:
                 future.set_result(None)
 
-        self._connecting = overlap.Question(loop, "http", self._addressed(self._greeting), b"", opened)
+        if overlap.is_serial():
+            opened(*outside.ask("http", self._addressed(self._greeting)))
+        else:
+            self._connecting = overlap.Question(loop, "http", self._addressed(self._greeting), b"", opened)
 
     def _take_connection(self, head: dict[str, Any]) -> OSError | None:
         """Return the error, unless that is for the TLS handshake to raise."""
@@ -107,10 +110,14 @@ class Connection:
         method, path, headers, body = self._requests.complete.pop(0)
         question = {"op": "request", "scheme": self._scheme, "method": method, "path": path, "headers": headers}
         self._addressed(question, timeout)
-        if timeout == 0 and (loop := running_loop()):
+        loop = running_loop() if timeout == 0 else None
+        if loop and not overlap.is_serial():
             self._awaited = overlap.Question(loop, "http", question, body, partial(self._take_awaited, method))
-        else:
-            self._take_answer(method, *outside.ask("http", question, body))
+            return
+        head, body = outside.ask("http", question, body)
+        # In an event loop, it is the client's own timer that reports a timeout.
+        if not (loop and head.get("error") == "TIMEOUT"):
+            self._take_answer(method, head, body)
 
     def _take_answer(self, method: str, head: dict[str, Any], body: bytes) -> None:
         message, open_ended = messages.response(method, head, body) if "status" in head else (b"", False)
@@ -118,11 +125,9 @@ class Connection:
         self._then = head.get("error") in errors.CLOSED or errors.error_in(head) or open_ended
 
     def _take_awaited(self, method: str, head: dict[str, Any], body: bytes) -> None:
-        # Only a journal of release 0.1.0 has a timeout here. The client's own timer is to fire, as it did then.
-        if head.get("error") != "TIMEOUT":
-            self._awaited = None
-            self._take_answer(method, head, body)
-            self._signal()
+        self._awaited = None
+        self._take_answer(method, head, body)
+        self._signal()
 
     def fileno(self) -> int:
         """A pipe that is readable when the connection is, for `select` and event loops."""
