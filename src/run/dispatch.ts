@@ -39,6 +39,7 @@ export function dispatch(run: Run, job: Job, { grant, owner }: Target): Promise<
     if (!first || !lacksMore(outcome, first)) return outcome;
     // The first try is stopped at its first refusal, and may not yet have said what it found.
     const whole = first.ending.kind === "aborted" ? await runWithoutEffects(job, backend) : first;
+    if (!lacksMore(outcome, whole)) return outcome;
     return { ...outcome, inSandbox: whole.ending.kind === "exit" ? whole : first };
   }
 }

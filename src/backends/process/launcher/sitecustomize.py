@@ -79,6 +79,9 @@ class LastFinder:
     def find_spec(name: str, path: object = None, target: object = None) -> None:
         frame = sys._getframe(1)
         while frame.f_back and frame.f_globals.get("__name__", "").startswith(("importlib", "_frozen_importlib")):
+            if frame.f_code.co_name in ("create_module", "exec_module"):
+                # A library is asking, and a compiled one has no frame of its own.
+                return
             frame = frame.f_back
         wanted = path is None and name not in sys.stdlib_module_names and is_own(frame.f_code.co_filename)
         if wanted and not os.path.isdir(f"{root}/{name}") and not os.path.isfile(f"{root}/{name}.py"):

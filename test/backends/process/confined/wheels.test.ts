@@ -29,3 +29,11 @@ import built`;
     expect(outcome, outcome.stderr).toMatchObject({ stdout: "data\ndata\nTrue False\n", fatalModule: "built" });
   },
 );
+
+test("a library's own optional import is not the script's", async () => {
+  // The launcher passes over frames of this name, so the library has none, as a compiled one has none.
+  const files = { "importlib_extra.py": "try: import speedups\nexcept ImportError: pass" };
+  const packages = await new PackageFolder(folder(wheel("importlib_extra", { files }))).current();
+  const source = "import importlib_extra\ntry: import absent.part\nexcept ImportError: pass";
+  expect(await confined(source, { packages })).toMatchObject({ missingModules: ["absent"] });
+});
