@@ -43,20 +43,25 @@ def ask_ahead(kind: str, head: dict[str, Any], body: bytes = b"") -> tuple[dict[
     """Return the answer at once, with the seconds that it took, which the caller must let pass."""
     if send_earlier:
         send_earlier()
-    add_pause(head)
+    began = add_pause(head)
     line, _, rest = host.ask(kind, b"%b\n%b" % (encode(head), body)).partition(b"\n")
     answer = decode(line)
     # A timeout takes its time even where answers take none.
     timed_out = answer.get("error") == "TIMEOUT"
     seconds = max(answer.get("tookMs", 0), head.get("timeoutMs", 0) if timed_out else 0) / 1000
-    spend(seconds)
+    spend(began, seconds)
     return answer, rest, seconds
 
 
-def add_pause(head: dict[str, Any]) -> None:
-    """Sleep takes no time here, but a script that backs off or polls means the other side to see the pause."""
-    if _spent is not None and (seconds := _time_asleep() - _spent) >= 0.001:
-        head["pauseMs"] = milliseconds(seconds)
+def add_pause(head: dict[str, Any]) -> float:
+    """Sleep takes no time here, but a script that backs off or polls means the other side to see the pause.
+
+    Return the moment, for `spend`.
+    """
+    now = _time_asleep()
+    if _spent is not None and now - _spent >= 0.001:
+        head["pauseMs"] = milliseconds(now - _spent)
+    return now
 
 
 def forget_pause() -> None:
@@ -65,10 +70,10 @@ def forget_pause() -> None:
     _spent = None
 
 
-def spend(seconds: float) -> None:
-    """Note that the host has waited for so long from now on."""
+def spend(began: float, seconds: float) -> None:
+    """Note that the host has waited for so long."""
     global _spent
-    _spent = max(_spent or 0.0, _time_asleep() + seconds)
+    _spent = max(_spent or 0.0, began + seconds)
 
 
 def time_ahead() -> float:

@@ -116,25 +116,26 @@ def wait(timeout: float | None, patience: float | None = None) -> float | None:
     if timeout and timeout <= ahead and not _unsent:
         return None
     timeout = timeout and max(timeout - ahead, 0.0)
-    seconds = _exchange(timeout, _earlier(patience, _next_timeout()))
+    head: dict[str, Any] = {}
+    began = outside.add_pause(head)
+    seconds = _exchange(head, timeout, _earlier(patience, _next_timeout()))
     passed = timeout or 0.0 if seconds is None else seconds
-    outside.spend(ahead + passed)
+    outside.spend(began, ahead + passed)
     _looked = monotonic() + passed
     return seconds
 
 
-def _exchange(timeout: float | None, patience: float | None) -> float | None:
+def _exchange(head: dict[str, Any], timeout: float | None, patience: float | None) -> float | None:
     global _group
     numbers = list(itertools.islice(_unsent, _MAX_UNDER_WAY - len(_sent)))
     starting = {number: _unsent.pop(number) for number in numbers}
     _sent.update(starting)
     start = [(number, question.kind, len(question.payload)) for number, question in starting.items()]
-    head: dict[str, Any] = {"group": _group, "start": start, "cancel": _cancelled.copy()}
+    head.update(group=_group, start=start, cancel=_cancelled.copy())
     _cancelled.clear()
     for name, seconds in (("timeoutMs", timeout), ("patienceMs", patience)):
         if seconds is not None:
             head[name] = min(math.ceil(seconds * 1000), 2**30)
-    outside.add_pause(head)
     message = host.ask("wait", b"".join([outside.encode(head), b"\n", *(one.payload for one in starting.values())]))
     for question in starting.values():
         question.payload = b""
