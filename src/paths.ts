@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
+import { homedir, userInfo } from "node:os";
 import { join } from "node:path";
+
+const NO_HOME = "/nonexistent";
 
 let root: string | undefined;
 
@@ -22,4 +24,16 @@ export function packagePath(relative: string): string {
   return join(root, relative);
 }
 
-export const cacheDir = (): string => join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "skillcell");
+/**
+ * A container's user may have neither `HOME` nor an entry in `passwd`. It gets a folder that does not exist, as a
+ * system account does. An empty `HOME` counts as none, or the current folder would stand in for it.
+ */
+export function homeFolder(): string {
+  try {
+    return homedir() || userInfo().homedir || NO_HOME;
+  } catch {
+    return NO_HOME;
+  }
+}
+
+export const cacheDir = (): string => join(process.env.XDG_CACHE_HOME || join(homeFolder(), ".cache"), "skillcell");

@@ -1,9 +1,9 @@
 /** Where packages come from: the command's flags, then uv's and pip's variables, then their files. */
 
 import { existsSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { parse } from "smol-toml";
+import { homeFolder } from "../paths.ts";
 
 export interface IndexFlags {
   indexUrl?: string;
@@ -72,13 +72,13 @@ function withLogin({ name, url }: { name?: string; url: string }, env: Env): str
 }
 
 const configHome = (env: Env): string =>
-  env.XDG_CONFIG_HOME || (process.platform === "win32" && env.APPDATA) || join(homedir(), ".config");
+  env.XDG_CONFIG_HOME || (process.platform === "win32" && env.APPDATA) || join(homeFolder(), ".config");
 
 /** The `[global]` and `[install]` keys of pip's files. A later file wins, and `[install]` over `[global]`. */
 function pipConfig(env: Env): Map<string, string> {
   const name = process.platform === "win32" ? "pip.ini" : "pip.conf";
   const system = ["/etc/xdg/pip", "/etc", "/Library/Application Support/pip", join(env.PROGRAMDATA ?? "/etc", "pip")];
-  const user = [".pip", "Library/Application Support/pip"].map((folder) => join(homedir(), folder));
+  const user = [".pip", "Library/Application Support/pip"].map((folder) => join(homeFolder(), folder));
   const own = env.PIP_CONFIG_FILE;
   const folders = own && existsSync(own) ? system : [...system, ...user, join(configHome(env), "pip")];
   const paths = own === "/dev/null" ? [] : [...folders.map((folder) => join(folder, name)), own ?? ""];

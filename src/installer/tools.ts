@@ -3,6 +3,7 @@
 import { copyFileSync, existsSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { auditorDir } from "../authoring/audit.ts";
+import { requireCache } from "../backends/wasm/cache-folder.ts";
 import type { Runner } from "../contract/types.ts";
 import { hashFile } from "../packages/scan.ts";
 import { cacheDir, packagePath } from "../paths.ts";
@@ -55,6 +56,7 @@ function place(path: string, dir: string, file: string): void {
 
 /** A package folder in the user's cache that has the resolver's libraries. */
 export async function resolverTools(supply: Supply, packagesDir: string): Promise<string> {
+  requireCache("nothing was added");
   const dir = cachedDir();
   mkdirSync(dir, { recursive: true, mode: 0o700 });
   const tools = Object.entries(TOOLS).flatMap(([file, sha256]) =>

@@ -1,10 +1,9 @@
 import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Packages } from "../contract/packages.ts";
 import { stampOf } from "../files/disk-archive.ts";
 import { isFontFile } from "../files/fonts.ts";
-import { cacheDir } from "../paths.ts";
+import { cacheDir, homeFolder } from "../paths.ts";
 
 export const LOCK_FILE = "pylock.toml";
 export const FONTS_FOLDER = "fonts";
@@ -26,7 +25,7 @@ export interface Index {
 
 export function defaultPackagesDir(): string {
   const { SKILLCELL_PACKAGES, XDG_DATA_HOME, LOCALAPPDATA } = process.env;
-  const data = XDG_DATA_HOME || (process.platform === "win32" && LOCALAPPDATA) || join(homedir(), ".local", "share");
+  const data = XDG_DATA_HOME || (process.platform === "win32" && LOCALAPPDATA) || join(homeFolder(), ".local", "share");
   return SKILLCELL_PACKAGES || join(data, "skillcell", "packages");
 }
 

@@ -3,6 +3,7 @@ import { channel } from "node:diagnostics_channel";
 import { availableParallelism } from "node:os";
 import { basename } from "node:path";
 import * as z from "zod/mini";
+import { warnIfUnwritable } from "../backends/wasm/cache-folder.ts";
 import { PiscinaThread, type ThreadOptions } from "../backends/wasm/piscina-thread.ts";
 import { otherRuntime } from "../backends/wasm/piscina-worker.ts";
 import { Pool } from "../backends/wasm/pool.ts";
@@ -158,7 +159,8 @@ export async function startRunner(
   };
   try {
     // A single run is made ready while its worker starts, and says so itself if that fails.
-    await Promise.all([threadOptions.oneRun ? openImage() : pool.start(), folder.current()]);
+    const [, packages] = await Promise.all([threadOptions.oneRun ? openImage() : pool.start(), folder.current()]);
+    warnIfUnwritable(packages?.wheels ?? []);
   } catch (error) {
     await platform.close();
     throw error;

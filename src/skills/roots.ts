@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { isFolder } from "../files/host-paths.ts";
-import { packagePath } from "../paths.ts";
+import { homeFolder, packagePath } from "../paths.ts";
 import { installedPlugins } from "./plugins.ts";
 import type { Plugin, Scope } from "./types.ts";
 
@@ -14,7 +13,7 @@ export interface Root {
   plugin?: Plugin;
 }
 
-export const configFolder = (): string => resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"));
+export const configFolder = (): string => resolve(process.env.CLAUDE_CONFIG_DIR || join(homeFolder(), ".claude"));
 
 /** Claude Code names the project to the servers and hooks that it starts, which may start in another folder. */
 export const projectFolder = (): string => resolve(process.env.CLAUDE_PROJECT_DIR || process.cwd());
@@ -30,7 +29,7 @@ function projectFolders(start: string): string[] {
 }
 
 function defaultRoots(): Root[] {
-  const home = (folder: string): string => join(homedir(), folder);
+  const home = (folder: string): string => join(homeFolder(), folder);
   const moved = process.env.CLAUDE_CONFIG_DIR;
   const config = configFolder();
   const user = [...(moved ? [] : [home(".config/claude")]), config, home(".agents")].map((at) => join(at, "skills"));

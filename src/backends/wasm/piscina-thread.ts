@@ -1,14 +1,13 @@
 import { availableParallelism } from "node:os";
-import { join } from "node:path";
 import { MessageChannel } from "node:worker_threads";
 import type { Fetch, Job, Question } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import { compileTracked, openImage } from "../../image/store.ts";
-import { cacheDir } from "../../paths.ts";
 import type { Report } from "../../sandbox/engine/sandbox.ts";
 import { COLD_MS } from "../../sandbox/engine/warmth.ts";
 import type { Track } from "../../sandbox/kernel/kernel.ts";
 import { Awake } from "./awake.ts";
+import { storeFolder } from "./cache-folder.ts";
 import { compileLazily } from "./optimiser.ts";
 import { Packer } from "./parcel.ts";
 import { PiscinaWorker } from "./piscina-worker.ts";
@@ -66,7 +65,7 @@ export class PiscinaThread implements Thread {
       // All threads share the compiled code, so only the first find it cold.
       warmAt ??= performance.now() + COLD_MS;
       const coldMs = warmAt - performance.now();
-      const store = join(cacheDir(), "store");
+      const store = storeFolder();
       await this.#worker.start({ image, limits, store, monitor: this.#monitor.buffer, port, coldMs, oneRun });
     };
     death.catch((error: Error) => this.#pending?.reject(error));

@@ -1,5 +1,5 @@
-import { accessSync, constants, mkdirSync } from "node:fs";
 import type { Command } from "commander";
+import { markWarmed, requireCache } from "../../backends/wasm/cache-folder.ts";
 import { describeFailure, importPackages, unpackForProcesses } from "../../installer/imports.ts";
 import { PackageFolder } from "../../packages/folder.ts";
 import { cacheDir } from "../../paths.ts";
@@ -21,19 +21,8 @@ export function register(command: Command): void {
 const SCRIPT = /^(?:scripts\/(?:.*\/)?)?[^./_][^/]*\.py$/;
 const say = (line: string): void => print([line], process.stderr);
 
-/** A run does without a cache that it cannot write, so nothing else would tell that the work was lost. */
-function checkWritable(cache: string): void {
-  try {
-    mkdirSync(cache, { recursive: true, mode: 0o700 });
-    accessSync(cache, constants.W_OK);
-  } catch (error) {
-    const cause = `The cache ${cache} cannot be written (${(error as NodeJS.ErrnoException).code}), so nothing was warmed.`;
-    throw new Error(`${cause} Warm it before it becomes read-only, or set XDG_CACHE_HOME to another folder.`);
-  }
-}
-
 async function warm(flags: Flags): Promise<void> {
-  checkWritable(cacheDir());
+  requireCache("nothing was warmed");
   const folder = new PackageFolder(flags.packages);
   const wheels = (await folder.current())?.wheels ?? [];
   await unpackForProcesses(folder, say);
@@ -51,6 +40,7 @@ async function warm(flags: Flags): Promise<void> {
         scripts.push({ skill, script, missingModules });
       }
     }
+    markWarmed(wheels);
     if (failed.length > 0) process.exitCode = 1;
     if (flags.json) return printJson({ cache: cacheDir(), packages: wheels.length, scripts, failed });
     for (const failure of failed) say(describeFailure(failure));

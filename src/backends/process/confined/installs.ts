@@ -1,10 +1,10 @@
 /** The interpreters that the host has, and the folders that each needs. A skill's files never add to them. */
 
 import { existsSync, readdirSync, realpathSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { DiskSource } from "../../../files/disk.ts";
 import { pathInside } from "../../../files/host-paths.ts";
+import { homeFolder } from "../../../paths.ts";
 import { programsNamed, searchPath } from "../python.ts";
 
 export function realPath(path: string): string | undefined {
@@ -31,7 +31,7 @@ export const isInside = (folder: string, path: string): boolean => pathInside(fo
 /** What an interpreter needs of its installation, given its real path. Never the prefix itself, which may hold more. */
 export function foldersOf(program: string): string[] {
   const prefix = dirname(dirname(program));
-  const home = realPath(homedir()) ?? homedir();
+  const home = realPath(homeFolder()) ?? homeFolder();
   const shared = basename(dirname(program)) !== "bin" || isInside(prefix, home) || prefix === join(home, ".local");
   if (shared) return [program, ...entriesOf(join(prefix, "lib"), /^(?:python3\.\d+t?$|libpython3|libnode)/)];
   const conda = existsSync(join(prefix, "conda-meta")) ? ["libexec", "share", "ssl"] : [];
@@ -67,8 +67,8 @@ export function installedPythons(): Set<string> {
   const prefixes = [
     "/usr",
     "/usr/local",
-    ...entriesOf(UV_PYTHON_INSTALL_DIR || join(XDG_DATA_HOME || join(homedir(), ".local/share"), "uv/python")),
-    ...entriesOf(join(PYENV_ROOT || join(homedir(), ".pyenv"), "versions")),
+    ...entriesOf(UV_PYTHON_INSTALL_DIR || join(XDG_DATA_HOME || join(homeFolder(), ".local/share"), "uv/python")),
+    ...entriesOf(join(PYENV_ROOT || join(homeFolder(), ".pyenv"), "versions")),
     ...(CONDA_PREFIX ? [CONDA_PREFIX] : []),
     ...[...(CONDA_EXE ? [CONDA_EXE] : []), ...programsNamed("conda")].map((conda) => dirname(dirname(conda))),
   ];

@@ -1,12 +1,12 @@
 /** A confined process: a job in a cell of its own, with its limits watched. */
 
 import { mkdirSync, statSync, writeFileSync } from "node:fs";
-import { availableParallelism, constants, homedir } from "node:os";
+import { availableParallelism, constants } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { type Ending, skillPath } from "../../../contract/job.ts";
 import type { Limits } from "../../../contract/limits.ts";
 import { PACKAGES_PATH } from "../../../contract/packages.ts";
-import { packagePath } from "../../../paths.ts";
+import { homeFolder, packagePath } from "../../../paths.ts";
 import type { Network } from "../../../policy/guard.ts";
 import type { HostRule } from "../../../policy/hosts.ts";
 import { shellWord } from "../command.ts";
@@ -100,7 +100,7 @@ export function confinedPlaces(
         { from: packagePath("src/backends/process/launcher"), to: LAUNCHER },
         ...packages,
       ],
-      hidden: [...hidden, homedir()],
+      hidden: [...hidden, homeFolder()],
       alias: python?.venv?.dir.startsWith(`${skill}/`) ? [VENV, python.venv.builtAt] : undefined,
     };
     const options = cellOptions(job, view, script.isLine);
