@@ -63,13 +63,18 @@ export async function deliver(
   };
   const put = async (outputs: Outputs, what: string, destination: Destination): Promise<Saved> => {
     const saved = await save(outputs.files, destination, rules, outputs.wishes);
-    const { folder, because, failure, notExecutable } = saved;
+    const { folder, because, failure, notExecutable, renamed } = saved;
     if (failure) delivery.notes.push({ text: `Cannot save in ${to.show(to.folder)}: ${failure}.` });
     delivery.failed ||= !folder || (to.direct && failure !== undefined);
     const why = because && !failure ? `, because ${because}` : "";
     const plain = outputs === written && folder === to.folder;
     const text = folder ? `Saved ${what} in ${to.show(folder)}${why}` : `Not saved: ${what}`;
     delivery.notes.push({ text, plain });
+    if (renamed) {
+      const [names, savedAs] = [renamed.map(([path]) => path), renamed.map(([, path]) => path)];
+      const text = `Saved ${quoted(names)} as ${quoted(savedAs)}: this disk cannot take such a name, or tell it from another.`;
+      delivery.notes.push({ text });
+    }
     if (notExecutable?.length) {
       const text = `The script made ${quoted(notExecutable)} executable, but a replaced file gains no permission. Use chmod.`;
       delivery.notes.push({ text });

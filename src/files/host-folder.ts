@@ -1,13 +1,14 @@
 /** A folder of the host in which runs work on copies: the command line's current folder, or MCP's `--workspace`. */
 
 import { realpathSync, statSync } from "node:fs";
-import { basename, dirname, isAbsolute, posix, resolve } from "node:path";
+import { basename, dirname, posix, resolve } from "node:path";
 import type { Limits } from "../contract/limits.ts";
 import { invalid } from "../contract/refusal.ts";
 import type { RunRequest, RunResult } from "../contract/types.ts";
+import { ArgumentPaths } from "./argument-paths.ts";
 import { databaseOf, isDatabase } from "./database.ts";
 import { DiskSource } from "./disk.ts";
-import { pathInside, realPath } from "./host-paths.ts";
+import { realPath } from "./host-paths.ts";
 import { HostInputs } from "./inputs.ts";
 import { ModelSource } from "./model-source.ts";
 import { insidePath, pathInSkill, valueOfArgument } from "./paths.ts";
@@ -16,6 +17,7 @@ import type { Protected } from "./protected.ts";
 import { quoted } from "./quote.ts";
 import { eachInSlices } from "./slices.ts";
 import { findIn, type Source } from "./source.ts";
+import { isAscii, Spellings, spelledIn } from "./spelling.ts";
 
 /** What a front end calls its options, so that a remedy can name them. */
 export interface Terms {
@@ -49,10 +51,22 @@ const normalise = (path: string): string | undefined => (path ? insidePath(path)
 
 function findSafely(source: Source, path: string | undefined): ReturnType<typeof findIn> {
   try {
-    return path === undefined ? undefined : findIn(source, path);
+    return path === undefined ? undefined : findIn(source, spelledIn(source, path));
   } catch {
     return undefined;
   }
+}
+
+/** Gives the copies the spelling that the call has for their names, so that the script finds them. */
+async function respell(inputs: HostInputs, source: Source, request: RunRequest, listed: string[] = []): Promise<void> {
+  const { argv = [], args, code } = request;
+  const texts = [args, code].filter((text) => typeof text === "string").filter((text) => !isAscii(text));
+  const quotes = texts.flatMap((text) => Array.from(text.matchAll(QUOTED), ([, quote = ""]) => quote));
+  const spellings = new Spellings(source);
+  await eachInSlices([...listed, ...quotes, ...argv.map(valueOfArgument)], (text) =>
+    spellings.note(normalise(text.replace(/^\/work\//, "")) ?? ""),
+  );
+  inputs.respell((path) => spellings.of(path));
 }
 
 const kindIn = (source: Source, path: string | undefined): string | undefined => findSafely(source, path)?.kind;
@@ -61,13 +75,16 @@ export class HostFolder {
   /** A real path. */
   readonly root: string;
   readonly terms: Terms;
-  readonly #named: string;
+  /** The paths by which the caller may know it, one of which may lead through a link. */
+  readonly #named: string[];
   readonly #options: HostFolderOptions;
 
   constructor(folder: string, options: HostFolderOptions) {
     this.root = realpathSync.native(folder);
     this.terms = options.terms;
-    this.#named = resolve(folder);
+    // A shell keeps the path that it took to the current folder, where the system has only the real one.
+    const named = [this.root, resolve(folder), resolve(process.env.PWD ?? "", folder)];
+    this.#named = [...new Set(named)].filter((path) => realPath(path) === this.root);
     this.#options = options;
   }
 
@@ -135,12 +152,8 @@ export class HostFolder {
   }
 
   /** An input under the folder keeps its relative path, and any other goes to the top by its own name. */
-  async #copyForUser(
-    inputs: HostInputs,
-    named: readonly string[],
-    { argv }: RunRequest,
-  ): Promise<string[] | undefined> {
-    const places = new Map<string, string>();
+  async #copyForUser(inputs: HostInputs, named: readonly string[], request: RunRequest): Promise<string[] | undefined> {
+    const paths = new ArgumentPaths(this.root, (path) => this.has(path));
     for (const given of named) {
       const path = resolve(this.root, given);
       if (!this.has(path)) invalid(`The input ${given} does not exist.`);
@@ -148,11 +161,13 @@ export class HostFolder {
       if (!stats.isDirectory() && !stats.isFile()) invalid(`The input ${given} is not a file or a folder.`);
       const real = realpathSync.native(path);
       const [top, from] = stats.isFile() ? [dirname(real), basename(real)] : [real, ""];
-      const place = pathInside(this.root, path) ?? basename(path);
+      const place = paths.placeInFolder(path) ?? basename(path);
       await inputs.copy(new DiskSource(top, from || undefined), from, place);
-      places.set(path, place);
+      paths.add(path, place);
     }
-    return argv?.map((argument) => this.#relocate(argument, places));
+    const argv = request.argv?.map((argument) => paths.relocate(argument));
+    await respell(inputs, this.#modelSource(), { ...request, argv });
+    return argv?.map((argument) => paths.findAmong(inputs, argument));
   }
 
   async #copyForModel(
@@ -161,20 +176,24 @@ export class HostFolder {
     request: RunRequest,
   ): Promise<string[] | undefined> {
     const source = this.#modelSource();
-    const places = new Map([this.root, this.#named].map((path) => [path, ""]));
-    const copy = async (path: string): Promise<void> => {
+    const paths = new ArgumentPaths(this.root, (path) => this.has(path, source));
+    for (const path of this.#named) paths.add(path, "");
+    const copy = async (given: string): Promise<void> => {
+      const path = spelledIn(source, given);
       if (!inputs.has(path)) await inputs.copy(source, path, path);
     };
+    const listed: string[] = [];
     await eachInSlices(new Set(named), (input) => {
-      const path = normalise(this.#relocate(input, places));
+      const path = normalise(paths.relocate(input));
       if (path === undefined || !kindIn(source, path)) invalid(`${quoted([input])} is not in the workspace.`);
+      listed.push(path);
       return copy(path);
     });
     const own = new Set(Object.keys(request.files ?? {}).map(normalise));
     const argv: string[] = [];
     const folders = new Set<string>();
     await eachInSlices(request.argv ?? [], async (given) => {
-      const argument = this.#relocate(given, places);
+      const argument = paths.relocate(given);
       argv.push(argument);
       const path = normalise(valueOfArgument(argument));
       if (path === undefined || own.has(path)) return;
@@ -193,20 +212,9 @@ export class HostFolder {
       else if (!found && kindIn(source, posix.dirname(path)) === "folder" && !text.includes("*"))
         folders.add(`${posix.dirname(path)}/`);
     });
-    for (const folder of folders) inputs.files.set(folder, new Uint8Array());
+    for (const folder of folders) inputs.files.set(spelledIn(source, folder), new Uint8Array());
+    await respell(inputs, source, { ...request, argv }, listed);
     return request.argv && argv;
-  }
-
-  /** Rewrites an argument that names an input by a path that means nothing in the working directory. */
-  #relocate(argument: string, places: ReadonlyMap<string, string>): string {
-    const value = valueOfArgument(argument);
-    const flag = argument.slice(0, argument.length - value.length);
-    if (!isAbsolute(value) && pathInside(this.root, value) !== undefined) return argument;
-    for (const [path, place] of places) {
-      const rest = pathInside(path, resolve(this.root, value));
-      if (rest !== undefined) return flag + ([place, rest].filter(Boolean).join("/") || ".");
-    }
-    return argument;
   }
 
   /** A run takes from the skill what a path among its arguments names and it was not given. That must not stand in for the caller's. */

@@ -34,5 +34,5 @@ export function modeOf(stats: Stats): number {
   return stats.isDirectory() ? 0o755 : stats.mode & 0o644;
 }
 
-/** Many file systems take names that differ in these ways for one. */
-export const fold = (path: string): string => path.normalize().toLowerCase();
+/** Many file systems take names that differ in these ways for one. By way of capitals, `ſ` and `ς` become `s` and `σ`. */
+export const fold = (path: string): string => path.toUpperCase().toLowerCase().normalize();

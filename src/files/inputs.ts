@@ -65,6 +65,21 @@ export class HostInputs {
     for (const suffix of JOURNALS) if (this.#journals.has(path + suffix)) this.files.delete(path + suffix);
   }
 
+  /** Gives inputs the paths that `spell` returns. A database's journals go along with it. */
+  respell(spell: (path: string) => string): void {
+    const moves = [...this.files.keys()].flatMap((path) => {
+      const database = (this.#journals.has(path) && databaseOf(path)) || path;
+      const to = spell(database) + path.slice(database.length);
+      return to === path ? [] : [[path, to] as const];
+    });
+    for (const [from, to] of moves) {
+      for (const map of [this.files, this.info, this.#links] as Map<string, unknown>[]) {
+        if (map.has(from)) map.set(to, map.get(from)).delete(from);
+      }
+      if (this.#journals.delete(from)) this.#journals.add(to);
+    }
+  }
+
   has(path: string): boolean {
     return this.files.has(path) || this.files.has(`${path}/`);
   }

@@ -4,6 +4,7 @@ import { lstatSync, readFileSync, type Stats, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { sep } from "node:path";
 import { databaseOf, isDatabase, JOURNALS, WAL_INDEX } from "./database.ts";
+import { changedNames } from "./host-names.ts";
 import { fold, modeOf, pathInside } from "./host-paths.ts";
 import { isPickedUp, type Protected } from "./protected.ts";
 import { eachInSlices } from "./slices.ts";
@@ -49,6 +50,8 @@ export interface Plan {
   files: PlannedFile[];
   /** The paths of replaced files that the run would have had executable, and that are not. */
   notExecutable: string[];
+  /** The files and folders whose names the host's disk cannot take, or cannot tell from another's. */
+  renamed: [path: string, savedAs: string][];
 }
 
 export interface PlannedFile {
@@ -64,18 +67,13 @@ export interface PlannedFile {
 
 /** A name in the tree that is being planned. Each is looked at once, however many paths go through it. */
 interface Node {
-  name: string;
   target: string;
   stats: Stats | undefined;
-  /** By folded name. Absent for a file. */
-  children: Map<string, Node> | undefined;
+  /** The folders in it, by the names that the run gave them. */
+  folders?: Map<string, Node>;
 }
 
 type OnDisk = Pick<Node, "target" | "stats">;
-
-/** Windows reads these in a name as a separator, a drive or a wildcard, and drops a final dot or space. */
-const hostName = (name: string): string =>
-  process.platform === "win32" ? name.replace(/[\\:*?"<>|]|[. ]$|~(?=\d)/g, "_") : name;
 
 async function holds({ target, stats }: OnDisk, bytes: Uint8Array): Promise<boolean> {
   if (stats?.size !== bytes.length) return false;
@@ -97,27 +95,26 @@ export async function planSave(
   wishes: Wishes,
 ): Promise<Plan> {
   const stats = lstatSync(folder, { throwIfNoEntry: false });
-  const top: Node = { name: "", target: folder, stats, children: new Map() };
+  const top: Node = { target: folder, stats };
+  const changed = await changedNames(Object.keys(files), folder);
   const around = protectorOf(folder, protect);
   const places = new Map(protect.flatMap(({ path, what, only }) => (only ? [] : [[fold(path), what]])));
   const names = new Map(
     protect.flatMap(({ path, what, only }) => (only && pathInside(path, folder) !== undefined ? [[only, what]] : [])),
   );
-  const plan: Plan = { folders: [], files: [], notExecutable: [] };
+  const plan: Plan = { folders: [], files: [], notExecutable: [], renamed: [] };
   const planned = new Map<string, PlannedFile>();
 
   const whyKeep = async (file: OnDisk, path: string): Promise<string | undefined> =>
     file.stats && (linkedTo(file.stats, protect) ?? (await keep(path, (bytes) => holds(file, bytes))));
 
-  function enter(parent: Node, given: string, isFile: boolean, path: string, mode = 0o777): Node {
+  /** `prefix` is the part of `path` that leads to `parent`. */
+  function enter(parent: Node, prefix: string, given: string, path: string): Node {
     if (given === ".." || given === "." || given === "") throw new Error(`${JSON.stringify(path)} is not a plain path`);
-    let name = hostName(given);
-    const siblings = parent.children as Map<string, Node>;
-    for (let twin = siblings.get(fold(name)); twin; twin = siblings.get(fold(name))) {
-      if (twin.name === name && twin.children && !isFile) return twin;
-      if (stats) throw new Obstacle(path, "differs from another only in case");
-      name += "~";
-    }
+    const known = parent.folders?.get(given);
+    if (known) return known;
+    const isFile = prefix.length + given.length === path.length;
+    const name = changed.get(prefix + given) ?? given;
     const target = parent.target + (parent.target.endsWith(sep) ? "" : sep) + name;
     const folded = fold(name);
     const what = around?.what ?? names.get(folded) ?? places.get(fold(target));
@@ -128,9 +125,15 @@ export async function planSave(
     if (found && !(isFile ? found.isFile() : found.isDirectory())) {
       throw new Obstacle(path, `meets a ${found.isSymbolicLink() ? "link" : isFile ? "folder" : "file"} in its way`);
     }
-    if (!found && !isFile) plan.folders.push({ target, mode: (mode & 0o777) | 0o700 });
-    const node = { name, target, stats: found, children: isFile ? undefined : new Map() };
-    siblings.set(folded, node);
+    // Another spelling of the same letters is no news to anybody.
+    if (name.normalize() !== given.normalize())
+      plan.renamed.push([prefix + given, pathInside(folder, target) as string]);
+    const node = { target, stats: found };
+    if (isFile) return node;
+    const { mode = 0o777 } = wishes.get(`${prefix}${given}/`) ?? {};
+    if (!found) plan.folders.push({ target, mode: (mode & 0o777) | 0o700 });
+    parent.folders ??= new Map();
+    parent.folders.set(given, node);
     return node;
   }
 
@@ -140,11 +143,11 @@ export async function planSave(
     let node = top;
     let prefix = "";
     await eachInSlices(steps, (name) => {
+      node = enter(node, prefix, name, path);
       prefix += `${name}/`;
-      node = enter(node, name, false, path, wishes.get(prefix)?.mode);
     });
     if (last === "") return;
-    const file = enter(node, last, true, path);
+    const file = enter(node, prefix, last, path);
     const content = files[path] as Uint8Array;
     const { target, stats: replaces } = file;
     const { mode: wished = 0o666, mtime, keepsMode = !wishes.has(path) } = wishes.get(path) ?? {};

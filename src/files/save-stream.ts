@@ -3,9 +3,10 @@
 import { chmodSync, mkdirSync, renameSync, statSync } from "node:fs";
 import { open, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { hiddenBeside } from "./host-names.ts";
 import type { Protected } from "./protected.ts";
-import { hiddenBeside, inTurn, passesFor, withoutJournals } from "./save.ts";
-import { type Plan, type PlannedFile, planSave, protectorOf } from "./save-plan.ts";
+import { inTurn, passesFor, withoutJournals } from "./save.ts";
+import { Obstacle, type Plan, type PlannedFile, planSave, protectorOf } from "./save-plan.ts";
 
 /** Enough to recognise a database, whose old journals must go. */
 const HEADER_BYTES = 100;
@@ -33,7 +34,8 @@ export async function saveStream(
     const keep = async (file: string) => protectorOf(join(folder, file), places) && "is protected";
     const rules = { protect: places, keep };
     const wishes = new Map([[path, { keepsMode: true, isPartial: true }]]);
-    const { folders, files } = await planSave({ [path]: start }, folder, rules, wishes);
+    const { folders, files, renamed } = await planSave({ [path]: start }, folder, rules, wishes);
+    for (const [from, to] of renamed) throw new Obstacle(from, `is no name for a file on this system. Use "${to}"`);
     return { folders, ...(files[0] as PlannedFile) };
   }
 

@@ -14,7 +14,8 @@ import {
 } from "node:fs";
 import { constants, open, readFile, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
+import { hiddenBeside } from "./host-names.ts";
 import { modeOf, realPath } from "./host-paths.ts";
 import { quoted } from "./quote.ts";
 import {
@@ -46,6 +47,7 @@ export interface Saved {
   /** Why the destination could not take them at all. */
   failure?: string;
   notExecutable?: string[];
+  renamed?: Plan["renamed"];
 }
 
 const CAUSES: Record<string, string> = {
@@ -91,6 +93,7 @@ export function save(
         const plan = await planSave(files, place, rules, wishes);
         await carryOut(plan, place);
         if (plan.notExecutable.length > 0) saved.notExecutable = plan.notExecutable;
+        if (plan.renamed.length > 0) saved.renamed = plan.renamed;
         return { ...saved, folder: place };
       } catch (error) {
         if (place === folder) saved.because = causeOf(error);
@@ -139,9 +142,6 @@ async function carryOut({ folders, files }: Plan, folder: string): Promise<void>
     throw error;
   }
 }
-
-export const hiddenBeside = (path: string): string =>
-  join(dirname(path), `.skillcell-${randomBytes(8).toString("hex")}`);
 
 /** Removes the journals of a database as it is replaced. If that fails they go back, so it never has the wrong ones. */
 export async function withoutJournals(journals: readonly string[], replace: () => Promise<void>): Promise<void> {

@@ -7,6 +7,7 @@ import { pathInside, realPath } from "../files/host-paths.ts";
 import { isHidden, isPrivate, withoutPrivate } from "../files/private.ts";
 import { isSkillFile } from "../files/skill-layout.ts";
 import { findIn, type Source } from "../files/source.ts";
+import { spelledIn } from "../files/spelling.ts";
 import { walk } from "../files/walk.ts";
 
 const MAX_FILES = 20_000;
@@ -20,7 +21,8 @@ function read(root: string, given: string, maxBytes: number, hides = isPrivate):
   const path = pathInside(root, given);
   if (path === undefined) throw new Error("it is outside the skill's folder");
   const disk = new DiskSource(root);
-  const found = findIn(withoutPrivate(disk, hides), path);
+  const shown = withoutPrivate(disk, hides);
+  const found = findIn(shown, spelledIn(shown, path));
   if (!found) {
     if (findIn(disk, path)) throw new Error("it is private to the skill's author");
     const hidden = disk.hides(path);

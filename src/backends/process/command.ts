@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import { isSessionPath, resolvePath, TMP, WORK } from "../../files/paths.ts";
 import type { Command, Place, ProcessJob, Script } from "./place.ts";
 
@@ -80,8 +80,11 @@ export function commandFor(job: ProcessJob, script: Script, place: Place): Comma
 /** A session names its current folder as the sandbox would. */
 function startingFolder(folder: string, { seen }: Place): string {
   const [, top, ...names] = resolvePath(folder, WORK).split("/");
-  if (top === "skills") return join(seen.skill, ...names.slice(1));
-  if (top === "work" || top === "tmp") return join(seen[top], ...names);
+  // On Windows a name such as `..\..` would lead out of its folder.
+  if (names.every((name) => !name.includes(sep))) {
+    if (top === "skills") return join(seen.skill, ...names.slice(1));
+    if (top === "work" || top === "tmp") return join(seen[top], ...names);
+  }
   throw new Error(`the script in ${folder}. Change to a folder in ${WORK}`);
 }
 

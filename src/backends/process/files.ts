@@ -18,6 +18,7 @@ import {
 import { join, sep } from "node:path";
 import type { FileAttributes, WrittenFiles } from "../../contract/backend.ts";
 import { dataOf, type InputFiles } from "../../contract/job.ts";
+import { isHostName } from "../../files/host-names.ts";
 import { modeOf } from "../../files/host-paths.ts";
 import { foldersOf } from "../../files/paths.ts";
 import { eachInSlices } from "../../files/slices.ts";
@@ -211,10 +212,11 @@ export async function readChanges(
   };
 }
 
-/** On Windows a backslash also separates, so a path that is harmless elsewhere can climb out. */
+/** On Windows a name that is harmless elsewhere can climb out, or be a device, or a stream of another file. */
 function inside(top: string, path: string): string {
   const full = join(top, path);
   if (!full.startsWith(top + sep)) throw new Error(`the input "${path}" is outside the working directory`);
+  if (!path.split("/").every(isHostName)) throw new Error(`the input "${path}" has a name that Windows cannot take`);
   return full;
 }
 

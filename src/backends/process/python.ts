@@ -22,10 +22,19 @@ export function searchPath(): string[] {
   return (process.env.PATH ?? "").split(delimiter).filter(isAbsolute);
 }
 
+/** Windows' own `bash` starts WSL, where a script would have none of its paths or variables. */
+const WSL_LAUNCHER = /[\\/](?:System32|Sysnative|WindowsApps)[\\/]bash\.exe$/i;
+
+/** Git for Windows puts only its `cmd` on PATH, and has its shells in `bin` beside that. */
+const gitShellFolders = (folders: string[]): string[] =>
+  [...programsNamed("git", folders)].map((git) => join(git, "../../bin"));
+
 /** Every program of that name in these folders, in order. */
 export function* programsNamed(name: string, folders = searchPath()): Generator<string, undefined> {
-  for (const dir of folders) {
+  const isShell = name === "bash" || name === "sh";
+  for (const dir of windows && isShell ? [...folders, ...gitShellFolders(folders)] : folders) {
     const path = join(dir, windows ? `${name}.exe` : name);
+    if (WSL_LAUNCHER.test(path)) continue;
     try {
       accessSync(path, constants.X_OK);
     } catch {
