@@ -6,6 +6,8 @@ import { afterAll, beforeAll } from "vitest";
 import { createRunner, type Runner, type RunnerOptions, type RunRequest } from "../src/index.ts";
 import { packagePath } from "../src/paths.ts";
 
+export const windows = process.platform === "win32";
+
 export type Files = Record<string, string | Uint8Array>;
 
 /** A folder that is removed after the calling file's tests. Call it at the top of the file. */

@@ -13,8 +13,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { cli, type Files, scratchFolder, writeSkill, writeTree } from "../support.ts";
+import { expect, type TestContext, test } from "vitest";
+import { needPython } from "../backends/process/support.ts";
+import { cli, type Files, scratchFolder, windows, writeSkill, writeTree } from "../support.ts";
 
 const scratch = scratchFolder();
 const folder = (files: Files = {}) => writeTree(mkdtempSync(join(scratch, "f")), files);
@@ -27,7 +28,7 @@ const outputOf = (cwd: string) =>
     readdirSync(cwd).find((name) => name.startsWith("skillcell-output")),
   );
 
-test("inputs keep their modes and times, a replay keeps those times, and a fixed run has none", () => {
+test.skipIf(windows)("inputs keep their modes and times, a replay keeps those times, and a fixed run has none", () => {
   const cwd = folder({ "d/a": "" });
   chmodSync(join(cwd, "d/a"), 0o640);
   utimesSync(join(cwd, "d/a"), 1e9, 1e9);
@@ -51,26 +52,29 @@ test("inputs keep their modes and times, a replay keeps those times, and a fixed
   ]);
 });
 
-test.each([[[]], [["--allow-process", "s"]]])("modes come out within the umask, with chosen times: %j", (flags) => {
-  const source = `import os, time
+test.skipIf(windows).each([[[]], [["--allow-process", "s"]]])(
+  "modes come out within the umask, with chosen times: %j",
+  (flags) => {
+    const source = `import os, time
 os.mkdir("keys", 0o700)
 for name, mode in [("keys/k", 0o600), ("tool", 0o6777), ("plain", 0o644)]:
     open(name, "w").close()
     os.chmod(name, mode)
 os.utime("tool", (1e9, 1e9))
 print(time.strftime("%z"))`;
-  const [cwd, skill] = [folder(), writeSkill(folder(), "s", { "scripts/main.py": source })];
-  const before = process.umask(0o027);
-  const args = ["run", "--skill-dir", skill, "s", "main.py", "--output", ".", "--now", "2020-01-01", ...flags];
-  const { stdout } = cli(args, { cwd, env: { TZ: "JST-9" } });
-  process.umask(before);
-  expect(stdout).toBe("+0900\n");
-  expect(["keys", "keys/k", "tool", "plain"].map((name) => modeOf(cwd, name))).toEqual([0o700, 0o600, 0o750, 0o640]);
-  expect(statSync(join(cwd, "tool")).mtimeMs).toBe(1e12);
-  expect(statSync(join(cwd, "plain")).mtime.getFullYear()).toBeGreaterThan(2020);
-});
+    const [cwd, skill] = [folder(), writeSkill(folder(), "s", { "scripts/main.py": source })];
+    const before = process.umask(0o027);
+    const args = ["run", "--skill-dir", skill, "s", "main.py", "--output", ".", "--now", "2020-01-01", ...flags];
+    const { stdout } = cli(args, { cwd, env: { TZ: "JST-9" } });
+    process.umask(before);
+    expect(stdout).toBe("+0900\n");
+    expect(["keys", "keys/k", "tool", "plain"].map((name) => modeOf(cwd, name))).toEqual([0o700, 0o600, 0o750, 0o640]);
+    expect(statSync(join(cwd, "tool")).mtimeMs).toBe(1e12);
+    expect(statSync(join(cwd, "plain")).mtime.getFullYear()).toBeGreaterThan(2020);
+  },
+);
 
-test("replacing a file can narrow its mode, and never widens it", () => {
+test.skipIf(windows)("replacing a file can narrow its mode, and never widens it", () => {
   const modes = { wide: 0o600, narrow: 0o644, linked: 0o644, same: 0o644, unseen: 0o775 };
   const cwd = folder(Object.fromEntries(Object.keys(modes).map((name) => [name, "old"])));
   for (const [name, mode] of Object.entries(modes)) chmodSync(join(cwd, name), mode);
@@ -95,48 +99,48 @@ test("links that are left out of a folder are named, and can be named in turn", 
 });
 
 /** Native SQLite, which stops dead so that it leaves its journal. */
-function native(cwd: string, statements: string) {
+function native(context: TestContext, cwd: string, statements: string) {
   const code = `import os, sqlite3
 db = sqlite3.connect("a.db", isolation_level=None)
 for statement in """${statements}""".split(";"): rows = db.execute(statement).fetchall()
 print(rows, flush=True)
 os._exit(0)`;
-  const { stdout, stderr } = spawnSync("python3", ["-c", code], { cwd, encoding: "utf8" });
+  const { stdout, stderr } = spawnSync(needPython(context), ["-c", code], { cwd, encoding: "utf8" });
   return stdout.trim() + stderr;
 }
-function withWal() {
+function withWal(context: TestContext) {
   const cwd = folder();
-  native(cwd, "pragma journal_mode=wal; create table t(x); insert into t values (1)");
+  native(context, cwd, "pragma journal_mode=wal; create table t(x); insert into t values (1)");
   return cwd;
 }
 const OPEN = "import os, sqlite3; db = sqlite3.connect('a.db', isolation_level=None)";
 const INSERT = `${OPEN}; db.execute('insert into t values (2)')`;
 
-test("a database brings its -wal, which goes when the database is replaced", () => {
-  const cwd = withWal();
+test("a database brings its -wal, which goes when the database is replaced", (context) => {
+  const cwd = withWal(context);
   expect(exec(cwd, `${INSERT}; db.close()`, "--input a.db --output .")).toMatchObject({ code: 0, stderr: "" });
   expect(readdirSync(cwd)).toEqual(["a.db"]);
-  expect(native(cwd, "select x from t")).toBe("[(1,), (2,)]");
+  expect(native(context, cwd, "select x from t")).toBe("[(1,), (2,)]");
 });
 
-test("a database brings its -journal, so what was never committed is rolled back", () => {
+test("a database brings its -journal, so what was never committed is rolled back", (context) => {
   const cwd = folder();
   const many = "with recursive n(x) as (select 1 union all select x + 1 from n limit 20000) select x from n";
-  native(cwd, `create table t as ${many}; pragma cache_size=1; begin; update t set x = -x`);
+  native(context, cwd, `create table t as ${many}; pragma cache_size=1; begin; update t set x = -x`);
   expect(existsSync(join(cwd, "a.db-journal"))).toBe(true);
   const code = `${OPEN}; print(db.execute('select min(x) from t').fetchone())`;
   expect(exec(cwd, code, "--input a.db --json").stdout).toContain("(1,)");
 });
 
-test("a -wal that alone changed is saved with its database", () => {
-  const cwd = withWal();
+test("a -wal that alone changed is saved with its database", (context) => {
+  const cwd = withWal(context);
   exec(cwd, `${INSERT}; os._exit(0)`, "--input a.db");
   expect(readdirSync(outputOf(cwd))).toEqual(["a.db", "a.db-wal"]);
-  expect(native(outputOf(cwd), "select x from t")).toBe("[(1,), (2,)]");
+  expect(native(context, outputOf(cwd), "select x from t")).toBe("[(1,), (2,)]");
 });
 
-test("a -wal that the run never got is not lost, and with --overwrite is not left beside another database", () => {
-  const cwd = withWal();
+test("a -wal that the run never got is not lost, and with --overwrite is not left beside another database", (context) => {
+  const cwd = withWal(context);
   const fresh = `${OPEN}; db.execute('create table u as select 7 as x'); db.close()`;
   const alone = folder();
   writeFileSync(join(alone, "a.db-wal"), "rows");
@@ -144,5 +148,5 @@ test("a -wal that the run never got is not lost, and with --overwrite is not lef
   expect(existsSync(join(alone, "a.db"))).toBe(false);
   exec(cwd, fresh, "--output . --overwrite");
   expect(readdirSync(cwd)).toEqual(["a.db"]);
-  expect(native(cwd, "select x from u")).toBe("[(7,)]");
+  expect(native(context, cwd, "select x from u")).toBe("[(7,)]");
 });

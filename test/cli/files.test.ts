@@ -6,7 +6,7 @@ import { chmodSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSyn
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { packagePath } from "../../src/paths.ts";
-import { cli, type Files, scratchFolder, writeSkill, writeTree } from "../support.ts";
+import { cli, type Files, scratchFolder, windows, writeSkill, writeTree } from "../support.ts";
 
 const scratch = scratchFolder();
 const folder = (files: Files = {}) => writeTree(mkdtempSync(join(scratch, "f")), files);
@@ -38,7 +38,7 @@ test.each([
   expect(read(cwd, "in.txt")).toBe("mine");
 });
 
-test("output is shown as it comes, and an interrupted run replaces no file", async () => {
+test.skipIf(windows)("output is shown as it comes, and an interrupted run replaces no file", async () => {
   const cwd = folder({ "in.txt": "mine" });
   const code = "f = open('in.txt', 'w')\nprint('started', flush=True)\nwhile True: pass";
   const child = spawn(process.execPath, [packagePath("dist/cli.js"), ...skill(code), ...inPlace], { cwd });
@@ -98,7 +98,7 @@ test.each(["file", "file/below", "skills/s/out"])("--output %s is refused before
   expect(result).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("cannot be used") });
 });
 
-test("a disk that takes no more fails the command, names the files, and spoils none", () => {
+test.skipIf(windows)("a disk that takes no more fails the command, names the files, and spoils none", () => {
   const cwd = folder({ "in.txt": "mine" });
   const { status, stderr } = inShell(
     'ulimit -f 8; exec "$@"',

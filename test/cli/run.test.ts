@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { packagePath } from "../../src/paths.ts";
 import { need } from "../backends/process/support.ts";
-import { cli, type Files, scratchFolder, writeSkill, writeTree } from "../support.ts";
+import { cli, type Files, scratchFolder, windows, writeSkill, writeTree } from "../support.ts";
 
 const scratch = scratchFolder();
 const folder = (files: Files = {}) => writeTree(mkdtempSync(join(scratch, "f")), files);
@@ -36,13 +36,20 @@ test("an open stdin that the script does not read does not hold it up", async ()
   expect(await once(child, "exit")).toEqual([0, null]);
 });
 
-test.for([[], ["--allow-process", "s"]])("with %j, stdin goes to the first script that reads it", (flags, context) => {
-  if (flags.length > 0) need(context, "python3");
-  const run = [process.execPath, packagePath("dist/cli.js"), ...command("import sys\nif sys.argv[1:]: print(input())")];
-  const line = '"$@" && "$@" -- read';
-  const { stdout } = spawnSync("sh", ["-c", line, "sh", ...run, ...flags], { input: "kept\n", encoding: "utf8" });
-  expect(stdout).toBe("kept\n");
-});
+test.skipIf(windows).for([[], ["--allow-process", "s"]])(
+  "with %j, stdin goes to the first script that reads it",
+  (flags, context) => {
+    if (flags.length > 0) need(context, "python3");
+    const run = [
+      process.execPath,
+      packagePath("dist/cli.js"),
+      ...command("import sys\nif sys.argv[1:]: print(input())"),
+    ];
+    const line = '"$@" && "$@" -- read';
+    const { stdout } = spawnSync("sh", ["-c", line, "sh", ...run, ...flags], { input: "kept\n", encoding: "utf8" });
+    expect(stdout).toBe("kept\n");
+  },
+);
 
 test.each([
   [["--timeout", "0.2"], 124, /did not finish in 200 ms/],

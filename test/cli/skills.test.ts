@@ -16,8 +16,8 @@ const inTree = (...args: string[]) => cli([...args, "--skill-dir", "skills"], { 
 test("list prints the skills, and names the broken and the shadowed on stderr", () => {
   const { code, stdout, stderr } = inTree("list");
   expect([code, stdout]).toEqual([0, "alpha  Does alpha.\nbeta   Use when: \uFFFD[2J asked\n"]);
-  expect(stderr).toContain("skills/broken/SKILL.md:1: error:");
-  expect(stderr).toContain('skills/old/alpha: "alpha" is shadowed by skills/alpha');
+  expect(stderr).toContain(`${join("skills/broken/SKILL.md")}:1: error:`);
+  expect(stderr).toContain(`${join("skills/old/alpha")}: "alpha" is shadowed by ${join("skills/alpha")}`);
 });
 
 test.each([[["--tag", "sales"]], [["DOES"]], [["--disable", "beta"]]])("list %j leaves one", (args) => {
@@ -36,7 +36,7 @@ test("validate names file and line, and exits 1 on errors only", () => {
     code: 0,
     stdout: expect.stringContaining("1 skill, 0 errors, 2 warnings\n"),
   });
-  const stdout = expect.stringMatching(/^skills\/beta\/SKILL\.md:3: error:/);
+  const stdout = expect.stringMatching(/^skills.beta.SKILL\.md:3: error:/);
   expect(cli(["validate", "skills/beta"], { cwd })).toMatchObject({ code: 1, stdout });
 });
 

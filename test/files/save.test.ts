@@ -14,7 +14,7 @@ import { expect, test, vi } from "vitest";
 import { save } from "../../src/files/save.ts";
 import { namedInTmp } from "../../src/files/tmp-names.ts";
 import { protectedPaths } from "../../src/run/protected-paths.ts";
-import { type Files, scratchFolder, writeSkill, writeTree } from "../support.ts";
+import { type Files, scratchFolder, windows, writeSkill, writeTree } from "../support.ts";
 
 const scratch = scratchFolder();
 const folder = (files: Files = {}) => writeTree(mkdtempSync(join(scratch, "f")), files);
@@ -28,15 +28,18 @@ const put = (into: string, paths: string[], protect = []) =>
     { protect, keep: async () => undefined },
   );
 
-test.each([0o777, 0o600, 0o664, 0o444])("a replaced file keeps the mode %o, and its owner", async (mode) => {
-  const into = folder({ a: "older" });
-  chmodSync(join(into, "a"), mode);
-  if (process.getuid?.() === 0) chownSync(join(into, "a"), 1234, 4321);
-  const { uid, gid } = statSync(join(into, "a"));
-  await put(into, ["a"]);
-  expect(statSync(join(into, "a"))).toMatchObject({ mode: 0o100000 | mode, uid, gid });
-  expect([readdirSync(into), read(into, "a")]).toEqual([["a"], "new"]);
-});
+test.skipIf(windows).each([0o777, 0o600, 0o664, 0o444])(
+  "a replaced file keeps the mode %o, and its owner",
+  async (mode) => {
+    const into = folder({ a: "older" });
+    chmodSync(join(into, "a"), mode);
+    if (process.getuid?.() === 0) chownSync(join(into, "a"), 1234, 4321);
+    const { uid, gid } = statSync(join(into, "a"));
+    await put(into, ["a"]);
+    expect(statSync(join(into, "a"))).toMatchObject({ mode: 0o100000 | mode, uid, gid });
+    expect([readdirSync(into), read(into, "a")]).toEqual([["a"], "new"]);
+  },
+);
 
 test("a replaced file keeps its other names", async () => {
   const into = folder({ a: "older" });
@@ -94,7 +97,7 @@ test("a project that is searched for skills takes files, but no skill", async ()
 test("a save that fails half way leaves the folder as it was", async () => {
   const into = folder({ a: "old" });
   const saved = await put(into, ["a", "new/b", `${"x".repeat(250)}/`.repeat(17).concat("c")]);
-  expect(saved).toMatchObject({ failure: expect.stringContaining("too long") });
+  expect(saved.failure).toMatch(windows ? /./ : "too long");
   expect([readdirSync(into), read(into, "a")]).toEqual([["a"], "old"]);
 });
 

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { createGuard } from "../../src/mcp/access.ts";
-import { cli, scratchFolder } from "../support.ts";
+import { cli, scratchFolder, windows } from "../support.ts";
 import { cancelOnceRunning, connectHttp, pythonCall, REVISIONS, startHttp, writeLab } from "./support.ts";
 
 const root = scratchFolder();
@@ -115,7 +115,7 @@ test.each([
   expect(() => createGuard(options)).toThrow(cause);
 });
 
-test("SIGTERM lets calls finish, refuses new ones, and does not wait for a subscription", async () => {
+test.skipIf(windows)("SIGTERM lets calls finish, refuses new ones, and does not wait for a subscription", async () => {
   const { url, child, exited } = await startHttp(flags);
   const clients = await Promise.all(REVISIONS.map((revision) => connectHttp(url, revision)));
   await clients[1].listen({ toolsListChanged: true });
@@ -129,7 +129,7 @@ test("SIGTERM lets calls finish, refuses new ones, and does not wait for a subsc
   await Promise.all(clients.map((client) => client.close()));
 });
 
-test.each(REVISIONS)("a second signal aborts a call of %s", async (revision) => {
+test.skipIf(windows).each(REVISIONS)("a second signal aborts a call of %s", async (revision) => {
   const { url, child, exited } = await startHttp(flags);
   const client = await connectHttp(url, revision);
   const { started, result } = spin(client, 120);

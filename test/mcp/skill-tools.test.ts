@@ -1,6 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { hasLinks } from "../links.ts";
 import { scratchFolder, writeSkill, writeTree } from "../support.ts";
 import { useServer } from "./support.ts";
 
@@ -51,7 +52,7 @@ test("text comes in pages, and a picture as an image", async () => {
 
 test.each([
   ["../outside.txt", "outside the skill's folder"],
-  ["link.txt", "outside the skill's folder"],
+  ...(hasLinks ? [["link.txt", "outside the skill's folder"]] : []),
   [".env", "private"],
   ["absent.md", "no such file"],
   ["data.bin", "not UTF-8 text"],

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { expect, test } from "vitest";
-import { scratchFolder, writeTree } from "../support.ts";
+import { scratchFolder, windows, writeTree } from "../support.ts";
 import { command, pythonCall, writeLab } from "./support.ts";
 
 const root = writeTree(scratchFolder(), { "broken/SKILL.md": "no front matter" });
@@ -35,16 +35,19 @@ test.each([[[]], [["--allow-process", "lab"]]])("stdout holds only protocol, wit
   expect(seen.stderr).toMatch(/broken.SKILL\.md.*"outcome":"ok"/s);
 });
 
-test.each(["the end of stdin", "SIGTERM"])("%s aborts the runs and ends the server", async (cause) => {
-  const { child, seen, send, ready, closed } = start();
-  await ready;
-  send(2, "tools/call", pythonCall("while True: pass", { timeout: 120 }));
-  await send(3, "ping", {});
-  if (cause === "SIGTERM") child.kill();
-  else child.stdin.end();
-  expect(await closed).toEqual([0, null]);
-  expect(seen.stderr).toContain('"outcome":"aborted"');
-});
+test.each(["the end of stdin", ...(windows ? [] : ["SIGTERM"])])(
+  "%s aborts the runs and ends the server",
+  async (cause) => {
+    const { child, seen, send, ready, closed } = start();
+    await ready;
+    send(2, "tools/call", pythonCall("while True: pass", { timeout: 120 }));
+    await send(3, "ping", {});
+    if (cause === "SIGTERM") child.kill();
+    else child.stdin.end();
+    expect(await closed).toEqual([0, null]);
+    expect(seen.stderr).toContain('"outcome":"aborted"');
+  },
+);
 
 test("input past the SDK's own default size arrives", async () => {
   const { child, send, ready } = start();

@@ -4,7 +4,8 @@ import { chmodSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync
 import { request } from "node:http";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { scratchFolder, writeTree } from "../support.ts";
+import { hasLinks } from "../links.ts";
+import { scratchFolder, windows, writeTree } from "../support.ts";
 import { startHttp } from "./support.ts";
 
 const [skills, work, outside] = [scratchFolder(), scratchFolder(), scratchFolder()];
@@ -52,7 +53,7 @@ test("a file is replaced only when all of it has come, and keeps its mode", asyn
   await expect.poll(drafts, { timeout: 10_000 }).toEqual([]);
   const [response] = await once((await begin()).end("whole"), "response");
   expect([response.resume().statusCode, readFileSync(path, "utf8")]).toEqual([200, "new, whole"]);
-  expect(statSync(path).mode & 0o777).toBe(0o600);
+  expect(statSync(path).mode & 0o777).toBe(windows ? 0o666 : 0o600);
 });
 
 test("a file that starts as the old one did replaces it, and a database loses its old journal", async () => {
@@ -84,9 +85,14 @@ test("a download breaks off if the file is written to meanwhile", async () => {
 test.each([
   [".env", 403, 403],
   [".git/config", 403, 403],
-  ["settings", 403, 409],
   ["sub/CLAUDE.md", 404, 403],
-  ["out/file", 404, 409],
+  ...(hasLinks
+    ? [
+        ["settings", 403, 409],
+        ["out/file", 404, 409],
+      ]
+    : []),
+  ...(windows ? ["nul", "a%3Ab", "a."] : []).map((path) => [path, 404, 403]),
   ["folder", 404, 409],
   ["page.html/below", 404, 409],
   ...["", "folder/", "a//b", "..%2Fa", "%2Fa", "a%5Cb", "a%00", "%ff", "x".repeat(300)].map((path) => [path, 400, 400]),

@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { defaultLimits } from "../../src/contract/limits.ts";
 import { openWorkspace } from "../../src/mcp/workspace.ts";
+import { hasLinks } from "../links.ts";
 import { cli, scratchFolder, text, writeTree } from "../support.ts";
 import { useServer, writeLab } from "./support.ts";
 
@@ -11,11 +12,12 @@ const top = writeTree(scratchFolder(), { "outside/secret.txt": "secret" });
 const folder = writeTree(join(top, "work"), { "data/a.txt": "a", "data/b.txt": "b", "big/x": "x".repeat(200_000) });
 const skills = join(folder, "skills");
 writeLab(skills);
+const alias = hasLinks ? join(top, "alias") : folder;
 symlinkSync(folder, join(top, "alias"));
 symlinkSync(join(top, "outside"), join(folder, "out"));
 symlinkSync(join(top, "outside/secret.txt"), join(folder, "data/leak.txt"));
-symlinkSync(join(folder, "data/a.txt"), join(folder, "near.txt"));
-const server = useServer(["--skill-dir", skills, "--workspace", join(top, "alias"), "--limit", "inputBytes=100000"]);
+(hasLinks ? symlinkSync : copyFileSync)(join(folder, "data/a.txt"), join(folder, "near.txt"));
+const server = useServer(["--skill-dir", skills, "--workspace", alias, "--limit", "inputBytes=100000"]);
 
 const read = (...path: string[]) => readFileSync(join(folder, ...path), "utf8");
 const TREE = "import glob\nprint(*sorted(glob.glob('**/*.*', recursive=True)))";
@@ -43,7 +45,7 @@ test.each([
 });
 
 test("absolute paths work in argv, and outputs are saved where they point", async () => {
-  const argv = [join(top, "alias/near.txt"), join(folder, "data/copy.out")];
+  const argv = [join(alias, "near.txt"), join(folder, "data/copy.out")];
   const { output } = await server.python("import shutil\nshutil.copy(*sys.argv[1:])", { argv });
   expect([output.savedIn, read("data/copy.out")]).toEqual([".", "a"]);
   rmSync(argv[1]);
@@ -131,16 +133,19 @@ test("a file that changed during the run is not replaced", async () => {
   expect([read("race.txt"), read(savedIn, "race.txt")]).toEqual(["edited", "new"]);
 });
 
-test.each(["out/new.txt", "data/leak.txt", ".git/config", ".mcp.json", "node_modules/a.js", "Skills/lab/json.py"])(
-  "%s is saved aside",
-  async (path) => {
-    const { output } = await write(path, { overwrite: true });
-    expect(output.savedIn).toMatch(/^skillcell-output-/);
-    expect(read(output.savedIn, path)).toBe("new");
-    expect(existsSync(join(folder, path)) && read(path)).not.toBe("new");
-    expect(readdirSync(join(top, "outside"))).toEqual(["secret.txt"]);
-  },
-);
+test.each([
+  ...(hasLinks ? ["out/new.txt", "data/leak.txt"] : []),
+  ".git/config",
+  ".mcp.json",
+  "node_modules/a.js",
+  "Skills/lab/json.py",
+])("%s is saved aside", async (path) => {
+  const { output } = await write(path, { overwrite: true });
+  expect(output.savedIn).toMatch(/^skillcell-output-/);
+  expect(read(output.savedIn, path)).toBe("new");
+  expect(existsSync(join(folder, path)) && read(path)).not.toBe("new");
+  expect(readdirSync(join(top, "outside"))).toEqual(["secret.txt"]);
+});
 
 test("a workspace that is missing, or inside skills that have a grant, stops the start", () => {
   expect(cli(["mcp", "--workspace", join(top, "absent")]).stderr).toContain("is not a folder");

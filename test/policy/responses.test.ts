@@ -1,6 +1,6 @@
 /** Answers written byte by byte, on loopback. */
 
-import { execFile, spawnSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { promisify } from "node:util";
@@ -8,6 +8,7 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { expect, onTestFinished, test } from "vitest";
 import { ResponseReader } from "../../src/policy/broker/response-reader.ts";
+import { needPython } from "../backends/process/support.ts";
 import { granting } from "./support.ts";
 
 /** `answer` gets each request's head and the socket. */
@@ -79,9 +80,10 @@ const AS_NATIVE = [
   "",
 ];
 
-test.skipIf(spawnSync("python3", ["-V"]).status !== 0)("http.client sees what it sees natively", async () => {
+test("http.client sees what it sees natively", async (context) => {
+  const native = needPython(context, 14);
   const { argv, lines } = await sandboxed(AS_NATIVE);
-  const { stdout } = await promisify(execFile)("python3", ["-c", CLIENT, ...argv]);
+  const { stdout } = await promisify(execFile)(native, ["-c", CLIENT, ...argv]);
   expect(lines).toEqual(stdout.trim().split("\n"));
 });
 

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { createRunner } from "../../src/index.ts";
 import { packagePath } from "../../src/paths.ts";
+import { needPython } from "../backends/process/support.ts";
 import { text, useRunner } from "../support.ts";
 
 const held = {
@@ -119,13 +120,13 @@ test.runIf(process.platform === "linux")("a limit on address space is named, wit
   expect(JSON.parse(score({ NODE_OPTIONS: "--disable-wasm-trap-handler" }).stdout).score).toBe(40);
 });
 
-test.each([
+test.for([
   ["\n  x = '''a\n     \n   b'''\n  print(ascii(x))", "'a\\n\\n b'\n"],
   [" \nprint(ascii('''\n \n'''))", "'\\n \\n'\n"],
   ["\tx = 1\n print(x)", ""],
-])("the indentation that all lines share is removed, as by python -c: %j", async (code, stdout) => {
-  expect(spawnSync("python3", ["-c", code], { encoding: "utf8" }).stdout).toBe(stdout);
+])("the indentation that all lines share is removed, as by python -c: %j", async ([code, stdout], context) => {
   expect((await run({ code })).stdout).toBe(stdout);
   const parent = "import subprocess, sys\nsubprocess.run([sys.executable, '-c', sys.argv[1]])";
   expect((await python(parent, { argv: [code] })).stdout).toBe(stdout);
+  expect(spawnSync(needPython(context, 14), ["-c", code], { encoding: "utf8" }).stdout).toBe(stdout);
 });

@@ -25,7 +25,8 @@ test("host files cannot be read or written", async () => {
       "open(sys.argv[1], 'w')",
       "os.symlink(sys.argv[1], 'link') or open('link').read()",
     ),
-    { argv: [canary] },
+    // In the sandbox, `C:\a\b` would be one name in the working directory.
+    { argv: [canary.replaceAll("\\", "/")] },
   );
   expect(lines(result.stdout)).toEqual(Array(4).fill("FileNotFoundError"));
   expect(result.files).toEqual({});

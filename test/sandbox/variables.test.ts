@@ -4,6 +4,7 @@ import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { createRunner } from "../../src/index.ts";
+import { needPython } from "../backends/process/support.ts";
 import { scratchFolder, writeSkill } from "../support.ts";
 
 const SHOW = `import sys, warnings
@@ -30,7 +31,8 @@ const settings: Record<string, string>[] = [
   { PYTHONIOENCODING: ":replace" },
   { PYTHONSAFEPATH: "1" },
 ];
-test.each(settings)("%j acts on a script's imports, code and a child as it does natively", async (env) => {
+test.for(settings)("%j acts on a script's imports, code and a child as it does natively", async (env, context) => {
+  const python = needPython(context, 14);
   const requests: [string[], object][] = [
     [[join(dir, "main.py")], { script: "main.py" }],
     [["-c", SHOW], { code: SHOW }],
@@ -41,7 +43,7 @@ test.each(settings)("%j acts on a script's imports, code and a child as it does 
   ];
   for (const [args, request] of requests) {
     const base = { PATH: process.env.PATH, LANG: "C.UTF-8", PYTHONDONTWRITEBYTECODE: "1" };
-    const native = spawnSync("python3", args, { env: { ...base, ...env }, input: "é", encoding: "utf8" });
+    const native = spawnSync(python, args, { env: { ...base, ...env }, input: "é", encoding: "utf8" });
     const result = await runner.run({ skill: "s", ...request, env, stdin: "é" });
     expect([result.exitCode, result.stdout], args[0]).toEqual([native.status, native.stdout]);
   }

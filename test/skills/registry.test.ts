@@ -30,7 +30,7 @@ test("user skills come before project skills, nearest first, up to the repositor
     "repo/app/.agents/skills/b": "b",
   });
   mkdirSync(join(outer, "repo/.git"));
-  vi.stubEnv("HOME", home);
+  for (const name of ["HOME", "USERPROFILE"]) vi.stubEnv(name, home);
   vi.spyOn(process, "cwd").mockReturnValue(join(outer, "repo/app"));
   const { skills, shadowed } = createRegistry().discover();
   expect(skills.filter(({ scope }) => scope !== "bundled").map(({ dir, scope }) => [dir, scope])).toEqual([

@@ -1,20 +1,34 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { createProcessBackend } from "../../../src/backends/process/backend.ts";
 import type { ProcessJob } from "../../../src/backends/process/place.ts";
-import { programsNamed } from "../../../src/backends/process/python.ts";
+import { oldestMinor, programsNamed } from "../../../src/backends/process/python.ts";
 import { Deadline } from "../../../src/contract/job.ts";
 import { defaultLimits, type Limits } from "../../../src/contract/limits.ts";
 
+type Context = { skip(note: string): never };
+
+function lack(context: Context, note: string): never {
+  if (process.env.CI === "true") throw new Error(note);
+  return context.skip(note);
+}
+
 /** The path of a program that a test needs. Without it the test is skipped, or fails in CI. */
-export function need(context: { skip(note: string): never }, name: string) {
-  const path = programsNamed(name).next().value;
-  if (path) return path;
-  if (process.env.CI === "true") throw new Error(`${name} is not on PATH`);
-  return context.skip(`${name} is not on PATH`);
+export function need(context: Context, name: string) {
+  if (name === "python3") return needPython(context);
+  return programsNamed(name).next().value ?? lack(context, `${name} is not on PATH`);
+}
+
+let pythonMinor: number | undefined;
+
+/** The same for a Python of 3.`minor` or later. The one that comes with macOS is 3.9. */
+export function needPython(context: Context, minor = oldestMinor) {
+  const path = programsNamed(process.platform === "win32" ? "python" : "python3").next().value;
+  pythonMinor ??= path ? Number(spawnSync(path, ["-c", "import sys; print(sys.version_info[1])"]).stdout) : 0;
+  return pythonMinor >= minor ? path : lack(context, `python3 on PATH is missing, or older than 3.${minor}`);
 }
 
 /** A folder that lasts for one test. Files that start with `#!` are executable. */

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
+import { needPython } from "../../backends/process/support.ts";
 import { useRunner } from "../../support.ts";
 import { isPossible, randomProgram, sourceOf } from "./model.ts";
 
@@ -26,12 +27,13 @@ test.each([false, true])("random threads keep a possible order, or are refused (
   expect(completed).toBeGreaterThan(60);
 });
 
-test("the model allows what native Python does, and not its reverse", () => {
+test("the model allows what native Python does, and not its reverse", (context) => {
+  const python = needPython(context, 14);
   const programs = seeds(40).map((seed) => randomProgram(seed, { timed: false }));
   const reversed = programs
     .filter((program) => !isPossible(program))
     .map((program) => {
-      const log = logOf(execFileSync("python3", ["-c", sourceOf(program, 0)], { encoding: "utf8" }));
+      const log = logOf(execFileSync(python, ["-c", sourceOf(program, 0)], { encoding: "utf8" }));
       expect(isPossible(program, log), sourceOf(program, 0)).toBe(true);
       return isPossible(program, log.reverse());
     });
