@@ -41,6 +41,9 @@ export interface Packages {
   npm?: readonly NpmPackage[] | undefined;
 }
 
+/** Whether it has no compiled code, and so suits any Python. */
+export const isPure = ({ file }: Wheel): boolean => /-none-any\.whl$/i.test(file);
+
 /** The wheels cannot be used. The message names the file, and is whole. */
 export class BadWheel extends Error {}
 

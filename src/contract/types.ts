@@ -25,7 +25,7 @@ export type HostFunction = (input: any, context: { signal: AbortSignal }) => unk
 /** A file in the sandbox to run as `python file` does, or a module to run as `python -m module` does. */
 export type Main = { file: string } | { module: string };
 
-/** A command line for real bash. */
+/** A command line for real bash. What it prints on either stream is in `stdout`, in order. */
 export interface BashLine {
   line: string;
   /** The skills that it sees at `/skills/<name>`, read-only and without their private files. */
@@ -373,6 +373,8 @@ export interface Runner {
   packages(): Promise<InstalledPackage[]>;
   /** The same without waiting, for a tool's description. `undefined` while wheels are being read, and on a queue's client. */
   readonly knownPackages?: InstalledPackage[] | undefined;
+  /** As `knownPackages`, the names of what the folder has for a confined process: wheels, and JavaScript packages. */
+  readonly confinedPackages?: { python: string[]; npm: string[] } | undefined;
   /** Lets started runs finish, answers waiting and later ones with `closed`, and frees the workers. Idempotent. */
   close(): Promise<void>;
   /** The same as `close`, for `await using`. */

@@ -39,7 +39,7 @@ export async function execute(run: Run, cell?: CellRun): Promise<RunResult> {
 
     admitted.broker?.addRefusals(outcome.refused);
     const terms = termsOf(run, target);
-    if (outcome.missingModules?.length || (run.backend === "confined" && outcome.stderr.length > 0))
+    if (outcome.missingModules?.length || (run.backend === "confined" && (outcome.bash || outcome.stderr.length > 0)))
       terms.wheels = await remedyFor(run, outcome, job, target);
     const conclude = (): RunResult => {
       const result = judge(outcome, job, terms, inputs.replay);

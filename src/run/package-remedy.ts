@@ -87,13 +87,13 @@ const LAST_BYTES = 16_384;
 
 /** For a confined run. `lacked` are the modules that its own Python is known to have missed. */
 export function confinedRemedy(
-  { stderr, ending }: Pick<Outcome, "stderr" | "ending">,
+  { stdout, stderr, ending, bash }: Pick<Outcome, "stderr" | "ending"> & Partial<Pick<Outcome, "stdout" | "bash">>,
   lacked: readonly string[],
   { command, skill, packages }: Setting,
 ): PackageRemedy | undefined {
   if (!command) return undefined;
   const hasFailed = ending.kind === "exit" && ending.code !== 0;
-  const said = hasFailed ? new TextDecoder().decode(stderr.subarray(-LAST_BYTES)) : "";
+  const said = hasFailed ? new TextDecoder().decode((bash ? stdout : stderr)?.subarray(-LAST_BYTES)) : "";
   const forNode = NODE_LACKS.exec(said)?.[1];
   if (lacked.length === 0 && forNode && !packages?.npm?.some(({ path }) => path === `node_modules/${forNode}`)) {
     const sentence = isWellKnown(`npm:${forNode}`)

@@ -1,5 +1,5 @@
 import type { Limits } from "../contract/limits.ts";
-import type { InstalledPackage, Packages } from "../contract/packages.ts";
+import { type InstalledPackage, isPure, type Packages } from "../contract/packages.ts";
 import type { RunEvent, Runner, RunRequest, RunResult } from "../contract/types.ts";
 import { allowanceOf } from "../policy/grants.ts";
 import type { CellRun } from "./cell.ts";
@@ -54,6 +54,14 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
       : executeIfOpen(runOf(request), cell);
   const notebook = new Notebook(platform.home, carryOut);
 
+  function ifKnown<T>(list: (packages: Packages | undefined) => T): T | undefined {
+    const packages = platform.packages();
+    if (!(packages instanceof Promise)) return list(packages);
+    // The next run says what is wrong with them.
+    packages.catch(() => {});
+    return undefined;
+  }
+
   const close = (): Promise<void> => {
     closing ??= platform.close();
     return closing;
@@ -65,15 +73,20 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
     loadState: (bytes, how) => notebook.load(bytes, how),
     packages: async () => listOf(await platform.packages()),
     get knownPackages() {
-      const packages = platform.packages();
-      if (!(packages instanceof Promise)) return listOf(packages);
-      // The next run says what is wrong with them.
-      packages.catch(() => {});
-      return undefined;
+      return ifKnown(listOf);
+    },
+    get confinedPackages() {
+      return ifKnown(namesForConfined);
     },
     close,
     [Symbol.asyncDispose]: close,
   };
+}
+
+function namesForConfined(packages: Packages | undefined): Runner["confinedPackages"] {
+  const wheels = [...(packages?.native?.wheels ?? []), ...(packages?.wheels.filter(isPure) ?? [])];
+  const atTop = packages?.npm?.filter(({ name, path }) => path === `node_modules/${name}`) ?? [];
+  return { python: [...new Set(wheels.map(({ name }) => name))].sort(), npm: atTop.map(({ name }) => name) };
 }
 
 const listOf = (packages: Packages | undefined): InstalledPackage[] =>

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { emptyOutcome, type FileAttributes, type Outcome, type WrittenFiles } from "../../contract/backend.ts";
 import { dataOf, type InputFiles } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
+import { NODE_MODULES_PATH } from "../../contract/packages.ts";
 import type { ShellMemory } from "../../contract/types.ts";
 import { foldersOf, TMP, WORK } from "../../files/paths.ts";
 import { FIXED_TIME_MS } from "../../files/times.ts";
@@ -21,6 +22,25 @@ const OWN_VARIABLES = /^(?:_|PWD|SHLVL|SHELLOPTS|BASHOPTS|BASH_VERSINFO|E?UID|PP
 
 const isSettable = (name: string): boolean => /^[a-z_]\w*$/i.test(name) && !OWN_VARIABLES.test(name);
 
+/** Without these, an installer would go on trying to reach its registry for minutes. */
+const OFFLINE = { PIP_NO_INDEX: "1", UV_OFFLINE: "1", npm_config_offline: "true" };
+
+/**
+ * Instructions begin by installing their packages, which succeeds if those are there. pip can tell that itself, but only
+ * when the run's own Python starts it. npm would want to write where they are.
+ */
+const INSTALLERS = `pip() { python3 -m pip "$@"; }
+pip3() { python3 -m pip "$@"; }
+npm() {
+  local word found=
+  [[ \${1-} == @(i|install|add) ]] && for word in "\${@:2}"; do
+    [[ $word == -@(g|-global) ]] && continue
+    [[ $word == [a-z@]* && -f ${NODE_MODULES_PATH}/$word/package.json ]] || { found=; break; }
+    found+=" $word"
+  done
+  if [[ $found ]]; then echo "Already installed:$found"; else command npm "$@"; fi
+}`;
+
 /** What bash runs before the line. The line may change any option, and define functions with the names of commands. */
 function prologue(control: string, cwd: string, env: Readonly<Record<string, string>>): string {
   const exports = Object.entries(env).flatMap(([name, value]) =>
@@ -28,6 +48,7 @@ function prologue(control: string, cwd: string, env: Readonly<Record<string, str
   );
   const gone = `The current folder, ${cwd}, is gone, so nothing was run. It is now ${WORK}.`;
   return `exec 2>&1
+${INSTALLERS}
 __skillcell_save() {
   builtin local __skillcell_status=$? __skillcell_name
   builtin set +aeuvxC
@@ -66,7 +87,12 @@ export async function runLine(line: string, job: ProcessJob, place: Place, limit
   const [work, tmp] = [entriesOf(job.files, job.inputTimeMs), entriesOf(job.tmpFiles, job.inputTimeMs)];
   await mirrors.work.update(work);
   await mirrors.tmp.update(tmp);
-  const env = { ...cleanEnvironment(place), ...(job.timeZone && { TZ: job.timeZone }), ...job.grantedEnv };
+  const env = {
+    ...cleanEnvironment(place),
+    ...(!job.confinement?.network.length && OFFLINE),
+    ...(job.timeZone && { TZ: job.timeZone }),
+    ...job.grantedEnv,
+  };
   writeFileSync(join(paths.control, "line"), line);
   writeFileSync(join(paths.control, "prologue"), prologue(seen.control, job.cwd ?? WORK, job.env));
   // Opened first, so that the line cannot put another file in its place.

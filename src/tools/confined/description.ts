@@ -8,8 +8,16 @@ const NOTABLE = (
   "magick convert ffmpeg dot pdflatex java Rscript"
 ).split(" ");
 
-/** Some hosts cut a description at 2,048 characters. */
-export function describeConfined({ allows }: Runner): string {
+/** For each list of packages. Some hosts cut a description at 2,048 characters. */
+const MAX_LIST_LENGTH = 550;
+
+function listed(names: readonly string[]): string {
+  // Scoped packages are mostly parts of others, so they are the first to go.
+  const all = names.toSorted((a, b) => Number(a.startsWith("@")) - Number(b.startsWith("@"))).join(" ");
+  return all.length > MAX_LIST_LENGTH ? `${all.slice(0, all.lastIndexOf(" ", MAX_LIST_LENGTH))}, and more` : all;
+}
+
+export function describeConfined({ allows, confinedPackages }: Runner): string {
   const { network = [], narrowed = [] } = allows?.bash ?? {};
   const programs = NOTABLE.filter((name) => !programsNamed(name, SYSTEM_PATH).next().done);
   const sentences = [
@@ -18,6 +26,8 @@ export function describeConfined({ allows }: Runner): string {
     "Loaded skills are read-only in /skills, and the active one's relative paths work.",
     "A skill's script has its skill's hosts and keys only in a line with no other program than Python and file commands.",
     `Besides the usual tools it has: ${["python3", "node", ...programs].join(" ")}.`,
+    confinedPackages?.python.length && `Python has these packages: ${listed(confinedPackages.python)}.`,
+    confinedPackages?.npm.length && `Node has: ${listed(confinedPackages.npm)}.`,
     network.length > 0
       ? `It can reach over HTTP: ${network.join(", ")}.`
       : "It has no network, so nothing can be installed.",

@@ -3,7 +3,7 @@
 import { spawn } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Packages, Wheel } from "../../../contract/packages.ts";
+import { isPure, type Packages, type Wheel } from "../../../contract/packages.ts";
 import { diskArchive } from "../../../files/disk-archive.ts";
 import { eachInSlices } from "../../../files/slices.ts";
 import { walk } from "../../../files/walk.ts";
@@ -25,7 +25,7 @@ export const hasNativeWheels = (packages: Packages | undefined, { release }: Pyt
 export function wheelsFor(packages: Packages, python: PythonRuntime): Wheel[] {
   const native = hasNativeWheels(packages, python) ? (packages.native?.wheels ?? []) : [];
   const isFree = ({ name }: Wheel): boolean => !native.some((wheel) => wheel.name === name);
-  return [...native, ...packages.wheels.filter((wheel) => /-none-any\.whl$/i.test(wheel.file) && isFree(wheel))];
+  return [...native, ...packages.wheels.filter((wheel) => isPure(wheel) && isFree(wheel))];
 }
 
 export async function unpackWheels(wheels: readonly Wheel[], folder: string): Promise<void> {
