@@ -28,7 +28,7 @@ export type Main = { file: string } | { module: string };
 /** A command line for real bash. What it prints on either stream is in `stdout`, in order. */
 export interface BashLine {
   line: string;
-  /** The skills that it sees at `/skills/<name>`, read-only and without their private files. */
+  /** Besides the request's `skill`, the skills that it sees at `/skills/<name>`, read-only and without their private files. */
   skills?: readonly string[];
   /** The absolute paths of files, among the inputs or in those skills, that it does not see. */
   hidden?: readonly string[];

@@ -10,7 +10,7 @@ import { verifySkill } from "./target.ts";
 /** Shows a line its skills and their plugins, without what is private to them or hidden. Throws a `Refusal`. */
 export async function mountSkills(run: Run, job: Job): Promise<void> {
   const { skills = [], hidden = [] } = run.request.bash ?? {};
-  const { env } = job;
+  const [{ skillDigest }, { env }] = [run, job];
   for (const name of skills) {
     const skill = run.platform.findSkill(name);
     if (!skill) throw notFound("There is no skill named", name, run.platform.skillNames());
@@ -19,8 +19,8 @@ export async function mountSkills(run: Run, job: Job): Promise<void> {
     job.mounts = { ...job.mounts, [skillPath(skill.name)]: { ...skill.mount, publicOnly: true } };
     await mountPlugin(run, job, skill);
   }
-  // The record names no skill, and no one plugin is the line's own.
-  [run.skillDigest, job.env] = [undefined, env];
+  // The record and the variables speak only of the request's own skill.
+  [run.skillDigest, job.env] = [skillDigest, env];
   const narrowed = Object.entries(job.mounts).map(([at, mount]): [string, Mount] => {
     const inside = hidden.flatMap((path) => (path.startsWith(`${at}/`) ? path.slice(at.length + 1) : []));
     return [at, { ...mount, without: [...(mount.without ?? []), ...inside] }];

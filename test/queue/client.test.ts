@@ -164,3 +164,14 @@ test("a job that Redis lost, or refused, is reported", async (context) => {
   await admin.config("SET", "maxmemory", "1");
   expect((await remote.run(request)).error).toEqual({ code: "crashed", message: expect.stringContaining("OOM") });
 });
+
+test("a request's folder, main file and links in /tmp make the trip, and bash is refused", async (context) => {
+  const { url, skillDir, client } = await cluster(context, hello);
+  const worker = await createQueueWorker({ redis: url, skillDirs: [skillDir], workers: 1 });
+  onTestFinished(() => worker.close());
+  const remote = await client();
+  const tmpFiles = { "a.py": "import os; print(os.getcwd())", b: { link: "a.py" } };
+  const result = await remote.run({ main: { file: "/tmp/b" }, cwd: "/tmp", tmpFiles });
+  expect(result).toMatchObject({ stdout: "/tmp\n", tmpLinks: { b: "a.py" } });
+  expect((await remote.run({ bash: { line: "true" } })).error?.message).toContain("cannot go through a queue");
+});

@@ -23,7 +23,7 @@ export async function runConfined(
 ): Promise<number> {
   const lasting = (env: Record<string, string>): [string, string][] =>
     Object.entries(env).filter(([name]) => !isUnderRules || !namesCode(name));
-  const baseDir = view.current?.baseDir;
+  const { skill, baseDir } = view.current ?? {};
   const given: Record<string, string> = {
     ...view.variables(),
     ...(baseDir && { CLAUDE_SKILL_DIR: baseDir, SKILL_DIR: baseDir }),
@@ -31,11 +31,11 @@ export async function runConfined(
   const bash = {
     // A line copied from a file with CRLF ends would hand its last argument a carriage return.
     line: withSkillPaths(command.replaceAll("\r\n", "\n"), view),
-    skills: [...new Set(view.mounts.map(({ skill }) => skill))],
+    skills: [...new Set(view.mounts.map((mount) => mount.skill))].filter((other) => other !== skill),
     hidden: view.unreadable(),
   };
   const env = Object.fromEntries(lasting({ ...given, ...state.env }));
-  const result = await steps.carryOut({ bash, cwd: state.cwd, env }, [NO_INPUT, steps.output, steps.output]);
+  const result = await steps.carryOut({ bash, skill, cwd: state.cwd, env }, [NO_INPUT, steps.output, steps.output]);
   const { memory } = result.bash ?? {};
   if (memory) {
     const own = lasting(memory.env).filter(([name, value]) => given[name] !== value);

@@ -66,12 +66,7 @@ export function withSkillPaths(line: string, view: FileView): string {
     for (const [index, word] of rest.entries()) {
       const before = rest[index - 1]?.value ?? "";
       if (NO_INPUT_OPTION.test(before) || word === pattern || word === target) continue;
-      if (word === script && before === "-m") {
-        const path = word.value.replaceAll(".", "/");
-        const at = name?.pos ?? first.pos;
-        if (line.startsWith(name?.text ?? "", at) && (inSkill(`${path}.py`) || inSkill(`${path}/__main__.py`)))
-          edits.push([at, at, `PYTHONPATH=${shellWord(baseDir as string)}\${PYTHONPATH:+:$PYTHONPATH} `]);
-      } else if (word === script && languageOf(word.value)) rewrite(word, "script");
+      if (word === script && languageOf(word.value)) rewrite(word, "script");
       else rewrite(word, TAKES_BARE_NAMES.test(first.value) ? "file" : "argument");
     }
   }

@@ -96,6 +96,10 @@ export class Steps {
   async run(request: RunRequest, streams: Streams, program: Program): Promise<number> {
     const { exitCode, error } = await this.carryOut(request, streams, program.kind === "command");
     if (program.kind === "command" && exitCode === 0) this.#options.view.workspace.passTime(sleptMs(program.words));
+    const isLacking =
+      program.kind === "command" ? program.words[0] === "pip" && error : error?.code === "needs_process";
+    if (isLacking && this.#options.runner.allows?.bash && !(request.script ?? request.module))
+      this.note("Beside a skill's script, that ran in the sandbox. In a call of its own it gets real bash.");
     return exitCode || (error ? REFUSED : 0);
   }
 

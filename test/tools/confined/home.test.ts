@@ -24,10 +24,11 @@ const skills = {
   "p/skills/t/SKILL.md": skillFile("t", "", `Keep notes in \${CLAUDE_PLUGIN_DATA}/notes.`),
   "p/skills/t/scripts/count.py": counting(IN_DATA),
   "p/skills/t/scripts/plain.py": counting(IN_DATA),
+  "p/skills/t/scripts/listing.py": `import os\nprint(os.listdir(), os.listdir(${IN_DATA}))`,
 };
 const shells = {
   "built-in": await useSessions(skills, { policy: undefined, fallback: "confined", allowProcess: ["t/plain.py"] }),
-  real: await useSessions(skills, { allowProcess: ["t/plain.py"] }),
+  real: await useSessions(skills, { allowProcess: ["t/plain.py", "t/listing.py"] }),
 };
 const kinds = ["built-in", "real"] as const;
 
@@ -55,4 +56,11 @@ test.for(kinds)("$CLAUDE_PLUGIN_DATA lasts for the session, in the %s shell", as
   session.activate("s");
   expect(await session.sh('ls "$CLAUDE_PLUGIN_DATA"; echo $CLAUDE_PLUGIN_DATA')).toBe("/tmp/.plugin-data/s");
   expect(session.files()).toEqual({});
+});
+
+test("a plain process is given no link of the workspace, and they are all there afterwards", async () => {
+  const session = shells.real.open({}, "p:t");
+  await session.sh("ln -s a b; ln -s a $CLAUDE_PLUGIN_DATA/count");
+  expect(await session.sh("python scripts/listing.py")).toBe("[] []");
+  expect(session.workspace.links.size).toBe(2);
 });

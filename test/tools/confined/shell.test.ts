@@ -109,6 +109,7 @@ test.for([
 
 test.for([
   ["cat references/a.md", "the skill's"],
+  ["cd /tmp; python -c 'import who'", "linux None None"],
   ["awk 1 < references/a.md", "the skill's"],
   ['echo "$(awk 1 ./references/a.md)"', "the skill's"],
   ["for f in references/*.md; do echo $f; done", "/skills/s/references/a.md"],
@@ -119,6 +120,17 @@ test.for([
   ["mkdir -p d/scripts; cd d; echo 'print(1)' > scripts/who.py; python scripts/who.py | awk 1", "1"],
 ])("the active skill's relative paths resolve: %s", async ([line = "", printed]) => {
   expect(await open({}, "s").sh(line)).toBe(printed);
+});
+
+test("code that needs a process beside a skill's script is told how to get one", async () => {
+  const [session, code] = [open({}, "s"), `python -c "import os; os.system('uname')"`];
+  expect(await session.sh(`python scripts/who.py; ${code}`)).toContain("In a call of its own");
+  expect(await session.sh(code)).toBe("Linux");
+});
+
+test("an installer fails at once where there is no network", async (context) => {
+  need(context, "npm");
+  expect(await open().sh(`npm install -g left-pad --registry ${other}`)).toContain("ENOTCACHED");
 });
 
 test("only activated skills are there, read-only and without their secrets", async () => {

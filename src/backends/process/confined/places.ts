@@ -83,7 +83,9 @@ export function confinedPlaces(
     const python = await runtimes.python(script, skill);
     const packages = await unpacked.mounts(job.packages, python);
     const hasWheels = packages.some(({ to }) => to === PACKAGES_PATH);
-    const hasVenv = python !== undefined && (python.venv !== undefined || hasWheels);
+    // As code in the sandbox can, a line's Python can import its skill's modules.
+    const importable = script.isLine && job.skill ? [skill, `${skill}/scripts`] : [];
+    const hasVenv = python !== undefined && (python.venv !== undefined || hasWheels || importable.length > 0);
     const program = interpreters.program(
       script,
       hasVenv ? `${VENV}/bin/python3` : python?.base,
@@ -123,7 +125,7 @@ export function confinedPlaces(
       const reach = (path: string): string => cell.folders.run + path.slice(WRITABLE.run.length);
       for (const folder of [CONTROL, HOME]) mkdirSync(reach(folder));
       for (const [name, text] of Object.entries(ACCOUNTS)) writeFileSync(join(reach(CONTROL), name), text);
-      if (hasVenv) writeVenv(reach(VENV), python, hasWheels, hasNativeWheels(job.packages, python));
+      if (hasVenv) writeVenv(reach(VENV), python, hasWheels, hasNativeWheels(job.packages, python), importable);
       return {
         paths: { work: cell.folders.work, tmp: cell.folders.tmp, control: reach(CONTROL) },
         seen: {

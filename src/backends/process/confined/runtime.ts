@@ -115,6 +115,7 @@ export function writeVenv(
   { base, release, venv }: PythonRuntime,
   withPackages: boolean,
   isNative = false,
+  importable: readonly string[] = [],
 ): void {
   const site = join(dir, "lib", release, "site-packages");
   mkdirSync(site, { recursive: true });
@@ -129,6 +130,7 @@ export function writeVenv(
     venv ? `import site; site.addsitedir(${JSON.stringify(venv.site)})` : "",
     withPackages && withSystem && !isNative ? "import site, sys; site.addsitepackages(None, [sys.base_prefix])" : "",
     withPackages ? PACKAGES_PATH : "",
+    ...importable,
   ];
   writeFileSync(join(site, "skillcell.pth"), `${lines.join("\n")}\n`);
 }
