@@ -7,11 +7,8 @@ import { warnIfUnwritable } from "../backends/wasm/cache-folder.ts";
 import { PiscinaThread, type ThreadOptions } from "../backends/wasm/piscina-thread.ts";
 import { otherRuntime } from "../backends/wasm/piscina-worker.ts";
 import { Pool } from "../backends/wasm/pool.ts";
-import { pluginPath, skillFolder } from "../contract/job.ts";
+import { skillFolder } from "../contract/job.ts";
 import type { Runner } from "../contract/types.ts";
-import { DiskSource } from "../files/disk.ts";
-import { pathInside } from "../files/host-paths.ts";
-import { isHidden, withoutPrivate } from "../files/private.ts";
 import { openImage } from "../image/store.ts";
 import { PackageFolder } from "../packages/folder.ts";
 import { packagesCommand } from "../packages/remedy.ts";
@@ -24,10 +21,12 @@ import type { Policy } from "../policy/types.ts";
 import { createRegistry, type RegistryOptions } from "../skills/registry.ts";
 import { nodeHome } from "../states/node-home.ts";
 import { checker, type Fields } from "./check.ts";
+import { skillOnDisk } from "./disk-skill.ts";
 import { fitsSandbox } from "./fallback.ts";
 import { type CommonOptions, commonFields, defaultWorkers, resolveLimits } from "./options.ts";
 import type { Platform } from "./platform.ts";
 import { assembleRunner } from "./runner.ts";
+import { warmUp } from "./warm-up.ts";
 
 export interface RunnerOptions extends CommonOptions, RegistryOptions {
   /**
@@ -105,23 +104,7 @@ export async function startRunner(
   const pool = new Pool(() => new PiscinaThread(limits, threadOptions), workers, limits);
 
   const platform: Platform = {
-    findSkill(name) {
-      const inMemory = held?.find(name);
-      const found = inMemory ? undefined : registry.locate(name);
-      if (!found) return inMemory;
-      return {
-        name: found.name,
-        root: found.dir,
-        mount: { kind: "disk", root: found.dir },
-        source: new DiskSource(found.dir),
-        plugin: found.plugin && {
-          at: pluginPath(found.plugin.name),
-          dir: found.plugin.dir,
-          source: withoutPrivate(new DiskSource(found.plugin.dir), isHidden),
-          skillAt: pathInside(found.plugin.dir, found.dir),
-        },
-      };
-    },
+    findSkill: (name) => held?.find(name) ?? skillOnDisk(registry.locate(name)),
     skillNames: () => [...(held?.names() ?? []), ...shown.names()],
     packages: () => folder.current(),
     packagesCommand: (words) => packagesCommand(words, folder.dir),
@@ -165,5 +148,7 @@ export async function startRunner(
     await platform.close();
     throw error;
   }
+  // Calls are the same without it, only slower.
+  if (!threadOptions.oneRun) warmUp(pool, platform).catch(() => {});
   return Object.assign(assembleRunner(platform, limits, options), { options: { ...options } });
 }

@@ -13,6 +13,20 @@ const BLOATED_IDLE_MS = 1000;
  * thread; one that does not listen is killed with it.
  */
 export class Pool implements Backend {
+  /** How many it has begun. */
+  jobs = 0;
+  /** For short jobs that nobody waits for, while it is idle. A job that comes meanwhile waits, and starts no thread. */
+  readonly background: Backend = {
+    run: (job) => {
+      if (this.#closing || this.#running > 0) return Promise.resolve(emptyOutcome({ kind: "closed" }));
+      this.#inBackground = this.#execute(job).finally(() => (this.#inBackground = undefined));
+      return this.#inBackground;
+    },
+    close: async () => {},
+  };
+  #inBackground: Promise<Outcome> | undefined;
+  #running = 0;
+  #idleSince = 0;
   readonly #spawn: () => Thread;
   readonly #limits: Limits;
   readonly #gate: Gate;
@@ -32,14 +46,28 @@ export class Pool implements Backend {
   /** Resolves when the first thread has started. */
   async start(): Promise<void> {
     await this.#idle[0]?.ready;
+    this.#idleSince = performance.now();
   }
 
   run(job: Job): Promise<Outcome> {
-    return this.#gate.pass(() => this.#execute(job), job);
+    return this.#gate.pass(async () => {
+      this.#running++;
+      if (this.#inBackground) await this.#inBackground;
+      const outcome = await this.#execute(job);
+      this.#running--;
+      this.#idleSince = performance.now();
+      return outcome;
+    }, job);
+  }
+
+  /** How long it has had no job but in the background. */
+  get idleMs(): number {
+    return this.#running > 0 ? 0 : performance.now() - this.#idleSince;
   }
 
   close(): Promise<void> {
     this.#closing ??= this.#gate.close().then(async () => {
+      await this.#inBackground;
       for (const thread of this.#idle.splice(0)) this.#discard(thread);
       await Promise.all(this.#dying);
     });
@@ -48,6 +76,7 @@ export class Pool implements Backend {
 
   async #execute(job: Job): Promise<Outcome> {
     let thread: Thread | undefined;
+    this.jobs++;
     try {
       thread = this.#take();
       await thread.ready;

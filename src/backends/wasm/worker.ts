@@ -34,9 +34,6 @@ export interface Task {
 
 export type Reply = { report: Report; bloated: boolean };
 
-/** A caller that has a job at once should not wait for a warm-up. */
-const IDLE_BEFORE_WARMING_MS = 30;
-
 export default function start({ image, limits, store, port, coldMs, oneRun, ...shared }: Start): void {
   const sandbox = new Sandbox(loadImage(image), limits, new DiskStore(store, image.folder.slice(-16)));
   const monitor = new SharedMonitor(shared.monitor, port);
@@ -44,7 +41,6 @@ export default function start({ image, limits, store, port, coldMs, oneRun, ...s
   sandbox.coldUntil = performance.now() + coldMs;
   if (oneRun) sandbox.builds.optimisable = holdOptimiser(image);
   sandbox.tidy();
-  const warming = coldMs > 0 && !oneRun ? setTimeout(() => sandbox.warmUp(), IDLE_BEFORE_WARMING_MS) : undefined;
 
   // A job that comes in between waits only for one step.
   let tidying: NodeJS.Immediate | undefined;
@@ -55,7 +51,6 @@ export default function start({ image, limits, store, port, coldMs, oneRun, ...s
 
   const awake = new Awake();
   port.on("message", ({ parcel, tracked, awakeMs }: Task) => {
-    clearTimeout(warming);
     sandbox.builds.tracked ??= tracked;
     const report = sandbox.run(unpacker.unpack(parcel), new Journal(monitor, parcel.remainingMs)) as Report;
     // A copy of the written files would hold up the main thread.

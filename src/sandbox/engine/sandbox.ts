@@ -249,11 +249,4 @@ export class Sandbox {
     if (!hasMore) this.#next = undefined;
     return hasMore;
   }
-
-  /** Runs enough code that V8 sets about optimising the interpreter, before a script needs it. */
-  warmUp(): void {
-    this.#compiler.compile(new TextEncoder().encode("for item in range(9): print(f'{item}')"), "warm-up");
-    this.#compiler.send(["exercise"]);
-    this.tidy();
-  }
 }

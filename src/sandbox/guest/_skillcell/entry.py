@@ -19,7 +19,6 @@ _commands: dict[str, Callable[..., object]] = {
     "salvage": lambda _tail: shutdown.salvage(),
     "compile": bytecode.compile_source,
     "fragment": fragments.make,
-    "exercise": lambda _tail: [str(number * number).split() for number in range(5000)],
     "preload": packages.import_ahead,
     "dlopen": packages.dlopen,
     "dlsym": packages.dlsym,
