@@ -71,8 +71,8 @@ export class Sandbox {
   readonly #libraries: Libraries;
   readonly #loader: Loader;
   readonly #states: States;
-  /** The last run's machine, and the checkpoint that the next run is likely to want it at. */
-  #next: { machine: Machine<Kernel>; checkpoint: Checkpoint } | undefined;
+  /** The checkpoint that the next run is likely to want. */
+  #next: Checkpoint;
   #lastEntry: Entry | undefined;
 
   constructor(image: Image, limits: Limits, store?: Store) {
@@ -87,6 +87,7 @@ export class Sandbox {
     this.#limits = limits;
     this.builds = builds;
     this.#machines = machines;
+    this.#next = machines.image;
     this.#compiler = compiler;
   }
 
@@ -176,7 +177,8 @@ export class Sandbox {
       if (report.ending.kind !== "exit" || kernel.stopped) return report;
       return { ...report, captured: this.#states.capture(kernel, base, from?.parts ?? [], newPart) };
     } finally {
-      this.#next = { machine, checkpoint: machine.at };
+      this.#next = machine.at;
+      this.#lastEntry = undefined;
       this.#machines.release(machine);
     }
   }
@@ -186,7 +188,7 @@ export class Sandbox {
     const { at } = machine;
     entry.long = !machine.canMoveTo(at) || tookMs > (SHORT_RUN_MS * at.size) / this.#machines.image.size;
     const isOneOff = entry !== this.#lastEntry && entry.code && entry.checkpoint;
-    this.#next = { machine, checkpoint: (isOneOff && at.parent) || at };
+    this.#next = (isOneOff && at.parent) || at;
     this.#lastEntry = entry;
   }
 
@@ -238,15 +240,13 @@ export class Sandbox {
 
   /** Does now the restoring that the next run would otherwise wait for. Returns whether another call would do more. */
   tidy(): boolean {
-    let hasMore = false;
-    if (this.#machines.idle().length === 0) this.#machines.release(this.#machines.take(this.#machines.image));
-    for (const machine of this.#machines.idle()) {
-      const isNext = machine === this.#next?.machine && machine.canMoveTo(this.#next.checkpoint);
-      machine.moveTo(isNext ? (this.#next?.checkpoint as Checkpoint) : machine.at);
-      if (machine === this.#next?.machine) hasMore = this.builds.prepare(machine.at);
-      if (isNext || !this.#next) machine.instantiate(this.builds.quickest(machine.at));
-    }
-    if (!hasMore) this.#next = undefined;
+    const [machines, next] = [this.#machines, this.#next];
+    // One that its run has outgrown is replaced now.
+    const machine = machines.take(next);
+    const hasMore = this.builds.prepare(next);
+    machine.instantiate(this.#lastEntry?.long ? this.builds.plain : this.builds.quickest(next));
+    machines.release(machine);
+    for (const other of machines.idle()) other.moveTo(other.at);
     return hasMore;
   }
 }

@@ -3,6 +3,7 @@
 What runs import cannot be learned from them, for then one run could change the next. So it is written here.
 """
 
+import gc
 import io
 import sys
 from contextlib import suppress
@@ -26,6 +27,9 @@ def _pandas(pandas: Any) -> None:
     table = pandas.read_csv(io.StringIO(_CSV), parse_dates=["day"])
     totals = table[table["count"] > 0].groupby("name")["price"].agg(["sum", "mean"]).reset_index()
     table.merge(totals).sort_values("day").fillna(0).pivot_table("price", "name")
+    table["month"], table["total"] = table["day"].dt.month, table["count"] * table["price"]
+    table.pivot_table("total", "name", "month", aggfunc="sum", margins=True).round(2).to_string()
+    table["name"].str.upper().value_counts()
     for write in ("describe", "to_csv", "to_dict", "to_json", "to_string", "__repr__"):
         getattr(totals, write)()
 
@@ -41,6 +45,16 @@ def _pillow(image: Any) -> None:
 def _matplotlib(_module: Any) -> None:
     import_module("matplotlib.pyplot")
     import_module("matplotlib.backends.backend_agg")
+    figure = import_module("matplotlib.figure").Figure(figsize=(2, 2))
+    axes = figure.add_subplot(title="Title", ylabel="label")
+    axes.bar(["a", "b"], [1, 2])
+    axes.plot([1, 2], label="line")
+    axes.legend()
+    figure.savefig(io.BytesIO())
+    # Each font has its file open, which no checkpoint can.
+    import_module("matplotlib.font_manager")._get_font.cache_clear()
+    del figure, axes
+    gc.collect()
 
 
 def _pydantic(pydantic: Any) -> None:
