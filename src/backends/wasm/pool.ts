@@ -18,7 +18,8 @@ export class Pool implements Backend {
   /** For short jobs that nobody waits for, while it is idle. A job that comes meanwhile waits, and starts no thread. */
   readonly background: Backend = {
     run: (job) => {
-      if (this.#closing || this.#running > 0) return Promise.resolve(emptyOutcome({ kind: "closed" }));
+      const isFree = !this.#closing && this.#running === 0 && this.#retirements.size === 0;
+      if (!isFree) return Promise.resolve(emptyOutcome({ kind: "closed" }));
       this.#inBackground = this.#execute(job).finally(() => (this.#inBackground = undefined));
       return this.#inBackground;
     },

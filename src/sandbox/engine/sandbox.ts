@@ -243,8 +243,9 @@ export class Sandbox {
     const [machines, next] = [this.#machines, this.#next];
     // One that its run has outgrown is replaced now.
     const machine = machines.take(next);
-    const hasMore = this.builds.prepare(next);
-    machine.instantiate(this.#lastEntry?.long ? this.builds.plain : this.builds.quickest(next));
+    const isLong = this.#lastEntry?.long;
+    const hasMore = !isLong && this.builds.prepare(next);
+    machine.instantiate(isLong ? this.builds.plain : this.builds.quickest(next));
     machines.release(machine);
     for (const other of machines.idle()) other.moveTo(other.at);
     return hasMore;
