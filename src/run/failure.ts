@@ -21,7 +21,7 @@ const crashes: Record<Crash, (detail: string) => string> = {
   corruption: () => "The interpreter corrupted its own memory.",
   deadlock: () => "The script waits for a lock, queue or event that only another thread could release.",
   ffi: () =>
-    "The script made a call through ctypes that the sandbox cannot: with a structure, variable arguments or no function.",
+    "The script made a call through ctypes that the sandbox cannot: with a structure, variable arguments, the wrong types or no function.",
   divergence: () => "The skill's files changed while it ran. Run it again.",
   wheel: (message) => message,
   state: (detail) => `The state is damaged: ${detail}.`,

@@ -185,12 +185,14 @@ export function createImports(machine: { readonly kernel: Kernel | undefined }):
       (...args) => {
         const { kernel } = machine;
         if (!kernel || kernel.stopped) throw UNWIND;
+        if (kernel.fault) throw kernel.fault;
         try {
           kernel.run.host.admit(kernel, name);
           const result = call(kernel, ...(args as never[]));
           return result === undefined ? 0 : result;
         } catch (error) {
           if (error instanceof Errno) return sign * error.code;
+          kernel.fault = error;
           throw error;
         }
       },

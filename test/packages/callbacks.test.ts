@@ -67,6 +67,25 @@ print(list(numbers), CFUNCTYPE(c_double, c_double, c_int)(pow)(1.5, 2), CFUNCTYP
   });
 });
 
+describe("a call through ctypes", () => {
+  test("finds no symbol or library under a name that the host cannot read", async () => {
+    const { stdout } = await withHooked(`print(hasattr(lib, "x" * 5000), hasattr(lib, "call"))
+try: CDLL("/packages/\\udcff.so")
+except OSError: print("no library")`);
+    expect(stdout).toBe("False True\nno library\n");
+  });
+
+  test.for(["CDLL(None).llabs(5)", "CDLL(None).abs(c_int64(5))", "CDLL(None).atoll(b'5')"])(
+    "is refused if its types are not the function's: %s",
+    async (code) => {
+      expect(await withHooked(code)).toMatchObject({
+        error: { code: "needs_process" },
+        refused: [{ kind: "native_code" }],
+      });
+    },
+  );
+});
+
 const COMPARE = `import ctypes, random, sys, time
 native = sys.platform == "linux"
 parse = ctypes.CDLL("libc.so.6").strptime if native else ctypes.CDLL("/packages/caller.so").parse

@@ -34,6 +34,8 @@ const wild = sideModule(`
   (import "env" "getpid" (func $getpid (result i32)))
   (import "env" "emscripten_run_script" (func $script (param i32)))
   (import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))
+  (import "env" "getchar" (func $getchar (result i32)))
+  (func (export "swallow") (try (do (drop (call $getchar))) (catch_all)))
   (func (export "spin") (loop (drop (call $getpid)) (br 0)))
   (func (export "nest") (loop (loop) (br 0)))
   (func (export "defy") (loop (try (do (loop (drop (call $getpid)) (br 0))) (catch_all)) (br 0)))
@@ -116,6 +118,12 @@ describe("a library", () => {
   test.each(["spin", "nest", "defy"])("that loops for ever in %s is stopped on its own thread", (name) => {
     run(LOAD("wild"));
     expect(run(`${LOAD("wild")}lib.${name}()`, undefined, { timeoutMs: 1000 }).ending).toEqual({ kind: "timeout" });
+  });
+
+  test("cannot go on after the host has failed in one of its calls", () => {
+    const ask = () => expect.unreachable("no stdin");
+    const source = `${LOAD("wild")}import os\nlib.swallow()\nos.write(1, b"went on")`;
+    expect(run(source, ask, { stdin: undefined })).toMatchObject({ ending: { kind: "crashed" }, stdout: "" });
   });
 
   test("cannot catch the end of its run", () => {

@@ -111,7 +111,7 @@ test("random system calls give a number or end the run, stay within the limits, 
         if (name === "fd_write" && result === 0) succeeded++;
       } catch (error) {
         if (error !== UNWIND && !(error instanceof WebAssembly.RuntimeError)) throw error;
-        kernel.stopped = undefined;
+        kernel.stopped = kernel.fault = undefined;
       }
     }
     const changes = changesIn(kernel.volume, kernel.volume.work, undefined, limits.fileBytes);

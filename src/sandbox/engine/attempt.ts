@@ -19,6 +19,7 @@ export function attempt(kernel: Kernel, start: Uint8Array): Stop {
     const main = machine.send(start);
     const error = main !== 0 && guest.PyObject_CallNoArgs(main) !== 0 ? 0 : guest.PyErr_GetRaisedException();
     const status = error === 0 ? machine.send(FINISH) : guest.PyObject_CallOneArg(machine.snapshot.dispatch, error);
+    if (kernel.fault) throw kernel.fault;
     stop = kernel.stopped ?? { kind: "exit", code: status === 0 ? 1 : (machine.bytesOf(status)[0] ?? 1) };
   } catch (error) {
     stop = error === UNWIND ? (kernel.stopped as Stop) : (kernel.stopped ?? crashOf(error));
@@ -32,7 +33,7 @@ export function attempt(kernel: Kernel, start: Uint8Array): Stop {
 
 /** Lets a script that was cut off write out what it has buffered. Nothing that it does now changes how it ended. */
 function salvage(kernel: Kernel): void {
-  kernel.stopped = undefined;
+  kernel.stopped = kernel.fault = undefined;
   kernel.salvageUntil = performance.now() + SALVAGE_MS;
   try {
     kernel.machine.interject(message(["salvage"]));

@@ -59,7 +59,7 @@ export function runAhead(
       for (done = step === 0 ? -1 : 0; step !== 0 && done <= count; done++) {
         const object = machine.guest.PyObject_CallNoArgs(step);
         // A library can catch the end of its run. What it then answers says nothing of the imports.
-        if (kernel.stopped || object === 0) throw UNWIND;
+        if (kernel.stopped || kernel.fault || object === 0) throw kernel.fault ?? UNWIND;
         recorder.checkNothingLeft();
         const answer = machine.bytesOf(object);
         if (answer.length === 0) continue;

@@ -181,6 +181,8 @@ export class Kernel {
   readonly diagnosis: Diagnosis = {};
   /** The first cause wins, and the guest can do nothing more once there is one. */
   stopped: Stop | undefined;
+  /** What the host threw in the middle of a call. A library can catch it, so each later call throws it again. */
+  fault: unknown;
   /** Set while a process that has ended writes out its buffers: until when it may, by `performance.now()`. */
   salvageUntil = 0;
   /** Set when the guest was refused memory. */

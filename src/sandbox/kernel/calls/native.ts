@@ -1,5 +1,6 @@
 /** Libraries, and calls through `ctypes`. The guest's `packages/linker.py` does the work. */
 
+import { Errno } from "../../../contract/errno.ts";
 import { PACKAGES_PATH } from "../../../contract/packages.ts";
 import { message } from "../../machine/message.ts";
 import type { Kernel } from "../kernel.ts";
@@ -21,23 +22,37 @@ function ask({ machine }: Kernel, ...fields: string[]): string {
   return answer ? new TextDecoder().decode(answer) : "the linker failed";
 }
 
-function setError(k: Kernel, text: string): number {
-  const format = new TextEncoder().encode(`${text.replaceAll("%", "%%")}\0`);
+/**
+ * `find` gives an address, or why there is none. The C library would take an error number for an address, so each
+ * failure becomes 0 and a message for `dlerror`.
+ */
+function addressOrError(k: Kernel, find: () => number | string): number {
+  let found: number | string = "the name is too long, or is not UTF-8";
+  try {
+    found = find();
+  } catch (error) {
+    if (!(error instanceof Errno)) throw error;
+  }
+  if (typeof found === "number") return found;
+  const format = new TextEncoder().encode(`${found.replaceAll("%", "%%")}\0`);
   const pointer = k.machine.guest.memalign(8, format.length);
+  if (pointer === 0) return 0;
   k.memory.write(pointer, format);
   k.machine.guest.__dl_seterr(pointer, 0);
   return 0;
 }
 
 export function openLibrary(k: Kernel, handle: number): number {
-  const error = ask(k, "dlopen", k.memory.string(handle + DSO.name), `${k.memory.int(handle + DSO.flags)}`);
-  return error === "" ? handle : setError(k, error);
+  const open = (): string =>
+    ask(k, "dlopen", k.memory.string(handle + DSO.name), `${k.memory.int(handle + DSO.flags)}`);
+  return addressOrError(k, () => open() || handle);
 }
 
 export function findSymbol(k: Kernel, handle: number, pointer: number): number {
-  const name = k.memory.string(pointer);
-  const address = Number(ask(k, "dlsym", k.memory.string(handle + DSO.name), name));
-  return address || setError(k, `undefined symbol: ${name}`);
+  return addressOrError(k, () => {
+    const name = k.memory.string(pointer);
+    return Number(ask(k, "dlsym", k.memory.string(handle + DSO.name), name)) || `undefined symbol: ${name}`;
+  });
 }
 
 /** A closure's first word says where libffi's caller keeps the function pointer, and is 0 once it is freed. */
@@ -75,6 +90,11 @@ export function callFunction(k: Kernel, cif: number, slot: number, result: numbe
   const scalar = id === 0 ? undefined : (SCALARS[id] ?? refuse());
   const { table } = k.machine;
   const callee = (slot >>> 0 < table.length && table.get(slot >>> 0)) || refuse();
-  const value = callee(...args) as never;
-  if (scalar) memory.newStruct(result, sizeOf(scalar))[`set${scalar}`](0, value, true);
+  try {
+    const value = callee(...args) as never;
+    if (scalar) memory.newStruct(result, sizeOf(scalar))[`set${scalar}`](0, value, true);
+  } catch (error) {
+    // The engine will not pass a 64-bit integer as any other number, nor the reverse.
+    throw error instanceof TypeError && !k.fault ? refuse() : error;
+  }
 }
