@@ -23,3 +23,6 @@ export const bytesOf = (content: string | Uint8Array): Uint8Array =>
   typeof content === "string" ? new TextEncoder().encode(content) : new Uint8Array(content);
 
 export const byteLength = (text: string): number => (/[\u0080-\uffff]/.test(text) ? bytesOf(text).length : text.length);
+
+/** A file of this size is shared, and read only where it is touched. A smaller one is cheaper to copy whole. */
+export const LARGE_BYTES = 1024 * 1024;

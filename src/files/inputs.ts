@@ -7,7 +7,7 @@ import type { Limits } from "../contract/limits.ts";
 import { invalid } from "../contract/refusal.ts";
 import type { FileInfo, FileValue } from "../contract/types.ts";
 import { ENTRY_BYTES, InputBudget } from "./budget.ts";
-import { sameBytes } from "./bytes.ts";
+import { LARGE_BYTES, sameBytes } from "./bytes.ts";
 import { databaseOf, isDatabase, JOURNALS } from "./database.ts";
 import type { DiskSource } from "./disk.ts";
 import { modeOf } from "./host-paths.ts";
@@ -20,7 +20,6 @@ import { clampTime, ObservedTime } from "./times.ts";
 import { type Found, walk } from "./walk.ts";
 
 const NO_BYTES = new Uint8Array();
-const LARGE_BYTES = 1024 * 1024;
 
 export class HostInputs {
   readonly files = new Map<string, Uint8Array | LazyFile>();

@@ -1,7 +1,5 @@
-import { bytesOf, sameBytes } from "./bytes.ts";
+import { bytesOf, LARGE_BYTES, sameBytes } from "./bytes.ts";
 
-/** A smaller file is cheaper to copy than to look for. */
-const LARGE_BYTES = 1024 * 1024;
 const MAX_ALIKE = 4;
 
 /** The large copies that are still in use, by length, the newest last. */

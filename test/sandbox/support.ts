@@ -55,3 +55,22 @@ export function localSandbox({
   };
   return { sandbox, run };
 }
+
+export const IMPORTS = "import atexit, copy, datetime, io, os, random, secrets, signal, subprocess, sys, time, uuid\n";
+
+/** One of several requests that differ in all that a script can see. */
+export function request(n: number) {
+  const [files, tmpFiles] = [new InputTree(), new InputTree()];
+  for (const tree of [files, tmpFiles]) tree.set(`in${n}`, Buffer.from(`${n}`));
+  const now = `202${n}-01-01T00:00:00.000Z`;
+  return {
+    inputTimeMs: n,
+    argv: [`arg${n}`],
+    stdin: Buffer.from(`${n}`),
+    seed: n,
+    entropy: `${n}`,
+    now,
+    files,
+    tmpFiles,
+  };
+}

@@ -2,13 +2,11 @@
 
 import type { Answer, Fetch, InputAttributes, InputFile, InputFiles, Job, SentFile } from "../../contract/job.ts";
 import { dataOf } from "../../contract/job.ts";
-import { concat } from "../../files/bytes.ts";
+import { concat, LARGE_BYTES } from "../../files/bytes.ts";
 import { InputTree } from "../../sandbox/kernel/fs/inputs.ts";
 
 /** Smaller files cross in one buffer, since each buffer costs as much as thousands of bytes do. */
 const SMALL_BYTES = 16 * 1024;
-/** Larger files stay where they are, and a worker that can wait fetches the parts that its run reads. */
-const LARGE_BYTES = 1024 * 1024;
 
 /** How files differ from those that a worker has. Arrays of numbers cross much faster than an object for each file. */
 export interface FileParcel {
@@ -23,6 +21,7 @@ export interface FileParcel {
   small: Uint8Array;
 }
 
+/** A large file stays where it is, and a worker that can wait fetches the parts that its run reads. */
 function toSend(file: InputFile, canFetch: boolean): SentFile {
   if (file instanceof Uint8Array) return canFetch && file.length >= LARGE_BYTES ? { size: file.length } : file;
   if ("link" in file) return file;

@@ -47,6 +47,9 @@ export const Op = {
 export const i32 = (value: number): number[] => [Op.const, ...signed(value)];
 export const get = (local: number): number[] => [Op.localGet, ...unsigned(local)];
 
+/** Each row is a value, and the opcodes and ranges of opcodes that have it. */
+type OpcodeTable<T> = [T, ...(number | [number, number])[]][];
+
 /** What follows an opcode. */
 type Immediates = "none" | "number" | "signed" | "two" | "block" | "address" | "lane" | "targets" | "types" | number;
 
@@ -55,7 +58,7 @@ type Immediates = "none" | "number" | "signed" | "two" | "block" | "address" | "
  * threads, tail calls, references to functions, relaxed SIMD (which differs between processors), and whatever else
  * grows memory or changes a table or a segment.
  */
-const reviewed: [Immediates, ...(number | [number, number])[]][] = [
+const reviewed: OpcodeTable<Immediates> = [
   ["none", 0x00, 0x01, 0x05, 0x0b, 0x0f, [0x19, 0x1b], [0x45, 0xc4], 0xd1, [0xfc00, 0xfc07]],
   ["none", [0xfd0e, 0xfd14], [0xfd23, 0xfd53], [0xfd5e, 0xfdff]],
   ["number", [0x07, 0x09], 0x0c, 0x0d, 0x10, 0x18, [0x20, 0x26], 0x3f, 0x42, 0xd0, 0xfc0b, 0xfc0f, 0xfc10],
@@ -74,18 +77,20 @@ const reviewed: [Immediates, ...(number | [number, number])[]][] = [
 
 /** The opcodes behind the two prefixes follow the others, at 0x200 and 0x300. */
 const placeOf = (op: number): number => (op < 256 ? op : op - 0xfa00);
-let immediates: (Immediates | undefined)[] | undefined;
 
-function listImmediates(): (Immediates | undefined)[] {
-  const all = new Array<Immediates | undefined>(1024).fill(undefined);
-  for (const [kind, ...ranges] of reviewed) {
+/** Gives the lookup of a table's value for an opcode. */
+export function byOpcode<T>(table: OpcodeTable<T>): (op: number) => T | undefined {
+  const values = new Array<T | undefined>(1024).fill(undefined);
+  for (const [value, ...ranges] of table) {
     for (const range of ranges) {
       const [first, last] = typeof range === "number" ? [range, range] : range;
-      for (let op = first; op <= last; op++) all[placeOf(op)] = kind;
+      values.fill(value, placeOf(first), placeOf(last) + 1);
     }
   }
-  return all;
+  return (op) => values[placeOf(op)];
 }
+
+const immediatesOf = byOpcode(reviewed);
 
 function unknown(what: string, code: number): never {
   throw new Error(`It uses the ${what} 0x${code.toString(16)}, which the linker does not know.`);
@@ -96,8 +101,7 @@ function unknown(what: string, code: number): never {
  * Whatever an engine could read as longer than it is read here is an error, for code could hide behind it.
  */
 function readOperand(op: number, reader: Reader): number {
-  immediates ??= listImmediates();
-  const kind = immediates[placeOf(op)] ?? unknown("opcode", op);
+  const kind = immediatesOf(op) ?? unknown("opcode", op);
   switch (kind) {
     case "none":
       return 0;

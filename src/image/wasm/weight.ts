@@ -4,30 +4,23 @@
  */
 
 import { Reader, Section } from "./binary.ts";
-import { Op, rewrite } from "./instructions.ts";
+import { byOpcode, Op, rewrite } from "./instructions.ts";
 import { type Body, type Func, itemsOf, type Signature } from "./parse.ts";
 import type { SideModule } from "./side-module.ts";
 
 /** How opcodes change the stack's height. Each of the others leaves it no higher. */
-const effects: [change: number, ...(number | [number, number])[]][] = [
+const effectOf = byOpcode([
   [1, Op.localGet, Op.globalGet, 0x3f, [Op.const, 0x44], Op.refNull, Op.tableSize, 0xfd0c],
   [-1, Op.if, 0x0d, Op.drop, Op.localSet, Op.globalSet],
   // Comparisons and arithmetic of two numbers.
   [-1, [0x46, 0x4f], [0x51, 0x66], [0x6a, 0x78], [0x7c, 0x8a], [0x92, 0x98], [0xa0, 0xa6]],
   [-2, [Op.firstStore, Op.lastStore], Op.vectorStore, 0x1b, Op.typedSelect],
   [-3, Op.memoryCopy, Op.memoryFill],
-];
+]);
 const [ELSE, CATCH] = [0x05, 0x07];
 
 /** Gives what sums, over a function's blocks, the values that are live there. It may count too many, never too few. */
 export function weigher({ types, functions, tags, sections }: SideModule): (type: number, body: Body) => number {
-  const changes: number[] = new Array(0xfe00).fill(0);
-  for (const [change, ...ranges] of effects) {
-    for (const range of ranges) {
-      const [first, last] = typeof range === "number" ? [range, range] : range;
-      changes.fill(change, first, last + 1);
-    }
-  }
   const signature = (type: number): Signature => types[type] as Signature;
   const gain = (type: number): number => signature(type).results.length - signature(type).params.length;
   // A tag's type follows a zero byte.
@@ -40,7 +33,7 @@ export function weigher({ types, functions, tags, sections }: SideModule): (type
     let height = locals.reduce((count, [more]) => count + more, signature(type).params.length);
     let weight = 0;
     rewrite(code, (op, operand, _, start) => {
-      height += changes[op] as number;
+      height += effectOf(op) ?? 0;
       if (op > Op.catchAll) return undefined;
       reader.position = start + 1;
       if (op === Op.call) height += gain((functions[operand] as Func).type);

@@ -15,7 +15,6 @@ import { decode, encode } from "./encoding.ts";
 import { entryPath, type SandboxJob, wheelsOf } from "./job.ts";
 import type { Machines } from "./machines.ts";
 import { type Made, type Recipe, runAhead, type Services } from "./maker.ts";
-import { affectsImports } from "./startup-variables.ts";
 import type { Store } from "./store.ts";
 
 const MAX_IMPORTS = 100;
@@ -47,6 +46,12 @@ export interface Engine {
   /** The image's. */
   fingerprint: string;
 }
+
+/** A script's recipe, with its code, and a key for all else that its loading follows from. */
+type Script = Recipe & { key: string; code: Uint8Array };
+
+/** There is no machine if the script asks to move. */
+type Loaded = { entry: Entry; machine?: Machine<Kernel> };
 
 /** What the store keeps beside a checkpoint. */
 type Facts = { count: number; dependencies: StoredDependencies; base: Base };
@@ -126,7 +131,7 @@ export class Loader {
 
   /**
    * Gives a machine on which a job's script is loaded, unless the script asks to move first. It `mayMove` only once.
-   * Any other entry, and a script that cannot be loaded ahead, loads itself as its run starts.
+   * Any other entry, and a script that cannot be loaded ahead, gets nothing, and loads itself as its run starts.
    */
   withScript(
     below: Loader["image"],
@@ -134,44 +139,50 @@ export class Loader {
     run: Run,
     services: Services,
     mayMove: boolean,
-  ): { entry: Entry; machine?: Machine<Kernel> } {
-    const { cache, machines, builds, compiler } = this.#engine;
-    const { mounts } = run.given;
-    const { root, path } = entryPath(job);
-    // With `PYTHONPATH`, what the script imports depends on the request.
-    const isLoadable = job.entry.kind === "script" && !job.env.PYTHONPATH && !affectsImports(job.env);
-    const name = `${root}/${path}`;
-    const code = isLoadable ? compiler.compiled({ source: mounts[root] as Source, path }, name)?.code : undefined;
-    if (!code) return { entry: below, machine: machines.take(below.checkpoint) };
+  ): Loaded | undefined {
+    const script = this.#scriptOf(job, below, run.given.mounts, mayMove);
+    if (!script) return undefined;
+    const suits = ({ dependencies }: Entry): boolean => dependencies.suit(job, run.volume);
+    return this.#load(script, MAX_IMPORTS, services, suits) ?? this.#load(script, 0, services, () => true);
+  }
 
+  #scriptOf(job: SandboxJob, below: Loader["image"], mounts: Mounts, mayMove: boolean): Script | undefined {
+    // With `PYTHONPATH`, what the script imports depends on the request.
+    if (job.entry.kind !== "script" || job.env.PYTHONPATH) return undefined;
+    const { root, path } = entryPath(job);
+    const name = `${root}/${path}`;
+    const code = this.#engine.compiler.compiled({ source: mounts[root] as Source, path }, name)?.code;
+    if (!code) return undefined;
     const unbuffered = (job.env.PYTHONUNBUFFERED || "0") !== "0";
     const fields = [name, job.sealed ? "sealed" : "", mayMove ? "may move" : "", unbuffered ? "unbuffered" : ""];
-    const recipe: Recipe = {
+    return {
+      key: `${fields.join("\0")}\0${Object.keys(mounts)}\0${wheelsOf(job)?.packages.digest}\0${below.key}`,
+      code,
       parent: below.checkpoint,
-      build: builds.quickest(below.checkpoint),
+      build: this.#engine.builds.quickest(below.checkpoint),
       mounts,
       forPackages: false,
       message: (limit) => message(["load", ...fields, `${limit}`], code),
     };
-    const load = (most: number): ReturnType<Loader["withScript"]> | undefined => {
-      const key = `${fields.join("\0")}\0${most}\0${Object.keys(mounts)}\0${wheelsOf(job)?.packages.digest}\0${below.key}`;
-      const cached = cache.get(key) as Entry | undefined;
-      const known = cached?.code === code && cached.dependencies.readsHold(mounts) ? cached : undefined;
-      if (known && most > 0 && !known.dependencies.suit(job, run.volume)) return undefined;
-      if (known?.checkpoint) return { entry: known, machine: machines.take(known.checkpoint) };
-      if (known?.move) return { entry: known };
+  }
 
-      // Every import is tried again only if the skill has changed.
-      const { machine, ...made } = runAhead(recipe, known ? (known.limit ?? -1) : most, machines, services);
-      const checkpoint = machine?.knowsChanges ? machine.capture() : undefined;
-      const entry = this.#keep({ ...made, key, code, ...known, checkpoint });
-      if (most === 0 || entry.dependencies.suit(job, run.volume)) {
-        return { entry, machine: entry.move ? undefined : (machine ?? machines.take(below.checkpoint)) };
-      }
-      if (machine) machines.release(machine);
-      return undefined;
-    };
-    return load(MAX_IMPORTS) ?? (load(0) as ReturnType<Loader["withScript"]>);
+  /** Loads a script with at `most` so many of its imports, if what they depend on `suits` the run. */
+  #load(script: Script, most: number, services: Services, suits: (entry: Entry) => boolean): Loaded | undefined {
+    const { cache, machines } = this.#engine;
+    const [key, code] = [`${most}\0${script.key}`, script.code];
+    const cached = cache.get(key) as Entry | undefined;
+    const known = cached?.code === code && cached.dependencies.readsHold(script.mounts) ? cached : undefined;
+    if (known && !suits(known)) return undefined;
+    if (known?.checkpoint) return { entry: known, machine: machines.take(known.checkpoint) };
+    if (known?.move) return { entry: known };
+
+    // Every import is tried again only if the skill has changed.
+    const { machine, ...made } = runAhead(script, known ? (known.limit ?? -1) : most, machines, services);
+    const checkpoint = machine?.knowsChanges ? machine.capture() : undefined;
+    const entry = this.#keep({ ...made, key, code, ...known, checkpoint });
+    if (suits(entry)) return { entry, machine: entry.move ? undefined : (machine ?? machines.take(script.parent)) };
+    if (machine) machines.release(machine);
+    return undefined;
   }
 
   #keep(entry: Entry): Entry {

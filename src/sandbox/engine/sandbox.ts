@@ -39,6 +39,8 @@ interface Progress {
   job: SandboxJob;
   journal: Journal;
   services: Services;
+  /** Whether all of its imports must run in place. */
+  inPlace: boolean;
   /** The modules that it has asked to have imported ahead, once it has. */
   modules?: string[];
   /** Set while V8 may not have optimised the interpreter. */
@@ -98,9 +100,10 @@ export class Sandbox {
 
   /** `undefined` means that the job waits for an answer. Run it again then, with the same journal. */
   run(job: SandboxJob, journal: Journal): Report | undefined {
-    const progress: Progress = { job, journal, services: this.#servicesFor(job, journal) };
+    const inPlace = !this.caching || affectsImports(job.env);
+    const progress: Progress = { job, journal, inPlace, services: this.#servicesFor(job, journal) };
     if (this.builds.optimisable || performance.now() < this.coldUntil) progress.cold = new ColdStart(journal.deadline);
-    if (!this.caching || affectsImports(job.env) || job.cell?.from) progress.modules = [];
+    if (inPlace || job.cell?.from) progress.modules = [];
     try {
       for (;;) {
         journal.rewind();
@@ -130,9 +133,8 @@ export class Sandbox {
   #runScript(run: Run, progress: Progress): Report | Stop {
     const { job, services, modules } = progress;
     const packages = this.#withModules(run, progress);
-    const { entry, machine } = this.caching
-      ? this.#loader.withScript(packages, job, run, services, !modules)
-      : { entry: packages, machine: this.#machines.take(packages.checkpoint) };
+    const loaded = progress.inPlace ? undefined : this.#loader.withScript(packages, job, run, services, !modules);
+    const { entry, machine } = loaded ?? { entry: packages, machine: this.#machines.take(packages.checkpoint) };
     if (!machine) return { kind: "move", modules: entry.move as string[] };
 
     const kernel = run.start(machine, startingAt(job.now));

@@ -5,7 +5,7 @@ import os
 import sys
 from time import time_ns
 
-from . import bytecode, collector, imports, packages, preloaded
+from . import bytecode, collector, compat, imports, packages, preloaded
 from .compat import builtin
 
 # What real skill scripts import most. Each module here makes the image larger and its first import free.
@@ -22,6 +22,7 @@ COMMANDS = ("changing", "finding", "grep", "listing", "printing", "sed", "small"
 
 def boot(preload: bool) -> None:
     bytecode.install()
+    compat.install()
     packages.install()
     builtin.patch()
     sys.meta_path.append(imports.Witness)

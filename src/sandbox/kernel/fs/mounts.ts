@@ -1,11 +1,9 @@
 /** The nodes of a read-only source, such as a skill's folder. */
 
+import { LARGE_BYTES } from "../../../files/bytes.ts";
 import { joinPath, type Source } from "../../../files/source.ts";
 import { Content } from "./content.ts";
 import { File, Folder, Link, type Node, readOnly } from "./nodes.ts";
-
-/** A smaller file is read whole, so that a run never sees parts of two versions of it. */
-const LARGE_BYTES = 1024 * 1024;
 
 export interface MountedSource {
   source: Source;
@@ -38,6 +36,7 @@ export class SourceFile extends File {
     if (this.#opened) return this.#opened;
     const { size, path } = this;
     const { source, charge } = this.mount;
+    // A smaller file is read whole, so that a run never sees parts of two versions of it.
     const readAt = size > LARGE_BYTES && source.open?.(path);
     if (!readAt) charge(size);
     this.#opened = readAt
