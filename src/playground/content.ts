@@ -1,3 +1,5 @@
+import { sha256 } from "@noble/hashes/sha2";
+import { bytesToHex } from "@noble/hashes/utils";
 import type { Content } from "../run/serialize.ts";
 
 export type Files = Readonly<Record<string, Uint8Array>>;
@@ -19,6 +21,14 @@ export function textOf(bytes: Uint8Array): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+const digests = new WeakMap<Uint8Array, string>();
+
+/** Of bytes that nobody changes. */
+export function digestOf(bytes: Uint8Array): string {
+  if (!digests.has(bytes)) digests.set(bytes, bytesToHex(sha256(bytes)));
+  return digests.get(bytes) as string;
 }
 
 export function sizeOf(bytes: number): string {

@@ -3,15 +3,12 @@ import { button, byId, fill, h, link, note } from "./dom.ts";
 import { FormError } from "./draft.ts";
 import { focusOn } from "./editor.ts";
 import { shortName } from "./input-pane.ts";
-import { LiveOutput } from "./live-output.ts";
+import { BUSY_AFTER_MS, LiveOutput } from "./live-output.ts";
 import type { Python } from "./python.ts";
 import { showInstead, showResult } from "./result-pane.ts";
 import { execute, prepareRun, type Run, sameResult } from "./run.ts";
 import type { OpenSkill } from "./skill.ts";
 import { reveal } from "./tabs.ts";
-
-/** A run that ends sooner never shows that it is running, so the page does not flicker. */
-const BUSY_AFTER_MS = 200;
 
 /** The Run, Stop and Replay buttons, and whether the result that is shown is current. */
 export class Controls {
@@ -28,8 +25,8 @@ export class Controls {
   }
 
   /** Drops the run that is under way and what the last one showed, and says what Run starts now. */
-  aimAt({ draft, isPad }: OpenSkill): void {
-    this.#label = isPad || !draft.path ? "Run" : `Run ${shortName(draft.path)}`;
+  aimAt({ draft }: OpenSkill): void {
+    this.#label = draft.path ? `Run ${shortName(draft.path)}` : "Run";
     byId<HTMLButtonElement>("run").disabled = !draft.path;
     this.#end();
     showInstead(undefined, h("p", { className: "empty" }, "Press Run to see the output here."));
@@ -45,9 +42,9 @@ export class Controls {
     this.#current?.abort();
   }
 
-  async run(skill: OpenSkill, used: OpenSkill | undefined): Promise<void> {
+  async run(skill: OpenSkill): Promise<void> {
     try {
-      await this.#execute(prepareRun(skill, used));
+      await this.#execute(prepareRun(skill));
     } catch (error) {
       this.#end(true);
       this.#stale = false;
@@ -94,7 +91,7 @@ export class Controls {
     // Where a run is cut off depends on the speed of the machine.
     const repeatable = Boolean(result.replay) && result.error?.code !== "timeout" && result.error?.code !== "aborted";
     this.#end(true, repeatable);
-    showResult(result, run, ms, first && repeatable ? sameResult(first, result) : undefined);
+    showResult(result, run.subject, ms, first && repeatable ? sameResult(first, result) : undefined);
     byId("replay").onclick = () => this.#execute(run, first ?? result);
   }
 

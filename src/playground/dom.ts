@@ -1,6 +1,6 @@
 export type Child = Node | string | false | undefined;
 
-/** Makes an element. A string child is always text: nothing in the playground parses HTML. */
+/** Makes an element. A string child is always text: HTML is parsed only for the frames of displays.ts. */
 export function h<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   properties: Partial<Omit<HTMLElementTagNameMap[Tag], "innerHTML" | "outerHTML">> = {},

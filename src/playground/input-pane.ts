@@ -1,7 +1,8 @@
 import { sameBytes } from "../files/bytes.ts";
+import { showArguments } from "./arguments-pane.ts";
 import { type Files, listOf, sizeOf } from "./content.ts";
 import { button, byId, fill, h, heading } from "./dom.ts";
-import { editBytes, showText } from "./editor.ts";
+import { editBytes } from "./editor.ts";
 import { agreesTo, showNotice } from "./notices.ts";
 import type { OpenSkill } from "./skill.ts";
 import { reveal } from "./tabs.ts";
@@ -42,23 +43,11 @@ export function showInput(skill: OpenSkill, others: readonly OpenSkill[]): void 
     input.oninput = () => skill.editDraft({ [field]: input.value });
   }
   editBytes(draft.stdin, { label: "Standard input" }, (stdin) => skill.editDraft({ stdin }), byId("stdin"));
-  byId<HTMLDetailsElement>("more-section").open = draft.stdin.length > 0;
+  byId<HTMLDetailsElement>("more-section").open = [draft.stdin, draft.now, draft.seed, draft.timeout].some(
+    ({ length }) => length > 0,
+  );
   showArguments(skill);
   showFiles(skill);
-}
-
-function showArguments(skill: OpenSkill): void {
-  const { form } = skill.draft;
-  for (const other of ["json", "line"] as const) {
-    const radio = Object.assign(byId<HTMLInputElement>(`form-${other}`), { checked: other === form });
-    radio.onchange = () => {
-      skill.editDraft({ form: other });
-      showArguments(skill);
-    };
-  }
-  const kind = form === "json" ? { name: "args.json", hint: "JSON, for sys.argv[1]" } : { hint: "such as --help" };
-  const onChange = (text: string): void => skill.editDraft({ [form]: text });
-  showText(skill.draft[form], { ...kind, label: "Arguments", onChange }, byId("arguments"));
 }
 
 function showFiles(skill: OpenSkill): void {
@@ -91,7 +80,7 @@ export async function addInputs(skill: OpenSkill, added: Files): Promise<void> {
   );
   if (lost.length > 0 && !(await agreesTo(`The working directory has another ${listOf(lost)}.`, "Replace it"))) return;
   skill.editDraft({ files: { ...skill.draft.files, ...added } }, "replaced");
-  const how = skill.isPad ? `Code reads it with open(${JSON.stringify(names[0])}).` : "Name it in the arguments.";
-  showNotice("good", `Added ${listOf(names)} to the working directory. `, names.length === 1 && how);
-  if (!skill.isPad) reveal(byId("input-files")).scrollIntoView({ block: "nearest" });
+  const how = skill.isPad && names.length === 1 && `Code reads it with open(${JSON.stringify(names[0])}).`;
+  showNotice("good", `Added ${listOf(names)} to the working directory. `, how);
+  if (!skill.isPad) reveal(byId("argument-notes")).scrollIntoView({ block: "nearest" });
 }

@@ -1,5 +1,8 @@
 import { h } from "./dom.ts";
 
+/** A run that ends sooner never shows that it is running, so the page does not flicker. */
+export const BUSY_AFTER_MS = 200;
+
 /** The result has all of it. Drawing more than the end, many times a second, would hold up the page. */
 const TAIL_LENGTH = 10_000;
 const DRAW_EVERY_MS = 50;

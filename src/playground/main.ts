@@ -1,14 +1,16 @@
 import { isSkillFile } from "../files/skill-layout.ts";
 import { showAbout } from "./about-pane.ts";
 import { narrow, showCatalog } from "./catalog.ts";
+import { listOf } from "./content.ts";
 import { Controls } from "./controls.ts";
 import { byId, link } from "./dom.ts";
 import { addInputs, showInput } from "./input-pane.ts";
+import { NotebookPane } from "./notebook-pane.ts";
 import { clearNotice, showNotice } from "./notices.ts";
 import { acceptFiles } from "./opening.ts";
 import { Python } from "./python.ts";
 import { Shelf } from "./shelf.ts";
-import { type Change, type OpenSkill, OWN } from "./skill.ts";
+import { type Change, type OpenSkill, OWN, SCRATCH_PAD } from "./skill.ts";
 import { showSource } from "./source-pane.ts";
 import { keep, load } from "./storage.ts";
 import { reveal, setUpTabs } from "./tabs.ts";
@@ -18,6 +20,7 @@ const controls = new Controls(python);
 const shelf = new Shelf();
 const list = byId<HTMLSelectElement>("skill-list");
 let current: OpenSkill;
+let notebook: NotebookPane;
 /** The script that the Run button names. */
 let aimedAt: string;
 
@@ -32,6 +35,7 @@ function show(change: Change): void {
   }
   if (change === "chosen" || aimedAt !== draft.path) controls.aimAt(current);
   else controls.outdate();
+  if (current.isPad) notebook.show();
   aimedAt = draft.path;
   byId<HTMLButtonElement>("revert").disabled = Object.keys(work.edits).length === 0;
   byId<HTMLButtonElement>("reset-input").disabled = !work.drafts.has(current.key);
@@ -40,6 +44,7 @@ function show(change: Change): void {
 function choose(id: string): void {
   const wasPad = current?.isPad;
   current = shelf.find(id) ?? (shelf.skills.find(({ group }) => group !== OWN) as OpenSkill);
+  if (!current.isPad) notebook.stop();
   list.value = current.id;
   history.replaceState(null, "", `#${encodeURI(current.id)}`);
   document.body.classList.toggle("pad", current.isPad);
@@ -52,10 +57,11 @@ function chooseFromAddress(): void {
   choose(shelf.skills.find(({ id }) => `#${encodeURI(id)}` === location.hash)?.id ?? "");
 }
 
-async function run(): Promise<void> {
+async function run(): Promise<unknown> {
+  if (current.isPad) return notebook.run();
   if (current.draft.path === "") return;
   clearNotice();
-  const running = controls.run(current, shelf.find(current.draft.uses));
+  const running = controls.run(current);
   const scroll = (): unknown => narrow.matches && byId("outcome").scrollIntoView({ block: "nearest" });
   scroll();
   await running;
@@ -74,7 +80,10 @@ function listen(): void {
     if (shelf.find(current.id) !== current) choose(current.id);
     showList();
   };
-  python.onChange = () => controls.outdate();
+  python.onChange = () => {
+    controls.outdate();
+    notebook.show();
+  };
   list.onchange = () => {
     clearNotice();
     choose(list.value);
@@ -101,11 +110,14 @@ function listen(): void {
   });
   acceptFiles({
     async skills(found) {
+      const again = found.flatMap(([folder]) => (shelf.find(`own/${folder}`) ? folder : []));
       const opened: OpenSkill[] = [];
       for (const [folder, files] of found.toReversed()) opened.unshift(await shelf.open(folder, files));
       byId<HTMLInputElement>("filter").value = "";
       choose(opened[0]?.id ?? "");
       showList();
+      if (again.length > 0)
+        showNotice("good", `Replaced the earlier ${listOf(again)}, which had the same folder name.`);
     },
     wheels: (wheels) => python.addWheels(wheels),
     inputs: (files) => addInputs(current, files),
@@ -119,11 +131,13 @@ python.runner().catch(() => {});
 void load<boolean>("page").then((page) => showWelcome(page.get("welcome") ?? true));
 shelf.fill().then(
   () => {
+    notebook = new NotebookPane(shelf.find(SCRATCH_PAD) as OpenSkill, python, (id) => shelf.find(id));
     chooseFromAddress();
     showCatalog(shelf.skills, current);
     listen();
     // A first visit shows a result at once. The user's own code waits to be asked.
-    if (current.group !== OWN && !current.hasWork && current.draft.path) void controls.run(current, undefined);
+    if (current.group === OWN || current.hasWork || !current.draft.path) return;
+    void (current.isPad ? notebook.run() : controls.run(current));
   },
   () => {
     byId("skill-name").textContent = "The skills did not load";

@@ -1,8 +1,8 @@
 /** Reads what the user picks or drops: skills, wheels and input files. Nothing is uploaded. */
 
 import { skillsIn } from "skillcell/browser";
-import { TOOLING_FOLDERS } from "../files/skill-layout.ts";
-import type { Files } from "./content.ts";
+import { isSkillFile, TOOLING_FOLDERS } from "../files/skill-layout.ts";
+import { type Files, listOf } from "./content.ts";
 import { byId } from "./dom.ts";
 import { clearNotice, showNotice } from "./notices.ts";
 
@@ -64,6 +64,19 @@ async function openSkills(listed: Listing, receivers: Receivers): Promise<boolea
   if (found.length === 0) return false;
   checkSize(found.flatMap(([, files]) => files));
   await receivers.skills(await Promise.all(found.map(async ([folder, files]) => [folder, await readFiles(files)])));
+  const [opened, names] = [
+    new Set(found.flatMap(([, files]) => files.map(([, file]) => file))),
+    found.map(([name]) => name),
+  ];
+  const namesakes = Object.entries(tree).flatMap(([path, file]) => {
+    const folders = path.split("/").slice(0, -1);
+    return isSkillFile(file.name) && !opened.has(file) && names.includes(folders.at(-1) ?? "") ? folders.join("/") : [];
+  });
+  if (namesakes.length > 0)
+    showNotice(
+      "warn",
+      `Not opened: ${listOf(namesakes)}. Another skill there has the same folder name. Rename one to have both.`,
+    );
   return true;
 }
 

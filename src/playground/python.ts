@@ -15,6 +15,9 @@ export class Python {
   /** Called when the packages change. */
   onChange: () => void = () => {};
   readonly #wheels = load<KeptWheel>("wheel");
+  /** Tells one set of wheels from another, once `listed` has resolved. */
+  wheelNames: string[] = [];
+  readonly listed: Promise<void> = this.#wheels.then((wheels) => this.#show(wheels));
   #runner: Promise<BrowserRunner> | undefined;
 
   /** Rejects if Python does not load. The next call then tries again. */
@@ -44,7 +47,6 @@ export class Python {
 
   async #start(): Promise<BrowserRunner> {
     const [runner, wheels] = await Promise.all([startRunner(), this.#wheels]);
-    this.#show(wheels);
     await runner.addPackages(Array.from(wheels.values(), ({ file }) => file)).catch((error: Error) => {
       showNotice("bad", `Your packages are not in use. ${error.message} Remove it under Packages.`);
     });
@@ -63,6 +65,7 @@ export class Python {
   }
 
   #show(wheels: Map<string, KeptWheel>): void {
+    this.wheelNames = Array.from(wheels, ([name, { version, file }]) => `${name} ${version} ${file.size}`).sort();
     const rows = Array.from(wheels, ([name, { version }]) => {
       const remove = button("Remove", () => this.#remove(wheels, name), `Remove ${name}`);
       return heading(h("code", {}, name), h("span", { className: "count" }, version), remove);

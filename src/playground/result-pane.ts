@@ -1,10 +1,10 @@
 import type { RunResult } from "skillcell/browser";
 import { sizeOf, textOf } from "./content.ts";
-import { button, byId, type Child, download, fill, h, heading, note } from "./dom.ts";
+import { pictureOf, showDisplays } from "./displays.ts";
+import { button, byId, type Child, download, fill, h, heading, link, note } from "./dom.ts";
 import { showText } from "./editor.ts";
-import { explain, verdictOf } from "./explain.ts";
+import { explain, type Subject, verdictOf } from "./explain.ts";
 import { indentJson } from "./json-text.ts";
-import type { Run } from "./run.ts";
 
 const MAX_PREVIEWS = 10;
 
@@ -22,22 +22,51 @@ export function showInstead(verdict: [tone: string, title: string] | undefined, 
 }
 
 /** `same` is set for a replay, and says whether it gave the first run's bytes. */
-export function showResult(result: RunResult, run: Run, ms: number, same?: boolean): void {
-  const { error, exitCode, stdout, stderr, deleted } = result;
-  const { tone, title } = verdictOf(result);
+export function showResult(result: RunResult, subject: Subject, ms: number, same?: boolean): void {
+  const count = writtenBy(result).length;
+  // They may lie below a long output.
+  const showFiles = (): void => byId("result").querySelector(".written")?.scrollIntoView({ block: "start" });
   fill(byId("verdict"), [
-    badge(tone, title),
-    exitCode !== null && h("span", {}, `exit code ${exitCode}`),
-    h("span", {}, `${duration(ms)}${warm ? "" : " (cold)"}`),
+    ...verdictParts(result, ms, "script"),
+    !warm && h("span", {}, "(cold)"),
+    count > 0 && link(count === 1 ? "1 file written" : `${count} files written`, showFiles),
   ]);
   warm ||= result.replay !== undefined;
-  const inTmp = Object.entries(result.tmpFiles).map(([path, bytes]) => [`/tmp/${path}`, bytes] as const);
-  const files = [...Object.entries(result.files), ...inTmp];
   const parts = [
     same === true && note("good", h("strong", {}, "Replayed. "), "The output and files are the same, byte for byte."),
     same === false && note("bad", "The replay differs from the first run."),
-    ...explain(result, run),
-    stdout && outputBlock(result, files.length === 0 && !stderr),
+    ...resultParts(result, subject),
+  ];
+  const nothing = h("p", { className: "empty" }, "The script printed nothing.");
+  fill(byId("result"), parts.some(Boolean) ? parts : [nothing]).scrollTop = 0;
+}
+
+/** A cell does not exit, so it has no code to show. */
+export function verdictParts(result: RunResult, ms: number, kind: Subject["kind"]): Child[] {
+  const { tone, title } = verdictOf(result);
+  const hasCode = kind === "script" && result.exitCode !== null;
+  return [badge(tone, title), hasCode && h("span", {}, `exit code ${result.exitCode}`), h("span", {}, duration(ms))];
+}
+
+const writtenBy = ({ files, tmpFiles }: RunResult): [string, Uint8Array][] => [
+  ...Object.entries(files),
+  ...Object.entries(tmpFiles).map(([path, bytes]): [string, Uint8Array] => [`/tmp/${path}`, bytes]),
+];
+
+/** All that a run gave. Put them in the page at once. */
+export function resultParts(result: RunResult, subject: Subject): Child[] {
+  const { stdout, stderr, deleted, displays, value } = result;
+  const files = writtenBy(result);
+  const isAlone = subject.kind === "script" && files.length + displays.length === 0 && !stderr;
+  return [
+    ...explain(result, subject),
+    stdout &&
+      (subject.kind === "cell"
+        ? showText(stdout.replace(/\n$/, ""), { label: "Output" })
+        : outputBlock(result, isAlone)),
+    ...showDisplays(displays),
+    // A table or a figure is among the displays.
+    value !== displays.at(-1)?.["text/plain"] && value && showText(value, { label: "Value" }),
     stderr &&
       h(
         "div",
@@ -45,13 +74,10 @@ export function showResult(result: RunResult, run: Run, ms: number, same?: boole
         heading(h("h2", {}, "Standard error")),
         showText(stderr, { label: "Standard error" }),
       ),
-    files.length > 0 && heading(h("h2", {}, "Files written")),
+    files.length > 0 && heading(h("h2", { className: "written" }, "Files written")),
     ...files.map(([path, bytes], index) => fileBlock(path, bytes, index < MAX_PREVIEWS)),
     deleted.length > 0 && h("p", { className: "hint" }, `Deleted: ${deleted.join(", ")}`),
   ];
-  const nothing =
-    error?.code === "aborted" ? "The script was stopped before any output came." : "The script printed nothing.";
-  fill(byId("result"), parts.some(Boolean) ? parts : [h("p", { className: "empty" }, nothing)]).scrollTop = 0;
 }
 
 function outputBlock(result: RunResult, alone: boolean): HTMLElement {
@@ -78,15 +104,4 @@ function fileBlock(path: string, bytes: Uint8Array, preview: boolean): HTMLEleme
   const picture = preview && text === undefined && /\.(png|jpe?g|gif|webp)$/i.test(path) && pictureOf(path, bytes);
   const title = heading(h("code", {}, path), h("span", { className: "count" }, sizeOf(bytes.length)), save);
   return h("div", { className: "block" }, title, picture, text && showText(text, { label: path, name: path }));
-}
-
-/** Drawn, so that a script's file never has an address on this origin. */
-function pictureOf(path: string, bytes: Uint8Array): HTMLElement {
-  const canvas = h("canvas", { role: "img", ariaLabel: path, height: 0 });
-  createImageBitmap(new Blob([bytes as BlobPart])).then(
-    (image) =>
-      Object.assign(canvas, { width: image.width, height: image.height }).getContext("2d")?.drawImage(image, 0, 0),
-    () => canvas.remove(),
-  );
-  return canvas;
 }

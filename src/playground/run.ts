@@ -1,30 +1,53 @@
 import type { BrowserRunner, RunRequest, RunResult } from "skillcell/browser";
 import { sameBytes } from "../files/bytes.ts";
+import { encodeDisplays } from "../run/displays.ts";
 import type { Files } from "./content.ts";
 import { inputsOf } from "./draft.ts";
+import type { Subject } from "./explain.ts";
+import { plainText } from "./line-ends.ts";
 import type { OpenSkill } from "./skill.ts";
+import { showLine } from "./source-pane.ts";
+
+/** The skill that the sandbox sees. */
+export interface Mounted {
+  folder: string;
+  files: Files;
+}
 
 /** What one press of Run asked for. Later edits leave it as it is. */
 export interface Run {
-  skill: OpenSkill;
-  files: Files;
-  path: string;
-  /** The skill that the sandbox sees. The scratch pad need have none. */
-  mounted: { folder: string; files: Files } | undefined;
+  subject: Subject;
+  mounted: Mounted | undefined;
   request: RunRequest;
 }
 
-/** `used` is the skill that the scratch pad imports from. Throws a `FormError`. */
-export function prepareRun(skill: OpenSkill, used: OpenSkill | undefined): Run {
-  const { draft, files, isPad } = skill;
+/** Throws a `FormError`. */
+export function prepareRun(skill: OpenSkill): Run {
+  const { draft, files, folder } = skill;
   const { path, module } = draft;
-  const source = isPad ? used : skill;
-  const entry = isPad ? { code: new TextDecoder().decode(files[path]) } : module ? { module } : { script: path };
-  const mounted = source && { folder: source.folder, files: source.files };
-  return { skill, files, path, mounted, request: { ...inputsOf(draft), ...entry, skill: mounted?.folder } };
+  const request = { ...inputsOf(draft), ...(module ? { module } : { script: path }), skill: folder };
+  const textAt = (name: string): string => plainText(new TextDecoder().decode(files[name]));
+  const find: Subject["find"] = (file) => {
+    const name = /^\/skills\/[^/]+\/(.+)$/s.exec(file)?.[1];
+    if (!name || !Object.hasOwn(files, name)) return undefined;
+    return { name, text: textAt(name), show: (line) => showLine(skill, name, line) };
+  };
+  const subject: Subject = {
+    kind: "script",
+    path,
+    source: textAt(path),
+    timeoutMs: Number(request.timeoutMs),
+    skill,
+    find,
+  };
+  return { subject, mounted: { folder, files }, request };
 }
 
-export function execute(runner: BrowserRunner, { mounted, request }: Run, more: RunRequest): Promise<RunResult> {
+export function execute(
+  runner: BrowserRunner,
+  { mounted, request }: Omit<Run, "subject">,
+  more: RunRequest,
+): Promise<RunResult> {
   if (mounted) runner.setSkill(mounted.folder, mounted.files);
   const running = runner.run({ ...request, ...more });
   // Two skills of the page may have one name.
@@ -38,6 +61,7 @@ export function sameResult(a: RunResult, b: RunResult): boolean {
   const bytes = (result: RunResult): Uint8Array[] => [
     result.stdoutBytes,
     result.stderrBytes,
+    encodeDisplays(result.displays),
     ...Object.values(result.files),
     ...Object.values(result.tmpFiles),
   ];

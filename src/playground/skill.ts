@@ -48,14 +48,28 @@ export class OpenSkill {
     this.#read();
   }
 
-  /** Its one file runs as `code`. */
+  /** Its one file holds the cells of a notebook. */
   get isPad(): boolean {
     return this.id === SCRATCH_PAD;
   }
 
   /** Every input. One whose example has since gone stays, if it was changed. */
   get drafts(): Map<string, Draft> {
-    return new Map([...this.starts, ...this.work.drafts]);
+    return new Map([...this.starts, ...this.#changedDrafts()]);
+  }
+
+  /** An input is the user's. What it starts, and how, follows the skill's files as they are now. */
+  #changedDrafts(): [string, Draft][] {
+    return Array.from(this.work.drafts, ([key, draft]) => {
+      const start = this.starts.get(key);
+      if (start) return [key, { ...draft, path: start.path, module: start.module }];
+      const isThere = Object.hasOwn(this.files, draft.path);
+      if (isThere && draft.example !== undefined) return [key, draft];
+      // Its script may have been renamed, to one that has no input of the user's yet.
+      const unused = this.scripts.find((path) => [...this.work.drafts.values()].every((other) => other.path !== path));
+      const path = isThere ? draft.path : (unused ?? this.scripts[0] ?? "");
+      return [key, { ...draft, path, module: moduleFor(this.files, path) }];
+    });
   }
 
   get key(): string {
@@ -80,7 +94,7 @@ export class OpenSkill {
 
   /** A script comes with its own input, since another's arguments would mean nothing to it. */
   chooseScript(path: string): void {
-    const fitting = [...this.work.drafts, ...this.starts].find(([, draft]) => draft.path === path);
+    const fitting = [...this.#changedDrafts(), ...this.starts].find(([, draft]) => draft.path === path);
     if (fitting && path !== this.draft.path) this.choose(fitting[0]);
   }
 

@@ -32,8 +32,9 @@ export function showSource(skill: OpenSkill): void {
     const edited = skill.isPad ? "the scratch pad" : listOf(Object.keys(skill.work.edits));
     if (!(await agreesTo(`Undo your edits to ${edited}? They cannot be brought back.`, "Undo the edits"))) return;
     skill.setWork({ edits: {} }, "replaced");
-    focusOn(byId("source-editor"));
+    focusOn(byId(skill.isPad ? "cells" : "source-editor"));
   };
+  if (skill.isPad) return;
   const onChange = (bytes: Uint8Array): void => skill.editFile(name, bytes);
   editBytes(skill.files[name] as Uint8Array, { label: "Source", name }, onChange, byId("source-editor"));
 }

@@ -8,7 +8,7 @@ const name = `skillcell playground ${new URL(".", location.href).pathname}`;
 const store = createStore(name, "kept");
 const tabs = new BroadcastChannel(name);
 
-export type Kind = "skill" | "work" | "wheel" | "page";
+export type Kind = "skill" | "work" | "wheel" | "page" | "notebook";
 type Key = [kind: Kind, id: string];
 
 /** The newest value of each key that is being written, or could not be. */
@@ -24,6 +24,14 @@ export async function load<Value>(kind: Kind): Promise<Map<string, Value>> {
     return new Map(wanted.map(([, id], index) => [id, values[index] as Value]));
   } catch {
     return new Map();
+  }
+}
+
+export async function loadOne<Value>(kind: Kind, id: string): Promise<Value | undefined> {
+  try {
+    return await get<Value>([kind, id], store);
+  } catch {
+    return undefined;
   }
 }
 

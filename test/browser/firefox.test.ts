@@ -81,7 +81,12 @@ test("the playground imports a dropped wheel, shows output live, stops, and keep
   buildPlayground(built);
   const site = await serve(built);
   const page = await visit(site, "#scratch-pad");
-  await shows(page, "#result", "mean: 108");
+  await shows(page, "#cells", "mean: 108");
+  const framed = () =>
+    page.$$eval("iframe", (all) => all.map((one) => one.offsetHeight > 100 && one.contentDocument.body.textContent));
+  await expect
+    .poll(framed, { timeout: 45_000 })
+    .toEqual([expect.stringContaining("north120"), expect.stringContaining("north")]);
   await shows(page, "#runtime", "works offline");
   const [[name, bytes]] = Object.entries(wheel("greeter"));
   await page.evaluate(
@@ -94,18 +99,19 @@ test("the playground imports a dropped wheel, shows output live, stops, and keep
     [...bytes],
   );
   await shows(page, "#notice", "Added greeter 1.0");
-  await page.focus("[aria-label=Source]");
+  await page.focus("[aria-label=Code]");
   await page.keyboard.type("import greeter; print('version', greeter.version); any(iter(int, 1))\n");
-  await page.click("#run");
-  await shows(page, "#result", "version 1.0");
-  await shows(page, "#run", "Stop");
-  await page.click("#run");
-  await shows(page, "#verdict", "Stopped");
+  await page.click("#run-all");
+  await shows(page, ".output", "version 1.0");
+  await shows(page, "#run-all", "Stop");
+  await page.click("#run-all");
+  await shows(page, ".status", "Stopped");
   await shows(page, "[aria-label=Output]", "version 1.0");
 
   await site.close();
   await page.reload();
   await shows(page, "#source", "import greeter");
-  await page.click("#run");
-  await shows(page, "#result", "version 1.0");
+  await shows(page, ".output", "version 1.0");
+  await page.click("#run-all");
+  await shows(page, ".live", "version 1.0");
 }, 120_000);

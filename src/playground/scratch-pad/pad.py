@@ -1,11 +1,18 @@
 import statistics
-import sys
-from pathlib import Path
 
-print("Python", sys.version.split()[0])
+from IPython.display import HTML, SVG
 
-orders = [120, 75, 40, 210, 95]
-mean = statistics.mean(orders)
-print("mean:", mean)
+orders = {"north": 120, "south": 75, "east": 40, "west": 210, "web": 95}
+print("mean:", statistics.mean(orders.values()))
 
-Path("mean.txt").write_text(f"{mean}\n")
+# %%
+rows = "".join(f"<tr><th>{name}<td>{total}" for name, total in orders.items())
+HTML(f"<table>{rows}</table>")
+
+# %%
+bars = "".join(
+    f'<text x="8" y="{20 + 22 * row}">{name}</text>'
+    f'<rect x="56" y="{8 + 22 * row}" width="{total}" height="16" fill="teal"/>'
+    for row, (name, total) in enumerate(orders.items())
+)
+SVG(f'<svg width="280" height="120">{bars}</svg>')

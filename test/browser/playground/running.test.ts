@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { wheel } from "../../packages/support.ts";
 import { scratchFolder, writeTree } from "../../support.ts";
 import {
+  cell,
   click,
   downloaded,
   drop,
@@ -11,6 +12,7 @@ import {
   run,
   runCode,
   runExample,
+  runScript,
   shows,
   type,
   usePlayground,
@@ -27,7 +29,7 @@ test("the first screen says what the page is, and its suggestions lead somewhere
   await page.getByRole("link", { name: "Write your own Python" }).click();
   await shows(page, "h1", "scratch-pad");
   await run(page);
-  await shows(page, "#result", "mean: 108");
+  await shows(page, cell(1), "mean: 108");
   await click(page, "Hide");
   expect(await page.isVisible("#welcome")).toBe(false);
   await click(page, "What is this?");
@@ -82,23 +84,24 @@ test("output shows as it comes and outlives Stop, with no flush and no line end"
   const { page } = await open("#scratch-pad");
   await runCode(page, "import itertools\nprint('so', 'far', end='')\nsum(itertools.repeat(0))");
   await shows(page, ".live", "so far");
-  await shows(page, "#verdict", "Running");
+  await shows(page, `${cell(1)} .status`, "Running");
   await click(page, "Stop");
-  await shows(page, "#verdict", "Stopped");
+  await shows(page, `${cell(1)} .status`, "Stopped");
   expect(await editor(page, "Output").textContent()).toBe("so far");
+  await shows(page, cell(1), "The cell was undone");
   await runCode(page, "import random\nprint(random.random())");
-  await shows(page, "#verdict", "Succeeded");
+  await shows(page, `${cell(1)} .status`, "Succeeded");
   const first = await editor(page, "Output").textContent();
   await run(page);
   await expect.poll(() => editor(page, "Output").textContent(), { timeout: 30_000 }).not.toBe(first);
 });
 
 test("Format JSON changes only white space, and a written picture is drawn", async () => {
-  const { page } = await open("#scratch-pad");
-  await runCode(page, `print('{"b":1.0,"10":1e2,"2":[],"b":"\\\\u00e9"}')`);
+  const { page } = await open();
+  await runScript(page, `print('{"b":1.0,"10":1e2,"2":[],"b":"\\\\u00e9"}')`);
   await shows(page, "[aria-label=Output]", '{  "b": 1.0,  "10": 1e2,  "2": [],  "b": "\\u00e9"}');
   const gif = "R0lGODlhAQABAIAAAP8AAAAAACwAAAAAAQABAAACAkQBADs=";
-  await runCode(page, `import base64\nopen("red.gif", "wb").write(base64.b64decode("${gif}"))`);
+  await runScript(page, `import base64\nopen("red.gif", "wb").write(base64.b64decode("${gif}"))`);
   const pixel = () =>
     page
       .getByRole("img", { name: "red.gif" })
@@ -107,23 +110,24 @@ test("Format JSON changes only white space, and a written picture is drawn", asy
 });
 
 test("errors are in the page's own words, and lead to their place", async () => {
-  const { page } = await open("#scratch-pad");
+  const { page } = await open();
   const says = async (text: string) => {
     await shows(page, "#result .note", text);
     expect(await page.textContent("#outcome")).not.toMatch(
       /timeoutMs|limits\.|onRefusal|allowProcess|"args|"packages"/,
     );
   };
-  await runCode(page, "def f():\n    return {}['key']\nf()");
-  await says("KeyError: 'key'\nLine 2return {}['key']");
-  await runCode(page, "import yaml");
+  await runScript(page, "def f():\n    return {}['key']\nf()");
+  await says("KeyError: 'key'\nscripts/score_lead.py, line 2return {}['key']");
+  await runScript(page, "import yaml");
   await says("could not import yaml. Drop the wheel (.whl) of pyyaml");
-  await runCode(page, "bytearray(1100 << 20)");
+  await runScript(page, "bytearray(1100 << 20)");
   await says("the 1024 MiB of memory");
-  await runCode(page, "print('x' * (17 << 20))");
+  await runScript(page, "print('x' * (17 << 20))");
   await says("may print 16 MiB");
 
   await openTab(page, "Input");
+  await page.getByRole("radio", { name: "Command line" }).check();
   await type(page, "Arguments", "'open");
   await run(page);
   await says("not valid shell syntax");
@@ -145,7 +149,7 @@ test("errors are in the page's own words, and lead to their place", async () => 
     await page.fill(field, "");
   }
   await page.fill("#timeout", "0.2");
-  await runCode(page, "while True: pass");
+  await runScript(page, "while True: pass");
   await says("did not finish in 0.2 s");
   await click(page, "raise the time limit");
   expect(await page.evaluate("document.activeElement.id")).toBe("timeout");
@@ -197,13 +201,13 @@ test("a dropped data file is an input, and a dropped wheel can be imported until
 
   await page.reload();
   await shows(page, "#package-count", "greeter");
-  await page.click("#run");
+  await click(page, "Run all");
   await shows(page, "[aria-label=Output]", "1.0 x,y deep");
   await openTab(page, "Input");
   await page.click("#package-count");
   await click(page, "Remove greeter");
   await run(page);
-  await shows(page, "#verdict", "Needs a package");
+  await shows(page, cell(1), "Needs a package");
 });
 
 test("a dropped skill runs, and none of its text becomes HTML", async () => {

@@ -26,7 +26,7 @@ export function usePlayground() {
   async function open(hash = "", options?: BrowserContextOptions) {
     const { page, site } = await prepare(options);
     await page.goto(site.url + hash);
-    await shows(page, "#verdict", "exit code");
+    await shows(page, ...(hash === "#scratch-pad" ? [cell(3), "Succeeded"] : ["#verdict", "exit code"]));
     return { page, site };
   }
   return { built, prepare, open };
@@ -35,9 +35,10 @@ export function usePlayground() {
 export const shows = (page: Page, selector: string, text: string) =>
   expect.poll(() => page.locator(selector).allTextContents().then(String), { timeout: 30_000 }).toContain(text);
 
+export const cell = (position: number) => `[aria-label="Cell ${position}"]`;
 export const click = (page: Page, name: string | RegExp) => page.getByRole("button", { name }).first().click();
 export const run = (page: Page) => page.keyboard.press("ControlOrMeta+Enter");
-export const editor = (page: Page, name: string) => page.getByRole("textbox", { name, exact: true });
+export const editor = (page: Page, name: string) => page.getByRole("textbox", { name, exact: true }).first();
 export const openTab = (page: Page, name: string) => page.getByRole("tab", { name }).click();
 
 export async function type(page: Page, name: string, text: string) {
@@ -45,9 +46,11 @@ export async function type(page: Page, name: string, text: string) {
   await page.keyboard.insertText(text);
 }
 
-export async function runCode(page: Page, code: string) {
+/** Replaces the code of one of the scratch pad's cells, and runs it. */
+export async function runCode(page: Page, code: string, position = 1) {
   await openTab(page, "Code");
-  await type(page, "Source", code);
+  await page.locator(`${cell(position)} [aria-label=Code]`).press("ControlOrMeta+a");
+  await page.keyboard.insertText(code);
   await run(page);
 }
 
@@ -68,4 +71,11 @@ export async function downloaded(page: Page, name: string) {
   const saving = page.waitForEvent("download");
   await page.getByRole("button", { name, exact: true }).click();
   return readFileSync(await (await saving).path(), "utf8");
+}
+
+/** Replaces the chosen skill's script, and runs it. */
+export async function runScript(page: Page, code: string) {
+  await openTab(page, "Script");
+  await type(page, "Source", code);
+  await run(page);
 }

@@ -99,9 +99,9 @@ test("a second tab follows the first, so neither writes over the other", async (
   const { page, site } = await open("#scratch-pad");
   const second = await page.context().newPage();
   await second.goto(`${site.url}#scratch-pad`);
-  await shows(second, source, "statistics");
-  await type(page, "Source", "print('first')");
-  await shows(second, source, "print('first')");
+  await shows(second, "#cells", "statistics");
+  await type(page, "Code", "print('first')");
+  await shows(second, "#cells", "print('first')");
 });
 
 test("a browser that keeps nothing says so, and asks before the page is left", async () => {
@@ -112,7 +112,7 @@ test("a browser that keeps nothing says so, and asks before the page is left", a
     };
   });
   await page.goto(`${site.url}#scratch-pad`);
-  await type(page, "Source", "print('mine')");
+  await type(page, "Code", "print('mine')");
   await page.waitForSelector("#not-kept");
   const asking = page.waitForEvent("dialog");
   await page.evaluate("setTimeout(() => location.reload())");
