@@ -15,7 +15,12 @@ import {
 export type Tools = Pick<Session, "tools"> | readonly Tool[];
 type Schema = ToolDefinition["inputSchema"];
 
-const listOf = (tools: Tools): readonly Tool[] => ("tools" in tools ? tools.tools() : tools);
+/** Model APIs refuse two tools with one name, so the later one stays: a host's `run_python` after a session's. */
+function listOf(tools: Tools): readonly Tool[] {
+  const all = "tools" in tools ? tools.tools() : tools;
+  return [...new Map(all.map((tool) => [tool.definition.name, tool])).values()];
+}
+
 const dataUrl = ({ mimeType, base64 }: Picture): string => `data:${mimeType};base64,${base64}`;
 
 type TextPart = { type: "text"; text: string };

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { createRegistry, createRunner } from "../../src/index.ts";
-import { createSession, runPythonTool, runSkillScriptTool } from "../../src/tools/index.ts";
+import { createSession, openAiAgentsTools, runPythonTool, runSkillScriptTool } from "../../src/tools/index.ts";
 import { text } from "../support.ts";
 import { open, runner, skills } from "./support.ts";
 
@@ -132,4 +132,6 @@ test("a host's own run_python takes the place of the session's", async () => {
   const session = open({ tools: [own] });
   expect(session.definitions().filter(({ name }) => name === "run_python")).toEqual([own.definition]);
   expect(await session.text("run_python", { code: "input()", stdin: "own" })).toBe("'own'");
+  const listed = openAiAgentsTools([...open().tools(), own]).filter(({ name }) => name === "run_python");
+  expect(listed.map(({ description }) => description)).toEqual([own.definition.description]);
 });

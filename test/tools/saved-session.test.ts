@@ -5,6 +5,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { createRegistry, createRunner } from "../../src/index.ts";
 import { createSession, loadSession } from "../../src/tools/index.ts";
+import { edit } from "../states/support.ts";
 import { text } from "../support.ts";
 import { open, runner, skills } from "./support.ts";
 
@@ -75,6 +76,24 @@ test("the bytes bring no skill that a model may not activate, and rules are as t
   expect(skipped.map(({ skill }) => skill)).toEqual(["barred", "manual", "gone"]);
   expect(await bash(session, "ls")).toContain('"open" does not allow');
   expect((await session.call("Read", { file_path: "/skills/manual/SKILL.md" })).isError).toBe(true);
+});
+
+test("cells run again for another runtime, but never with a skill that the host does not offer", async () => {
+  const session = open();
+  await python(
+    session,
+    "guide = open('/skills/text/references/guide.md').read(8); open('at', 'w').write(hex(id(guide)))",
+  );
+  const all = Buffer.from(await session.save());
+  const start = all.indexOf("skillcell state 1\n");
+  const state = edit(all.subarray(start), ({ manifest }) => {
+    manifest.memory.paused.base.fingerprint = "another";
+  });
+  all.writeUInt32LE(state.length, start - 4);
+  const bytes = Buffer.concat([all.subarray(0, start), state]);
+  const { session: loaded } = await load(bytes);
+  expect([await python(loaded, "guide"), snapshot(loaded)]).toEqual(["'A guide.'", snapshot(session)]);
+  await expect(load(bytes, { hostTools: ["run_python"] })).rejects.toThrow("a skill that a model may not activate");
 });
 
 test("variables that cannot come back fail the load, with a remedy that keeps the files", async () => {
