@@ -34,7 +34,7 @@ const requests: Record<string, Request> = {
   fragment: (k, _, kind = "", ...text) => k.run.host.fragment(k, kind, text.join("\0")),
   link: (k, _, from = "", to = "") => k.volume.link(placeOf(k, to), k.volume.find(k.process.cwd, from, false)),
   flock: (k, _, fd, operation) => lockFile(k, Number(fd), Number(operation)),
-  /** The descriptors of the files that are open for writing, which a cell flushes at its end. */
+  /** The descriptors of the files that are open for writing, among which a cell looks for changed databases. */
   writing({ process }) {
     const open = process.descriptors.entries().filter(([, { node, writable }]) => writable && node instanceof File);
     return encoder.encode(open.map(([fd]) => fd).join(" "));

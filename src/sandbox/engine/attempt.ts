@@ -11,7 +11,7 @@ const FINISH = message(["finish"]);
 const SALVAGE_MS = 150;
 
 /** Runs a script from its `start` message to its end, on a machine that has loaded it. */
-export function attempt(kernel: Kernel, start: Uint8Array): Stop {
+export function attempt(kernel: Kernel, start: Uint8Array, livesOn = false): Stop {
   const { machine } = kernel;
   const { guest } = machine;
   let stop: Stop;
@@ -21,6 +21,8 @@ export function attempt(kernel: Kernel, start: Uint8Array): Stop {
     const status = error === 0 ? machine.send(FINISH) : guest.PyObject_CallOneArg(machine.snapshot.dispatch, error);
     if (kernel.fault) throw kernel.fault;
     stop = kernel.stopped ?? { kind: "exit", code: status === 0 ? 1 : (machine.bytesOf(status)[0] ?? 1) };
+    // A notebook's interpreter would keep these for ever, and an exception can hold a large object.
+    if (livesOn && !kernel.stopped) for (const object of [main, error]) guest.Py_DecRef(object);
   } catch (error) {
     stop = error === UNWIND ? (kernel.stopped as Stop) : (kernel.stopped ?? crashOf(error));
     // A salvage ends by the host's clock, so it is only for a run that has failed for good.

@@ -172,7 +172,7 @@ export class Sandbox {
       }
       if (newPart === undefined) return { kind: "exit", code: 0 };
 
-      const stop = attempt(kernel, startMessage(job, !modules));
+      const stop = attempt(kernel, startMessage(job, !modules), true);
       if (isRestart(stop)) return stop;
       const report = reportOf(stop, kernel, true);
       // `os._exit` leaves the interpreter in the middle of a call.

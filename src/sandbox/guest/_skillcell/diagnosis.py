@@ -11,7 +11,7 @@ from . import host, imports
 _OUR_FOLDER = os.path.dirname(__file__)
 
 
-def _chain(error: BaseException) -> Iterator[BaseException]:
+def chain(error: BaseException) -> Iterator[BaseException]:
     seen: set[int] = set()
     pending = [error]
     while pending:
@@ -25,7 +25,7 @@ def _chain(error: BaseException) -> Iterator[BaseException]:
 
 
 def hide_our_frames(error: BaseException) -> None:
-    for link in _chain(error):
+    for link in chain(error):
         entry, link.__traceback__, last = link.__traceback__, None, None
         while entry is not None:
             if not entry.tb_frame.f_code.co_filename.startswith(_OUR_FOLDER):
@@ -40,7 +40,7 @@ def hide_our_frames(error: BaseException) -> None:
 
 
 def explain(error: BaseException) -> None:
-    links = list(_chain(error))
+    links = list(chain(error))
     if any(isinstance(link, MemoryError) for link in links):
         host.request("starved")
     if not isinstance(error, SystemExit):

@@ -54,11 +54,11 @@ def head_of(source: str) -> tuple[list[ast.stmt], bool]:
     if rest := _NEXT_STATEMENT.search(source, last):
         # The cut may lie inside a string.
         with suppress(SyntaxError):
-            return _parse(source[: rest.end()] if last else ""), False
-    return _parse(source), True
+            return parse(source[: rest.end()] if last else ""), False
+    return parse(source), True
 
 
-def _parse(source: str) -> list[ast.stmt]:
+def parse(source: str) -> list[ast.stmt]:
     # The script's own compiling gives the warnings, once.
     filters = vars(sys.modules["_warnings"])["filters"]
     filters.insert(0, ("ignore", None, Warning, None, 0))
@@ -135,7 +135,7 @@ class Opening:
                 self._read_own(path, ".".join(names[: depth if folders else depth - 1]))
         if path.startswith(f"{PACKAGES}/") and module not in self._packages:
             while self._unread:
-                _File(self, None).run(_parse(self._unread.pop()))
+                _File(self, None).run(parse(self._unread.pop()))
             self._packages.append(module)
         elif path.startswith(f"{STDLIB}/") and module not in (*preloaded.brings, *self._standard):
             self._standard.append(module)

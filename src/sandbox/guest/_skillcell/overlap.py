@@ -151,6 +151,12 @@ def _exchange(head: dict[str, Any], timeout: float | None, patience: float | Non
     return None if outcome["timedOut"] else outcome["tookMs"] / 1000
 
 
+def put_off() -> None:
+    """Have the loop's next turn send nothing. A question that a cell sent without awaiting it would be lost."""
+    global _looked
+    _looked = monotonic()
+
+
 def begin_cell() -> None:
     """A question ends with the cell that sent it. It may have had its effect, so it is not asked again."""
     global _group, _serial

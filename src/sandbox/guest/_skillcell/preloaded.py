@@ -25,6 +25,8 @@ hidden: set[str] = set()
 brings: dict[str, dict[str, ModuleType]] = {}
 # What to do when a module is revealed. Each run has its own seed, for one.
 renewals: dict[str, Callable[[], object]] = {}
+# What to do once a module has been imported, whether it was loaded ahead or not.
+awaited: dict[str, Callable[[ModuleType], object]] = {}
 # While imports run ahead, renewals wait here for a run to start.
 postponed: list[Callable[[], object]] | None = None
 # By the first module of each package that is hidden: what readies it, and says whether it suits this run.
@@ -34,7 +36,7 @@ _parents: dict[str, dict[str, object]] = {}
 # While recording: the modules that are being loaded, innermost last, and what each module has imported.
 _loading: list[str] = []
 _imports: dict[str, set[str]] | None = None
-_fixed_folders: dict[str, frozenset[str]] = {}
+fixed_folders: dict[str, frozenset[str]] = {}
 
 
 def _find_and_load(name: str, import_: object) -> object:
@@ -68,6 +70,13 @@ def start_recording() -> None:
         function.__code__ = function.__code__.replace(co_filename="<frozen importlib._bootstrap>")
     _bootstrap["_find_and_load"] = _find_and_load
     builtins.__import__, _imports = _recording_import, {}
+
+
+def when_imported(name: str, adapt: Callable[[ModuleType], object]) -> None:
+    if name in sys.modules:
+        adapt(sys.modules[name])
+    else:
+        awaited[name] = adapt
 
 
 def has_usual_finders() -> bool:
@@ -139,6 +148,8 @@ def _reveal(name: str) -> bool:
                 _parents[each][each.rpartition(".")[2]] = modules[each]
             for renewed in renewals.keys() & new:
                 renewals[renewed]() if postponed is None else postponed.append(renewals[renewed])
+            for each in awaited.keys() & new:
+                awaited.pop(each)(modules[each])
             return True
         for each in new:
             del sys.modules[each]
@@ -170,9 +181,9 @@ def _modules_in(folder: object, names: Iterable[str]) -> Iterable[str]:
     try:
         if not folder.startswith(("/skills/", "/plugins/")) or ".." in folder:
             return [name.removesuffix(".py") for name in present(folder, names)]
-        if folder not in _fixed_folders:
-            _fixed_folders[folder] = frozenset(name.partition(".")[0] for name in listdir(folder))
-        return _fixed_folders[folder].intersection(names)
+        if folder not in fixed_folders:
+            fixed_folders[folder] = frozenset(name.partition(".")[0] for name in listdir(folder))
+        return fixed_folders[folder].intersection(names)
     except FileNotFoundError:
         return ()
     except OSError, ValueError:

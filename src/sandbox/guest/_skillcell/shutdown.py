@@ -7,22 +7,19 @@ from contextlib import suppress
 
 from . import diagnosis, imports, startup, teardown, threads
 
-# Set in a notebook, whose interpreter lives on. It takes the place of the exit.
-end_cell: Callable[[], None] | None = None
+# Set in a notebook, whose interpreter lives on. It takes the place of the exit, and gives the exit code.
+end_cell: Callable[[BaseException | None], int] | None = None
 
 
 def finish(error: BaseException | None) -> bytes:
     """Return the exit code, as one byte."""
+    if end_cell:
+        return bytes([end_cell(error) & 255])
     code = 0
     if error is not None:
-        code = _report(error)
+        code = report(error)
         if isinstance(error, SystemExit):
             teardown.release_frames(error)
-    if end_cell:
-        end_cell()
-        flush_streams()
-        imports.report()
-        return bytes([code & 255])
     if threading := sys.modules.get("threading"):
         try:
             threading._shutdown()
@@ -68,7 +65,8 @@ def flush_streams() -> bool:
     return flushed
 
 
-def _report(error: BaseException) -> int:
+def report(error: BaseException) -> int:
+    """Print what ended the script, and return the exit code."""
     if isinstance(error, SystemExit):
         code = error.code
         if code is None or isinstance(code, int):
@@ -83,7 +81,7 @@ def _report(error: BaseException) -> int:
         try:
             sys.excepthook(type(error), error, error.__traceback__)
         except SystemExit as exit_from_hook:
-            return _report(exit_from_hook)
+            return report(exit_from_hook)
         except BaseException:
             sys.__excepthook__(type(error), error, error.__traceback__)
     diagnosis.explain(error)

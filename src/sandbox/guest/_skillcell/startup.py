@@ -12,11 +12,13 @@ from importlib.machinery import SourceFileLoader
 from types import CodeType
 from typing import Any
 
-from . import bytecode, host, leading, opening, packages, preloaded, sealing, zone
+from . import bytecode, host, leading, opening, packages, preloaded, sealing, seeds, zone
 from . import variables as interpreter_variables
 
 # The globals of the image's `logging` module, which a script may drop from `sys.modules`.
 logging_state: dict[str, Any] = {}
+# The source of the `code` or the cell that is running.
+main_source = ""
 # The script's code, if it has been loaded ahead.
 _script: CodeType | None = None
 _namespace = vars(sys.modules["__main__"])
@@ -71,13 +73,14 @@ def start(source: bytes, kind: str, target: str, skill: str, flags: str, cwd: st
     """Return what runs the script. The host calls it, so that no frame of ours is beneath the script's."""
     count = int(rest[0])
     host.granted = "granted" in flags
-    if cwd:
-        os.chdir(cwd)
     variables = dict(entry.split("=", 1) for entry in rest[1 : count + 1]) if count else {}
     if kind == "cell":
         from . import cells
 
-        return cells.start(opening.decode(source), skill, "move" in flags, seed, variables, rest[count + 1 :])
+        request = cells.surroundings.Request(skill, cwd, seed, variables, rest[count + 1 :])
+        return cells.start(opening.decode(source), "move" in flags, request)
+    if cwd:
+        os.chdir(cwd)
     if not _script:
         if "sealed" in flags:
             sealing.seal()
@@ -129,6 +132,8 @@ def seed_random() -> None:
     """What `random.seed` comes to, without its two layers of Python."""
     state = vars(random)
     state["_random"].Random.seed(state["_inst"], host.seed)
+    state["_inst"].gauss_next = None
+    seeds.chosen.discard("random")
 
 
 def dedent(source: str) -> str:
@@ -143,6 +148,8 @@ def dedent(source: str) -> str:
 
 def program(source: str) -> Callable[[], object]:
     """Return what runs source that has no file, with its lines kept for tracebacks."""
+    global main_source
+    main_source = source
     lines = source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     linecache.cache["<code>"] = (len(source), None, [f"{line}\n" for line in lines], "<code>")
     return partial(exec, compile(source, "<code>", "exec", dont_inherit=True), _namespace)

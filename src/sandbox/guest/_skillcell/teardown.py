@@ -112,7 +112,11 @@ def _free_all(error: BaseException | None) -> None:
     flush_open_files()
     if sqlite := sys.modules.get("_sqlite3"):
         _close_databases(sqlite)
-    # C has buffered files of its own, which `exit` would flush. Only a run that has loaded a library can reach them.
+    flush_c_files()
+
+
+def flush_c_files() -> None:
+    """C has buffered files of its own, which `exit` would flush. Only a library can reach them."""
     linker: Any = vars(packages).get("linker")
     if linker and (fflush := linker._look_up("fflush", linker._global_scope)):
         vars(_ctypes)["call_function"](fflush, (0,))

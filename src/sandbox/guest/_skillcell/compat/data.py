@@ -7,23 +7,31 @@ import os
 from types import FunctionType
 from typing import Any, NoReturn
 
-from .. import host
+from .. import host, seeds
 from ..integers import maxsize
 
 
 def random(module: Any) -> None:
     """A generator that the script does not seed follows from the request's seed."""
     numbers = itertools.count(1)
-    seed_from = module.Random.seed
+    seed_from, set_state = module.Random.seed, module.Random.setstate
 
     def seed(self: Any, a: object = None, version: int = 2) -> None:
         if isinstance(a, float) and math.isfinite(a):
             a = _native_hash(a) % 2**64
         seed_from(self, f"{host.seed}/{next(numbers)}" if a is None else a, version)
+        if self is module._inst:
+            seeds.note("random", a)
 
-    module.Random.seed = seed
-    module.seed = module._inst.seed
-    module.seed(host.seed)
+    @functools.wraps(set_state)
+    def setstate(self: Any, state: object) -> None:
+        set_state(self, state)
+        if self is module._inst:
+            seeds.note("random", state)
+
+    module.Random.seed, module.Random.setstate = seed, setstate
+    module.seed, module.setstate = module._inst.seed, module._inst.setstate
+    seed_from(module._inst, host.seed)
     for name in ("choice", "choices", "sample"):
         setattr(module.Random, name, _over_wide_ranges(getattr(module.Random, name)))
         setattr(module, name, getattr(module._inst, name))

@@ -10,7 +10,7 @@ from collections.abc import Callable, Container, Mapping
 from types import MethodType
 from typing import Any
 
-from .. import host
+from .. import diagnosis, host
 from . import pictures
 
 type Bundle = dict[str, str | bytes]
@@ -91,10 +91,8 @@ def _attempt(call: Callable[[], Any]) -> Any:
     except NotImplementedError:
         return None
     except Exception as error:
-        frames = error.__traceback__
-        while frames and frames.tb_frame.f_globals is globals():
-            frames = frames.tb_next
-        traceback.print_exception(type(error), error, frames, file=sys.stderr)
+        diagnosis.hide_our_frames(error)
+        traceback.print_exception(error, file=sys.stderr)
         return None
 
 

@@ -19,6 +19,14 @@ _load_module: Callable[[ModuleSpec], ModuleType] = _bootstrap._load_unlocked
 
 
 def _load_unlocked(spec: ModuleSpec) -> ModuleType:
+    if adapt := preloaded.awaited.pop(spec.name, None):
+        try:
+            module = _load_unlocked(spec)
+        except BaseException:
+            preloaded.awaited[spec.name] = adapt
+            raise
+        adapt(module)
+        return module
     origin = spec.origin if isinstance(spec.origin, str) else ""
     if not origin.startswith("/packages/"):
         if preloaded.packages and before_own_module and origin.startswith("/") and not origin.startswith("/lib/"):

@@ -79,7 +79,7 @@ def _then(name: str, adapter: str, folder: str = "integers") -> Generator[None]:
     """Once the module is imported, pass it to a function in one of our folders."""
     yield
     file, function = adapter.split(".")
-    getattr(import_module(f"..{folder}.{file}", __package__), function)(sys.modules[name])
+    getattr(import_module(f"..{folder}.{file}" if folder else f"..{file}", __package__), function)(sys.modules[name])
 
 
 _INTEGERS = {
@@ -108,6 +108,8 @@ _ADAPTERS = {"matplotlib": _matplotlib, "matplotlib.font_manager": _font_manager
 
 def adapted(module: str) -> Any:
     """What to import a module inside."""
+    if module == "numpy.random.mtrand":
+        return _then(module, "seeds.adapt_numpy", "")
     if module in _INTEGERS:
         return _then(module, _INTEGERS[module])
     if module in _AFTER_IMPORT:

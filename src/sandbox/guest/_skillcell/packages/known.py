@@ -52,7 +52,7 @@ def _reseed_numpy(mtrand: Any) -> Callable[[], None]:
     """Filling the generator's state where it lies takes a tenth of the time that `seed` does."""
     from .linker import memory_at
 
-    mtrand.seed(UNLIKELY_SEED)
+    mtrand._rand.seed(UNLIKELY_SEED)
     generator = mtrand._rand._bit_generator
     key = generator.state["state"]["key"].tobytes()
     whole = memory_at(id(generator), type(generator).__basicsize__)

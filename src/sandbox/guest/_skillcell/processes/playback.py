@@ -1,7 +1,6 @@
 """Runs in the parent: starts a child on a job, and plays its timeline back on a thread."""
 
 import itertools
-import linecache
 import os
 import pickle
 import re
@@ -13,7 +12,7 @@ from collections.abc import Callable
 from multiprocessing import context, spawn, util  # pyright: ignore[reportAttributeAccessIssue]
 from typing import Any, NamedTuple, NoReturn
 
-from .. import children, host, threads
+from .. import children, host, startup, threads
 from . import sharing
 
 _COMMAND = ["python3", "-P", "-c", "import _skillcell.processes.recording as child; child.main()"]
@@ -89,10 +88,10 @@ class Child:
 
 
 def _guarded_code() -> str:
-    """The source of a run's `code`, if it is written to be imported by its processes as a script is."""
+    """The source of a run's `code` or cell, if it is written to be imported by its processes as a script is."""
     if hasattr(sys.modules["__main__"], "__file__"):
         return ""
-    source = "".join(linecache.getlines("<code>"))
+    source = startup.main_source
     if not re.search(r"""^if __name__ *== *['"]__main__['"]""", source, re.MULTILINE):
         refuse('processes that need functions from code with no `if __name__ == "__main__":`')
     return source
