@@ -7,15 +7,19 @@ import { packagePath } from "../src/paths.ts";
 const cwd = packagePath("");
 const read = (page: string) => readFileSync(packagePath(page), "utf8");
 
-test.each(["README.md", "docs/api.md", "docs/determinism.md", "docs/displays.md", "docs/notebooks.md", "docs/policy.md"])(
-  "the example in %s prints what it says",
-  (page) => {
-    const [, code] = /```js\n(.*?)```/s.exec(read(page));
-    const [, expected] = /console\.log.* \/\/ (.*)/.exec(code);
-    const printed = execFileSync(process.execPath, ["--input-type=module", "-e", code], { cwd });
-    expect(printed.toString()).toBe(`${expected}\n`);
-  },
-);
+test.each([
+  "README.md",
+  "docs/api.md",
+  "docs/determinism.md",
+  "docs/displays.md",
+  "docs/notebooks.md",
+  "docs/policy.md",
+])("the example in %s prints what it says", (page) => {
+  const [, code] = /```js\n(.*?)```/s.exec(read(page));
+  const [, expected] = /console\.log.* \/\/ (.*)/.exec(code);
+  const printed = execFileSync(process.execPath, ["--input-type=module", "-e", code], { cwd });
+  expect(printed.toString()).toBe(`${expected}\n`);
+});
 
 test("the README's first command prints what it shows", () => {
   const [, command, output] = /npm install && npx skillcell (.*)\n```\n\n```text\n(.*\n)/.exec(read("README.md"));

@@ -46,6 +46,7 @@ export function useRunner(options: RunnerOptions = {}) {
     root,
     add,
     run: (request: RunRequest) => runner.run(request),
+    loadState: (bytes: Uint8Array) => runner.loadState(bytes),
     /** Runs a new skill: these files, or this `scripts/main.py`. */
     python: (files: Files | string, request: Partial<RunRequest> = {}) => runner.run({ ...add(files), ...request }),
   };

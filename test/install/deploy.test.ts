@@ -56,7 +56,10 @@ test("the steps give a server that needs no home, no account and no writable roo
   writeTree(data, { "tokens.json": JSON.stringify({ ana: digestOf(TOKEN) }) });
   for (const folder of [app, data, bin]) chmodSync(folder, folder === data ? 0o777 : 0o755);
   context.skip(inside("true").status !== 0 && process.env.CI !== "true", "bubblewrap cannot make a user namespace");
-  expect(inside("! id -un && ! touch /a && ! touch /app/a && echo $HOME")).toMatchObject({ status: 0, stdout: "10001\n\n" });
+  expect(inside("! id -un && ! touch /a && ! touch /app/a && echo $HOME")).toMatchObject({
+    status: 0,
+    stdout: "10001\n\n",
+  });
 
   writeSkill(join(app, "skills"), "sums", { "scripts/total.py": TOTAL, "requirements.txt": "tiny" });
   execFileSync("npm", ["pack", "--ignore-scripts", "--silent", "--pack-destination", app], { cwd: packagePath("") });

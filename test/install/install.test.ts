@@ -116,6 +116,14 @@ describe.each(Object.entries(sources))("installed from %s, read-only and with no
     expect(skillcell("exec", "--packages", "wheels", "-c", "import tiny; print(tiny.version)").stdout).toBe("1.0\n");
   });
 
+  test("a cell goes on from a saved state, with a package", () => {
+    const program = `import { createRunner } from "skillcell";
+const runner = await createRunner({ packages: "wheels" });
+const saved = await (await runner.run({ cell: "import tiny; x = 41" })).state.save();
+console.log((await runner.run({ cell: "x + 1, tiny.version", state: await runner.loadState(saved) })).value);`;
+    expect(node("--input-type=module", "-e", program).stdout).toBe("(42, '1.0')\n");
+  });
+
   test("a compiled package runs", (context) => {
     const built = process.env.SKILLCELL_TEST_WHEELS;
     if (!built) return context.skip("SKILLCELL_TEST_WHEELS is not set");

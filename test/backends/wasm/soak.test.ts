@@ -4,6 +4,7 @@ import { readdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, expect, test } from "vitest";
+import type { RunRequest, State } from "../../../src/index.ts";
 import { wheel } from "../../packages/support.ts";
 import { scratchFolder, useRunner, writeSkill, writeTree } from "../../support.ts";
 
@@ -17,14 +18,15 @@ await once(server, "listening");
 afterAll(() => void server.close());
 const origin = `http://127.0.0.1:${server.address().port}`;
 
-const { root, run } = useRunner({
+const { root, run, loadState } = useRunner({
   workers: 2,
-  limits: { memoryBytes: 96 << 20, outputBytes: 1 << 20 },
+  limits: { memoryBytes: 96 << 20, outputBytes: 1 << 20, stateBytes: 32 << 20 },
   packages: hasNumpy ? built : writeTree(scratchFolder(), wheel("tiny")),
   functions: { echo: ({ n }) => n },
   policy: {
     version: 1,
     skills: { granted: { network: [origin], functions: ["echo"] }, confined: { process: "confined" } },
+    ...(canConfine && { code: { process: "confined" } }),
   },
 });
 
@@ -62,10 +64,48 @@ if kind == "child":
 open("n", "w").write(str(n))
 print(n * n)`;
 
+/** Five notebooks. Cells that are under way together fork the same state, and the last to end goes on. */
+const notebooks = Array.from({ length: 5 }, () => ({ state: undefined as State | undefined, sum: 0 }));
+const CELL = `import json, os, sys
+kind, n = json.loads(sys.argv[1])
+total = globals().get("total", 0) + n
+if kind == "spin":
+    while True: pass
+if kind == "hog": [bytearray(1 << 20) for _ in range(200)]
+if kind == "grow": big = bytes([n % 256]) * (4 << 20)
+if kind == "trap":
+    import ctypes
+    ctypes.c_int.from_address(2**31).value
+with open("n", "w") as file: file.write(f"{n}")
+print(n * n)
+total`;
+
+async function runCell(request: RunRequest, n: number) {
+  const notebook = notebooks[n % notebooks.length];
+  const { state, sum } = notebook;
+  const result = await run({ ...request, state: state && n % 7 === 0 ? await loadState(await state.save()) : state });
+  if (!result.ok) return result;
+  expect(result.value).toBe(`${sum + n}`);
+  // Now and then a conversation ends.
+  Object.assign(notebook, n % 97 === 0 ? { state: undefined, sum: 0 } : { state: result.state, sum: sum + n });
+  return result;
+}
+
+const other = { skill: undefined, script: undefined };
+const cell = (more = {}) => ({ ...other, cell: CELL, ...more });
+const line = (text: string, more = {}) => ({ ...other, args: undefined, bash: { line: text }, ...more });
+
 /** Each kind of run but the plain one, how often in a thousand, and the error that it must give. */
 const troubles = [
   ["package", 50, undefined],
   ["code", 100, undefined, (n) => ({ skill: undefined, script: undefined, code: `x${n} = 1\n${script}` })],
+  ["plain", 80, undefined, () => cell()],
+  ["grow", 10, undefined, () => cell()],
+  ["spin", 3, "timeout", () => cell({ timeoutMs: 20 })],
+  ["hog", 2, "memory_limit", () => cell()],
+  ["trap", 3, "crashed", () => cell()],
+  ["line", canConfine ? 10 : 0, undefined, (n) => line(`printf ${n} > n; echo $((${n} * ${n}))`)],
+  ["line", canConfine ? 1 : 0, "timeout", () => line("sleep 60", { timeoutMs: 200 })],
   ["child", 10, undefined],
   ["http", 30, undefined, () => ({ skill: "granted" })],
   ["call", 30, undefined, () => ({ skill: "granted" })],
@@ -93,7 +133,8 @@ test(`${RUNS} mixed runs all give their right result, and memory levels off`, as
       while (next < (RUNS * fifth) / 5) {
         const n = next++;
         const [kind = "plain", , code, extra] = troubles[(n * 379) % 1000] ?? [];
-        const result = await run({ ...request, args: [kind, n], ...extra?.(n) });
+        const whole = { ...request, args: [kind, n], ...extra?.(n) };
+        const result = await (whole.cell ? runCell(whole, n) : run(whole));
         expect(result.error?.code, `${kind}: ${result.error?.message}`).toBe(code);
         if (!code) expect([result.json, Buffer.from(result.files.n).toString()]).toEqual([n * n, `${n}`]);
       }
