@@ -41,6 +41,8 @@ export interface Cell {
 
 /** How a job's own thread answers a worker about a cell. Each may throw an `Error` that says why it cannot. */
 export interface CellSupply {
+  /** Whether any state in the process still has a part. */
+  readonly partExists: (id: number) => boolean;
   readPart(index: number): Uint8Array;
   /** What an `unlisted` folder holds, by name. A folder's name ends in `/`, as its absolute `path` does. */
   list(path: string): [name: string, file: SentFile][];

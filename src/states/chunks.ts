@@ -34,6 +34,8 @@ export type Spill = (bytes: Uint8Array) => Spilled;
 
 let lastId = 0;
 export const newChunkId = (): number => ++lastId;
+const liveIds = new Set<number>();
+export const chunkExists = (id: number): boolean => liveIds.has(id);
 
 /** Bytes that never change, wherever they are kept. */
 export class Chunk extends Counted implements LazyBytes {
@@ -48,6 +50,7 @@ export class Chunk extends Counted implements LazyBytes {
   constructor(store: ChunkStore, bytes: Uint8Array, caller: string, id: number) {
     super();
     this.id = id;
+    liveIds.add(id);
     this.#store = store;
     this.held = bytes;
     this.size = bytes.length;
@@ -67,6 +70,7 @@ export class Chunk extends Counted implements LazyBytes {
   }
 
   protected override free(): void {
+    liveIds.delete(this.id);
     this.#store.remove(this);
     this.spilled?.free();
     this.held = this.spilled = undefined;

@@ -1,7 +1,7 @@
 import type { CellSupply } from "../contract/cell.ts";
 import type { SentFile } from "../contract/job.ts";
 import { WORK } from "../files/paths.ts";
-import type { Chunk } from "./chunks.ts";
+import { type Chunk, chunkExists } from "./chunks.ts";
 import type { Editor } from "./editor.ts";
 import { contentOf, type Edit, type Entry, type Files } from "./files.ts";
 import { type Outside, OutsideFile } from "./outside.ts";
@@ -21,6 +21,7 @@ export class Supply implements CellSupply {
   /** What the listings have found, and the folders that are listed now. */
   readonly found = new Map<string, Entry>();
   readBytes = 0;
+  readonly partExists = chunkExists;
   readonly #sources: Sources;
   /** A cell that starts again must be told the same. */
   readonly #listings = new Map<string, [string, SentFile][]>();

@@ -13,6 +13,7 @@ import type { Archive } from "../../files/zip.ts";
 import type { SandboxJob } from "../../sandbox/engine/job.ts";
 import { InputTree } from "../../sandbox/kernel/fs/inputs.ts";
 import { type FileParcel, heldBytes, packFiles, unpackFiles } from "./file-parcel.ts";
+import { KeptParts } from "./kept-parts.ts";
 
 const KEPT_BYTES = 128 * 1024 * 1024;
 const KNOWN: FileMap = new Map();
@@ -42,6 +43,7 @@ export class Packer {
       if (reason === "evict") this.#forget = [...(this.#forget ?? []), handle];
     },
   });
+  readonly #parts = new KeptParts();
   #packages: Packages | undefined;
 
   /** A worker that `canFetch` waits for the parts of large inputs that it reads. Any other is sent them whole. */
@@ -68,6 +70,7 @@ export class Packer {
     const cell = job.cell && { from: job.cell.from, inodes: job.cell.inodes, newPart: job.cell.newPart };
     return {
       ...{ entry, skill, argv, env, cwd, now, timeZone, seed, entropy, inputTimeMs, sealed, workspace },
+      freedParts: this.#parts.freedBefore(job),
       ...{ granted, cell, mounts, packages, stdin, files, tmpFiles, forget, remainingMs },
     };
   }

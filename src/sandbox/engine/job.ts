@@ -13,6 +13,8 @@ export type SandboxJob = Pick<Job, Plain> &
     /** Whether the job has an `outside`. */
     granted?: boolean;
     cell?: Cell | undefined;
+    /** Parts of states that are gone. */
+    freedParts?: number[] | undefined;
   };
 
 export function wheelsOf({ mounts }: Pick<Given, "mounts">): WheelSource | undefined {

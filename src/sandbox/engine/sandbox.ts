@@ -104,6 +104,7 @@ export class Sandbox {
     const progress: Progress = { job, journal, inPlace, services: this.#servicesFor(job, journal) };
     if (this.builds.optimisable || performance.now() < this.coldUntil) progress.cold = new ColdStart(journal.deadline);
     if (inPlace || job.cell?.from) progress.modules = [];
+    for (const id of job.freedParts ?? []) this.#cache.delete(id);
     try {
       for (;;) {
         journal.rewind();
