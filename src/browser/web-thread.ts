@@ -1,4 +1,4 @@
-import { Packer } from "../backends/wasm/parcel.ts";
+import { Packer } from "../backends/wasm/packer.ts";
 import type { Listener, Thread } from "../backends/wasm/thread.ts";
 import type { Job } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";

@@ -9,7 +9,7 @@ import type { Track } from "../../sandbox/kernel/kernel.ts";
 import { Awake } from "./awake.ts";
 import { storeFolder } from "./cache-folder.ts";
 import { compileLazily } from "./optimiser.ts";
-import { Packer } from "./parcel.ts";
+import { Packer } from "./packer.ts";
 import { PiscinaWorker } from "./piscina-worker.ts";
 import { SharedMonitor } from "./shared-monitor.ts";
 import type { Listener, Thread } from "./thread.ts";

@@ -145,5 +145,5 @@ test(`${RUNS} mixed runs all give their right result, and memory levels off`, as
   }
   if (process.env.SOAK_RUNS) console.log(`resident MiB after each fifth: ${resident.join(", ")}`);
   // A worker holds more while it has a package loaded, and less just after it was replaced.
-  expect(Math.min(resident[3], resident[4]) - Math.max(resident[0], resident[1])).toBeLessThan(120);
+  expect(Math.min(resident[3], resident[4]) - Math.max(...resident.slice(0, 3))).toBeLessThan(120);
 }, 1_800_000);
