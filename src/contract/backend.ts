@@ -40,6 +40,7 @@ export interface Outcome extends Diagnosis {
   tmpLinks?: [path: string, target: string][];
   deleted: string[];
   missing?: string[];
+  listed?: string[];
   /** The interpreter after a cell, if it can go on. A cell's `tmpFiles` are only those that it changed. */
   captured?: Captured;
   /** Of a fallback that lacked a package: how the same job ended in the sandbox. */

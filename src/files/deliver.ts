@@ -11,8 +11,8 @@ import type { SaveRules } from "./save-plan.ts";
 import { namedInTmp } from "./tmp-names.ts";
 
 export interface DeliveryOptions extends Destination {
-  /** The files that a successful run may replace: none, its inputs while they are as it got them, or any. */
-  replace: "none" | "inputs" | "any";
+  /** The files that a successful run may replace: none, its inputs while they are as it got them, or any. Or a rule. */
+  replace: "none" | "inputs" | "any" | SaveRules["keep"];
   /** Asked only when there is something to save. */
   protect(): Promise<readonly Protected[]>;
   /** How a folder is named to the caller. */
@@ -22,6 +22,8 @@ export interface DeliveryOptions extends Destination {
 export interface Delivery {
   /** The folder that holds the working directory's files, if there were any and they are saved. */
   folder?: string;
+  /** The same for those of `/tmp`, which are under `tmp/` there. */
+  tmpFolder?: string | undefined;
   /** Whether all that was left in `/tmp` is saved. */
   savedTmp?: boolean;
   /** Whether the destination could not take something. */
@@ -51,6 +53,7 @@ export async function deliver(
   const rules: SaveRules = {
     protect,
     async keep(path, holds) {
+      if (typeof to.replace === "function") return to.replace(path, holds);
       // It may have been cut short with the file open.
       if (!result.ok) return "exists, and the run failed";
       if (to.replace === "any") return undefined;
@@ -99,6 +102,7 @@ export async function deliver(
       what,
       delivery.folder ? { ...to, folder: delivery.folder, direct: true } : to,
     );
+    delivery.tmpFolder = folder;
     delivery.savedTmp = folder !== undefined && named.size === left.length;
   }
   const scratch = left.filter((path) => !named.has(path) && !path.endsWith("/")).map((path) => `/tmp/${path}`);

@@ -1,4 +1,5 @@
 import {
+  accessSync,
   closeSync,
   constants,
   type Dirent,
@@ -111,6 +112,16 @@ export class DiskSource implements Source {
   /** Of a path itself, even if that is a link. */
   stat(path: string): Stats {
     return hostCall(() => lstatSync(this.#path(path)));
+  }
+
+  /** Whether the host lets this process read a file, or list and enter a folder. */
+  mayRead(path: string, isFolder: boolean): boolean {
+    try {
+      accessSync(this.#path(path), constants.R_OK | (isFolder ? constants.X_OK : 0));
+      return true;
+    } catch {
+      return false;
+    }
   }
 
   /** A source of just the plain file whose name is that of `file` and a suffix, if there is one. */

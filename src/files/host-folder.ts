@@ -16,7 +16,7 @@ import { isSecret, withoutPrivate } from "./private.ts";
 import type { Protected } from "./protected.ts";
 import { quoted } from "./quote.ts";
 import { eachInSlices } from "./slices.ts";
-import { findIn, type Source } from "./source.ts";
+import { findIn, joinPath, type Source } from "./source.ts";
 import { isAscii, Spellings, spelledIn } from "./spelling.ts";
 
 /** What a front end calls its options, so that a remedy can name them. */
@@ -48,6 +48,12 @@ export interface Staged {
 const QUOTED = /["']([^"'\n]{1,1024})(?=["'])/g;
 
 const normalise = (path: string): string | undefined => (path ? insidePath(path)?.replace(/\/$/, "") : undefined);
+
+/** The relative paths that stand in quotes in some code, where they may be files. */
+export function quotedPaths(code: string): string[] {
+  const paths = Array.from(code.matchAll(QUOTED), ([, text = ""]) => normalise(text.replace(/^\/work\//, "")) || []);
+  return [...new Set(paths.flat())];
+}
 
 function findSafely(source: Source, path: string | undefined): ReturnType<typeof findIn> {
   try {
@@ -99,8 +105,19 @@ export class HostFolder {
   }
 
   /** What a model gets for a relative path, with links followed. */
-  find(path: string, source: Source = this.#modelSource()): ReturnType<typeof findIn> {
+  find(path: string, source: Source = this.modelSource()): ReturnType<typeof findIn> {
     return findSafely(source, normalise(path));
+  }
+
+  /** The relative path that a model means by one of its inputs, which may be absolute. */
+  pathOf(input: string): string | undefined {
+    return normalise(this.#pathsOfModel().relocate(input));
+  }
+
+  #pathsOfModel(source?: Source): ArgumentPaths {
+    const paths = new ArgumentPaths(this.root, (path) => this.has(path, source));
+    for (const path of this.#named) paths.add(path, "");
+    return paths;
   }
 
   /** Adds copies of the files that a call names to its request. Throws a `Refusal`. */
@@ -133,21 +150,45 @@ export class HostFolder {
     const matters = (path: string): boolean =>
       !result.ok || request.code !== undefined || (request.argv ?? []).some((word) => word.endsWith(path));
     const leftOut = new Set([...inputs.withheld, ...inputs.linksLeftOut]);
-    const source = result.missing?.length ? this.#modelSource() : undefined;
+    const source = result.missing?.length ? this.modelSource() : undefined;
     const forgotten = (result.missing ?? []).filter(
       (path) => matters(path) && !leftOut.has(path) && this.has(path, source),
     );
+    const inPart = this.#options.caller === "model" ? this.#listedInPart(result, inputs) : [];
     // SQLite removes a journal when it has put what that held into the database.
     const isJournal = (path: string): boolean => isDatabase(inputs.files.get(databaseOf(path) ?? ""));
     const removed = result.deleted.filter((path) => inputs.files.has(path) && !isJournal(path));
     return [
       ...this.notesOnInputs(inputs),
       forgotten.length > 0 && `${quoted(forgotten)} exists here, but not in the sandbox. Copy it in with ${input}.`,
+      inPart.length > 0 &&
+        `The script listed ${quoted(inPart)}, but had only a part of what is there. Copy it all in with ${input}.`,
       removed.length > 0 && `The script removed its copy of ${quoted(removed)}. Yours is untouched.`,
     ].filter((note) => note !== false);
   }
 
-  #modelSource(): ModelSource {
+  /** The folders that a script listed, and that hold more here than it was given. */
+  #listedInPart({ listed = [] }: RunResult & { listed?: string[] }, inputs: HostInputs): string[] {
+    const source = listed.length > 0 ? this.modelSource() : undefined;
+    const told = new Set(inputs.linksLeftOut);
+    return listed.filter((path) => {
+      const folder = normalise(path);
+      const found = source && findSafely(source, folder);
+      if (!source || found?.kind !== "folder") return false;
+      const isMissed = (inside: string): boolean => 
+        !told.has(inside) && ![inside, inside.normalize()].some((spelling) => inputs.has(spelling));
+      try {
+        return [...source.list(found.path).keys()].some(
+          (name) => !isSecret(name) && isMissed(joinPath(folder ?? "", name)),
+        );
+      } catch {
+        return false;
+      }
+    });
+  }
+
+  /** The folder as a model may see it, for one call. */
+  modelSource(): ModelSource {
     return new ModelSource(this.root, this.#options.hidden?.() ?? []);
   }
 
@@ -166,7 +207,7 @@ export class HostFolder {
       paths.add(path, place);
     }
     const argv = request.argv?.map((argument) => paths.relocate(argument));
-    await respell(inputs, this.#modelSource(), { ...request, argv });
+    await respell(inputs, this.modelSource(), { ...request, argv });
     return argv?.map((argument) => paths.findAmong(inputs, argument));
   }
 
@@ -175,9 +216,8 @@ export class HostFolder {
     named: readonly string[],
     request: RunRequest,
   ): Promise<string[] | undefined> {
-    const source = this.#modelSource();
-    const paths = new ArgumentPaths(this.root, (path) => this.has(path, source));
-    for (const path of this.#named) paths.add(path, "");
+    const source = this.modelSource();
+    const paths = this.#pathsOfModel(source);
     const copy = async (given: string): Promise<void> => {
       const path = spelledIn(source, given);
       if (!inputs.has(path)) await inputs.copy(source, path, path);
@@ -203,15 +243,6 @@ export class HostFolder {
       // It may name an output, whose folder the script expects to exist.
       else if (kindIn(source, posix.dirname(path)) === "folder") folders.add(`${posix.dirname(path)}/`);
     });
-    // Code names its files in quotes. Much else stands in quotes too, so that brings in no folder and no secret.
-    await eachInSlices(request.code?.matchAll(QUOTED) ?? [], async ([, text = ""]) => {
-      const path = normalise(text.replace(/^\/work\//, ""));
-      if (!path || own.has(path) || path.split("/").some(isSecret)) return;
-      const found = findSafely(source, path);
-      if (found?.kind === "file" && !found.path.split("/").some(isSecret)) await copy(path);
-      else if (!found && kindIn(source, posix.dirname(path)) === "folder" && !text.includes("*"))
-        folders.add(`${posix.dirname(path)}/`);
-    });
     for (const folder of folders) inputs.files.set(spelledIn(source, folder), new Uint8Array());
     await respell(inputs, source, { ...request, argv }, listed);
     return request.argv && argv;
@@ -226,7 +257,7 @@ export class HostFolder {
       given ??= new Set(Object.keys(files ?? {}).map(normalise));
       return given.has(path);
     };
-    const source = this.#modelSource();
+    const source = this.modelSource();
     await eachInSlices(new Set(argv), (argument) => {
       const path = pathInSkill(String(argument));
       const found = path && this.has(path, source) && !isGiven(path) && this.#options.locate(skill);

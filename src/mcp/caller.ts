@@ -1,14 +1,18 @@
 import { posix } from "node:path";
 import type { SkillsExtension } from "@modelcontextprotocol/server/ext/skills";
 import { DiskSource } from "../files/disk.ts";
+import { HOME, type Home } from "../states/state.ts";
 import type { Tool } from "../tools/tool.ts";
 import type { Recorder } from "./events.ts";
 import { skillsExtension } from "./extension.ts";
 import type { Host } from "./hosts.ts";
 import { createJournalStore, type JournalStore } from "./journals.ts";
 import { createOutputStore, type OutputStore, readOutputTool } from "./outputs.ts";
-import { codeTool, runTool } from "./run-tool.ts";
+import { runTool } from "./run-tool.ts";
 import type { Service } from "./service.ts";
+import { commandTool } from "./sessions/command-tool.ts";
+import { pythonTool } from "./sessions/python-tool.ts";
+import { Sessions } from "./sessions/sessions.ts";
 import { activateTool, readSkillFileTool } from "./skill-tools.ts";
 import { openWorkspace, type ServedWorkspace } from "./workspace.ts";
 
@@ -23,9 +27,12 @@ export class Caller {
   readonly workspace: ServedWorkspace | undefined;
   readonly outputs: OutputStore;
   readonly journals: JournalStore;
+  readonly sessions: Sessions;
   readonly skills: SkillsExtension;
   /** How to cancel each call that a client of 2025 has under way over HTTP. */
   readonly cancellations = new Map<string, () => void>();
+  /** When each skill was last activated, the latest last. An activation comes before there is a session to name. */
+  readonly #activations = new Map<string, number>();
   /** By the size of a result, then by name. */
   readonly #tools = new Map<number, Map<string, Tool>>();
 
@@ -40,11 +47,18 @@ export class Caller {
         : openWorkspace(workspace, options, runner.limits, hasGrants || scriptsReachOut);
     this.outputs = createOutputStore(runner.limits);
     this.journals = createJournalStore(runner.limits);
+    const { sessionIdleMs: idleMs, stateFolder } = service;
+    const home = Reflect.get(runner, HOME) as Home;
+    this.sessions = new Sessions({ caller: name, home, limits: runner.limits, idleMs, stateFolder, warn });
     this.skills = skillsExtension(registry, warn, this.record);
   }
 
   /** Logs what the caller did. */
   readonly record: Recorder = (action) => {
+    if (action.event === "activation") {
+      this.#activations.delete(action.skill);
+      this.#activations.set(action.skill, Date.now());
+    }
     try {
       this.service.options.onEvent?.({ ...action, caller: this.name });
     } catch (error) {
@@ -60,18 +74,30 @@ export class Caller {
   }
 
   #makeTools(maxBytes: number): Tool[] {
-    const { runner, registry, options, hasGrants, scriptsReachOut, code } = this.service;
-    const { name, outputs, journals, workspace, record } = this;
+    const { runner, registry, options, hasGrants, scriptsReachOut, code, sessionIdleMs, mirrors } = this.service;
+    const { name, outputs, journals, sessions, workspace, record } = this;
     const skillAt = (folder: string): DiskSource | undefined => {
       const found = registry.locate(posix.basename(folder));
       return found && new DiskSource(found.dir);
     };
     const shared = { runner, caller: name, outputs, journals, workspace, skillAt, maxBytes };
+    const isDeterministic = runner.options.deterministic === true;
+    const lasting = { ...shared, sessions, registry, idleMs: sessionIdleMs, isDeterministic };
+    const inSessions = (reachesOut: boolean): Tool[] => [
+      pythonTool({ ...lasting, hasGrants: false, reachesOut }),
+      commandTool({
+        ...lasting,
+        hasGrants,
+        reachesOut: reachesOut || scriptsReachOut,
+        activations: this.#activations,
+        mirrors,
+      }),
+    ];
     return [
-      activateTool(registry, options.maxChars, maxBytes, record),
+      activateTool(registry, options.maxChars, maxBytes, record, code !== undefined),
       readSkillFileTool(registry, maxBytes, record),
       runTool({ ...shared, hasGrants, reachesOut: scriptsReachOut }),
-      ...(code ? [codeTool({ ...shared, hasGrants: false, reachesOut: code.reachesOut })] : []),
+      ...(code ? inSessions(code.reachesOut) : []),
       readOutputTool(outputs, maxBytes),
     ];
   }

@@ -15,7 +15,7 @@ import { base64PageOf, imageOf, mediaType, offsetInput, pageOf, textOf } from ".
 /** What a run left, as it left it. A part is encoded only if somebody reads it. */
 export type Kept = Pick<
   RunResult,
-  "stdout" | "stderr" | "stdoutBytes" | "stderrBytes" | "displays" | "files" | "tmpFiles" | "deleted"
+  "stdout" | "stderr" | "stdoutBytes" | "stderrBytes" | "value" | "displays" | "files" | "tmpFiles" | "deleted"
 >;
 
 /** By run id. */
@@ -38,10 +38,10 @@ export function createOutputStore({ outputBytes, fileBytes }: Limits): OutputSto
     ttlAutopurge: true,
     // The largest run fits.
     maxSize: 3 * outputBytes + 2 * fileBytes + 2 ** 24,
-    sizeCalculation: ({ stdoutBytes, stderrBytes, displays, files, tmpFiles }) =>
+    sizeCalculation: ({ stdoutBytes, stderrBytes, value = "", displays, files, tmpFiles }) =>
       [...Object.entries(files), ...Object.entries(tmpFiles)].reduce(
         (sum, [name, bytes]) => sum + name.length + bytes.length,
-        3 * (stdoutBytes.length + stderrBytes.length) + sizeOfDisplays(displays) + 1,
+        3 * (stdoutBytes.length + stderrBytes.length) + 2 * value.length + sizeOfDisplays(displays) + 1,
       ),
   });
 }
@@ -68,6 +68,7 @@ async function find(store: OutputStore, run: string, part: string): Promise<stri
   const kept = store.get(run);
   if (!kept) throw new Error("This server keeps no output of that run, or no longer. Run the script again.");
   if (part === "stdout" || part === "stderr") return kept[part];
+  if (part === "value" && kept.value !== undefined) return kept.value;
   if (part === "stdout.bin") return kept.stdoutBytes;
   if (part === "stderr.bin") return kept.stderrBytes;
   if (part === "index") return indexOf(kept);
@@ -86,7 +87,7 @@ const input = z.strictObject({
     .string()
     .optional()
     .describe(
-      '"stdout" (the default), "stderr", "files/<path>", "/tmp/<path>", "displays/<number>", or "index" for a list.',
+      '"stdout" (the default), "stderr", "value", "files/<path>", "/tmp/<path>", "displays/<number>", or "index" for a list.',
     ),
   offset: offsetInput,
 });

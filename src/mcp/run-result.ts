@@ -5,9 +5,11 @@
 
 import { isUtf8 } from "node:buffer";
 import * as z from "zod";
-import type { RunResult } from "../contract/types.ts";
+import { Refusal } from "../contract/refusal.ts";
+import type { RunError, RunResult } from "../contract/types.ts";
 import { quoted } from "../files/quote.ts";
 import { remarksOn } from "../run/remarks.ts";
+import { notStarted } from "../run/result.ts";
 import { bufferOf, type Content, encodeContent } from "../run/serialize.ts";
 import { contentSchema } from "../tools/content.ts";
 import { presentDisplays } from "../tools/displays.ts";
@@ -47,13 +49,25 @@ export const runOutput = z.object({
   savedIn: z.string().optional().describe("The folder that holds the written files, relative to the workspace."),
   notes: z.array(z.string()).optional(),
 });
-export type RunOutput = z.output<typeof runOutput>;
+export const sessionOutput = runOutput.extend({
+  value: z.string().optional().describe("The value of a cell's last expression."),
+  session: z.string().optional().describe("Pass it as session to go on from this call."),
+});
+export type RunOutput = z.output<typeof sessionOutput>;
 
-/** What the workspace adds to a result. */
-export type Remarks = Pick<RunOutput, "savedIn" | "notes"> & {
+/** What the workspace and the session add to a result. */
+export type Remarks = Pick<RunOutput, "savedIn" | "notes" | "session"> & {
+  /** Why the session does not have a step that ran. It makes the call an error. */
+  failure?: string | undefined;
+  /** Whether stdout is what a terminal showed, which is the text of a failure too. */
+  isTerminal?: boolean;
   /** Whether all that was left in `/tmp` is saved. */
   savedTmp?: boolean;
 };
+
+/** The result of a call that started no run. */
+export const refused = (error: unknown): RunResult =>
+  notStarted({ code: error instanceof Refusal ? error.code : "invalid_request", message: (error as Error).message });
 
 /** Takes each item that still fits. */
 function thatFit<Item>(items: readonly Item[], room: number, cost: (item: Item, room: number) => number): Item[] {
@@ -87,9 +101,9 @@ export function toToolResult(
   };
   const replay = result.replay && keepReplay(result.replay, id, journals);
   const made = shrinkToFit(maxBytes, (room) => abridge(result, replay, id, room, remarks), fits);
-  const { stdout, stderr, stdoutBytes, stderrBytes, displays, files, tmpFiles, deleted } = result;
+  const { stdout, stderr, stdoutBytes, stderrBytes, value, displays, files, tmpFiles, deleted } = result;
   if (made.structured?.run)
-    store.set(id, { stdout, stderr, stdoutBytes, stderrBytes, displays, files, tmpFiles, deleted });
+    store.set(id, { stdout, stderr, stdoutBytes, stderrBytes, value, displays, files, tmpFiles, deleted });
   return made;
 }
 
@@ -110,8 +124,10 @@ function abridge(
   };
   const howToRead = (part: string, offset?: number): string =>
     `Call read_run_output with ${JSON.stringify({ run: keep(), part, offset })}.`;
-  const cut = (part: "stdout" | "stderr", length: number): string =>
-    result[part].length > length ? clip(result[part], howToRead(part, length / 2), length) : result[part];
+  const cut = (part: "stdout" | "stderr" | "value", length: number): string => {
+    const whole = result[part] ?? "";
+    return whole.length > length ? clip(whole, howToRead(part, length / 2), length) : whole;
+  };
 
   const written = Object.keys(result.files);
   const bytesOf = (path: string): Uint8Array => result.files[path] as Uint8Array;
@@ -127,12 +143,16 @@ function abridge(
   const named = thatFit(large, share(1 / 8), (path) => path.length + 12);
   const deleted = thatFit(result.deleted, share(1 / 8), (path) => path.length + 3);
   // `json` would repeat stdout, and its integers past 2^53 would not survive a client's parser.
-  const { ok, exitCode, backend, denied, refused, missingModules, error } = result;
+  const { ok, exitCode, backend, denied, refused, missingModules } = result;
+  const { session, failure, isTerminal } = remarks;
+  const error: RunError | undefined = result.error ?? (failure ? { code: "crashed", message: failure } : undefined);
   const output: RunOutput = {
-    ok,
+    ok: !error,
     exitCode,
     stdout: cut("stdout", share(1)),
     stderr: cut("stderr", share(1 / 4)),
+    value: result.value === undefined ? undefined : cut("value", share(1)),
+    session,
     files,
     deleted,
     backend,
@@ -149,10 +169,10 @@ function abridge(
     savedIn: remarks.savedIn,
   };
 
-  const notes = [...(remarks.notes ?? [])];
+  const notes = [...(failure ? [failure] : []), ...(remarks.notes ?? [])];
   for (const stream of ["stdout", "stderr"] as const) {
     // The text of a failure has only the end of each stream, without the marker.
-    if (!ok && output[stream] !== result[stream]) notes.push(`${stream} is cut. ${howToRead(stream)}`);
+    if (!ok && !isTerminal && output[stream] !== result[stream]) notes.push(`${stream} is cut. ${howToRead(stream)}`);
     const bytes = result[`${stream}Bytes`];
     if (isUtf8(bytes)) continue;
     if (bytes.length <= share(1 / 8)) output[`${stream}Base64`] = bufferOf(bytes).toString("base64");
@@ -166,9 +186,8 @@ function abridge(
   if (inTmp.length > 0 && !remarks.savedTmp) {
     const [first, ...more] = inTmp.map((path) => `/tmp/${path}`) as [string];
     const others = more.length > 0 ? ` and ${more.length} more` : "";
-    notes.push(
-      `/tmp does not last. The script left ${quoted([first])}${others} there. ${howToRead(others ? "index" : first)}`,
-    );
+    const lasting = session ? "/tmp lasts only in this session." : "/tmp does not last.";
+    notes.push(`${lasting} The script left ${quoted([first])}${others} there. ${howToRead(others ? "index" : first)}`);
   }
   if (written.length > 0 && remarks.savedIn === undefined) {
     notes.push(`The script wrote ${quoted(written)}, not saved on disk. ${howToRead(`files/${written[0]}`)}`);
@@ -182,7 +201,10 @@ function abridge(
   }
   if (notes.length > 0) output.notes = notes;
 
-  const text = ok ? output.stdout.trim() : textWithin(result, Math.min(4000, share(1 / 4)));
+  const printed = isTerminal
+    ? [output.stdout.trimEnd(), result.error && output.error?.message]
+    : [output.stdout.trim(), output.value];
+  const text = ok || isTerminal ? printed.filter(Boolean).join("\n") : textWithin(result, Math.min(4000, share(1 / 4)));
   const onlyStderr =
     text === "" && output.stderr !== "" ? [`The script printed only to stderr:\n${output.stderr}`] : [];
   const links: ToolResult["links"] = [];
@@ -194,8 +216,10 @@ function abridge(
   }
   return {
     text,
-    isError: !ok,
-    remark: [...notes, ...onlyStderr, reportOf(result, output.stdout)].filter(Boolean).join("\n"),
+    isError: !output.ok,
+    remark: [...notes, ...onlyStderr, !isTerminal && reportOf(result, output.stdout), session && `session: ${session}`]
+      .filter(Boolean)
+      .join("\n"),
     images: shown.images,
     structured: output,
     links,

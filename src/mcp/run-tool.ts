@@ -1,9 +1,6 @@
 import * as z from "zod";
-import { Refusal } from "../contract/refusal.ts";
 import type { Runner, RunRequest } from "../contract/types.ts";
 import type { Source } from "../files/source.ts";
-import { notStarted } from "../run/result.ts";
-import { describeRunPython, runPythonInput, toCodeRequest } from "../tools/run-python.ts";
 import {
   runSkillScriptDefinition,
   runSkillScriptInput,
@@ -15,7 +12,7 @@ import { asProgress, parseInput, READ_ONLY, type Tool, type ToolHints, toDefinit
 import { type JournalStore, replaySchema, restoreReplay } from "./journals.ts";
 import type { OutputStore } from "./outputs.ts";
 import { textOf } from "./reading.ts";
-import { runOutput, toToolResult } from "./run-result.ts";
+import { refused, runOutput, toToolResult } from "./run-result.ts";
 import { inSkill } from "./skill-tools.ts";
 import type { Prepared, ServedWorkspace } from "./workspace.ts";
 
@@ -36,7 +33,7 @@ export interface RunToolOptions {
   maxBytes: number;
 }
 
-const replayInput = {
+export const replayInput = {
   replay: replaySchema.optional().describe("The replay record of an earlier result, to repeat that run exactly."),
 };
 
@@ -45,7 +42,7 @@ const workspaceInput = {
   overwrite: z.boolean().optional().describe("Lets the run replace the files that were copied in. Default false."),
 };
 
-function annotationsOf({ workspace, hasGrants, reachesOut }: RunToolOptions): ToolHints {
+export function annotationsOf({ workspace, hasGrants, reachesOut }: RunToolOptions): ToolHints {
   const openWorldHint = hasGrants || reachesOut;
   if (!workspace && !openWorldHint) return READ_ONLY;
   return { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint };
@@ -66,31 +63,24 @@ function descriptionOf({ workspace, hasGrants, reachesOut }: RunToolOptions): st
   ].join(" ");
 }
 
-interface Spec<Shape extends z.ZodRawShape> {
-  name: string;
-  title: string;
-  description(): string;
-  shape: Shape;
-  toRequest(input: z.output<z.ZodObject<Shape>>): RunRequest;
-}
-
-/** A tool that makes one run, with the workspace around it. */
-function toolOf<Shape extends z.ZodRawShape>(spec: Spec<Shape>, options: RunToolOptions): Tool {
+/** `run_skill_script`, with the workspace around it. */
+export function runTool(options: RunToolOptions): Tool {
+  const { name } = runSkillScriptDefinition;
   const { runner, workspace, maxBytes } = options;
   // Strict, so that a misspelt field is not dropped in silence.
   const plain = z.strictObject({
-    ...(spec.shape as z.ZodRawShape),
+    ...runSkillScriptInput.shape,
     timeout: timeoutInput(runner.limits),
     ...replayInput,
   });
   const whole = plain.extend(workspaceInput);
-  const { inputSchema } = toDefinition(spec.name, "", workspace ? whole : plain);
+  const { inputSchema } = toDefinition(name, "", workspace ? whole : plain);
   return {
     get definition() {
-      return { name: spec.name, description: spec.description(), inputSchema };
+      return { name, description: descriptionOf(options), inputSchema };
     },
-    title: spec.title,
-    outputSchema: toDefinition(spec.name, "", runOutput).inputSchema,
+    title: "Run a skill's script",
+    outputSchema: toDefinition(name, "", runOutput).inputSchema,
     hints: annotationsOf(options),
     async call(given, signal, onProgress) {
       let request: RunRequest;
@@ -100,16 +90,18 @@ function toolOf<Shape extends z.ZodRawShape>(spec: Spec<Shape>, options: RunTool
         if (!workspace && inputs?.length) {
           throw new Error('"inputs" needs a server started with --workspace. Pass the content in "files".');
         }
+        const module = /^-m +(\S+)$/.exec(input.script)?.[1];
         request = {
-          ...spec.toRequest(input as z.output<z.ZodObject<Shape>>),
+          ...toRunRequest(input, runner.limits),
+          script: module ? undefined : inSkill(input.script),
+          module,
           ...(replay && restoreReplay(replay, options.journals)),
           caller: options.caller,
         };
         staged = await workspace?.prepare(request, inputs ?? [], overwrite ?? false);
         refuseSecretPaths(staged?.request ?? request, options.skillAt);
       } catch (error) {
-        const code = error instanceof Refusal ? error.code : "invalid_request";
-        return toToolResult(notStarted({ code, message: (error as Error).message }), options, maxBytes);
+        return toToolResult(refused(error), options, maxBytes);
       }
       const result = await runner.run({ ...(staged?.request ?? request), signal, onOutput: asProgress(onProgress) });
       // The result would decode them all at once.
@@ -118,42 +110,4 @@ function toolOf<Shape extends z.ZodRawShape>(spec: Spec<Shape>, options: RunTool
       return toToolResult(result, options, maxBytes, signal?.aborted ? undefined : await staged?.finish(result));
     },
   };
-}
-
-export const runTool = (options: RunToolOptions): Tool =>
-  toolOf(
-    {
-      name: runSkillScriptDefinition.name,
-      title: "Run a skill's script",
-      description: () => descriptionOf(options),
-      shape: runSkillScriptInput.shape,
-      toRequest(input) {
-        const module = /^-m +(\S+)$/.exec(input.script)?.[1];
-        return {
-          ...toRunRequest(input, options.runner.limits),
-          script: module ? undefined : inSkill(input.script),
-          module,
-        };
-      },
-    },
-    options,
-  );
-
-export function codeTool(options: RunToolOptions): Tool {
-  const { runner, workspace } = options;
-  const files = workspace
-    ? "Files last: written ones are saved in the user's workspace, and a file there is copied in if the code has its " +
-      "relative path in quotes. Name folders, and files whose path is computed, in inputs. To update a file that " +
-      "exists, set overwrite."
-    : "Nor do files last on this server: pass their content in files, and written ones come back in the result.";
-  return toolOf(
-    {
-      name: "run_python",
-      title: "Run Python",
-      description: () => describeRunPython(runner, files),
-      shape: runPythonInput.shape,
-      toRequest: (input) => toCodeRequest(input, runner.limits),
-    },
-    options,
-  );
 }

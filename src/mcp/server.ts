@@ -56,7 +56,7 @@ export function createServer(caller: Caller): McpServer {
   server.setRequestHandler("prompts/get", ({ params }) => {
     try {
       const skill = registry.get(params.name);
-      const text = instructionsOf(skill, "user", typedArguments(params.arguments));
+      const text = instructionsOf(skill, "user", typedArguments(params.arguments), service.code !== undefined);
       caller.record({ event: "activation", skill: skill.name, invokedBy: "user" });
       return { description: skill.description, messages: [{ role: "user", content: { type: "text", text } }] };
     } catch (error) {

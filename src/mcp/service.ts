@@ -11,12 +11,20 @@ import { Caller } from "./caller.ts";
 import type { ServerEvent } from "./events.ts";
 import { DESCRIPTION_BYTES } from "./hosts.ts";
 import { HOUR_MS } from "./outputs.ts";
+import type { Mirror } from "./sessions/mirror.ts";
+import { StateFolder } from "./sessions/state-folder.ts";
+
+/** Three weeks, which is within what a timer can wait. */
+const MAX_IDLE_MS = 21 * 24 * HOUR_MS;
+const MIRROR_MS = 300_000;
 
 export interface ServiceOptions extends ServerPaths {
   /** The catalog's budget, in characters. Default: what fits 2 KB. */
   maxChars?: number;
   /** The size of a result. Default: what the client is known to take. */
   maxResultBytes?: number;
+  /** How long a session lasts without a call, in milliseconds. Default: an hour, or with `stateDir` a day. */
+  sessionIdleMs?: number;
   /** Called for each activation, read of a skill's file and transfer. Runs go to the runner's `onRun`. */
   onEvent?: (event: ServerEvent) => void;
   /** Told of what the server's owner should put right. Default: it is written to stderr. */
@@ -45,6 +53,10 @@ export class Service {
   readonly scriptsReachOut: boolean;
   /** Absent if the policy turns code off. */
   readonly code: { reachesOut: boolean } | undefined;
+  readonly sessionIdleMs: number;
+  readonly stateFolder: StateFolder | undefined;
+  /** The shell's copy of each caller's files, while no line is using it. */
+  readonly mirrors: LRUCache<object, Mirror>;
   /** A caller is forgotten only when all that its last run left has expired. */
   readonly #callers: LRUCache<string, Caller>;
 
@@ -62,7 +74,20 @@ export class Service {
     this.scriptsReachOut = allows?.scriptsReachOut ?? false;
     this.instructions = introduce(skills, code !== undefined);
     this.maxMessageBytes = Math.ceil(limits.inputBytes * 1.5) + 2 ** 16;
-    this.#callers = new LRUCache({ ttl: 2 * HOUR_MS + limits.maxTimeoutMs, ttlAutopurge: true, updateAgeOnGet: true });
+    const { stateDir, sessionIdleMs = (stateDir === undefined ? 1 : 24) * HOUR_MS } = options;
+    if (!(Number.isInteger(sessionIdleMs) && sessionIdleMs > 0 && sessionIdleMs <= MAX_IDLE_MS)) {
+      throw new TypeError(`sessionIdleMs must be a whole number from 1 to ${MAX_IDLE_MS}, but is ${sessionIdleMs}.`);
+    }
+    this.sessionIdleMs = sessionIdleMs;
+    this.stateFolder = stateDir === undefined ? undefined : new StateFolder(stateDir, sessionIdleMs, this.warn);
+    this.mirrors = new LRUCache({
+      ttl: MIRROR_MS,
+      ttlAutopurge: true,
+      maxSize: 2 * limits.inputBytes,
+      sizeCalculation: ({ bytes }) => bytes,
+    });
+    const ttl = Math.max(HOUR_MS, sessionIdleMs) + HOUR_MS + limits.maxTimeoutMs;
+    this.#callers = new LRUCache({ ttl, ttlAutopurge: true, updateAgeOnGet: true });
   }
 
   /** The same object for the same name and workspace. Throws if the workspace cannot be used. */
@@ -96,7 +121,7 @@ function introduce(skills: readonly Skill[], hasCode: boolean): string {
   const text =
     "Serves Agent Skills: instructions and scripts for particular tasks. When a task matches a skill, load it " +
     "with activate_skill, then run its scripts with run_skill_script" +
-    (hasCode ? ", and Python of your own with run_python. Skills: " : ". Skills: ") +
+    (hasCode ? ", command lines with run_command, and Python of your own with run_python. Skills: " : ". Skills: ") +
     (buildCatalog(skills).listed.join(", ") || "none yet");
   const bytes = Buffer.from(text);
   if (bytes.length <= DESCRIPTION_BYTES) return text;

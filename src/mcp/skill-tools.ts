@@ -21,13 +21,22 @@ import { FRAME_BYTES, imageOf, offsetInput, pageOf } from "./reading.ts";
 export const inSkill = (path: string): string => path.replace(/^\/skills\/[^/]+\//, "");
 
 /** A skill's instructions, and how to follow them with this server's tools. */
-export function instructionsOf(skill: Skill, invokedBy: "model" | "user", args: string | undefined): string {
+export function instructionsOf(
+  skill: Skill,
+  invokedBy: "model" | "user",
+  args: string | undefined,
+  hasCode: boolean,
+): string {
   const { messages } = activateSkill(skill, { invokedBy, arguments: args, ...sandboxFolders(skill) });
   const call = JSON.stringify({ skill: skill.name, script: "x.py", argv: ["a", "b"] });
   return (
     `${messages[1].content}\n\nThat folder is on the skillcell server. Read its files with read_skill_file. ` +
     `For \`python scripts/x.py a b\`, call run_skill_script with ${call}; for \`python -m name\`, script is "-m name". ` +
-    "A .sh or .js script is called in the same way. For Python that you write, call run_python." +
+    "A .sh or .js script is called in the same way." +
+    (hasCode
+      ? ` Or give any command line as it stands to run_command, with "skill": ${JSON.stringify(skill.name)}. For ` +
+        'Python that you write, call run_python. Pass the same "session" to both, so that they share their files.'
+      : "") +
     (skill.plugin ? ` A path under ${pluginPath(skill.plugin.name)} is given whole, with this skill's name.` : "")
   );
 }
@@ -56,6 +65,7 @@ export function activateTool(
   maxChars: number | undefined,
   maxBytes: number,
   record: Recorder,
+  hasCode: boolean,
 ): Tool {
   return defineTool({
     name: "activate_skill",
@@ -66,7 +76,7 @@ export function activateTool(
     run({ skill, args, search, offset }) {
       if (skill) {
         const found = registry.get(skill);
-        const page = pageOf(instructionsOf(found, "model", args), maxBytes, offset);
+        const page = pageOf(instructionsOf(found, "model", args, hasCode), maxBytes, offset);
         record({ event: "activation", skill: found.name, invokedBy: "model" });
         return page;
       }

@@ -2,9 +2,10 @@
 
 import type { Limits } from "../contract/limits.ts";
 import type { RunRequest, RunResult } from "../contract/types.ts";
-import { deliver } from "../files/deliver.ts";
-import { HostFolder } from "../files/host-folder.ts";
+import { type DeliveryOptions, deliver } from "../files/deliver.ts";
+import { HostFolder, type Staged } from "../files/host-folder.ts";
 import { isFolder, pathInside, realPath } from "../files/host-paths.ts";
+import type { ModelSource } from "../files/model-source.ts";
 import type { Protected } from "../files/protected.ts";
 import { protectorOf } from "../files/save-plan.ts";
 import { type Stored, saveStream } from "../files/save-stream.ts";
@@ -19,7 +20,18 @@ export interface Prepared {
   finish(result: RunResult): Promise<Remarks>;
 }
 
-export interface ServedWorkspace extends Pick<HostFolder, "root" | "find"> {
+interface Saved extends Remarks {
+  notes: string[];
+  /** As `savedIn`, for the files of `/tmp`. */
+  savedTmpIn: string | undefined;
+}
+
+export interface ServedWorkspace extends Pick<HostFolder, "root" | "find" | "pathOf"> {
+  readonly limits: Limits;
+  /** What a model may see of it, for one call. */
+  source(): ModelSource;
+  /** Saves what a run wrote, and says where. */
+  save(result: RunResult, staged: Staged, replace: DeliveryOptions["replace"]): Promise<Saved>;
   /** Adds the files that a call names to its request. Throws a `Refusal`. */
   prepare(request: RunRequest, inputs: readonly string[], overwrite: boolean): Promise<Prepared>;
   /** Makes or replaces a file. Throws an `Obstacle`. */
@@ -60,26 +72,32 @@ export function openWorkspace(
   const show = (folder: string): string =>
     folder === root ? "the workspace" : `the folder ${pathInside(root, folder)} of the workspace`;
 
+  const relative = (folder: string | undefined): string | undefined => folder && (pathInside(root, folder) || ".");
+
+  const save: ServedWorkspace["save"] = async (result, staged, replace) => {
+    const to = { folder: root, direct: true, rescue: false, replace, protect, show } as const;
+    const { folder, tmpFolder, notes, savedTmp } = await deliver(result, staged, host, to);
+    const sentences = notes.map(({ text }) => text.replace(/\.?$/, "."));
+    return { savedTmp, savedIn: relative(folder), savedTmpIn: relative(tmpFolder), notes: sentences };
+  };
   const prepare: ServedWorkspace["prepare"] = async (request, inputs, overwrite) => {
     const staged = await host.stage(request, inputs);
     return {
       request: staged.request,
       async finish(result) {
-        const replace = overwrite ? "inputs" : "none";
-        const to = { folder: root, direct: true, rescue: false, replace, protect, show } as const;
-        const { folder, notes, savedTmp } = await deliver(result, staged, host, to);
-        return {
-          savedTmp,
-          savedIn: folder && (pathInside(root, folder) || "."),
-          notes: [...notes.map(({ text }) => text.replace(/\.?$/, ".")), ...host.notesOn(result, staged)],
-        };
+        const saved = await save(result, staged, overwrite ? "inputs" : "none");
+        return { ...saved, notes: [...saved.notes, ...host.notesOn(result, staged)] };
       },
     };
   };
   return {
     root,
+    limits,
     prepare,
-    find: (file) => host.find(file),
+    save,
+    source: () => host.modelSource(),
+    find: (file, source) => host.find(file, source),
+    pathOf: (input) => host.pathOf(input),
     store: (file, chunks) => saveStream(file, chunks, root, protect),
   };
 }

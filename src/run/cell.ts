@@ -90,7 +90,7 @@ export class CellRun extends Counted {
       for (const edits of recorded?.edits ?? []) this.#enter(edits);
       if (outside) {
         const files = outside.edits.map(([path, entry]) => this.#editor.fromOutside(this.#files.files, path, entry));
-        this.#enter({ files, tmpFiles: [] });
+        this.#enter({ files, tmpFiles: (outside.tmpRemoved ?? []).map((path) => [path, undefined]) });
       }
       this.#enter(this.#editsOf(run.request, inputs));
     } catch (error) {

@@ -20,6 +20,7 @@ import type { Neighbours } from "../policy/neighbours.ts";
 import type { Policy } from "../policy/types.ts";
 import { createRegistry, type RegistryOptions } from "../skills/registry.ts";
 import { nodeHome } from "../states/node-home.ts";
+import { HOME } from "../states/state.ts";
 import { checker, type Fields } from "./check.ts";
 import { skillOnDisk } from "./disk-skill.ts";
 import { fitsSandbox } from "./fallback.ts";
@@ -150,5 +151,5 @@ export async function startRunner(
   }
   // Calls are the same without it, only slower.
   if (!threadOptions.oneRun) warmUp(pool, platform).catch(() => {});
-  return Object.assign(assembleRunner(platform, limits, options), { options: { ...options } });
+  return Object.assign(assembleRunner(platform, limits, options), { options: { ...options }, [HOME]: platform.home });
 }

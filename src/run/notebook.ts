@@ -1,5 +1,6 @@
 /** Runs cells, and loads states. Each cell is an ordinary run, with the runner's policy, limits and log. */
 
+import { RebuildError } from "../contract/rebuild-error.ts";
 import { Refusal } from "../contract/refusal.ts";
 import type { LoadOptions, RunRequest, RunResult, State } from "../contract/types.ts";
 import { Counted } from "../states/counted.ts";
@@ -35,6 +36,7 @@ export class Notebook {
     } catch (error) {
       const code = request.signal?.aborted ? "aborted" : error instanceof Refusal ? error.code : "invalid_request";
       result = notStarted({ code, message: (error as Error).message });
+      if (error instanceof RebuildError) Object.defineProperty(result.error, "cause", { value: error });
     }
     if (given) result.state ??= given;
     return result;

@@ -13,7 +13,7 @@ import type { RunnerOptions } from "./create.ts";
 
 /** The files and folders of a front end, which no workspace may read or write. */
 export interface ServerPaths {
-  /** The folder for the server's own state. */
+  /** The folder in which a server keeps its sessions, for restarts and replicas. */
   stateDir?: string;
   /** Other files and folders, such as a log or a list of logins. */
   privatePaths?: readonly string[];

@@ -73,6 +73,8 @@ export function resultOf(
   } as RunResult;
   if (outcome.tmpLinks?.length) result.tmpLinks = Object.fromEntries(outcome.tmpLinks);
   if (outcome.bash) result.bash = outcome.bash;
+  // It is for our own front ends, which know what else those folders hold, so it is no part of a result's JSON.
+  if (outcome.listed?.length) Object.defineProperty(result, "listed", { value: outcome.listed });
   if (outcome.missing?.length) result.missing = outcome.missing;
   if (stderr.length > 0) derive(result, "stderr", stderr.length > EAGER_BYTES, () => decoder.decode(stderr));
   if (displays?.length) derive(result, "displays", displays.length > EAGER_BYTES, () => decodeDisplays(displays));

@@ -119,17 +119,28 @@ export class ChunkStore {
     else this.#used.delete(chunk.caller);
   }
 
+  /** What a caller's chunks count for against `limits.stateDiskBytes`. */
+  usedBy(caller: string): number {
+    return this.#used.get(caller) ?? 0;
+  }
+
+  /** Moves a chunk to disk, unless it is there. False if that fails. */
+  spill(chunk: Chunk): boolean {
+    if (!chunk.held) return true;
+    try {
+      chunk.spilled = (this.#spill as Spill)(chunk.held);
+    } catch {
+      return false;
+    }
+    chunk.held = undefined;
+    this.#inMemory.delete(chunk);
+    this.#memoryBytes -= chunk.size;
+    return true;
+  }
+
   #makeRoom(): void {
     while (this.#memoryBytes > this.limits.stateBytes) {
-      const oldest = this.#inMemory.values().next().value as Chunk;
-      try {
-        oldest.spilled = (this.#spill as Spill)(oldest.held as Uint8Array);
-      } catch {
-        throw new NoRoom("stateBytes", this.limits);
-      }
-      oldest.held = undefined;
-      this.#inMemory.delete(oldest);
-      this.#memoryBytes -= oldest.size;
+      if (!this.spill(this.#inMemory.values().next().value as Chunk)) throw new NoRoom("stateBytes", this.limits);
     }
   }
 }

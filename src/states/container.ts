@@ -14,22 +14,41 @@ const VERSION = 1;
 const MAX_MANIFEST_BYTES = 64 * 1024 * 1024;
 const SAMPLE_BYTES = 16 * 1024;
 const SAMPLES = 16;
+const TOO_LARGE = "it holds more than this runner's limits let a state have";
 const encoder = new TextEncoder();
+
+const maxChunkBytes = ({ memoryBytes, inputBytes }: Limits): number => Math.max(1.1 * memoryBytes, inputBytes);
 
 export async function pack(contents: Contents, gzip: Gzip): Promise<Uint8Array> {
   const { manifest, chunks } = describe(contents);
   const json = encoder.encode(JSON.stringify(manifest));
   if (json.length > MAX_MANIFEST_BYTES) throw new Error("The state has too many cells and files to be saved.");
   const parts: Uint8Array[] = [encoder.encode(`skillcell state ${VERSION}\n`)];
-  for (const piece of [{ bytes: json }, ...chunks]) {
-    const { bytes } = piece;
-    const packed = await gzip.compress(bytes, await isDense(bytes, gzip));
-    const head = new DataView(new ArrayBuffer(8));
-    head.setUint32(0, bytes.length, true);
-    head.setUint32(4, packed.length, true);
-    parts.push(new Uint8Array(head.buffer), packed);
-  }
+  for (const piece of [{ bytes: json }, ...chunks]) parts.push(...(await packPiece(piece.bytes, gzip)));
   return concat(parts);
+}
+
+/** The parts of one piece, in order. */
+export async function packPiece(bytes: Uint8Array, gzip: Gzip): Promise<Uint8Array[]> {
+  const packed = await gzip.compress(bytes, await isDense(bytes, gzip));
+  const head = new DataView(new ArrayBuffer(8));
+  head.setUint32(0, bytes.length, true);
+  head.setUint32(4, packed.length, true);
+  return [new Uint8Array(head.buffer), packed];
+}
+
+/** For a piece that is kept by itself. */
+export async function unpackPiece(bytes: Uint8Array, { store, gzip }: Home): Promise<Uint8Array> {
+  if (bytes.length <= 8) throw new Error("it is cut short");
+  const size = new DataView(bytes.buffer, bytes.byteOffset).getUint32(0, true);
+  if (size > maxChunkBytes(store.limits)) throw new Error(TOO_LARGE);
+  return open({ size, packed: bytes.subarray(8) }, gzip);
+}
+
+async function open({ size, packed }: Piece, gzip: Gzip): Promise<Uint8Array> {
+  const content = await gzip.decompress(packed, size).catch(() => undefined);
+  if (content?.length !== size) throw new Error("it is damaged");
+  return content;
 }
 
 /** Whether large bytes, such as a table of measurements, would shrink too little to pay for the time. */
@@ -61,8 +80,8 @@ function piecesOf(bytes: Uint8Array, limits: Limits): Piece[] {
     if (end > bytes.length || end === at + 8) throw new Error("it is cut short");
     const size = view.getUint32(at, true);
     room -= size;
-    const most = pieces.length === 0 ? MAX_MANIFEST_BYTES : Math.max(1.1 * limits.memoryBytes, limits.inputBytes);
-    if (room < 0 || size > most) throw new Error("it holds more than this runner's limits let a state have");
+    const most = pieces.length === 0 ? MAX_MANIFEST_BYTES : maxChunkBytes(limits);
+    if (room < 0 || size > most) throw new Error(TOO_LARGE);
     pieces.push({ size, packed: bytes.subarray(at + 8, end) });
     at = end;
   }
@@ -76,18 +95,13 @@ export async function unpack(
   { caller = "", signal }: { caller?: string; signal?: AbortSignal },
   holder: Counted,
 ): Promise<Contents> {
-  const open = async ({ size, packed }: Piece): Promise<Uint8Array> => {
-    const content = await gzip.decompress(packed, size).catch(() => undefined);
-    if (content?.length !== size) throw new Error("it is damaged");
-    return content;
-  };
   try {
     const [first, ...pieces] = piecesOf(bytes, store.limits);
-    const manifest = readManifest(JSON.parse(new TextDecoder().decode(await open(first as Piece))));
+    const manifest = readManifest(JSON.parse(new TextDecoder().decode(await open(first as Piece, gzip))));
     const chunks: Chunk[] = [];
     for (const piece of pieces) {
       signal?.throwIfAborted();
-      chunks.push(store.add(await open(piece), caller, holder));
+      chunks.push(store.add(await open(piece, gzip), caller, holder));
     }
     const contents = assemble(manifest, chunks, holder);
     if (contents.files.bytes > store.limits.inputBytes) throw new Error("its files are more than limits.inputBytes");

@@ -18,6 +18,8 @@ export type OutsideEntry = { mode: number; mtimeMs: number } & (
 export interface Outside {
   /** What enters before the cell, in order. Nothing stands for a removal. A folder is listed when a cell looks in it. */
   edits: [path: string, entry: OutsideEntry | undefined][];
+  /** What is removed from `/tmp` before the cell, since a request's `tmpFiles` can only add to it. */
+  tmpRemoved?: string[];
   /** What the folder holds under each name. The state keeps what it has already. */
   list(folder: string): [name: string, entry: OutsideEntry][];
   /** Exactly `length` bytes, which are the caller's to keep, of a file that still has this version. */

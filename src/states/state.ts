@@ -57,6 +57,9 @@ export interface Home {
   gzip: Gzip;
 }
 
+/** The key under which a runner in Node has its own, for a front end that stores states piece by piece. */
+export const HOME: unique symbol = Symbol.for("skillcell.home");
+
 const forgotten = new FinalizationRegistry<Contents>((contents) => contents.release());
 
 /** The handle that a caller holds. */

@@ -14,7 +14,7 @@ import { NO_INPUT, Redirections } from "./shell/redirections.ts";
 import { ShellState } from "./shell/state.ts";
 import { type StepOptions, Steps } from "./shell/steps.ts";
 import { parseLine } from "./shell/syntax.ts";
-import { asProgress, clipBytes, defineTool, type Tool } from "./tool.ts";
+import { asProgress, clipBytes, defineTool, type OnProgress, type Tool } from "./tool.ts";
 import type { FileView } from "./view.ts";
 
 const SCOPE =
@@ -29,10 +29,37 @@ export interface BashOptions extends Partial<Pick<StepOptions, "checkChanges">> 
   state?: ShellState;
 }
 
-/** The built-in shell or, where the policy allows it, real bash for each line that calls no skill's script. */
-export function bashTool(view: FileView, runner: Runner, options: BashOptions = {}): Tool {
-  const { checkChanges = async () => {}, isUnderRules, state = new ShellState() } = options;
-  const { maxTimeoutMs } = runner.limits;
+export interface Line {
+  command: string;
+  timeoutMs: number | undefined;
+  signal: AbortSignal | undefined;
+  onProgress: OnProgress | undefined;
+}
+
+export interface LineResult {
+  /** What it printed and showed. */
+  steps: Steps;
+  /** Absent if the line did not get to its end. */
+  status?: number;
+  /** Empty if it succeeded. */
+  failure: string;
+}
+
+export const describeBash = (runner: Runner): string =>
+  runner.allows?.bash
+    ? describeConfined(runner)
+    : `${SCOPE} It starts in /work. Files in /work and /tmp last, but each Python starts afresh. ${describePackages(runner)}${describeGrants(runner)}`;
+
+/**
+ * Runs a line in the built-in shell or, where the policy allows it and the line calls no skill's script, in real bash.
+ * Throws if nothing was run.
+ */
+export async function runLine(
+  { command, timeoutMs, signal, onProgress }: Line,
+  view: FileView,
+  runner: Runner,
+  { checkChanges = async () => {}, isUnderRules, state = new ShellState() }: BashOptions,
+): Promise<LineResult> {
   const hasBash = runner.allows?.bash !== undefined;
   // Real programs keep settings and caches there, which do not belong among the results.
   if (hasBash) view.home = SESSION_HOME;
@@ -63,30 +90,40 @@ export function bashTool(view: FileView, runner: Runner, options: BashOptions = 
     return shell.run(script.commands, [NO_INPUT, steps.output, steps.output]);
   }
 
+  const steps = new Steps({ runner, view, checkChanges, timeoutMs, signal, listener: asProgress(onProgress) });
+  const accepted = await accept(command, steps);
+  if (typeof accepted === "string" && !hasBash) throw new Error(accepted);
+  view.makeFolders(command);
+  const running =
+    typeof accepted === "string"
+      ? runConfined(command, { view, state, steps, isUnderRules: isUnderRules?.() ?? false })
+      : runBuiltIn(accepted, steps);
+  return running.then(
+    (status) => {
+      const failure = status !== 0 ? `Exit code ${status}` : steps.refused ? "The sandbox refused a step." : "";
+      return { steps, status, failure };
+    },
+    (error: Error) => ({ steps, failure: error.message }),
+  );
+}
+
+export function bashTool(
+  view: FileView,
+  runner: Runner,
+  { state = new ShellState(), ...options }: BashOptions = {},
+): Tool {
+  const { maxTimeoutMs } = runner.limits;
   return defineTool({
     name: "Bash",
-    description: () =>
-      hasBash
-        ? describeConfined(runner)
-        : `${SCOPE} It starts in /work. Files in /work and /tmp last, but each Python starts afresh. ${describePackages(runner)}${describeGrants(runner)}`,
+    description: () => describeBash(runner),
     input: z.object({
       command: z.string().describe("The command line."),
       timeout: z.int().min(1).optional().describe(`Milliseconds for the whole line, at most ${maxTimeoutMs}.`),
     }),
     async run({ command, timeout }, signal, onProgress) {
       const timeoutMs = timeout && Math.min(timeout, maxTimeoutMs);
-      const steps = new Steps({ runner, view, checkChanges, timeoutMs, signal, listener: asProgress(onProgress) });
-      const accepted = await accept(command, steps);
-      if (typeof accepted === "string" && !hasBash) throw new Error(accepted);
-      view.makeFolders(command);
-      const running =
-        typeof accepted === "string"
-          ? runConfined(command, { view, state, steps, isUnderRules: isUnderRules?.() ?? false })
-          : runBuiltIn(accepted, steps);
-      const failure = await running.then(
-        (status) => (status !== 0 ? `Exit code ${status}` : steps.refused ? "The sandbox refused a step." : ""),
-        (error: Error) => error.message,
-      );
+      const line = { command, timeoutMs, signal, onProgress };
+      const { steps, failure } = await runLine(line, view, runner, { ...options, state });
       const output = clipBytes(Buffer.concat(steps.output), "Redirect to a file, then use Read or Grep.").trimEnd();
       const shown = presentDisplays(steps);
       return {

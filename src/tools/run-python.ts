@@ -13,7 +13,7 @@ import { asProgress, callTool, defineTool, type Tool, wholeText } from "./tool.t
 import type { FileView } from "./view.ts";
 
 export const runPythonInput = z.object({
-  code: z.string().describe("A whole Python program. Print what you want to see."),
+  code: z.string().describe("Python, as in a notebook's cell."),
   skill: z.string().optional().describe("A skill whose files the code reads, at /skills/<name>, or imports."),
   timeout: timeoutInput(defaultLimits),
   stdin: runSkillScriptInput.shape.stdin,
@@ -21,21 +21,12 @@ export const runPythonInput = z.object({
 });
 
 /** `files` says what becomes of them. */
-export const describeRunPython = (runner: Runner, files: string): string =>
-  "Runs Python code in a sandbox, and returns what it prints, and the pictures that it shows, as with plt.show(). " +
-  "Each call starts a new interpreter, so variables and " +
-  `imports do not last. ${files} ${describePackages(runner)}${describeGrants(runner)}`;
-
-/** The same for a tool that runs cells. */
 export const describeCells = (runner: Runner, files: string): string =>
   "Runs Python in a sandbox, as a cell of a notebook. It returns what the code prints, the value of its last " +
   "expression, and the figures and pictures that it shows. Variables and imports last from call to call. " +
   `${files} ${describePackages(runner)}${describeGrants(runner)}`;
 
-export function toCodeRequest(
-  { timeout, skill, ...rest }: z.output<typeof runPythonInput>,
-  limits: Limits,
-): RunRequest {
+function toCodeRequest({ timeout, skill, ...rest }: z.output<typeof runPythonInput>, limits: Limits): RunRequest {
   return { ...requestFromJson(rest), skill: skill || undefined, timeoutMs: toTimeoutMs(timeout, limits) };
 }
 
@@ -51,7 +42,7 @@ export interface RunPythonTool extends Tool {
 }
 
 const cellInput = (limits: Limits) => ({
-  code: z.string().describe("Python, as in a notebook's cell."),
+  code: runPythonInput.shape.code,
   timeout: timeoutInput(limits),
   restart: z.boolean().optional().describe("Forget all variables and imports first. Files stay."),
 });

@@ -12,7 +12,7 @@ const server = useServer(["--skill-dir", skills, "--workspace", folder]);
 const plain = useServer(["--skill-dir", skills, "--limit", "maxTimeoutMs=200000"]);
 const python = (code: string, more = {}, options?: object) => server.call("run_python", { code, ...more }, options);
 
-test("files last from call to call, and variables do not", async () => {
+test("without a session, files last from call to call and variables do not", async () => {
   await python("x = 1\nopen('data/b.txt', 'w').write(open('/work/data/a.txt').read() + '!')");
   expect((await python('print(open("data/b.txt").read())')).text).toBe("mine!");
   expect((await python("x")).output.error.exception).toMatchObject({ type: "NameError", line: 1 });
@@ -73,5 +73,8 @@ test("output comes as progress while the run goes on", async () => {
 test("the time limit is the runner's", async () => {
   const { tools } = await plain.client.listTools();
   const limits = tools.flatMap(({ inputSchema }) => inputSchema.properties.timeout?.description ?? []);
-  expect(limits).toEqual(Array(2).fill("Seconds. Default 30, at most 200."));
+  expect(limits).toEqual([
+    ...Array(2).fill("Seconds. Default 30, at most 200."),
+    "Seconds for the whole line, at most 200.",
+  ]);
 });

@@ -29,7 +29,14 @@ describe.each(ways)("over %s, on revision %s", (transport, revision) => {
     expect(server.client.getNegotiatedProtocolVersion()).toBe(revision);
     expect(server.client.getInstructions()).toContain("email-subject-scorer, greet, lab");
     const { tools } = await server.client.listTools();
-    const names = ["activate_skill", "read_skill_file", "run_skill_script", "run_python", "read_run_output"];
+    const names = [
+      "activate_skill",
+      "read_skill_file",
+      "run_skill_script",
+      "run_python",
+      "run_command",
+      "read_run_output",
+    ];
     expect(tools.map(({ name }) => name)).toEqual(names);
     expect(tools[0].description).toContain("<name>greet</name><description>Greets.</description>");
     for (const { annotations } of tools)

@@ -94,6 +94,16 @@ test("a file that the script missed is pointed out", async () => {
   expect((await server.python("open('data/a.txt')")).remark).toMatch(/data\/a\.txt.*"inputs"/);
 });
 
+test("a script that listed a folder of which it had a part is told so", async () => {
+  const list = "import os\nprint(*os.listdir('data'))";
+  expect(await server.python(list, { argv: ["data/a.txt"] })).toMatchObject({
+    text: "a.txt",
+    remark: expect.stringMatching(/listed "data".*"inputs"/),
+  });
+  expect((await server.python(list, { inputs: ["data"] })).remark).not.toContain("listed");
+  expect((await server.python("import os\nos.listdir()")).remark).toContain('listed "."');
+});
+
 test("a removed input stays", async () => {
   const { remark } = await server.python("import os\nos.remove(sys.argv[1])", { argv: ["data/b.txt"] });
   expect([remark, read("data/b.txt")]).toEqual([expect.stringContaining("untouched"), "b"]);

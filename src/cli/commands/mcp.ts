@@ -8,6 +8,7 @@ import { userTimeZone } from "../time-zone.ts";
 interface Flags extends RunnerFlags {
   workspace?: string;
   stateDir?: string;
+  sessionIdle?: number;
   tokens?: string;
   maxChars?: number;
   maxResultBytes?: number;
@@ -32,7 +33,12 @@ export function register(command: Command): void {
   const ofHttp = (flags: string, description: string): Option => new Option(flags, description).implies({ http: true });
   command
     .option("--workspace <dir>", "let calls read files in this folder, and save their outputs there")
-    .option("--state-dir <dir>", "the folder for the server's own state, which no workspace can reach")
+    .option("--state-dir <dir>", "keep sessions in this folder, so that they outlast a restart and replicas share them")
+    .option(
+      "--session-idle <seconds>",
+      "how long a session lasts without a call (default: an hour; a day with --state-dir)",
+      between(1, 21 * 24 * 3600),
+    )
     .option(
       "--max-chars <count>",
       "the size of the catalog in the tool list (default: what fits 2 KB)",
@@ -58,7 +64,8 @@ type Start = (runner: LocalRunner) => Promise<Serving>;
 async function loadTransport(flags: Flags, onEvent: ((event: object) => void) | undefined): Promise<Start> {
   const { workspace, maxChars, maxResultBytes, log, stateDir, tokens } = flags;
   const privatePaths = tokens === undefined ? [] : [tokens];
-  const options = { maxChars, maxResultBytes, log, stateDir, privatePaths, onEvent, warn: say };
+  const sessionIdleMs = flags.sessionIdle && 1000 * flags.sessionIdle;
+  const options = { maxChars, maxResultBytes, log, stateDir, sessionIdleMs, privatePaths, onEvent, warn: say };
   if (!flags.http) {
     const { serveOverStdio } = await import("../../mcp/stdio.ts");
     return async (runner) => serveOverStdio(runner, options, workspace);

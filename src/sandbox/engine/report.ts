@@ -29,6 +29,8 @@ export function reportOf(ending: Ending, { run, volume, diagnosis }: Kernel, isC
     tmpAttributes: left.attributes,
     tmpLinks: left.links,
     absent,
+    // A cell has all of its folders.
+    listed: isCell ? [] : [...volume.listed],
     missingModules,
   };
 }

@@ -88,6 +88,7 @@ export function listFolder(k: Kernel, fd: number, buffer: number, size: number):
   const description = k.process.descriptors.get(fd);
   admitLook(k, folder);
   if (description.position === 0 || !description.listing) description.listing = [".", "..", ...folder.names()];
+  k.volume.noteListed(folder);
   const encoder = new TextEncoder();
   let used = 0;
   while (used + DIRENT.bytes <= size) {

@@ -12,6 +12,7 @@ import { File, Folder, inodeOf, Link, type Node } from "./nodes.ts";
 const MAX_LINKS = 40;
 const NAME_MAX = 255;
 const MAX_ABSENT = 200;
+const MAX_LISTED = 100;
 const MOUNTED = /^\/(lib|packages|skills|venv)(\/|$)/;
 export const [R_OK, W_OK, X_OK] = [4, 2, 1];
 
@@ -43,6 +44,8 @@ export class Volume {
   readonly mappings = new Mappings();
   /** The first paths that were looked for and not found, from the root or the working directory, outside the mounts. */
   readonly absent = new Set<string>();
+  /** The first folders of the working directory's inputs that were listed, by relative path. The top is `.`. */
+  readonly listed = new Set<string>();
   /** The number of the last node that was created. */
   inodes = 0;
   readonly #owner: Owner;
@@ -120,6 +123,11 @@ export class Volume {
       if (isAbsent && (path.startsWith("/") ? !MOUNTED.test(path) : start === this.work)) this.absent.add(path);
       throw error;
     }
+  }
+
+  noteListed({ origin }: Folder): void {
+    if (!(origin instanceof InputOrigin) || !origin.path.startsWith("/work/") || this.listed.size >= MAX_LISTED) return;
+    this.listed.add(origin.path.slice("/work/".length, -1) || ".");
   }
 
   /** Gives what a path leads to, or `undefined` for any error. */

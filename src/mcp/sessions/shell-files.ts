@@ -1,0 +1,110 @@
+/**
+ * How the shell shares a session's files. They are those of its state: the workspace's changes enter the state, the
+ * shell gets a copy of that, and what the line changed enters the state in turn. Both go in as an empty cell's files,
+ * so the history has them, and a rebuild runs no command line again.
+ */
+
+import type { Limits } from "../../contract/limits.ts";
+import { Refusal } from "../../contract/refusal.ts";
+import type { FileValue, RunRequest, State } from "../../contract/types.ts";
+import { foldersOf } from "../../files/paths.ts";
+import { eachInSlices } from "../../files/slices.ts";
+import { contentOf, type Entry, type Field, NO_BYTES, type Tree } from "../../states/files.ts";
+import { OutsideFile } from "../../states/outside.ts";
+import type { Difference } from "./mirror.ts";
+import { filesOf } from "./session.ts";
+import { type Step, toFileValue } from "./step.ts";
+import type { WorkspaceView } from "./workspace-view.ts";
+
+/** The shell's copy of the workspace may take half of what a run can have, which leaves the rest for the line. */
+const roomOf = ({ fileEntries, inputBytes }: Limits) => ({
+  entries: Math.floor(fileEntries / 2),
+  bytes: Math.floor(inputBytes / 2),
+});
+
+const describeRoom = (limits: Limits): string => `${roomOf(limits).entries} files or ${roomOf(limits).bytes} bytes`;
+
+/** Everything at and below some paths. Nothing if that is more than the shell has room for, which it finds early. */
+async function pathsUnder(view: WorkspaceView, tops: string[], limits: Limits): Promise<string[] | undefined> {
+  const room = roomOf(limits);
+  const paths = new Set(tops);
+  await eachInSlices(paths, (path) => {
+    if (paths.size > room.entries || room.bytes < 0) return;
+    const isFolder = path === "" || path.endsWith("/");
+    if (isFolder) for (const name of view.entriesIn(path).keys()) paths.add(path + name);
+    else room.bytes -= view.entryAt(path)?.size ?? 0;
+  });
+  return paths.size > room.entries || room.bytes < 0 ? undefined : [...paths];
+}
+
+export interface ShellFiles extends Record<Field, Tree> {
+  /** Present if the shell has only a part of the workspace. */
+  note?: string;
+}
+
+/** Brings the session's state up to date, and gives the files that the shell gets of it. Throws a `Refusal`. */
+export async function filesForShell(
+  step: Step,
+  mentioned: string[],
+  given: RunRequest["files"],
+  limits: Limits,
+): Promise<ShellFiles> {
+  const { view, inputs, turn } = step;
+  const all = await pathsUnder(view, [""], limits);
+  const named = [...mentioned, ...inputs, ...inputs.map((path) => path && `${path}/`)];
+  const paths =
+    all ??
+    (await pathsUnder(
+      view,
+      named.filter((path) => path === "" || view.entryAt(path)),
+      limits,
+    ));
+  if (!paths) {
+    const message = `A command gets at most ${describeRoom(limits)} of the workspace, and this one names more. Name less, or use run_python, which reads only what it opens.`;
+    throw new Refusal("invalid_request", message);
+  }
+  view.watch(paths);
+  await view.refresh();
+  // A state from the disk may turn out not to fit this server, which must show before the line has had any effect.
+  if (view.edits.length > 0 || given || !step.next.state || turn.isLoaded) await enter(step, { files: given });
+
+  const { files, tmpFiles } = filesOf(step.next.state as State);
+  const wanted = new Set(paths);
+  const isGiven = ([path, entry]: [string, Entry]): boolean =>
+    !path.includes("\\") &&
+    (!(contentOf(entry) instanceof OutsideFile) || (wanted.has(path) && "mode" in entry && entry.mode !== 0));
+  const note = `The workspace holds more than ${describeRoom(limits)}, so the command had only the session's own files, those that its words name, and "inputs". Name other files and folders in "inputs".`;
+  return { files: new Map([...files].filter(isGiven)), tmpFiles, ...(!all && { note }) };
+}
+
+async function enter(step: Step, files: Pick<RunRequest, "files" | "tmpFiles">): Promise<void> {
+  const { error } = await step.runCell({ cell: "", ...files });
+  if (error) throw new Refusal(error.code, error.message);
+}
+
+/** Puts what a line changed in the session's state. Throws a `Refusal`. */
+export async function enterChanges(step: Step, work: Difference, tmp: Difference): Promise<void> {
+  if ([work, tmp].every(({ changed, removed }) => changed.length + removed.length === 0)) return;
+  const values = ({ changed }: Difference): Record<string, FileValue> =>
+    Object.fromEntries(
+      changed.map(([path, entry]) => [path, toFileValue(entry, "data" in entry ? entry.data : NO_BYTES)]),
+    );
+  step.view.edits = work.removed.map((path) => [path, undefined]);
+  step.view.tmpRemoved = tmp.removed;
+  await enter(step, { files: values(work), tmpFiles: values(tmp) });
+}
+
+/** A line's changes to the working directory as a run reports them, for the rules by which files are saved. */
+export function asOutcome({ changed, removed }: Difference) {
+  const filled = foldersOf(changed.map(([path]) => path.replace(/\/$/, "")));
+  const plain = changed.flatMap(([path, entry, isRewritten]) =>
+    "data" in entry ? [{ path, entry, isRewritten }] : [],
+  );
+  return {
+    files: plain.flatMap(({ path, entry, isRewritten }): [string, Uint8Array][] =>
+      isRewritten && !filled.has(path) ? [[path, entry.data]] : [],
+    ),
+    attributes: plain.map(({ path, entry }): [string, { mode: number; mtimeMs: number }] => [path, entry]),
+    deleted: removed,
+  };
+}
