@@ -8,11 +8,12 @@ import { readdir, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 
 /** How long a lease outlasts a process that was killed. The replicas' clocks must agree to well within it. */
-export const LEASE_MS = 10_000;
+const LEASE_MS = 10_000;
 const RENEW_MS = 2000;
 
+/** A head has the number of the lease that wrote it, which counts where only that has been copied. */
 export const lastLease = (names: readonly string[]): number =>
-  names.reduce((last, name) => Math.max(last, Number(/^lease-(\d+)$/.exec(name)?.[1] ?? 0)), 0);
+  names.reduce((last, name) => Math.max(last, Number(/^(?:lease|head)-(\d+)/.exec(name)?.[1] ?? 0)), 0);
 
 const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException).code;
 
@@ -36,11 +37,12 @@ export class Lease {
 
   /** Nothing if another has it. Throws `ENOENT` if the folder is gone. */
   static async take(folder: string): Promise<Lease | undefined> {
-    const last = lastLease(await readdir(folder));
+    const before = await readdir(folder);
+    const last = lastLease(before);
     const path = join(folder, `lease-${last + 1}`);
     let renewedMs = 0;
     try {
-      if (last > 0) renewedMs = (await stat(join(folder, `lease-${last}`))).mtimeMs;
+      if (before.includes(`lease-${last}`)) renewedMs = (await stat(join(folder, `lease-${last}`))).mtimeMs;
       if (Date.now() - renewedMs < LEASE_MS) return undefined;
       await writeFile(path, "", { flag: "wx", mode: 0o600 });
     } catch (error) {

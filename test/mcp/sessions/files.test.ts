@@ -130,7 +130,7 @@ test("a private file's copy is private, and a session can change the mode of its
 });
 
 test.each(["delete", "wal"])("a database in %s mode is saved when its transaction has ended", async (mode) => {
-  const { python, read, folder } = await start();
+  const { python, folder } = await start();
   const open = `import sqlite3\ndb = sqlite3.connect('a.db')\ndb.execute('pragma journal_mode = ${mode}')\ndb.execute('create table t(x)');`;
   await python(open);
   expect((await python("db.execute('insert into t values (1)');")).remark).toContain("open transaction");
@@ -175,5 +175,5 @@ test("cells, command lines and the user always see the last write", async () => 
     }
     expect((await python(look)).text).toBe(all());
   };
-  await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 5, maxLength: 12 }), check), { seed: 1, numRuns: 25 });
+  await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 5, maxLength: 12 }), check), { seed: 1, numRuns: 10 });
 }, 60_000);

@@ -11,7 +11,7 @@ import { serve, toolsOf, useRunner } from "./support.ts";
 const effects = [];
 const options = {
   skillDirs: [scratchFolder()],
-  policy: { code: { functions: ["note"] } },
+  policy: { version: 1, code: { functions: ["note"] } },
   functions: { note: ({ n }) => effects.push(n) },
   limits: { stateDiskBytes: 60_000_000 },
 };
@@ -159,7 +159,7 @@ test.each([
 
 test("version 1 of the stored format opens", async () => {
   const stateDir = scratchFolder();
-  cpSync(packagePath("test/fixtures/state-dir-1"), stateDir, { recursive: true });
+  cpSync(packagePath("test/stored/fixtures/state-dir-1"), stateDir, { recursive: true });
   const { conversation } = await serve(runners[0], { stateDir })(writeTree(scratchFolder(), { "in.txt": "later" }));
   const session = everything(stateDir).flatMap((path) => /\/([0-9a-f]{32})$/.exec(path)?.[1] ?? [])[0];
   const { python, shell } = conversation(session);
