@@ -175,7 +175,7 @@ export class HostFolder {
       const folder = normalise(path);
       const found = source && findSafely(source, folder);
       if (!source || found?.kind !== "folder") return false;
-      const isMissed = (inside: string): boolean => 
+      const isMissed = (inside: string): boolean =>
         !told.has(inside) && ![inside, inside.normalize()].some((spelling) => inputs.has(spelling));
       try {
         return [...source.list(found.path).keys()].some(

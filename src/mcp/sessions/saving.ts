@@ -4,10 +4,12 @@ import type { RunRequest, RunResult } from "../../contract/types.ts";
 import { sameBytes } from "../../files/bytes.ts";
 import { databaseOf, isDatabase, JOURNALS } from "../../files/database.ts";
 import { HostInputs } from "../../files/inputs.ts";
+import type { ModelSource } from "../../files/model-source.ts";
 import { foldersOf } from "../../files/paths.ts";
 import { quoted } from "../../files/quote.ts";
 import type { SaveRules } from "../../files/save-plan.ts";
 import { eachInSlices } from "../../files/slices.ts";
+import { spelledIn } from "../../files/spelling.ts";
 import { namedInTmp } from "../../files/tmp-names.ts";
 import { contentOf, type Entry, type Tree } from "../../states/files.ts";
 import { OutsideFile } from "../../states/outside.ts";
@@ -41,7 +43,8 @@ export async function saveStep(workspace: ServedWorkspace, view: WorkspaceView, 
   const { made, unsaved } = view.ledger;
   const { text, tree, startedMs, mayReplace } = step;
   const result = await withOutputs(step, view);
-  const statOf = (path: string) => unlessGone(() => view.source?.stat(path));
+  const source = view.source as ModelSource;
+  const statOf = (path: string) => unlessGone(() => source.stat(spelledIn(source, path)));
   const versionNow = (path: string): string | undefined => {
     const stats = statOf(path);
     return stats && versionOf(stats);
@@ -74,7 +77,7 @@ export async function saveStep(workspace: ServedWorkspace, view: WorkspaceView, 
       stats?.size === bytes.length &&
       sameBytes(
         bytes,
-        unlessGone(() => view.source?.read(path)),
+        unlessGone(() => source.read(spelledIn(source, path))),
       );
     if (!holds || versionNow(path) !== versionOf(stats)) return undefined;
     if (!users.has(path)) made.set(path, versionOf(stats));

@@ -15,8 +15,8 @@ export interface Ledger {
   unsaved: Set<string>;
   /** The secrets that a call has named as inputs. */
   secrets: Set<string>;
-  /** The links to folders that a call has named a path through. */
-  links: Set<string>;
+  /** What is shown as it is on the disk only because a call has named it so: links to folders, and decomposed names. */
+  literal: Set<string>;
 }
 
 export const emptyLedger = (): Ledger => ({
@@ -24,7 +24,7 @@ export const emptyLedger = (): Ledger => ({
   made: new Map(),
   unsaved: new Set(),
   secrets: new Set(),
-  links: new Set(),
+  literal: new Set(),
 });
 
 /** A call never changes one. It makes the next, which is kept or thrown away as a whole. */

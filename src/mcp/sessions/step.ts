@@ -6,6 +6,7 @@ import { invalid, Refusal } from "../../contract/refusal.ts";
 import type { FileValue, RunRequest, RunResult, State } from "../../contract/types.ts";
 import { insidePath, isAtOrBelow } from "../../files/paths.ts";
 import { quoted } from "../../files/quote.ts";
+import { isAscii } from "../../files/spelling.ts";
 import type { SkillRegistry } from "../../skills/registry.ts";
 import { Chunk } from "../../states/chunks.ts";
 import { contentOf, type Entry, NO_BYTES, type Tree } from "../../states/files.ts";
@@ -91,7 +92,7 @@ export class Step {
       return exists ? path : invalid(`${quoted([input])} is not in the workspace.`);
     });
     for (const path of this.inputs) this.view.reveal(path, true);
-    for (const path of call.mentioned) if (path.includes("/")) this.view.reveal(path, false);
+    for (const path of call.mentioned) if (path.includes("/") || !isAscii(path)) this.view.reveal(path, false);
     this.view.watch(this.#given());
   }
 

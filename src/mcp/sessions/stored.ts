@@ -32,7 +32,7 @@ const head = z.object({
     made: versions,
     unsaved: strings,
     secrets: strings,
-    links: strings,
+    literal: strings,
   }),
   shell: z
     .object({
@@ -89,7 +89,7 @@ export async function readSession(
         made: new Map(ledger.made),
         unsaved: new Set(ledger.unsaved),
         secrets: new Set(ledger.secrets),
-        links: new Set(ledger.links),
+        literal: new Set(ledger.literal),
       },
     };
     return [session, { head: name, chunks }];

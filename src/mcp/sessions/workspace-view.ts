@@ -10,6 +10,7 @@ import { foldersOf, insidePath, isAtOrBelow } from "../../files/paths.ts";
 import { isSecret } from "../../files/private.ts";
 import { eachInSlices } from "../../files/slices.ts";
 import { findIn, joinPath } from "../../files/source.ts";
+import { spelledIn } from "../../files/spelling.ts";
 import { clampTime } from "../../files/times.ts";
 import type { Outside, OutsideEntry } from "../../states/outside.ts";
 import type { Ledger } from "./session.ts";
@@ -54,13 +55,14 @@ export class WorkspaceView implements Outside {
   /** Shows a path although it leads through links to folders or, with `isInput`, to a secret. Call it before all else. */
   reveal(path: string, isInput: boolean): void {
     const { source, ledger } = this;
-    const real = source && findIn(source, path)?.path;
+    const real = source && unlessGone(() => findIn(source, spelledIn(source, path))?.path);
     if (!source || real === undefined) return;
     if (hasSecret(path) || hasSecret(real)) {
       if (!isInput) return;
       ledger.secrets.add(path);
     }
-    for (const folder of real === path ? [] : foldersOf([`${path}/`])) ledger.links.add(folder.slice(0, -1));
+    if (real === path && path === path.normalize()) return;
+    for (const folder of foldersOf([`${path}/`])) ledger.literal.add(folder.slice(0, -1));
   }
 
   /** Follows the folders on the way to these paths from now on, so that the user's changes in them are never missed. */
@@ -147,15 +149,19 @@ export class WorkspaceView implements Outside {
     const [source, inside] = [this.source, folder === "" ? "" : this.entryAt(folder)?.real];
     this.#listings.set(folder, entries);
     if (!source || inside === undefined) return entries;
-    for (const [name, entry] of unlessGone(() => source.list(inside)) ?? []) {
+    const listing = unlessGone(() => source.list(inside));
+    for (const [onDisk, entry] of listing ?? []) {
+      // A model writes an accented letter as one character, and macOS often stores it as two.
+      const isAsItIs = this.ledger.literal.has(folder + onDisk) || listing?.has(onDisk.normalize());
+      const name = isAsItIs ? onDisk : onDisk.normalize();
       const path = folder + name;
       const found =
         entry.kind === "link"
           ? unlessGone(() => findIn(source, entry.target))
-          : { ...entry, path: joinPath(inside, name) };
+          : { ...entry, path: joinPath(inside, onDisk) };
       if (!found || insidePath(path) !== path || !this.#mayShow(source, path, found.path)) continue;
       // Such a link may lead round in a circle.
-      if (entry.kind === "link" && found.kind === "folder" && !this.ledger.links.has(path)) continue;
+      if (entry.kind === "link" && found.kind === "folder" && !this.ledger.literal.has(path)) continue;
       const stats = unlessGone(() => source.stat(found.path));
       if (!stats || !(found.kind === "file" ? stats.isFile() : stats.isDirectory())) continue;
       // The code owns its copy, so the owner gets what it took to read this, and may add to a folder.
@@ -175,7 +181,7 @@ export class WorkspaceView implements Outside {
     if (!hasSecret(path) && !hasSecret(real)) return true;
     return [...this.ledger.secrets].some((named) => {
       if (isAtOrBelow(named, path)) return true;
-      const top = isAtOrBelow(path, named) && unlessGone(() => findIn(source, named));
+      const top = isAtOrBelow(path, named) && unlessGone(() => findIn(source, spelledIn(source, named)));
       return top && !hasSecret(below(path, named)) && !hasSecret(below(real, top.path));
     });
   }

@@ -40,6 +40,14 @@ test("a cell sees all but secrets, the server's files, and links that lead out o
   expect((await python(TREE, { inputs: ["d"] })).text).not.toContain("config");
 });
 
+test.each(["NFC", "NFD"])("a decomposed name is found, and replaced, as %s", async (form) => {
+  const onDisk = "é/café.txt".normalize("NFD");
+  const { python, read } = await start({ [onDisk]: "old" });
+  expect((await python(cat(onDisk.normalize(form)))).text).toBe("old");
+  await python(write(onDisk.normalize(form), "new"), { overwrite: true });
+  expect([read(onDisk), (await python(TREE)).text]).toEqual(["new", onDisk.normalize(form)]);
+});
+
 test("a cell pays only for what it reads", async () => {
   const { python, folder, name } = await start({ "huge.bin": "start" });
   truncateSync(join(folder, "huge.bin"), 3e9);
