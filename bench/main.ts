@@ -29,6 +29,7 @@ const sections: Record<string, () => Promise<{ measure(): Promise<Table[]> }>> =
   policy: () => import("./interfaces/policy.ts"),
   batch: () => import("./interfaces/batch.ts"),
   queue: () => import("./interfaces/queue.ts"),
+  load: () => import("./interfaces/load.ts"),
   growth: () => import("./growth/main.ts"),
 };
 

@@ -89,7 +89,7 @@ async function runCell(
   step: Step,
   request: RunRequest,
   mentioned: string[],
-  { workspace, registry }: SessionToolOptions,
+  { workspace, registry, isDeterministic }: SessionToolOptions,
 ): Promise<[RunResult, Remarks]> {
   const { view } = step;
   const before = step.next.state;
@@ -104,7 +104,9 @@ async function runCell(
   // The result would decode them all at once.
   result.stdout = await textOf(result.stdoutBytes);
   result.stderr = await textOf(result.stderrBytes);
-  if (result.replay?.fileTimes) {
+  const hasOwnTimes = request.fileTimes !== undefined || (request.now === undefined && !isDeterministic);
+  if (workspace && result.replay && hasOwnTimes) {
+    result.replay.fileTimes ??= {};
     for (const path of [...mentioned, ...step.inputs, ...view.opened]) {
       const found = path && view.entryAt(path);
       if (found) result.replay.fileTimes[path] ??= new Date(found.mtimeMs).toISOString();
