@@ -2,7 +2,7 @@ import type { LRUCache } from "lru-cache";
 import * as z from "zod";
 import { emptyOutcome } from "../../contract/backend.ts";
 import { Refusal } from "../../contract/refusal.ts";
-import type { Runner, RunRequest, RunResult } from "../../contract/types.ts";
+import type { Runner, RunRequest, RunResult, State } from "../../contract/types.ts";
 import { concat } from "../../files/bytes.ts";
 import { quotedPaths } from "../../files/host-folder.ts";
 import { insidePath, resolvePath, WORK } from "../../files/paths.ts";
@@ -11,7 +11,6 @@ import { Workspace } from "../../files/workspace.ts";
 import { encodeDisplays } from "../../run/displays.ts";
 import { resultOf } from "../../run/result.ts";
 import { requestFromJson } from "../../run/serialize.ts";
-import { StateHandle } from "../../states/state.ts";
 import { type Line as BashLine, describeBash, runLine } from "../../tools/bash-tool.ts";
 import { runSkillScriptInput, toTimeoutMs } from "../../tools/run-skill-script.ts";
 import { guardingSecrets } from "../../tools/secrets.ts";
@@ -23,7 +22,7 @@ import { type Remarks, refused, sessionOutput, toToolResult } from "../run-resul
 import { annotationsOf } from "../run-tool.ts";
 import { Mirror } from "./mirror.ts";
 import { bytesOf } from "./saving.ts";
-import { type Session, withSkill } from "./session.ts";
+import { contentsOf, type Session, withSkill } from "./session.ts";
 import { asOutcome, enterChanges, filesForShell } from "./shell-files.ts";
 import { callInSession, type SessionToolOptions, type Step, sessionInput, sessionWorkspaceInput } from "./step.ts";
 
@@ -151,7 +150,7 @@ async function carryOut(step: Step, line: Line, options: CommandToolOptions): Pr
 
   const notes = files.note ? [files.note] : [];
   // A cell has such a database open, and would not see it change.
-  const { withheld } = StateHandle.contentsOf(step.next.state as StateHandle);
+  const { withheld } = contentsOf(step.next.state as State);
   const locked = withheld.filter(
     (path) => work.removed.includes(path) || work.changed.some(([other]) => other === path),
   );

@@ -24,6 +24,8 @@ export interface StepToSave {
   text: string;
   /** The state's working directory after the step. Absent if the step was cut off, and left no state. */
   tree: Tree | undefined;
+  /** The databases that are in the middle of a change, and the side files of those that are open. */
+  withheld: readonly string[];
   startedMs: number;
   /** Whether the call allows that this file of the user's is replaced. */
   mayReplace(path: string): boolean;
@@ -59,13 +61,16 @@ export async function saveStep(workspace: ServedWorkspace, view: WorkspaceView, 
   };
   const inTmp = Object.entries(result.tmpFiles).map(([path, bytes]) => [`tmp/${path}`, bytes] as const);
   const written = Object.entries(result.files);
+  const inputs = inputsOf(result, step, view, workspace);
+  // These are saved too if only their mode or time is new, or another part of their database is.
+  const besides = [...inputs.files].filter(([path]) => !Object.hasOwn(result.files, path)) as typeof written;
   const users = new Set<string>();
-  await eachInSlices([...written, ...inTmp], ([path]) => {
+  await eachInSlices([...written, ...besides, ...inTmp], ([path]) => {
     if (versionNow(path) !== made.get(path) && statOf(path)) users.add(path);
   });
 
   const request: RunRequest = { code: text };
-  const staged = { request, inputs: inputsOf(result, tree, view, workspace), stagedMs: startedMs };
+  const staged = { request, inputs, stagedMs: startedMs };
   const { savedTmpIn, ...remarks } = await workspace.save(result, staged, keep);
 
   remarks.savedTmp &&= Object.keys(result.tmpFiles).length === Object.keys(step.result.tmpFiles).length;
@@ -84,6 +89,12 @@ export async function saveStep(workspace: ServedWorkspace, view: WorkspaceView, 
     return stats;
   };
   await eachInSlices(savedTmpIn === "." ? inTmp : [], ([path, bytes]) => check(path, bytes));
+  await eachInSlices(remarks.savedIn === "." ? besides : [], ([path, bytes]) => {
+    const stats = check(path, bytes);
+    if (stats) view.noteSaved(path, stats);
+  });
+  // Saving a database removes its old journals, which must not take those of an open connection with them.
+  for (const path of step.withheld) if (databaseOf(path) && !statOf(path)) view.noteSaved(path, undefined);
   await eachInSlices(written, ([path, bytes]) => {
     if (path.endsWith("/")) return;
     const stats = remarks.savedIn === "." ? check(path, bytes) : undefined;
@@ -102,10 +113,13 @@ export async function saveStep(workspace: ServedWorkspace, view: WorkspaceView, 
  * A file that could not be saved before is tried again if the step wrote the same bytes once more, or the call allows
  * that it is replaced. Of `/tmp`, only what the code or its output names is a result.
  */
-async function withOutputs({ result, text, tree, mayReplace }: StepToSave, view: WorkspaceView): Promise<RunResult> {
+async function withOutputs(
+  { result, text, tree, withheld, mayReplace }: StepToSave,
+  view: WorkspaceView,
+): Promise<RunResult> {
   const again = [...view.ledger.unsaved].flatMap((path) => {
     const isWanted = Object.hasOwn(result.fileInfo, path) || (result.ok && mayReplace(path));
-    const bytes = isWanted && !result.unsaved?.includes(path) && unlessGone(() => bytesOf(tree?.get(path), view));
+    const bytes = isWanted && !withheld.includes(path) && unlessGone(() => bytesOf(tree?.get(path), view));
     return bytes ? [[path, bytes]] : [];
   });
   const named = await namedInTmp(Object.keys(result.tmpFiles), [text, result.stdout, result.stderr]);
@@ -119,7 +133,7 @@ async function withOutputs({ result, text, tree, mayReplace }: StepToSave, view:
 /** What the rules for outputs ask about: files with another mode or time, the rest of a database, and the folders above. */
 function inputsOf(
   result: RunResult,
-  tree: Tree | undefined,
+  { tree, withheld }: StepToSave,
   view: WorkspaceView,
   { limits }: ServedWorkspace,
 ): HostInputs {
@@ -133,7 +147,7 @@ function inputsOf(
     const isWritten = Object.hasOwn(result.files, path);
     if (isWritten && !found) continue;
     const bytes = isWritten ? result.files[path] : unlessGone(() => bytesOf(tree?.get(path), view));
-    if (bytes && !result.unsaved?.includes(databaseOf(path) ?? path)) inputs.files.set(path, bytes);
+    if (bytes && !withheld.includes(path)) inputs.files.set(path, bytes);
   }
   return inputs;
 }

@@ -2,7 +2,7 @@
 
 import type { State } from "../../contract/types.ts";
 import type { Files } from "../../states/files.ts";
-import { StateHandle } from "../../states/state.ts";
+import { type Contents, StateHandle } from "../../states/state.ts";
 import type { SavedShell } from "../../tools/shell/state.ts";
 
 /** How the files of a session's state stand to those of the workspace. Paths are relative, and a folder's ends in `/`. */
@@ -41,7 +41,9 @@ export interface Session {
 
 export const emptySession = (): Session => ({ ledger: emptyLedger(), skills: [], activatedMs: 0 });
 
-export const filesOf = (state: State): Files => StateHandle.contentsOf(state as StateHandle).files;
+export const contentsOf = (state: State): Contents => StateHandle.contentsOf(state as StateHandle);
+
+export const filesOf = (state: State): Files => contentsOf(state).files;
 
 export const withSkill = (skills: readonly string[], name: string): string[] => [
   ...skills.filter((other) => other !== name),

@@ -6,10 +6,11 @@ import { Refusal } from "../../contract/refusal.ts";
 import type { State } from "../../contract/types.ts";
 import { causeOf } from "../../files/save.ts";
 import { describe } from "../../states/manifest.ts";
-import { type Home, StateHandle } from "../../states/state.ts";
+import type { Home } from "../../states/state.ts";
 import type { Lease } from "./lease.ts";
 import {
   abandoned,
+  contentsOf,
   emptySession,
   filesOf,
   inOrderOfEviction,
@@ -220,7 +221,7 @@ function replace(entry: Entry, session: Session | undefined, onDisk: OnDisk | un
 }
 
 function moveToDisk(state: State, { store }: Home): void {
-  for (const chunk of describe(StateHandle.contentsOf(state as StateHandle)).chunks) store.spill(chunk);
+  for (const chunk of describe(contentsOf(state)).chunks) store.spill(chunk);
 }
 
 function weightOf({ isSetAside, session }: Entry): number {

@@ -15,7 +15,7 @@ import type { ToolResult } from "../../tools/tool.ts";
 import { type Remarks, refused, toToolResult } from "../run-result.ts";
 import type { RunToolOptions } from "../run-tool.ts";
 import { type StepToSave, saveStep } from "./saving.ts";
-import { filesOf, type Session } from "./session.ts";
+import { contentsOf, filesOf, type Session } from "./session.ts";
 import type { Sessions, Turn } from "./sessions.ts";
 import { WorkspaceView } from "./workspace-view.ts";
 
@@ -157,10 +157,17 @@ export class Step {
       !given.has(path) &&
       (named.has(path) || this.inputs.some((input) => input === "" || isAtOrBelow(path, input)));
     const { state } = this.next;
-    const tree = isKept && state ? filesOf(state).files : undefined;
+    const { files, withheld = [] } = isKept && state ? contentsOf(state) : {};
     // What is noted of a step that the session does not have must not count.
     const view = isKept ? this.view : new WorkspaceView(this.view.source, this.view.ledger, () => undefined);
-    return saveStep(workspace, view, { result, text, tree, startedMs: this.startedMs, mayReplace });
+    return saveStep(workspace, view, {
+      result,
+      text,
+      tree: files?.files,
+      withheld,
+      startedMs: this.startedMs,
+      mayReplace,
+    });
   }
 }
 

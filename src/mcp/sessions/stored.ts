@@ -17,7 +17,7 @@ import { Counted } from "../../states/counted.ts";
 import { assemble, describe, readManifest } from "../../states/manifest.ts";
 import { type Home, StateHandle } from "../../states/state.ts";
 import { type Lease, lastLease } from "./lease.ts";
-import type { Session } from "./session.ts";
+import { contentsOf, type Session } from "./session.ts";
 
 const VERSION = 1;
 /** A file takes about this much of a disk, however small it is. */
@@ -124,7 +124,7 @@ export async function writeSession(
   { home, makeRoom }: { home: Home; makeRoom(bytes: number): Promise<void> },
 ): Promise<OnDisk> {
   const { folder, number } = lease;
-  const { manifest, chunks: all = [] } = state ? describe(StateHandle.contentsOf(state as StateHandle)) : {};
+  const { manifest, chunks: all = [] } = state ? describe(contentsOf(state)) : {};
   const chunks = new Map(all.map((chunk, index) => [chunk, known?.chunks.get(chunk) ?? `chunk-${number}-${index}`]));
   const json = JSON.stringify(
     { version: VERSION, ...rest, ledger, state: state && { manifest, chunks: [...chunks.values()] } },

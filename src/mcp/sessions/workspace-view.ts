@@ -128,11 +128,12 @@ export class WorkspaceView implements Outside {
     return this.ledger.folders.get(folder)?.get(name);
   }
 
-  /** Notes that a file on the disk is the same as the state's, so that it does not enter as the user's change. */
-  noteSaved(path: string, stats: Stats): void {
+  /** Notes what saving has left at a path, so that it does not enter as the user's change. */
+  noteSaved(path: string, stats: Stats | undefined): void {
     const [folder, name] = split(path);
-    this.ledger.folders.get(folder)?.set(name, versionOf(stats));
-    this.#lastChangeMs = Math.max(this.#lastChangeMs, stats.ctimeMs);
+    if (stats) this.ledger.folders.get(folder)?.set(name, versionOf(stats));
+    else this.ledger.folders.get(folder)?.delete(name);
+    this.#lastChangeMs = Math.max(this.#lastChangeMs, stats?.ctimeMs ?? 0);
   }
 
   /** Waits until any further write would give a file that has been seen another version. */

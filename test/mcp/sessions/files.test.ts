@@ -130,11 +130,12 @@ test("a result in /tmp is saved when it is named, and scratch is not", async () 
   expect([read("tmp/r.txt"), existsSync(join(folder, "tmp/scratch"))]).toEqual(["2", false]);
 });
 
-test("a private file's copy is private, and a session can change the mode of its own", async () => {
+test("a session can change the mode of its own file, which stays its own", async () => {
   const { python, folder } = await start();
   await python(write("a", "1"));
   await python("import os\nos.chmod('a', 0o600)");
   expect(statSync(join(folder, "a")).mode & 0o777).toBe(0o600);
+  expect((await python(write("a", "2"))).savedIn).toBe(".");
 });
 
 test.each(["delete", "wal"])("a database in %s mode is saved when its transaction has ended", async (mode) => {
