@@ -40,7 +40,7 @@ export async function runConfined(
   if (memory) {
     const own = lasting(memory.env).filter(([name, value]) => given[name] !== value);
     state.adopt({ cwd: memory.cwd, env: Object.fromEntries(own) });
-  }
+  } else steps.note("The current folder and the variables are as before: bash ended early, or they are too large.");
   if (result.missing)
     steps.note(`Only files, folders and links with UTF-8 names last, so not ${quoted(result.missing)}.`);
   state.status = result.exitCode ?? 0;

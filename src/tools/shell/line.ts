@@ -253,7 +253,7 @@ export class Shell {
       return 0;
     }
     const { cwd } = this.#state;
-    if (view.kindOf(cwd) !== "folder") refuse(`The current folder, ${cwd}, is gone. Leave it with cd.`);
+    if (view.kindOf(cwd) !== "folder") refuse(`The current folder, ${cwd}, is gone or out of reach. Leave it with cd.`);
     const outputFile = redirections.pathOf(streams[1]);
     const setting: Setting = { view, cwd, env, streams, outputFile, note: (text) => steps.note(text) };
     const request = requestFor(program, setting);

@@ -71,6 +71,12 @@ test("nothing but the workspace passes from one line to the next", async () => {
   );
 });
 
+test("a hard link is a copy from the next line on", async () => {
+  const session = open();
+  expect(await session.sh("echo 1 > a; ln a b; echo 2 >> b; cat a")).toBe("1\n2");
+  expect(await session.sh("echo 3 >> b; cat a")).toBe("1\n2");
+});
+
 test("a line that does not finish changes nothing", async () => {
   const session = open({ files: { a: "1" } });
   expect(await session.sh("echo 2 > a; cd /tmp; sleep 10", 300)).toContain("did not finish");

@@ -130,7 +130,7 @@ test("code that needs a process beside a skill's script is told how to get one",
 
 test("an installer fails at once where there is no network", async (context) => {
   need(context, "npm");
-  expect(await open().sh(`npm install -g left-pad --registry ${other}`)).toContain("ENOTCACHED");
+  expect(await open().sh(`npm install left-pad --registry ${other}`)).toContain("ENOTCACHED");
 });
 
 test("only activated skills are there, read-only and without their secrets", async () => {

@@ -33,6 +33,8 @@ export type Entry = Described | Link;
 export type Entries = ReadonlyMap<string, Entry>;
 
 const NO_BYTES = new Uint8Array();
+/** It is the same as no input. */
+const OUTDATED: Described = { data: NO_BYTES, mode: -1, mtimeMs: 0 };
 const OWNER = 0o700;
 /** The kernel dates files by a clock that moves in steps, so a change this soon after another may not show. */
 const CLOCK_STEP_MS = 20;
@@ -49,7 +51,7 @@ export function isSame(a: Entry, b: Entry | undefined): boolean {
 export class Mirror {
   /** Whether it knows all that the folder holds. If not, the folder must not be used again. */
   isExact = true;
-  /** The pipes and sockets that the last scan removed, and the names that are not UTF-8. */
+  /** The pipes and sockets that the last scan removed, and what has a name or a target that is not UTF-8. */
   leftOut: string[] = [];
   readonly #top: string;
   #entries = new Map<string, Entry>();
@@ -110,7 +112,10 @@ export class Mirror {
         }
         list(`${path}/`);
       } else if (stats?.isSymbolicLink()) {
-        entries.set(path, { link: readlinkSync(this.#at(path)) });
+        const link = readlinkSync(this.#at(path));
+        if (!link.includes("\uFFFD")) return void entries.set(path, { link });
+        this.leftOut.push(path);
+        unlinkSync(this.#at(path));
       } else {
         this.leftOut.push(path);
         if (stats) unlinkSync(this.#at(path));
@@ -128,6 +133,8 @@ export class Mirror {
       known.set(path, needsReset ? this.#describe(path, file) : stats);
     });
     [this.#entries, this.#stats, this.isExact] = [new Map(entries), known, !hasStrangeName];
+    // A new cell would have copies in place of hard links, so the next update makes those here too.
+    for (const [path, { nlink }] of known) if (nlink > 1) this.#entries.set(path, OUTDATED);
     // The host stays able to enter these, until the next update gives them their modes back.
     for (const path of shut) {
       const folder = entries.get(path) as Described;
