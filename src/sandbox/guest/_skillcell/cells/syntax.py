@@ -19,13 +19,13 @@ _MAGIC = re.compile(r"([ \t]*)((?:[\w.,*()\[\]'\" \t]+=[ \t]*)?)(%(?=%?[a-zA-Z])
 _HELP = re.compile(r"([ \t]*)(\?{0,2})([^\W\d][\w.]*)(\?{0,2})[ \t]*")
 # Inside a line of Python: a comment, a whole string, a bracket, or a backslash with what follows it.
 _TOKEN = re.compile(
-    r"""(?s)\#[^\n]*|'''(?:\\.|.)*?'''|\"\"\"(?:\\.|.)*?\"\"\"|"""
-    r"""'(?:\\.|[^'\n])*'|"(?:\\.|[^"\n])*"|[\[({})\]\n]|\\."""
+    r"""(?s)\#[^\n]*|'''(?:\\.|[^\\])*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\"|"""
+    r"""'(?:\\.|[^'\n\\])*'|"(?:\\.|[^"\n\\])*"|[\[({})\]\n]|\\."""
 )
 # The cell's other lines are Python under these, and are given to any other cell magic as text.
 _AROUND_PYTHON = ("time", "capture")
 # These change nothing that an import could notice, so the packages after them can still be imported ahead.
-_HARMLESS = re.compile(r"%?(?:matplotlib|config|(?:re)?load_ext|autoreload|%time|%capture|pip3?)(?:\s|$)")
+_HARMLESS = re.compile(r"(?:%(?:matplotlib|config|(?:re)?load_ext|autoreload|%time|%capture)|[%!]?pip3?)(?:\s|$)")
 
 
 class Cell(NamedTuple):
@@ -88,7 +88,7 @@ def _translate(text: str) -> Cell:
         if call:
             python[at : at + count] = [call, *[""] * (count - 1)]
             magics.add(at + 1)
-            if _HARMLESS.match(lines[at].removeprefix("!")):
+            if _HARMLESS.match(lines[at]):
                 harmless[at] = "pass"
         else:
             count = _lines_of_statement(text, offset)
