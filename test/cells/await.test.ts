@@ -2,6 +2,7 @@
 
 import { expect, test, vi } from "vitest";
 import { createRunner } from "../../src/index.ts";
+import { granting, serve } from "../policy/support.ts";
 import { useRunner } from "../support.ts";
 import { type Cell, notebook, seen } from "./support.ts";
 
@@ -74,4 +75,19 @@ test("a call that a task makes in the background waits for a cell that awaits, a
   );
   await runner.close();
   expect([shown, echo.mock.calls.length]).toEqual([["", "turn\n", "[1, 2]"], 2]);
+});
+
+test("a cell awaits HTTP requests, as does a task that an earlier cell made", async () => {
+  const { origin, port } = await serve((request, response) => response.end(`${request.url}!`));
+  const { runner } = await granting({}, "", { policy: { code: { network: [origin] } } });
+  const get = `import asyncio
+async def get(path):
+    reader, writer = await asyncio.open_connection("127.0.0.1", ${port})
+    writer.write(f"GET {path} HTTP/1.1\\r\\n\\r\\n".encode())
+    answer = await reader.readuntil(b"!")
+    writer.close()
+    return answer[-3:].decode()
+await get("/a")`;
+  const list = [get, "task = asyncio.create_task(get('/b'))", "1", "await asyncio.gather(task, get('/c'))"];
+  expect(await seen((request) => runner.run(request), list)).toEqual(["'/a!'", "", "1", "['/b!', '/c!']"]);
 });

@@ -90,6 +90,18 @@ db.autocommit = False; ${INSERT} db.commit(); db.execute('select * from t').fetc
   ]);
 });
 
+test("what is committed to a WAL beside an unfinished query comes out once that has ended", async () => {
+  const results = await notebook(run, [
+    `import sqlite3; db = sqlite3.connect('a.db'); db.executescript('pragma journal_mode = wal; create table t (n)')
+${INSERT} db.commit(); rows = db.execute('select * from t'); ${INSERT} db.commit()`,
+    "rows.close()",
+  ]);
+  expect(outcomes(results)).toEqual([
+    ["", [], undefined, ["a.db"]],
+    ["", ["a.db"], "ok 200", undefined],
+  ]);
+});
+
 test("an attached database counts, and the notebook's callbacks and factories notice nothing", async () => {
   const results = await notebook(run, [
     `import sqlite3; db = sqlite3.connect(':memory:')

@@ -12,6 +12,8 @@ const cases: Record<string, [Cell, string][]> = {
     ["'a';", ""],
     ["_ * 3", "6"],
     ["_, __", "(6, 2)"],
+    ["import doctest; doctest.run_docstring_examples('>>> 1\\n1', {}); 7", "7"],
+    ["_", "7"],
     ["import gettext; gettext.install('none'); 5", "5"],
     ["_('text')", "'text'"],
   ],
@@ -124,6 +126,25 @@ slow = pool.submit(lambda: time.sleep(100) or 'slow')`,
 test.for(Object.entries(cases))("%s", async ([, steps]) => {
   const cells = steps.map(([cell]) => cell);
   expect(await seen(run, cells)).toEqual(steps.map(([, expected]) => expected));
+});
+
+test("a daemon thread that cannot last says so, once", async () => {
+  const start = `import queue, threading
+jobs = queue.Queue()
+threading.Thread(target=lambda: [*iter(jobs.get, None)], daemon=True).start()`;
+  expect(await seen(run, [start, "1"])).toEqual([expect.stringContaining("cannot go on in later cells"), "1"]);
+});
+
+test("processes say where their functions must be, and one cell's writing does not stop the next's", async () => {
+  const pool = "with multiprocessing.Pool(1) as pool: print(pool.map(f, [-1]))";
+  const define = "import multiprocessing\nopen('a', 'w').close()\ndef f(n): return -n\n";
+  const results = await notebook(run, [
+    define,
+    pool,
+    ...Array(2).fill(`${define}if __name__ == '__main__':\n  ${pool}`),
+  ]);
+  expect(results[1].error?.message).toContain("neither in a module nor in this cell");
+  expect(results.slice(2).map(({ stdout }) => stdout)).toEqual(["[1]\n", "[1]\n"]);
 });
 
 test("a warning shows once in each cell", async () => {

@@ -25,6 +25,7 @@ test.for([
   ["%run job.py a\nword", "'a__main__'"],
   ["%pip install -q present\n!pip install 'present>=2'", "Requirement already satisfied: present>=2 (2.5)\n"],
   ["pip install present\nimport present", "Requirement already satisfied: present (2.5)\n"],
+  ["!uv pip install -q present\n!", ""],
   ["%%capture\n!pip install present\nprint(1)", ""],
   ["def f(x):\n    'Doc.'\nf?", "Signature: f(x)\nType: function\nDocstring: Doc.\n"],
   ["x = 1\n%who\n%reset -f\n'x' in dir()", "x\nFalse"],
@@ -69,6 +70,14 @@ test("a cell magic's text is kept exactly, and so is what %%capture takes", asyn
   expect(text(results[1].files.a)).toBe("  it's {x}\n\n!ls\nmore\n");
   expect([results[2].stdout, results[3].value]).toEqual(["", `"  it's {x}\\n\\n!ls\\nmore\\n1\\n"`]);
   expect(results[4].displays).toEqual([{ "text/html": "<b>!</b>\n" }]);
+});
+
+test("a string that never ends is a syntax error, however many escapes it has", async () => {
+  const results = await notebook(
+    run,
+    ["'", "'''"].map((quote) => `%pwd\n${quote}${"\\n".repeat(9999)}`),
+  );
+  expect(results.map(({ error }) => error?.exception?.type)).toEqual(["SyntaxError", "SyntaxError"]);
 });
 
 test("lines keep their numbers", async () => {

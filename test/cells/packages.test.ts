@@ -54,6 +54,12 @@ describe.skipIf(lacks("numpy"))("numpy's global generator", slow, () => {
     expect([a.ok, a.value === b.value]).toEqual([true, isSame]);
   });
 
+  test("has functions that can be pickled", async () => {
+    const code =
+      "import pickle\nfrom numpy.random import seed, set_state\nassert pickle.loads(pickle.dumps([seed, set_state])) == [seed, set_state]";
+    expect((await run({ code })).stderr).toBe("");
+  });
+
   test("goes on from the code's seed, as natively", async () => {
     const list = ["import numpy as np; np.random.seed(0); np.random.rand()", "np.random.rand()"];
     expect(await seen(run, list)).toEqual(["0.5488135039273248", "0.7151893663724195"]);

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from functools import wraps
 from types import ModuleType
 from typing import Any
 
@@ -17,21 +18,22 @@ def note(module: str, seed: object) -> None:
 
 def adapt_numpy(mtrand: ModuleType) -> None:
     """`compat/data.py` does the same for `random`."""
-    from .integers.attributes import stand_in
-
     global _seed_numpy
     _seed_numpy = mtrand.seed
 
-    def noting(function: Any) -> object:
+    def noting(name: str, function: Any) -> object:
+        @wraps(function)
         def call(*args: object, **options: object) -> None:
             function(*args, **options)
             note("numpy", next(iter((*args, *options.values())), None))
 
-        return stand_in(function, call)
+        # So it can be pickled, as a pool's initializer is.
+        call.__module__, call.__qualname__ = "numpy.random", name
+        return call
 
     for name in ("seed", "set_state", "set_bit_generator"):
         if hasattr(mtrand, name):
-            setattr(mtrand, name, noting(getattr(mtrand, name)))
+            setattr(mtrand, name, noting(name, getattr(mtrand, name)))
 
 
 def renew_numpy() -> None:

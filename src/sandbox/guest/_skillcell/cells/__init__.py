@@ -24,6 +24,10 @@ from . import databases, files, loop, streams, surroundings, syntax
 _FUTURES = __future__.annotations.compiler_flag | __future__.barry_as_FLUFL.compiler_flag
 # The last expression is assigned to this variable, which no code can name.
 _VALUE = "<value>"
+_DROPPED = (
+    "A daemon thread was waiting inside a built-in function, such as iter(queue.get, None) or map, and cannot go on in "
+    "later cells. Start it again with a plain loop, such as `while True: item = queue.get()`."
+)
 
 # How many cells have had any code.
 count = 0
@@ -32,6 +36,7 @@ after_code: list[Callable[[], object]] = []
 namespace = vars(sys.modules["__main__"])
 _flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 _last_values: dict[str, object] = {}
+_dropped_threads: set[int] = set()
 
 
 def start(source: str, may_move: bool, request: surroundings.Request) -> Callable[[], object]:
@@ -110,7 +115,7 @@ def _end(error: BaseException | None) -> int:
     code = 0 if error is None else _report(error)
     _take_steps(surroundings.pause_alarm, threads.run_pending, loop.run_pending, display.show_pending_figures)
     _take_steps(_reveal_packages, streams.reopen, files.flush)
-    _take_steps(partial(databases.note_withheld, fields))
+    _take_steps(partial(databases.note_withheld, fields), _report_dropped_threads)
     shutdown.flush_streams()
     imports.report()
     if fields:
@@ -121,7 +126,7 @@ def _end(error: BaseException | None) -> int:
 def _remember(value: object) -> None:
     """As `_`, `__` and `___`, unless something else has taken those, as `gettext.install` does."""
     known = builtins.__dict__
-    if known.get("_") is _last_values.get("_"):
+    if known.get("_") is None or known["_"] is _last_values.get("_"):
         _last_values.update(_=value, __=_last_values.get("_", ""), ___=_last_values.get("__", ""))
         known.update(_last_values)
 
@@ -147,6 +152,14 @@ def _take_steps(*steps: Callable[[], object]) -> None:
             streams.mend()
             with replaced(sys, "stderr", streams.stderr):
                 sys.__excepthook__(type(error), error, error.__traceback__)
+
+
+def _report_dropped_threads() -> None:
+    """A state has no room for calls in C, so the scheduler drops a daemon thread that is inside one, as at an exit."""
+    for thread in threads.active.alive if threads.active else ():
+        if thread.dropped and thread.ident not in _dropped_threads:
+            _dropped_threads.add(thread.ident)
+            print(_DROPPED, file=streams.stderr)
 
 
 def _reveal_packages() -> None:

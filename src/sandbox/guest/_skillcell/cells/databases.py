@@ -61,7 +61,8 @@ def note_withheld(fields: dict[str, str | bytes]) -> None:
         finally:
             _is_inspecting = False
         _withheld = "\0".join({path.removeprefix("/work/"): 0 for path in paths})
-        _found_for = _state()
+        # A WAL may be waiting for a query to end, of which nothing shows.
+        _found_for = None if any(f"{path}-wal" in paths for path in paths) else _state()
     if _withheld:
         fields["cell/withheld"] = _withheld
 

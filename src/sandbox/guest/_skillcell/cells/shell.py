@@ -7,6 +7,10 @@ from typing import Any
 
 # A dollar sign in single quotes is left for the program, as IPython leaves it.
 _FIELD = re.compile(r"\{\{|\}\}|\$\$|\{([^{}]*)\}|\$(\w+(?:\.\w+)*)(?=(?:[^']*'[^']*')*[^']*$)")
+_WHAT_RUNS = (
+    "It has python, pip and file commands such as ls, cat and grep, with pipes, && and redirections. "
+    "Use %cd for cd, {expression} for a variable, and Python for the rest."
+)
 
 
 class Lines(list[str]):
@@ -40,11 +44,14 @@ def expand(line: str, frame: FrameType) -> str:
 
 def run(line: str) -> tuple[int, str]:
     """Return the exit code and all that was printed."""
+    line = re.sub(r"^\s*uv (?=pip )", "", line)
+    if not line.strip():
+        return 0, ""
     try:
         done = subprocess.run(
             line, shell=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
         )
     except FileNotFoundError:
         # The refusal is recorded, so the result names the program and what would allow it.
-        return 127, f"The sandbox cannot run this line: {line.strip()}\n"
+        return 127, f"The sandbox cannot run this line: {line.strip()}\n{_WHAT_RUNS}\n"
     return done.returncode, done.stdout.decode(errors="replace")

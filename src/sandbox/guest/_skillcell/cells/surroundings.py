@@ -67,6 +67,8 @@ def _forget_lookups() -> None:
         zipimport._zip_directory_cache.clear()
     imports.forget_misses()
     zone.forget()
+    if playback := sys.modules.get("_skillcell.processes.playback"):
+        playback.forget_main_module()
 
 
 def _change_skill(skill: str) -> None:

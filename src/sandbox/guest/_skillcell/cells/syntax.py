@@ -25,7 +25,9 @@ _TOKEN = re.compile(
 # The cell's other lines are Python under these, and are given to any other cell magic as text.
 _AROUND_PYTHON = ("time", "capture")
 # These change nothing that an import could notice, so the packages after them can still be imported ahead.
-_HARMLESS = re.compile(r"(?:%(?:matplotlib|config|(?:re)?load_ext|autoreload|%time|%capture)|[%!]?pip3?)(?:\s|$)")
+_HARMLESS = re.compile(
+    r"(?:%(?:matplotlib|config|(?:re)?load_ext|autoreload|%time|%capture)|[%!]?(?:uv )?pip3?)(?:\s|$)"
+)
 
 
 class Cell(NamedTuple):

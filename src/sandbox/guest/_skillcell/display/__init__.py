@@ -9,6 +9,8 @@ from .bundles import bundle_of, checked, send, shows_itself
 
 __all__ = ["bundle_of", "display", "show_last_value", "show_pending_figures"]
 
+_ONLY_TEXT = {bool, bytes, dict, float, int, list, set, str, tuple}
+
 
 def display(
     *objects: Any,
@@ -63,7 +65,7 @@ class DisplayHandle:
 def show_last_value(value: object) -> str:
     """Return the text of a cell's last expression, and show it if it has a richer form than that."""
     text = repr(value)
-    if not figures.was_shown(value) and not shows_itself(value):
+    if type(value) not in _ONLY_TEXT and not figures.was_shown(value) and not shows_itself(value):
         bundle = bundle_of(value, text=text)
         if bundle.keys() - {"text/plain"} or bundle["text/plain"] != text:
             send(bundle)

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from multiprocessing import context, spawn, util  # pyright: ignore[reportAttributeAccessIssue]
 from typing import Any, NamedTuple, NoReturn
 
-from .. import children, host, startup, threads
+from .. import children, host, shutdown, startup, threads
 from . import sharing
 
 _COMMAND = ["python3", "-P", "-c", "import _skillcell.processes.recording as child; child.main()"]
@@ -87,12 +87,20 @@ class Child:
         return timeline
 
 
+def forget_main_module() -> None:
+    """Each cell is the main module of the processes that it starts."""
+    global _import_had_effect
+    _import_had_effect = None
+
+
 def _guarded_code() -> str:
     """The source of a run's `code` or cell, if it is written to be imported by its processes as a script is."""
     if hasattr(sys.modules["__main__"], "__file__"):
         return ""
     source = startup.main_source
     if not re.search(r"""^if __name__ *== *['"]__main__['"]""", source, re.MULTILINE):
+        if shutdown.end_cell:
+            refuse("a function that is neither in a module nor in this cell above `if __name__ == '__main__':`")
         refuse('processes that need functions from code with no `if __name__ == "__main__":`')
     return source
 
