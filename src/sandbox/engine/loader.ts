@@ -120,7 +120,7 @@ export class Loader {
     };
     // A pattern that the import compiles is not to come from the cache of one skill.
     const { machine, ...made } = runAhead(recipe, group.length, machines, { ...services, fragment() {} });
-    if (inWheel && made.count > 0) machine?.compactHeap(SLACK_BYTES, services.limits.memoryBytes);
+    if (made.count > 0) machine?.compactHeap(inWheel ? SLACK_BYTES : 0, services.limits.memoryBytes);
     const checkpoint = made.count > 0 ? machine?.capture() : undefined;
     if (machine) machines.release(machine);
     const fingerprint = `${below.base.fingerprint} ${checkpoint && checksum(checkpoint.bytes)}`;
