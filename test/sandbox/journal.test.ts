@@ -22,6 +22,22 @@ test("the build is chosen before a run, which never starts again for being long"
   expect(builds).toEqual([[true], [false]]);
 });
 
+test("one slow run among quick ones does not cost the next its write barrier", () => {
+  const { run } = localSandbox({ tracked: true });
+  let [now, step] = [performance.now(), 0];
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => {
+    now += step;
+    return now;
+  });
+  const builds = [0, 10, 0, 10, 10, 0].map((ms) => {
+    step = ms;
+    run("pass");
+    return enter.mock.lastCall[0].tracked;
+  });
+  clock.mockRestore();
+  expect(builds).toEqual([true, true, true, true, true, false]);
+});
+
 const asking = `from _skillcell import host
 for n in range(3): print(host.ask("call", b"%d" % n), flush=True)`;
 

@@ -32,8 +32,10 @@ export interface Entry extends Made {
   checkpoint?: Checkpoint;
   /** A script's marshalled code. */
   code?: Uint8Array;
-  /** Whether the last run from it was too long to gain from the write barrier. */
+  /** Whether runs from it are too long to gain from the write barrier. */
   long?: boolean;
+  /** How long the last one took. */
+  lastMs?: number;
 }
 
 /** The parts of the engine that loading uses. */

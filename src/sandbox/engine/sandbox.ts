@@ -189,7 +189,10 @@ export class Sandbox {
   /** The next run from the same checkpoint will probably be as long, and one that came twice will probably come again. */
   #learn(entry: Entry, machine: Machine<Kernel>, tookMs: number): void {
     const { at } = machine;
-    entry.long = !machine.canMoveTo(at) || tookMs > (SHORT_RUN_MS * at.size) / this.#machines.image.size;
+    // One slow run after a quick one may only have waited for a processor.
+    const usualMs = Math.min(tookMs, entry.lastMs ?? tookMs);
+    entry.long = !machine.canMoveTo(at) || usualMs > (SHORT_RUN_MS * at.size) / this.#machines.image.size;
+    entry.lastMs = tookMs;
     const isOneOff = entry !== this.#lastEntry && entry.code && entry.checkpoint;
     this.#next = (isOneOff && at.parent) || at;
     this.#lastEntry = entry;
