@@ -80,7 +80,7 @@ function check(isTrue: unknown, what: string, answer: unknown): void {
   if (!isTrue) throw new Error(`${what}: ${JSON.stringify(answer)}`);
 }
 
-/** One step of a caller's session. It makes and frees a little memory, and shows all that the session holds. */
+/** One step of a caller's session. It makes and frees a little memory, and looks for the steps before it. */
 async function step(replica: Replica, caller: Caller): Promise<boolean> {
   const { secret, session, answered } = caller;
   const number = ++caller.sent;
@@ -88,7 +88,7 @@ async function step(replica: Replica, caller: Caller): Promise<boolean> {
   const code = `${session ? "" : first}steps.append(${number})
 table[${number} % len(table)] = sum(bytes(100_000))
 open("last.txt", "w").write(secret + " ${number}")
-secret, sorted(os.listdir()), len(steps) - len(set(steps)), [n for n in ${JSON.stringify(answered)} if n not in steps]`;
+secret, sorted(os.listdir()), len(steps) - len(set(steps)), [n for n in ${JSON.stringify(answered.slice(-10))} if n not in steps]`;
   const answer = await runPython(replica, caller, { code, session, overwrite: true });
   if (!answer) return false;
   const expected = `('${secret}', ['last.txt', 'secret.txt'], 0, [])`;
@@ -183,7 +183,7 @@ async function applyLoad(
     columns: ["", "measured"],
     rows: [
       ["steps answered, and found again", `${times.length}`],
-      ["steps that the killed replica left unanswered", `${counts.unanswered}`],
+      ["steps that got no answer while a replica was down", `${counts.unanswered}`],
       ["calls without a session", `${counts.oneOff}`],
       ["calls on another's session, all refused", `${counts.foreign}`],
       ["a step, median and 99th percentile", `${p50.toFixed(1)} ms, ${p99.toFixed(1)} ms`],

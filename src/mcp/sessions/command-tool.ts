@@ -23,7 +23,7 @@ import { annotationsOf } from "../run-tool.ts";
 import { Mirror } from "./mirror.ts";
 import { bytesOf } from "./saving.ts";
 import { contentsOf, type Session, withSkill } from "./session.ts";
-import { asOutcome, enterChanges, filesForShell } from "./shell-files.ts";
+import { asOutcome, enterChanges, filesForShell, noteOnKept } from "./shell-files.ts";
 import { callInSession, type SessionToolOptions, type Step, sessionInput, sessionWorkspaceInput } from "./step.ts";
 
 const NAME = "run_command";
@@ -43,10 +43,9 @@ interface Line extends BashLine {
 }
 
 const describe = ({ runner, workspace }: CommandToolOptions): string =>
-  "Runs a command line, as a skill's instructions give it. Each result names its session: pass that as session, here " +
-  "or to run_python, to go on with the same files. " +
-  (workspace ? "/work is the user's workspace, and written files are saved there. " : "") +
-  "To look at a picture, call run_python with: from IPython.display import Image; Image('page.png'). " +
+  "Runs a command line. Pass a result's session, here or to run_python, to go on with its files. " +
+  (workspace ? "/work is the user's workspace. " : "") +
+  "To see a picture, give run_python: from IPython.display import Image; Image('page.png'). " +
   describeBash(runner);
 
 /** `run_command`: a session's `Bash`. */
@@ -148,7 +147,7 @@ async function carryOut(step: Step, line: Line, options: CommandToolOptions): Pr
   const [work, tmp] = [mirror.difference("files"), mirror.difference("tmpFiles")];
   mirrors.set(sessions, mirror);
 
-  const notes = files.note ? [files.note] : [];
+  const notes = [...(files.note ? [files.note] : []), ...noteOnKept(work)];
   // A cell has such a database open, and would not see it change.
   const { withheld } = contentsOf(step.next.state as State);
   const locked = withheld.filter(

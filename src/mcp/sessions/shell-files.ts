@@ -4,10 +4,14 @@
  * so the history has them, and a rebuild runs no command line again.
  */
 
+import { posix } from "node:path";
+import type { Outcome } from "../../contract/backend.ts";
 import type { Limits } from "../../contract/limits.ts";
 import { Refusal } from "../../contract/refusal.ts";
 import type { FileValue, RunRequest, State } from "../../contract/types.ts";
 import { foldersOf } from "../../files/paths.ts";
+import { isPrivate, isSecret } from "../../files/private.ts";
+import { quoted } from "../../files/quote.ts";
 import { eachInSlices } from "../../files/slices.ts";
 import { contentOf, type Entry, type Field, NO_BYTES, type Tree } from "../../states/files.ts";
 import { OutsideFile } from "../../states/outside.ts";
@@ -94,8 +98,18 @@ export async function enterChanges(step: Step, work: Difference, tmp: Difference
   await enter(step, { files: values(work), tmpFiles: values(tmp) });
 }
 
+/** Programs keep a repository or a cache up to date as they go. Saving those aside would make a folder for each line. */
+const staysInSession = (path: string): boolean => path.split("/").some(isPrivate);
+
+/** Says so when a line has made such a file or folder. */
+export function noteOnKept({ changed }: Difference): string[] {
+  const made = changed.filter(([path, , isRewritten]) => isRewritten && isSecret(posix.basename(path)));
+  return made.length > 0 ? [`${quoted(made.map(([path]) => path))} lasts only in this session, and is not saved.`] : [];
+}
+
 /** A line's changes to the working directory as a run reports them, for the rules by which files are saved. */
-export function asOutcome({ changed, removed }: Difference) {
+export function asOutcome(work: Difference): Pick<Outcome, "files" | "attributes" | "deleted"> {
+  const changed = work.changed.filter(([path]) => !staysInSession(path));
   const filled = foldersOf(changed.map(([path]) => path.replace(/\/$/, "")));
   const plain = changed.flatMap(([path, entry, isRewritten]) =>
     "data" in entry ? [{ path, entry, isRewritten }] : [],
@@ -105,6 +119,6 @@ export function asOutcome({ changed, removed }: Difference) {
       isRewritten && !filled.has(path) ? [[path, entry.data]] : [],
     ),
     attributes: plain.map(({ path, entry }): [string, { mode: number; mtimeMs: number }] => [path, entry]),
-    deleted: removed,
+    deleted: work.removed.filter((path) => !staysInSession(path)),
   };
 }

@@ -58,6 +58,7 @@ export class StateFolder {
   readonly #idleMs: number;
   readonly #warn: (message: string) => void;
   #sweptMs = 0;
+  #nextSweep: NodeJS.Timeout | undefined;
 
   /** Throws if it cannot be used. */
   constructor(stateDir: string, idleMs: number, warn: (message: string) => void) {
@@ -79,11 +80,14 @@ export class StateFolder {
     return new CallerFolder(join(this.#root, hash("sha256", JSON.stringify(caller ?? null))), this.#idleMs, maxBytes);
   }
 
-  /** Starts to remove every caller's expired sessions, unless that was done a short while ago. */
+  /** Removes every caller's expired sessions: soon, or after a while if that has just been done. */
   sweep(): void {
-    if (Date.now() - this.#sweptMs < Math.min(SWEEP_MS, this.#idleMs / 2)) return;
-    this.#sweptMs = Date.now();
-    this.#removeExpired().catch((error) => this.#warn(`cannot remove expired sessions: ${error.message}`));
+    const start = (): void => {
+      [this.#nextSweep, this.#sweptMs] = [undefined, Date.now()];
+      this.#removeExpired().catch((error) => this.#warn(`cannot remove expired sessions: ${error.message}`));
+    };
+    const waitMs = this.#sweptMs + Math.min(SWEEP_MS, this.#idleMs / 2) - Date.now();
+    this.#nextSweep ??= setTimeout(start, Math.max(waitMs, 0)).unref();
   }
 
   async #removeExpired(): Promise<void> {

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratchFolder, writeSkill, writeTree } from "../../support.ts";
@@ -68,6 +68,15 @@ test("the user's file is replaced only on request", async () => {
   expect(read("keep.txt")).toBe("old\n");
   await shell("cat keep.txt", { overwrite: true });
   expect(read("keep.txt")).toBe("old\nnew\n");
+});
+
+test("a repository and a link last in the session, and keep no other file from its place", async () => {
+  const { shell, python } = conversation();
+  const made = await shell("mkdir -p r/.git && echo head > r/.git/HEAD && echo text > r/a.txt");
+  expect(made).toMatchObject({ savedIn: ".", remark: expect.stringContaining('"r/.git/" lasts only') });
+  await python("import os\nos.symlink('a.txt', 'r/link')");
+  expect((await shell("cat r/.git/HEAD r/link")).text).toBe("head\ntext");
+  expect(existsSync(join(folder, "r/.git"))).toBe(false);
 });
 
 test("in a large workspace a line gets what it names, and is told so", async () => {
