@@ -1,10 +1,9 @@
 /** The server goes on answering while it hands over a large result. */
 
 import { expect, onTestFinished, test } from "vitest";
-import { createRunner, defaultLimits } from "../../src/index.ts";
-import { createOutputStore, readOutputTool } from "../../src/mcp/outputs.ts";
-import { codeTool } from "../../src/mcp/run-tool.ts";
-import { openWorkspace } from "../../src/mcp/workspace.ts";
+import { createRunner } from "../../src/index.ts";
+import { hostOf } from "../../src/mcp/hosts.ts";
+import { Service } from "../../src/mcp/service.ts";
 import { scratchFolder } from "../support.ts";
 
 const [folder, skills] = [scratchFolder(), scratchFolder()];
@@ -19,25 +18,15 @@ test.each([
 ])("%s does not hold up the event loop", { timeout: 120_000 }, async (_, code) => {
   const runner = await createRunner({ skillDirs: [skills], workers: 1 });
   onTestFinished(() => runner.close());
-  const outputs = createOutputStore(defaultLimits);
-  const workspace = openWorkspace(folder, { skillDirs: [skills] }, defaultLimits, false);
+  const tools = new Service(runner, {}).caller(undefined, folder).toolsFor(hostOf("codex"));
   let [last, longest] = [performance.now(), 0];
   const timer = setInterval(() => {
     longest = Math.max(longest, performance.now() - last);
     last = performance.now();
   }, 1);
   onTestFinished(() => clearInterval(timer));
-  const { isError, structured } = await codeTool({
-    runner,
-    outputs,
-    workspace,
-    hasGrants: false,
-    maxBytes: 30_000,
-  }).call({
-    code,
-    timeout: 100,
-  });
-  await readOutputTool(outputs, 30_000).call({
+  const { isError, structured } = await tools.get("run_python").call({ code, timeout: 100 });
+  await tools.get("read_run_output").call({
     run: structured.run,
     part: Object.keys(structured.largeFiles ?? {})[0],
   });

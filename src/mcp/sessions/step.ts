@@ -88,7 +88,8 @@ export class Step {
     this.inputs = (call.inputs ?? []).map((input) => {
       const path = workspace?.pathOf(input);
       const exists =
-        path !== undefined && (workspace?.find(path, this.view.source) || this.view.ledger.unsaved.has(path));
+        path !== undefined &&
+        (path === "" || workspace?.find(path, this.view.source) || this.view.ledger.unsaved.has(path));
       return exists ? path : invalid(`${quoted([input])} is not in the workspace.`);
     });
     for (const path of this.inputs) this.view.reveal(path, true);
