@@ -5,6 +5,7 @@ import { LRUCache } from "lru-cache";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { trimLargest } from "../../src/mcp/service.ts";
 import { digestOf, TokensFile } from "../../src/mcp/tokens.ts";
+import { hasLinks } from "../links.ts";
 import { cli, scratchFolder, writeTree } from "../support.ts";
 import { connectHttp, pythonCall, REVISIONS, startHttp, writeLab } from "./support.ts";
 
@@ -137,7 +138,14 @@ describe("the tokens file", () => {
 });
 
 describe("the server's own files", () => {
-  const hidden = ["tokens.json", "policy.json", "log.jsonl", "state/kept", "soft", "hard", "way/kept"];
+  const hidden = [
+    "tokens.json",
+    "policy.json",
+    "log.jsonl",
+    "state/kept",
+    "hard",
+    ...(hasLinks ? ["soft", "way/kept"] : []),
+  ];
   beforeAll(() => {
     symlinkSync("tokens.json", join(own, "soft"));
     symlinkSync("state", join(own, "way"));

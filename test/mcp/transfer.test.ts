@@ -30,7 +30,7 @@ const put = (path: string, body, more = {}) =>
 const drafts = () => readdirSync(work).filter((name) => name.startsWith(".skillcell-"));
 
 test.each([0, 1, 256 * 1024, 21_000_000])("%i bytes go there and back", async (size) => {
-  const [path, bytes] = [`new/é #%?${size}.bin`, randomBytes(size)];
+  const [path, bytes] = [`new/é #%${windows ? "" : "?"}${size}.bin`, randomBytes(size)];
   const encoded = path.split("/").map(encodeURIComponent).join("/");
   const stored = await put(encoded, bytes);
   expect([stored.status, await stored.json()]).toEqual([201, { path, bytes: size }]);

@@ -123,5 +123,7 @@ test.for<[string, Record<string, string>, string]>([
   const [packages, skill] = [folder(), writeSkill(folder(), "demo", { "scripts/main.py": source, ...files })];
   const { error } = await (await runnerWith({ packages, skillDirs: [skill] })).run(main);
   expect(error?.code).toBe("needs_process");
-  expect(error?.message).toContain(remedy.replace("FOLDER", packages).replace("SKILL", skill));
+  // Only Linux has the confined processes that `--native` is for.
+  const offered = process.platform === "linux" ? remedy : remedy.replace("--native ", "");
+  expect(error?.message).toContain(offered.replace("FOLDER", packages).replace("SKILL", skill));
 });
