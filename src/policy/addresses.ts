@@ -2,6 +2,7 @@
 
 import ipaddr from "ipaddr.js";
 import { covers, type HostRule, isAddress, ruleFor, type Target } from "./hosts.ts";
+import { allowsAsMuch, type Narrowing } from "./narrow.ts";
 
 /** The policy does not allow a connection. */
 export class NotGranted extends Error {
@@ -35,6 +36,18 @@ export function mayDial(rules: readonly HostRule[], address: string, port: numbe
   const names = ({ host }: HostRule): boolean =>
     isAddress(host) ? `${parse(host)}` === `${parsed}` : host === "localhost" && parsed.range() === "loopback";
   return isPublic(parsed) || rules.some((rule) => rule.port === port && names(rule));
+}
+
+/** The rules that allow requests to a target. A wildcard is not among them for an address that is not public. */
+export function rulesFor<Rule extends HostRule>(rules: readonly Rule[], target: Target): Rule[] {
+  const { host, port } = target;
+  return rules.filter((rule) => covers(rule, target) && (!isAddress(host) || mayDial([rule], host, port)));
+}
+
+/** A target's connection carries all that its rules allow, so the rules for the address must allow each of them as much. */
+export function mayLeadTo(rules: readonly (HostRule & Narrowing)[], target: Target, address: string): boolean {
+  const allowing = (own: Narrowing): HostRule[] => rules.filter((rule) => allowsAsMuch(rule, own));
+  return rulesFor(rules, target).every((own) => mayDial(allowing(own), address, target.port));
 }
 
 /** All that can be checked without a look-up. Throws `NotGranted`. */

@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { connect, isIP, isIPv6, type Socket } from "node:net";
 import { connect as connectTls } from "node:tls";
-import { checkTarget, mayDial, NotGranted } from "./addresses.ts";
+import { checkTarget, mayDial, mayLeadTo, NotGranted } from "./addresses.ts";
 import { covers, type HostRule, isAddress, type Target } from "./hosts.ts";
 import { type HttpProxy, proxyFor } from "./proxy.ts";
 
@@ -68,9 +68,13 @@ export function createGuard(rules: readonly HostRule[], network: Network = syste
     return addresses;
   }
 
-  async function allowedAddresses(target: Target, ports: number[], signal?: AbortSignal): Promise<string[]> {
+  async function allowedAddresses(
+    target: Target,
+    allows: (address: string) => boolean,
+    signal?: AbortSignal,
+  ): Promise<string[]> {
     const addresses = await addressesOf(target.host, signal);
-    const allowed = addresses.filter((address) => ports.some((port) => mayDial(rules, address, port)));
+    const allowed = addresses.filter(allows);
     if (allowed.length > 0) return allowed;
     const [first = target.host] = addresses;
     throw new NotGranted({ ...target, host: isIPv6(first) ? `[${first}]` : first });
@@ -89,9 +93,8 @@ export function createGuard(rules: readonly HostRule[], network: Network = syste
     async resolve(host) {
       const granted = rules.filter((rule) => covers(rule, { ...rule, host }));
       if (!granted[0]) throw new NotGranted({ host, port: 443 });
-      return allowedAddresses(
-        { ...granted[0], host },
-        granted.map(({ port }) => port),
+      return allowedAddresses({ ...granted[0], host }, (address) =>
+        granted.some(({ port }) => mayDial(rules, address, port)),
       );
     },
 
@@ -102,7 +105,9 @@ export function createGuard(rules: readonly HostRule[], network: Network = syste
         const socket = await reachProxy(proxy, signal);
         return target.scheme === "http" ? socket : tunnel(socket, proxy, target);
       }
-      return network.dial(await allowedAddresses(target, [target.port], signal), target.port, signal);
+      const allows = (address: string): boolean =>
+        mayDial(rules, address, target.port) && mayLeadTo(rules, target, address);
+      return network.dial(await allowedAddresses(target, allows, signal), target.port, signal);
     },
   };
 }

@@ -6,8 +6,10 @@ import { isGlob } from "./paths.ts";
 
 export const METHOD = /^(?!CONNECT$)[A-Z][A-Z-]{0,31}$/;
 
+export type Narrowing = Omit<NarrowHost, "host">;
+
 /** What one item of `network` allows. */
-export interface NetworkRule extends HostRule, Omit<NarrowHost, "host"> {
+export interface NetworkRule extends HostRule, Narrowing {
   /** As the policy has it. */
   item: NetworkItem;
 }
@@ -18,7 +20,7 @@ export function rulesOf(item: NetworkItem): NetworkRule[] {
 }
 
 /** A tunnel does not show the requests inside it, so a confined process is never given such a rule. */
-export const isNarrowed = ({ methods, paths }: Omit<NarrowHost, "host">): boolean => Boolean(methods ?? paths);
+export const isNarrowed = ({ methods, paths }: Narrowing): boolean => Boolean(methods ?? paths);
 
 /** For a model or a person: `api.example.com (only GET on /contacts/**)`. */
 export function describeItem(item: NetworkItem): string {
@@ -27,15 +29,20 @@ export function describeItem(item: NetworkItem): string {
   return `${item.host} (only ${limits.join(" on ")})`;
 }
 
-/** Whether `wide` allows all that `narrow` does. Of two globs it can tell that only if they are equal, or one is `/**`. */
-function includes(wide: NetworkRule, narrow: NetworkRule): boolean {
+/** Whatever their hosts. Of two globs it can tell that only if they are equal, or one is `/**`. */
+export function allowsAsMuch(wide: Narrowing, narrow: Narrowing): boolean {
   const hasAll = (all?: readonly string[], some?: readonly string[]): boolean =>
     !all || Boolean(some?.every((one) => all.includes(one) || all.includes("/**")));
+  return hasAll(wide.methods, narrow.methods) && hasAll(wide.paths, narrow.paths);
+}
+
+/** Whether `wide` allows all that `narrow` does. */
+function includes(wide: NetworkRule, narrow: NetworkRule): boolean {
   const hasHost =
     narrow.host === "*"
       ? wide.host === "*" && wide.port === narrow.port && wide.scheme === narrow.scheme
       : covers(wide, narrow);
-  return hasHost && hasAll(wide.methods, narrow.methods) && hasAll(wide.paths, narrow.paths);
+  return hasHost && allowsAsMuch(wide, narrow);
 }
 
 /** Says so if one rule undoes the narrowing of another, which would mislead whoever reads the policy. */

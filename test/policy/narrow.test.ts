@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { checkHttp } from "../../src/policy/broker/http.ts";
 import { rulesOf } from "../../src/policy/narrow.ts";
 import { checkPath, matchesGlob } from "../../src/policy/paths.ts";
-import { GET, granting, serve } from "./support.ts";
+import { fakeNetwork, GET, GET_EACH, granting, serve } from "./support.ts";
 
 const contacts = { host: "api.test", methods: ["GET", "POST"], paths: ["/contacts/**", "/teams/*/café"] };
 
@@ -49,6 +49,10 @@ test("an override cannot widen a request", () => {
   }
   for (const query of ["_method=DELETE", "a=1&%5Fmethod=delete", "a;.method=PUT", "_method=GET&_method[]=PUT"])
     expect(decide(`POST /contacts/3?${query}`)).toBe("api.test with a method override");
+  for (const query of ["$httpMethod=DELETE", "_HttpMethod=PATCH", "method=delete", "X-HTTP-Method-Override=PUT"])
+    expect(decide(`GET /contacts/3?${query}`)).toBe("api.test with a method override");
+  for (const query of ["method=contacts.list", "shipping_method=delete"])
+    expect(decide(`GET /contacts/3?${query}`)).toBe(`GET /contacts/3?${query}`);
   expect(decide("GET /contacts/3", { "X-Original-URL": "/admin" })).toBe("api.test with a path override");
 });
 
@@ -133,4 +137,21 @@ test("a script with a narrowed host does not fall back to a process, and is not 
   const result = await run();
   expect(result.backend).toBe("sandbox");
   expect(result.error.message).toContain("No process can have");
+});
+
+test("a private address that is narrowed lends no more than its own item allows", async () => {
+  const inner = { host: "http://10.0.0.5", paths: ["/public/**"] };
+  const { port, seen } = await serve();
+  const network = fakeNetwork(port, { "wiki.test": ["10.0.0.5"], "partner.test": ["10.0.0.5"] });
+  const tryOut = async (other, ...argv) => {
+    const { run } = await granting({ network: [inner, ...other], onRefusal: "report" }, GET_EACH, { network });
+    await run({ argv });
+    return seen.splice(0).map(({ headers, url }) => headers.host + url);
+  };
+  const anyPublic = { host: "*", methods: ["GET"] };
+  expect(
+    await tryOut([anyPublic], "http://10.0.0.5/admin", "http://wiki.test/admin", "http://10.0.0.5/public/a"),
+  ).toEqual(["10.0.0.5/public/a"]);
+  const names = ["http://partner.test", { host: "http://wiki.test", methods: ["GET"], paths: ["/public/**"] }];
+  expect(await tryOut(names, "http://partner.test/admin", "http://wiki.test/public/a")).toEqual(["wiki.test/public/a"]);
 });

@@ -1,6 +1,6 @@
 /** Decides on one HTTP question. */
 
-import { checkTarget, NotGranted } from "../addresses.ts";
+import { checkTarget, NotGranted, rulesFor } from "../addresses.ts";
 import { authorityOf, covers, parseOrigin, ruleFor } from "../hosts.ts";
 import type { NetworkRule } from "../narrow.ts";
 import { OTHER_HOST } from "../remedy.ts";
@@ -61,11 +61,7 @@ export function checkHttp(rules: readonly NetworkRule[], question: HttpQuestion,
     const other = parseOrigin(`${target.scheme}://${claimed}`);
     if (!other || originOf(other) !== originOf(target)) return { refused: used + OTHER_HOST };
   }
-  const checked = checkRequest(
-    rules.filter((rule) => covers(rule, target)),
-    used,
-    question,
-  );
+  const checked = checkRequest(rulesFor(rules, target), used, question);
   if ("refused" in checked) return checked;
   const [{ method }, { rule, path }] = [question, checked];
   const close = valuesOf(question.headers, "connection").some((value) => /\bclose\b/i.test(value));

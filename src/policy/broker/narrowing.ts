@@ -9,8 +9,10 @@ import type { Header } from "./wire.ts";
 /** Web frameworks take these in place of the request's own method and path. CGI reads any sign in a name as `-`. */
 const METHOD_HEADER = /^x-(?:http-method-override|http-method|method-override)$/;
 const PATH_HEADER = /^x-(?:original-ur[li]|rewrite-url|forwarded-(?:uri|prefix))$/;
-/** With `.` for `_`, as PHP reads it. */
-const METHOD_PARAMETER = /^ *[_.]method\b/i;
+/** `_method`, with `.` for `_` as PHP reads it, Google's `$httpMethod`, Salesforce's `_HttpMethod`, and the headers. */
+const METHOD_PARAMETER = /^ *(?:[_.]method|[_.$]?(?:x-)?(?:http-?method|method-override))\b/i;
+/** Facebook takes `method=delete`. Other servers name their own procedures so. */
+const PLAIN_METHOD_PARAMETER = /^method=(?:get|head|post|put|patch|delete)$/i;
 
 const MAX_NAMED = 500;
 
@@ -19,7 +21,9 @@ const valuesUnder = (names: RegExp, headers: readonly Header[]): string[] =>
 
 function overridesOf(headers: readonly Header[], query: string): string[] {
   const parameters = [...new URLSearchParams(query.replaceAll(";", "&"))];
-  const inQuery = parameters.flatMap(([name, value]) => (METHOD_PARAMETER.test(name) ? value : []));
+  const inQuery = parameters.flatMap(([name, value]) =>
+    METHOD_PARAMETER.test(name) || PLAIN_METHOD_PARAMETER.test(`${name}=${value}`) ? value : [],
+  );
   return [...valuesUnder(METHOD_HEADER, headers), ...inQuery].map((method) => method.toUpperCase());
 }
 
