@@ -2,6 +2,7 @@
 
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
+import { conflictIn } from "./paths.ts";
 
 export interface TarballFile {
   /** Without the one folder that holds the whole package. */
@@ -11,6 +12,7 @@ export interface TarballFile {
 }
 
 const BLOCK = 512;
+const MAX_NAME_BYTES = 255;
 const MAX_BYTES = 1024 * 1024 * 1024;
 /** The start and the end of each field of a ustar header. */
 const FIELDS = {
@@ -44,10 +46,17 @@ export async function readTarball(packed: Uint8Array): Promise<TarballFile[]> {
     const name = longName ?? (prefix ? `${prefix}/${field("name")}` : field("name"));
     longName = type === "L" ? textOf(bytes) : type === "x" ? /^\d+ path=(.*)$/m.exec(`${bytes}`)?.[1] : undefined;
     if (!["", "0", "7"].includes(type) || name.endsWith("/")) continue;
-    const names = name.split("/").slice(1);
+    const names = name
+      .split("/")
+      .slice(1)
+      .filter((one) => one !== "" && one !== ".");
     if (names.includes("..")) throw new Error(`has the path ${JSON.stringify(name)}, which leaves the package`);
+    if (names.some((one) => one.includes("\0") || Buffer.byteLength(one) > MAX_NAME_BYTES))
+      throw new Error(`has the path ${JSON.stringify(name.slice(0, 300))}, which no disk takes`);
     const executable = (Number.parseInt(field("mode"), 8) & 0o111) !== 0;
     if (names.length > 0) files.push({ path: names.join("/"), bytes, executable });
   }
+  const conflict = conflictIn(new Map(files.map(({ path, bytes }) => [path, bytes])));
+  if (conflict) throw new Error(conflict);
   return files;
 }

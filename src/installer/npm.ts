@@ -23,12 +23,15 @@ import { hashFile } from "../packages/scan.ts";
 import { checkHashes } from "./hashes.ts";
 import type { Supply } from "./supply.ts";
 
-/** Variables, since an npm that is too old for one of these ignores a variable and may refuse a flag. */
+/**
+ * The kinds of dependency that are no registry's. An npm that lacks these settings follows them as it resolves, and runs
+ * a repository's `prepare` script in spite of `--ignore-scripts`.
+ */
+const OTHER_SOURCES = ["allow-git", "allow-remote", "allow-file", "allow-directory"];
+
+/** As variables, they beat the user's files. */
 const SETTINGS = {
   ignore_scripts: "true",
-  allow_git: "none",
-  // An older npm then fails where it would clone a repository.
-  git: "false",
   global: "false",
   location: "project",
   workspaces: "false",
@@ -102,7 +105,10 @@ export class Npm {
     const packages = { "": root, ...Object.fromEntries(kept.map(([path, { tarball, ...entry }]) => [path, entry])) };
     writeFileSync(join(folder, "package.json"), JSON.stringify(root));
     writeFileSync(join(folder, "package-lock.json"), JSON.stringify({ lockfileVersion: 3, packages }));
-    await this.#run(["install", "--package-lock-only", "--ignore-scripts"], folder, { allow_remote: "none" });
+    if ((await this.#run(["config", "get", ...OTHER_SOURCES], folder)).includes("=undefined"))
+      throw new Error("This npm is too old to keep to a registry's packages. Update it: npm install -g npm@11");
+    const registryOnly = OTHER_SOURCES.map((setting) => `--${setting}=none`);
+    await this.#run(["install", "--package-lock-only", "--ignore-scripts", ...registryOnly], folder);
 
     const { "": _, ...chosen } = JSON.parse(readFileSync(join(folder, "package-lock.json"), "utf8")).packages;
     const { data: tree, error } = z.safeParse(npmTreeSchema, chosen);
@@ -113,6 +119,7 @@ export class Npm {
       if (entry.inBundle || !suitsHost(entry)) delete entry.tarball;
       else entry.tarball ??= { file: tarballName(npmNameAt(path, entry), entry.version), sha256: "" };
     }
+    checkFileNames(tree);
     return { requests, tree };
   }
 
@@ -141,13 +148,13 @@ export class Npm {
     return [...new Set(lacking.map(({ tarball }) => join(folder, tarball.file)))];
   }
 
-  async #run(args: string[], cwd: string, more: Record<string, string> = {}): Promise<void> {
-    const settings = { ...SETTINGS, ...more, ...(this.#supply.settings.indexes.length === 0 && { offline: "true" }) };
+  async #run(args: string[], cwd: string): Promise<string> {
+    const settings = { ...SETTINGS, ...(this.#supply.settings.indexes.length === 0 && { offline: "true" }) };
     const own = Object.entries(settings).map(([name, value]) => [`npm_config_${name}`, value]);
     const inherited = Object.entries(process.env).filter(([name]) => !own.some(([key]) => key === name.toLowerCase()));
     const env = Object.fromEntries([...inherited, ...own]);
     try {
-      await promisify(execFile)("npm", args, { cwd, env, signal: this.#signal });
+      return (await promisify(execFile)("npm", args, { cwd, env, signal: this.#signal })).stdout;
     } catch (error) {
       this.#signal?.throwIfAborted();
       const { code, stderr } = error as NodeJS.ErrnoException & { stderr: string };
@@ -165,5 +172,17 @@ function checkRegistryOnly(name: string, entry: NpmEntry): void {
     const isBundled = entry.inBundle || bundleDependencies.includes(other);
     if (!isBundled && !isRegistryRange(range) && !parseNpmRequirement(range))
       throw new Error(`npm:${name} takes ${other} from ${range}. Only packages of a registry are followed.`);
+  }
+}
+
+/** npm gives `@a/b` and `a-b` the same file name, so one would replace the other. */
+function checkFileNames(tree: NpmTree): void {
+  const owners = new Map<string, string>();
+  for (const [path, entry] of Object.entries(tree)) {
+    if (!entry.tarball) continue;
+    const [{ file }, name] = [entry.tarball, npmNameAt(path, entry)];
+    const other = owners.get(file) ?? name;
+    if (other !== name) throw new Error(`npm:${other} and npm:${name} would both be kept as ${file}.`);
+    owners.set(file, name);
   }
 }

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, type TestContext, test } from "vitest";
 import { readTarball } from "../../src/files/tarball.ts";
@@ -98,7 +98,9 @@ test("only a registry's packages are taken, and other bytes are not restored", a
   const releases = [release("lib", "1.0.0")];
   const { packages, dir, registry, env } = await withRegistry(context, releases);
   releases.push(release("linked", "1.0.0", { dependencies: { lib: `${registry}/lib/-/1.0.0.tgz` } }));
-  for (const name of ["npm:linked", "npm:absent"])
+  const local = folder({ "package.json": JSON.stringify(releases[0].manifest) });
+  releases.push(release("local", "1.0.0", { dependencies: { lib: `file:${local}` } }));
+  for (const name of ["npm:linked", "npm:local", "npm:absent"])
     expect(await packages("add", name)).toMatchObject({
       code: 1,
       stderr: expect.stringContaining("Nothing was changed"),
@@ -184,3 +186,44 @@ test.for(["ustar", "gnu", "pax"])("a tarball's long names are read, in the %s fo
   ]);
   await expect(readTarball(packed.subarray(0, 40))).rejects.toThrow("is damaged");
 });
+
+test("an npm that cannot be held to its registry is not asked to resolve", async (context) => {
+  const { packages, env, dir } = await withRegistry(context, []);
+  const bin = folder();
+  // It answers for settings that it does not know as npm 10 does.
+  const old = `[ "$1" = config ] && { shift 2; for key; do echo "$key=undefined"; done; exit; }; touch ${bin}/ran`;
+  writeFileSync(join(bin, "npm"), `#!/bin/sh\n${old}\n`, { mode: 0o755 });
+  env.PATH = `${bin}:${env.PATH}`;
+  expect(await packages("add", "npm:lib")).toMatchObject({ code: 1, stderr: expect.stringContaining("npm@11") });
+  expect([existsSync(join(bin, "ran")), existsSync(dir)]).toEqual([false, false]);
+});
+
+test("a package that could not be unpacked or kept leaves the folder as it was", async (context) => {
+  const clash = release("clash", "1.0.0", {}, { a: "", "b/c": "" });
+  const source = folder({ "package/package.json": JSON.stringify(clash.manifest), "package/a": "", "package/b/c": "" });
+  const members = ["package/package.json", "package/a", "package/b/c"];
+  clash.bytes = execFileSync("tar", ["cz", "--transform=s,/b/,/a/,", "-C", source, ...members]);
+  const releases = [release("a-b", "1.0.0"), release("@a/b", "1.0.0"), clash];
+  const { packages, dir } = await withRegistry(context, releases);
+  await packages("add", "npm:a-b");
+  const before = (await new PackageFolder(dir).current())?.digest;
+  expect((await packages("add", "npm:clash")).stderr).toContain('npm:clash@1.0.0 has "a" as a file and as a folder');
+  expect((await packages("add", "npm:@a/b")).stderr).toContain("would both be kept as a-b-1.0.0.tgz");
+  expect((await new PackageFolder(dir).current())?.digest).toBe(before);
+}, 120_000);
+
+test("npx runs an installed package without the network", async (context) => {
+  const app = release(
+    "@acme/app",
+    "1.0.0",
+    { bin: { app: "cli.js" } },
+    { "cli.js": "#!/usr/bin/env node\nconsole.log(1)" },
+  );
+  const { packages, dir } = await withRegistry(context, [app]);
+  await packages("add", "npm:@acme/app");
+  const root = folder({
+    "main.sh": `export npm_config_registry=http://registry.invalid\nnpx app && npx -y @acme/app && npx @acme/app@1`,
+  });
+  const options = { root, packages: await new PackageFolder(dir).current() };
+  expect(await confined("", { ...options, script: "main.sh" })).toMatchObject({ stdout: "1\n1\n1\n", refused: [] });
+}, 120_000);

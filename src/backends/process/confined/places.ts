@@ -204,6 +204,8 @@ function environment(python: PythonRuntime | undefined, hasVenv: boolean, node: 
     USER: "skill",
     // onnxruntime would report its use over the network, and that refusal would fail the run.
     ORT_DISABLE_TELEMETRY: "1",
+    // So would npm and npx, to look for a newer npm.
+    npm_config_update_notifier: "false",
     NODE_PATH: join(node, "../../lib/node_modules"),
     // It sets memory aside for a thread on each core.
     OPENBLAS_NUM_THREADS: `${Math.min(availableParallelism(), 8)}`,
