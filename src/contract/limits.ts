@@ -29,6 +29,8 @@ export interface Limits {
   stateBytes: number;
   /** What the states of one `caller` hold, in memory and in that file. Default 8 GiB. Past it: `memory_limit`. */
   stateDiskBytes: number;
+  /** The workspace of each of an MCP server's named callers. Default 8 GiB. Past it, nothing more is saved there. */
+  workspaceBytes: number;
   /** A state's history: its cells and all that they were given. Default 512 MiB. Past it, a saved state is not portable. */
   historyBytes: number;
   /** The requests and calls that a run has under way at once. Default 100. Further ones wait for their turn. */
@@ -57,6 +59,7 @@ export const defaultLimits: Readonly<Limits> = {
   functionBytes: 64 * MiB,
   stateBytes: 1024 * MiB,
   stateDiskBytes: 8192 * MiB,
+  workspaceBytes: 8192 * MiB,
   historyBytes: 512 * MiB,
   concurrentCalls: 100,
   waitingRuns: 10_000,

@@ -1,10 +1,11 @@
 /** Saves one file that arrives in pieces, under the rules for what a run wrote. */
 
 import { chmodSync, mkdirSync, renameSync, statSync } from "node:fs";
-import { open, rm, writeFile } from "node:fs/promises";
+import { open, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { hiddenBeside } from "./host-names.ts";
 import type { Protected } from "./protected.ts";
+import { ENTRY_BYTES } from "./quota.ts";
 import { inTurn, passesFor, withoutJournals } from "./save.ts";
 import { Obstacle, type Plan, type PlannedFile, planSave, protectorOf } from "./save-plan.ts";
 
@@ -18,13 +19,14 @@ export interface Stored {
 
 /**
  * A reader sees the old file or the new one, whole, and a failure leaves the old one. `folder` is a real path. An
- * `Obstacle` is thrown before any chunk is read, unless it appears meanwhile.
+ * `Obstacle` is thrown before any chunk is read, unless it appears meanwhile. `reserve` is that of a `Quota`.
  */
 export async function saveStream(
   path: string,
   chunks: AsyncIterable<Uint8Array>,
   folder: string,
   protect: () => Promise<readonly Protected[]>,
+  reserve?: (bytes: number) => Promise<void>,
 ): Promise<Stored> {
   // In a folder that is gone, `planSave` would allow any name.
   statSync(folder);
@@ -40,10 +42,14 @@ export async function saveStream(
   }
 
   const early = await plan(new Uint8Array());
+  await reserve?.(ENTRY_BYTES * (early.folders.length + (early.replaces ? 0 : 1)));
   const draft = hiddenBeside(early.folders[0]?.target ?? early.target);
   const file = await open(draft, "wx+", early.mode);
   try {
-    await writeFile(file, chunks);
+    for await (const chunk of chunks) {
+      await reserve?.(chunk.length);
+      await file.writeFile(chunk);
+    }
     await file.sync();
     const { size } = await file.stat();
     const { buffer, bytesRead } = await file.read(new Uint8Array(HEADER_BYTES), 0, HEADER_BYTES, 0);

@@ -17,6 +17,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { hiddenBeside } from "./host-names.ts";
 import { modeOf, realPath } from "./host-paths.ts";
+import { foldersOf } from "./paths.ts";
+import { ENTRY_BYTES, type Quota } from "./quota.ts";
 import { quoted } from "./quote.ts";
 import {
   type Files,
@@ -37,6 +39,7 @@ export interface Destination {
   direct: boolean;
   /** Whether the system's temporary folder may take what this one cannot. */
   rescue: boolean;
+  quota?: Quota | undefined;
 }
 
 export interface Saved {
@@ -79,11 +82,22 @@ export function inTurn<T>(work: () => Promise<T>): Promise<T> {
 }
 
 /** Saves all of the files in one place: at their own paths or, if any of them cannot go there, in a new folder. */
-export function save(
+export function save(files: Files, to: Destination, rules: SaveRules, wishes: Wishes = new Map()): Promise<Saved> {
+  if (!to.quota) return saveInTurn(files, to, rules, wishes);
+  const paths = Object.keys(files);
+  const content = Object.values(files).reduce((sum, { length }) => sum + length, 0);
+  const saving = to.quota.during(async (reserve) => {
+    await reserve(content + ENTRY_BYTES * (paths.length + foldersOf(paths).size));
+    return saveInTurn(files, to, rules, wishes);
+  });
+  return saving.catch((error: unknown) => ({ failure: causeOf(error) }));
+}
+
+function saveInTurn(
   files: Files,
   { folder, direct, rescue }: Destination,
   rules: SaveRules,
-  wishes: Wishes = new Map(),
+  wishes: Wishes,
 ): Promise<Saved> {
   const fresh = (parent: string): string => join(parent, `skillcell-output-${randomBytes(4).toString("hex")}`);
   return inTurn(async () => {

@@ -5,7 +5,7 @@ import { isIPv4, isIPv6 } from "node:net";
 import { hostHeaderValidation, originValidation } from "@modelcontextprotocol/node";
 import { localhostAllowedHostnames } from "@modelcontextprotocol/server";
 import { errorBody } from "./body.ts";
-import type { RefusedLogin, ServerEvent } from "./events.ts";
+import type { RefusedLogin } from "./events.ts";
 import { digestOf, TokensFile } from "./tokens.ts";
 
 export interface AccessOptions {
@@ -17,7 +17,7 @@ export interface AccessOptions {
   token?: string;
   /** In place of `token`: the file that names the callers. */
   tokens?: string;
-  onEvent?: (event: ServerEvent) => void;
+  onRefused(login: RefusedLogin): void;
   warn(message: string): void;
 }
 
@@ -45,7 +45,7 @@ const isLoopback = (name: string): boolean =>
   localhostAllowedHostnames().includes(name) || (isIPv4(name) && name.startsWith("127."));
 
 /** Throws for unsafe options. */
-export function createGuard({ host, allowHost = [], token, tokens, onEvent, warn }: AccessOptions): Guard {
+export function createGuard({ host, allowHost = [], token, tokens, onRefused, warn }: AccessOptions): Guard {
   const names = [...localhostAllowedHostnames(), ...[host, ...allowHost].map(hostnameOf)];
   const exposed = names.find((name) => !isLoopback(name));
   if (exposed && token === undefined && tokens === undefined) {
@@ -79,7 +79,7 @@ export function createGuard({ host, allowHost = [], token, tokens, onEvent, warn
 
   return (request, response) => {
     const record = (reason: RefusedLogin["reason"], caller?: string): undefined =>
-      void onEvent?.({ event: "login_refused", reason, address: request.socket.remoteAddress, caller });
+      void onRefused({ event: "login_refused", reason, address: request.socket.remoteAddress, caller });
     // On a wildcard address, the server's name is whichever of the machine's addresses the client dialled.
     const dialled = request.socket.localAddress?.replace(/^::ffff:(?=.*\.)|%.*/g, "") ?? host;
     if (!hostHeaderValidation([...names, hostnameOf(dialled)])(request, response)) return record("host");

@@ -39,12 +39,14 @@ export class Caller {
   constructor(service: Service, name: string | undefined, workspace: string | undefined) {
     const { runner, registry, hasGrants, scriptsReachOut, warn } = service;
     const options = { ...runner.options, ...service.options };
+    const maxBytes = name === undefined ? undefined : runner.limits.workspaceBytes;
+    if (name !== undefined) service.checkUnshared(workspace);
     this.service = service;
     this.name = name;
     this.workspace =
       workspace === undefined
         ? undefined
-        : openWorkspace(workspace, options, runner.limits, hasGrants || scriptsReachOut);
+        : openWorkspace(workspace, options, runner.limits, hasGrants || scriptsReachOut, maxBytes);
     this.outputs = createOutputStore(runner.limits);
     this.journals = createJournalStore(runner.limits);
     const { sessionIdleMs: idleMs, stateFolder } = service;

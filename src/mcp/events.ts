@@ -18,6 +18,10 @@ export interface RefusedLogin {
   reason: "host" | "origin" | "no_token" | "unknown_token" | "withdrawn_token" | "tokens_file";
   /** Where the connection came from. Behind a proxy, that is the proxy. */
   address: string | undefined;
+  /** Whose token it was, if it has been withdrawn. */
+  caller?: string;
+  /** Set on a record that stands for so many, which were not logged one by one. */
+  count?: number;
 }
 
 export type ServerEvent = (Action | RefusedLogin) & { caller?: string };

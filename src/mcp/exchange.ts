@@ -2,6 +2,7 @@ import { text } from "node:stream/consumers";
 import { createMcpHandler, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { chunksOf, errorBody } from "./body.ts";
 import type { Caller } from "./caller.ts";
+import type { Claim } from "./message-room.ts";
 import { createServer } from "./server.ts";
 
 const SESSION = "mcp-session-id";
@@ -29,9 +30,22 @@ export function createExchange(): Exchange {
   });
 
   async function fetch(request: Request, caller: Caller): Promise<Response> {
+    const claim = caller.service.messages.claim(caller.name);
+    try {
+      const reply = await answer(request, caller, claim);
+      if (reply.body && !claim.isEmpty) return watched(reply, new TransformStream(), claim.release);
+      claim.release();
+      return reply;
+    } catch (error) {
+      claim.release();
+      throw error;
+    }
+  }
+
+  async function answer(request: Request, caller: Caller, claim: Claim): Promise<Response> {
     let message: Message | null | undefined;
     if (request.method === "POST") {
-      const body = await text(chunksOf(request, caller.service.maxMessageBytes, "limits.inputBytes"));
+      const body = await text(claim.admit(chunksOf(request, caller.service.maxMessageBytes, "limits.inputBytes")));
       try {
         message = JSON.parse(body);
       } catch {
@@ -54,10 +68,14 @@ export function createExchange(): Exchange {
 /** Lets a later request end this reply early. The SDK then aborts the call. */
 function cancellable(reply: Response, key: string, { cancellations }: Caller): Response {
   if (!reply.body) return reply;
-  const { readable, writable } = new TransformStream({
+  const through = new TransformStream({
     start: (controller) => void cancellations.set(key, () => controller.terminate()),
   });
-  const forget = (): boolean => cancellations.delete(key);
-  reply.body.pipeTo(writable).then(forget, forget);
+  return watched(reply, through, () => cancellations.delete(key));
+}
+
+/** The same reply, sent through a stream. `onEnd` is called however its body ends. */
+function watched(reply: Response, { readable, writable }: TransformStream, onEnd: () => void): Response {
+  reply.body?.pipeTo(writable).then(onEnd, onEnd);
   return new Response(readable, reply);
 }

@@ -6,9 +6,10 @@ import { join } from "node:path";
 import type { LocalRunner } from "../run/create.ts";
 import { type AccessOptions, answer, createGuard, hostnameOf, refuse } from "./access.ts";
 import { createMcpHandler } from "./handler.ts";
+import { RefusedLogins } from "./refused-logins.ts";
 import type { ServiceOptions, Serving } from "./service.ts";
 
-export interface HttpOptions extends AccessOptions, Omit<ServiceOptions, "warn"> {
+export interface HttpOptions extends Omit<AccessOptions, "onRefused">, Omit<ServiceOptions, "warn"> {
   port: number;
   /** With `tokens`, each caller has the folder of its name in this one. */
   workspace?: string;
@@ -30,9 +31,10 @@ function folderOf(workspace: string, name: string): string {
 /** The handler, behind tokens. `stop` refuses new requests, and lets those under way finish. */
 export async function serveOverHttp(runner: LocalRunner, options: HttpOptions): Promise<Serving & { url: string }> {
   const { workspace, token, tokens, warn } = options;
-  const admit = createGuard(options);
+  const refusedLogins = new RefusedLogins(options.onEvent);
+  const admit = createGuard({ ...options, onRefused: (login) => refusedLogins.record(login) });
   const handler = createMcpHandler({ ...options, files: (token ?? tokens) !== undefined });
-  handler.check({ name: null, runner, workspace });
+  handler.check({ name: tokens === undefined ? null : "any caller", runner, workspace });
   const open = new Set<ServerResponse>();
   let draining = false;
 
@@ -69,6 +71,7 @@ export async function serveOverHttp(runner: LocalRunner, options: HttpOptions): 
       ? new Error(`Port ${options.port} is in use. Choose another with --port.`)
       : error;
   });
+  server.once("close", () => refusedLogins.flush());
   server.on("error", ({ message }) => warn(message));
   return {
     url: `http://${hostnameOf(options.host)}:${(server.address() as AddressInfo).port}/mcp`,

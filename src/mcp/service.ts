@@ -1,15 +1,17 @@
 /** What the callers of one runner share. Everything costly is made once, because HTTP makes a server for each request. */
 
 import { LRUCache } from "lru-cache";
+import { pathInside, realPath } from "../files/host-paths.ts";
 import { createRegistry } from "../policy/registry.ts";
 import type { LocalRunner } from "../run/create.ts";
-import type { ServerPaths } from "../run/protected-paths.ts";
+import { hiddenPaths, type ServerPaths } from "../run/protected-paths.ts";
 import { buildCatalog } from "../skills/catalog.ts";
 import type { SkillRegistry } from "../skills/registry.ts";
 import type { Skill } from "../skills/types.ts";
 import { Caller } from "./caller.ts";
 import type { ServerEvent } from "./events.ts";
 import { DESCRIPTION_BYTES } from "./hosts.ts";
+import { MessageRoom } from "./message-room.ts";
 import { HOUR_MS } from "./outputs.ts";
 import type { Mirror } from "./sessions/mirror.ts";
 import { StateFolder } from "./sessions/state-folder.ts";
@@ -48,6 +50,7 @@ export class Service {
   readonly instructions: string;
   /** The longest message that can hold an input within the limits, in base64. */
   readonly maxMessageBytes: number;
+  readonly messages: MessageRoom;
   /** Whether any script may run as a host process. */
   readonly hasGrants: boolean;
   readonly scriptsReachOut: boolean;
@@ -59,6 +62,8 @@ export class Service {
   readonly mirrors: LRUCache<object, Mirror>;
   /** A caller is forgotten only when all that its last run left has expired. */
   readonly #callers: LRUCache<string, Caller>;
+  /** The folders of the skills and their plugins. */
+  readonly #readByAll: string[];
 
   constructor(runner: LocalRunner, options: ServiceOptions) {
     const { limits, allows } = runner;
@@ -72,8 +77,10 @@ export class Service {
     this.code = code && { reachesOut: code.network.length + code.functions.length > 0 };
     this.hasGrants = Boolean(runner.options.allowProcess?.length || allows?.unconfined);
     this.scriptsReachOut = allows?.scriptsReachOut ?? false;
-    this.instructions = introduce(skills, code !== undefined);
     this.maxMessageBytes = Math.ceil(limits.inputBytes * 1.5) + 2 ** 16;
+    this.messages = new MessageRoom(Math.max(limits.waitingBytes, 2 * this.maxMessageBytes));
+    this.#readByAll = [...new Set(skills.flatMap(({ dir, plugin }) => (plugin ? [dir, plugin.dir] : dir)))];
+    this.instructions = introduce(skills, code !== undefined);
     const { stateDir, sessionIdleMs = (stateDir === undefined ? 1 : 24) * HOUR_MS } = options;
     if (!(Number.isInteger(sessionIdleMs) && sessionIdleMs > 0 && sessionIdleMs <= MAX_IDLE_MS)) {
       throw new TypeError(`sessionIdleMs must be a whole number from 1 to ${MAX_IDLE_MS}, but is ${sessionIdleMs}.`);
@@ -98,6 +105,15 @@ export class Service {
     const caller = new Caller(this, name, workspace);
     this.#callers.set(key, caller);
     return caller;
+  }
+
+  /** Throws if every caller could read this workspace, or the server's own files, as part of a skill. */
+  checkUnshared(workspace: string | undefined): void {
+    const own = hiddenPaths({ ...this.runner.options, ...this.options }).map(({ path }) => path);
+    for (const path of workspace === undefined ? own : [...own, realPath(workspace)]) {
+      const folder = this.#readByAll.find((dir) => pathInside(dir, path) !== undefined);
+      if (folder) throw new Error(`${path} lies in ${folder}, whose files every caller can read. Move it out.`);
+    }
   }
 
   /** Bounds what all callers keep together, at the cost of whoever keeps the most. */

@@ -4,6 +4,7 @@ import { constants, type FileHandle, open } from "node:fs/promises";
 import type { Limits } from "../contract/limits.ts";
 import { insidePath } from "../files/paths.ts";
 import { isSecret } from "../files/private.ts";
+import { QuotaExceeded } from "../files/quota.ts";
 import { quoted } from "../files/quote.ts";
 import { causeOf } from "../files/save.ts";
 import { Obstacle } from "../files/save-plan.ts";
@@ -68,6 +69,7 @@ const STATUS_OF_CODE: Record<string, number> = {
 
 function statusOf(error: unknown): number {
   if (error instanceof HttpError) return error.status;
+  if (error instanceof QuotaExceeded) return 507;
   if (error instanceof Obstacle) return error.cause.endsWith("in its way") ? 409 : 403;
   return STATUS_OF_CODE[(error as NodeJS.ErrnoException).code ?? ""] ?? 500;
 }

@@ -7,6 +7,7 @@ import { HostFolder, type Staged } from "../files/host-folder.ts";
 import { isFolder, pathInside, realPath } from "../files/host-paths.ts";
 import type { ModelSource } from "../files/model-source.ts";
 import type { Protected } from "../files/protected.ts";
+import { Quota } from "../files/quota.ts";
 import { protectorOf } from "../files/save-plan.ts";
 import { type Stored, saveStream } from "../files/save-stream.ts";
 import { hiddenPaths, type ProtectedOptions, protectedPaths } from "../run/protected-paths.ts";
@@ -47,6 +48,7 @@ export function openWorkspace(
   options: ProtectedOptions,
   limits: Limits,
   hasGrants: boolean,
+  maxBytes?: number,
 ): ServedWorkspace {
   if (!isFolder(path)) throw new Error(`--workspace: ${path} is not a folder.`);
   const { locate } = createRegistry(options);
@@ -63,11 +65,13 @@ export function openWorkspace(
     );
   }
 
+  const quota = maxBytes === undefined ? undefined : new Quota(root, maxBytes);
   let known: { until: number; paths: Promise<Protected[]> } | undefined;
-  function protect(): Promise<Protected[]> {
+  async function protect(): Promise<Protected[]> {
     const now = performance.now();
     if (!known || now > known.until) known = { until: now + RECHECK_MS, paths: protectedPaths(options, root) };
-    return known.paths;
+    // The log may have been rotated since.
+    return [...(await known.paths), ...hidden()];
   }
   const show = (folder: string): string =>
     folder === root ? "the workspace" : `the folder ${pathInside(root, folder)} of the workspace`;
@@ -75,13 +79,20 @@ export function openWorkspace(
   const relative = (folder: string | undefined): string | undefined => folder && (pathInside(root, folder) || ".");
 
   const save: ServedWorkspace["save"] = async (result, staged, replace) => {
-    const to = { folder: root, direct: true, rescue: false, replace, protect, show } as const;
+    const to = { folder: root, direct: true, rescue: false, replace, protect, show, quota } as const;
     const { folder, tmpFolder, notes, savedTmp } = await deliver(result, staged, host, to);
     const sentences = notes.map(({ text }) => text.replace(/\.?$/, "."));
     return { savedTmp, savedIn: relative(folder), savedTmpIn: relative(tmpFolder), notes: sentences };
   };
+  /** Calls copy their inputs one at a time, since no limit counts that memory before it is with the runner. */
+  let staging: Promise<unknown> = Promise.resolve();
   const prepare: ServedWorkspace["prepare"] = async (request, inputs, overwrite) => {
-    const staged = await host.stage(request, inputs);
+    const copying = staging.then(() => host.stage(request, inputs));
+    staging = copying.then(
+      () => {},
+      () => {},
+    );
+    const staged = await copying;
     return {
       request: staged.request,
       async finish(result) {
@@ -98,6 +109,8 @@ export function openWorkspace(
     source: () => host.modelSource(),
     find: (file, source) => host.find(file, source),
     pathOf: (input) => host.pathOf(input),
-    store: (file, chunks) => saveStream(file, chunks, root, protect),
+    store: (file, chunks) =>
+      quota?.during((reserve) => saveStream(file, chunks, root, protect, reserve)) ??
+      saveStream(file, chunks, root, protect),
   };
 }

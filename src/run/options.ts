@@ -85,6 +85,7 @@ const problemWithLimits = checker("limits", {
   functionBytes: between(0, 256 * MiB),
   stateBytes: between(0, Number.MAX_SAFE_INTEGER),
   stateDiskBytes: between(0, Number.MAX_SAFE_INTEGER),
+  workspaceBytes: between(0, Number.MAX_SAFE_INTEGER),
   historyBytes: between(0, 1024 * MiB),
   concurrentCalls: between(1, 1000),
   waitingRuns: between(0, 10_000_000),

@@ -1,5 +1,7 @@
 /** The places of the host that decide what a runner runs and grants. */
 
+import { readdirSync } from "node:fs";
+import { dirname, join, parse, resolve } from "node:path";
 import { pathInside, realPath } from "../files/host-paths.ts";
 import type { Protected } from "../files/protected.ts";
 import { eachInSlices } from "../files/slices.ts";
@@ -29,6 +31,26 @@ type Given = [path: string | undefined, what: string];
 const resolveAll = (given: Given[]): Protected[] =>
   given.flatMap(([path, what]) => (path ? { path: realPath(path), what } : []));
 
+const ROTATED = /^[._-](?:\d[\w:.-]*|old|bak|gz|xz|bz2|zst|zip)$/i;
+const DATED = /^[._-]\d[\dT:._-]*/;
+
+/** What rotation has made of a file, beside it: `log.jsonl.1`, `log.jsonl-20260302.gz` or `log-2026-03-02.jsonl`. */
+function rotatedCopies(path: string): string[] {
+  const { name: stem, ext } = parse(path);
+  const isCopy = (name: string): boolean => {
+    if (!name.startsWith(stem)) return false;
+    const rest = name.slice(stem.length);
+    const undated = rest.replace(DATED, (date) => (date.endsWith(".") ? "." : ""));
+    const isMarked = (text: string): boolean => text.startsWith(ext) && ROTATED.test(text.slice(ext.length));
+    return isMarked(rest) || (undated !== rest && (undated === ext || isMarked(undated)));
+  };
+  try {
+    return readdirSync(dirname(path)).flatMap((name) => (isCopy(name) ? join(dirname(path), name) : []));
+  } catch {
+    return [];
+  }
+}
+
 /** The protected places that a model may not even read. */
 export const hiddenPaths = ({ policy, log, stateDir, privatePaths = [] }: ProtectedOptions): Protected[] =>
   resolveAll([
@@ -37,6 +59,9 @@ export const hiddenPaths = ({ policy, log, stateDir, privatePaths = [] }: Protec
     [log === "-" ? "/dev/stderr" : log, "the log"],
     [stateDir, "the state folder"],
     ...privatePaths.map((path): Given => [path, "the server's own files"]),
+    ...[...(log && log !== "-" ? [log] : []), ...privatePaths]
+      .flatMap((path) => [...new Set([resolve(path), realPath(path)])].flatMap(rotatedCopies))
+      .map((path): Given => [path, "the server's own files"]),
   ]);
 
 /** All that decides what a runner with these options runs and grants, for a saver that writes in `folder`. */
