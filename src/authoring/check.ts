@@ -4,7 +4,7 @@ import { languageOf } from "../contract/languages.ts";
 import type { Packages, Wheel } from "../contract/packages.ts";
 import { DiskSource } from "../files/disk.ts";
 import { modulesOf } from "../packages/names.ts";
-import type { Grant, Grants } from "../policy/grants.ts";
+import type { Grant, GrantSubject, Grants } from "../policy/grants.ts";
 import { covers, parseRule } from "../policy/hosts.ts";
 import type { Finding, ScriptAudit } from "./audit.ts";
 import { canRun, type SkillAudit } from "./draft.ts";
@@ -45,11 +45,11 @@ function shortfalls(audit: ScriptAudit, grant: Grant, packages: Packages | undef
 
 /** Why each script would not run under the policy. There is nothing for one that seems to have all that it needs. */
 export function checkGrants(
-  { skill, dir, scripts }: Required<SkillAudit>,
+  { skill, dir, plugin, scripts }: Required<SkillAudit> & Pick<GrantSubject, "plugin">,
   grants: Grants,
   packages: Packages | undefined,
 ): string[] {
-  const subject = { name: skill, root: dir, source: new DiskSource(dir) };
+  const subject = { name: skill, root: dir, source: new DiskSource(dir), plugin };
   return scripts.flatMap((audit) => {
     const { script, verdict, helper } = audit;
     if (verdict === "invalid") return `${skill}/${script} has a syntax error.`;

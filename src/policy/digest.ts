@@ -15,6 +15,8 @@ export interface Contents {
   digestWithClutter: string;
   /** The files such as `.DS_Store` that `digest` leaves out. */
   clutter: string[];
+  /** Those of the skill's plugin, which only an unconfined process could see. */
+  pluginClutter?: string[];
   /** What `digest` covers. */
   listed: Listed[];
   /** When each file and link of `listed` last changed, if it is on disk. */
@@ -56,7 +58,7 @@ export function contentsOf(all: Listed[], sha256: Sha256, times = new Map<string
 
 const IN_PLUGIN = "$CLAUDE_PLUGIN_ROOT/";
 
-/** A skill's runs can read its plugin's files too. They never see that one's clutter. */
+/** A skill's runs can read its plugin's files too. */
 export function withPlugin(own: Contents, plugin: Contents, sha256: Sha256): Contents {
   const join = (ofSkill: string, ofPlugin: string): string =>
     digestOf(
@@ -70,6 +72,7 @@ export function withPlugin(own: Contents, plugin: Contents, sha256: Sha256): Con
     digest: join(own.digest, plugin.digest),
     digestWithClutter: join(own.digestWithClutter, plugin.digestWithClutter),
     clutter: own.clutter,
+    pluginClutter: plugin.clutter.map((path) => IN_PLUGIN + path),
     // Only a mismatch needs these, and every run makes this object.
     get listed() {
       return [...own.listed, ...plugin.listed.map(([path, ...rest]): Listed => [IN_PLUGIN + path, ...rest])];

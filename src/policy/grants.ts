@@ -11,6 +11,8 @@ export interface GrantSubject {
   /** The real path of the skill's folder. For a skill in memory, that folder's name. */
   root: string;
   source: Source;
+  /** The skill also answers to `plugin:name`. */
+  plugin?: { name: string } | undefined;
 }
 
 /** All the entries that cover a run, as one. */
@@ -189,7 +191,7 @@ export const keysFor = (keys: string[], skill: GrantSubject, folders: Folders, b
 
 /** The script of this skill that a key names, `""` if it names the whole skill, and nothing if it names another. */
 function scriptNamed(key: Key, subject: GrantSubject, occasion: object = subject): string | undefined {
-  const { name, root, source } = subject;
+  const { name, root, source, plugin } = subject;
   if (key.real) {
     if (key.followed?.[0] !== occasion) key.followed = [occasion, key.real()];
     const [, real] = key.followed;
@@ -197,7 +199,7 @@ function scriptNamed(key: Key, subject: GrantSubject, occasion: object = subject
     const inside = slashed(real).startsWith(`${slashed(root)}/`) ? slashed(real.slice(root.length + 1)) : undefined;
     return inside && findIn(source, inside)?.kind === "file" ? inside : undefined;
   }
-  if (key.name !== name && key.name !== slashed(root).split("/").at(-1)) return undefined;
+  if (![name, slashed(root).split("/").at(-1), plugin && `${plugin.name}:${name}`].includes(key.name)) return undefined;
   // As in a request, a file in scripts/ wins, so that one grant never covers two files.
   return key.script && findIn(source, `scripts/${key.script}`) ? `scripts/${key.script}` : key.script;
 }

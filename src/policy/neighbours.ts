@@ -39,7 +39,14 @@ export class Neighbours {
       visit(folder.file);
       const { name, dir } = named(folder);
       const offered = this.#registry.locate(`${plugin.name}:${name}`);
-      return { name: offered?.name ?? name, root: dir, source: new DiskSource(dir), at, offered: Boolean(offered) };
+      return {
+        name: offered?.name ?? name,
+        root: dir,
+        source: new DiskSource(dir),
+        plugin,
+        at,
+        offered: Boolean(offered),
+      };
     });
   }
 

@@ -29,7 +29,7 @@ export function underPolicy(
   /** Why the skill is not allowed. */
   function objection({ name, dir, plugin }: skills.SkillLocation): Error | undefined {
     try {
-      const grant = grants.grantsFor({ name, root: dir, source: new DiskSource(dir) });
+      const grant = grants.grantsFor({ name, root: dir, source: new DiskSource(dir), plugin });
       if (grant.digests.length > 0) checkPin(name, grant, digests.scan({ dir, plugin }));
       return undefined;
     } catch (error) {

@@ -31,7 +31,10 @@ export function writePins(
 
   const served = registry.discover().skills;
   const lines = skills.flatMap((skill) => {
-    const { name, dir } = skill;
+    const { dir } = skill;
+    // It may have been asked for by the name of a link to it, which no key can stand for.
+    const located = registry.locate(skill.name);
+    const { name } = located?.dir === dir ? located : skill;
     // A skill has a plugin only where the search finds it through one.
     const { plugin } = served.find((other) => other.dir === dir) ?? skill;
     if (pathInside(plugin?.dir ?? dir, realPath(file)) !== undefined) {
@@ -39,7 +42,7 @@ export function writePins(
     }
     const digest = new FolderDigests().scan({ dir, plugin })?.digest;
     if (!digest) throw new Error(`The files of "${name}" cannot all be read. Check their permissions.`);
-    const subject = { name, root: dir, source: new DiskSource(dir) };
+    const subject = { name, root: dir, source: new DiskSource(dir), plugin };
     // The entry of a name belongs to the folder that the name leads to, and not to a namesake.
     const namesake = skills.some((other) => other.name === name && other.dir !== dir);
     const leadsTo = registry.locate(name)?.dir ?? (namesake ? undefined : dir);

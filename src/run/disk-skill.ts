@@ -13,6 +13,7 @@ export const skillOnDisk = (found: SkillLocation | undefined): FoundSkill | unde
     mount: { kind: "disk", root: found.dir },
     source: new DiskSource(found.dir),
     plugin: found.plugin && {
+      name: found.plugin.name,
       at: pluginPath(found.plugin.name),
       dir: found.plugin.dir,
       source: withoutPrivate(new DiskSource(found.plugin.dir), isHidden),

@@ -27,7 +27,7 @@ export function dispatch(run: Run, job: Job, { grant, owner }: Target): Promise<
   if (request.bash && name !== "confined") throw new Refusal("needs_process", "Bash can run only in Node, on Linux.");
   if (name !== "sandbox" && request.journal) invalid('"journal" replays a sandbox run, but this is a process.');
   if (name === "sandbox" && !fitsSandbox(job)) throw new Refusal("needs_process", describeLanguage(job));
-  if (name === "process" && owner) checkNoClutter(owner.name, owner.mount.clutter ?? []);
+  if (name === "process" && owner) checkNoClutter(owner.name, owner.unpinned ?? []);
   if (!fallback || request.journal) return attempt(name, backend, job);
   return withFallback(fallback);
 

@@ -19,6 +19,8 @@ export interface FoundSkill {
   mount: Mount;
   source: Source;
   plugin?: FoundPlugin;
+  /** The files such as `.DS_Store`, in it or in its plugin, that its pin does not cover. */
+  unpinned?: readonly string[];
 }
 
 export interface Route {

@@ -10,6 +10,7 @@ import { findIn, type Source } from "../files/source.ts";
 import { refuseInstalled } from "./script.ts";
 
 export interface FoundPlugin {
+  name: string;
   /** Where it is mounted. */
   at: string;
   /** The real path of its folder. */

@@ -49,9 +49,10 @@ async function verifyPinned(run: Run, skill: FoundSkill, listed: Grant): Promise
   const coversClutter = contents && listed.digests.includes(contents.digestWithClutter);
   run.skillDigest = Promise.resolve(coversClutter ? contents.digestWithClutter : contents?.digest);
   checkPin(skill.name, listed, contents);
-  return coversClutter || !contents?.clutter.length
-    ? skill
-    : { ...skill, mount: { ...skill.mount, clutter: contents.clutter } };
+  if (coversClutter || !contents) return skill;
+  const { clutter, pluginClutter = [] } = contents;
+  const mount = clutter.length > 0 ? { ...skill.mount, clutter } : skill.mount;
+  return { ...skill, mount, unpinned: [...clutter, ...pluginClutter] };
 }
 
 export function findTarget({ request, platform, event }: Run, skill: FoundSkill | undefined): Target {

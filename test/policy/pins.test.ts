@@ -155,6 +155,17 @@ test("an unconfined process does not start beside clutter, which is named", asyn
   expect(error).toMatchObject({ code: "not_allowed", message: expect.stringMatching(/"\.DS_Store".*Delete them/) });
 });
 
+test("nor beside the clutter of its plugin", async () => {
+  const plugin = writeTree(join(scratch, "kit"), { ".claude-plugin/plugin.json": '{"name": "kit"}', "lib/a.py": "" });
+  const dir = writeSkill(join(plugin, "skills"), "demo", { "scripts/main.py": "" });
+  const policy = join(writeTree(scratch, { "policy.json": '{"version": 1}' }), "policy.json");
+  expect(cli(["pin", "kit:demo", "--skill-dir", plugin, "--policy", policy]).code).toBe(0);
+  writeTree(plugin, { "lib/desktop.ini": "", "skills/demo/Thumbs.db": "" });
+  const runner = await started({ options: { skillDirs: [plugin], policy, allowProcess: [dir] } });
+  const { error } = await runner.run({ ...request, skill: "kit:demo" });
+  expect(error?.message).toContain("$CLAUDE_PLUGIN_ROOT/lib/desktop.ini");
+});
+
 test("clutter that a link leads to is pinned", async () => {
   const skill = cluttered();
   symlinkSync("../.DS_Store", join(skill.dir, "scripts/linked.py"));
@@ -205,4 +216,24 @@ test("the package folder is pinned too", async () => {
   const again = await started(skill, { onRun: (event) => events.push(event) });
   expect((await again.run({ code: "import one" })).ok).toBe(true);
   expect(events[0].packages).toEqual(["one==1"]);
+});
+
+test("a pin holds by whichever name the skill was pinned", async () => {
+  const plugin = writeTree(join(scratch, "tools"), { ".claude-plugin/plugin.json": '{"name": "tools"}' });
+  const dir = writeSkill(join(plugin, "skills"), "demo", { "scripts/main.py": "" });
+  const linked = writeTree(join(scratch, "linked"), { none: "" });
+  symlinkSync(dir, join(linked, "nickname"));
+  for (const [root, name, key] of [
+    [plugin, "tools:demo", "demo"],
+    [linked, "nickname", "demo"],
+    [plugin, "demo", "tools:demo"],
+  ]) {
+    const options = { skillDirs: [root], policy: join(scratch, `${++count}.json`) };
+    if (key !== "demo") writeFileSync(options.policy, JSON.stringify({ version: 1, skills: { [key]: {} } }));
+    cli(["pin", name, "--skill-dir", root, "--policy", options.policy]);
+    expect(Object.keys(JSON.parse(readFileSync(options.policy, "utf8")).skills)).toEqual([key]);
+    writeTree(dir, { "scripts/main.py": `print(${count})` });
+    expect((await (await started({ options })).run({ ...request, skill: name })).error?.code).toBe("not_allowed");
+    expect(createRegistry(options).names()).toEqual([]);
+  }
 });

@@ -75,12 +75,12 @@ function policyCheck(
   const grants = createGrants(policy, [], diskFolders(named, folder));
   return ({ name, dir, plugin }, scripts) => {
     try {
-      const grant = grants.grantsFor({ name, root: dir, source: new DiskSource(dir) });
+      const grant = grants.grantsFor({ name, root: dir, source: new DiskSource(dir), plugin });
       if (grant.digests.length > 0) checkPin(name, grant, new FolderDigests().scan({ dir, plugin }));
     } catch (error) {
       return [(error as Error).message];
     }
-    return checkGrants({ skill: name, dir, scripts }, grants, packages);
+    return checkGrants({ skill: name, dir, plugin, scripts }, grants, packages);
   };
 }
 
