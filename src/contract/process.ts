@@ -4,7 +4,10 @@
  * Something that is open: a standard stream, a path, a pipe, or a file that has no name any more. The last two give an
  * index into `contents`.
  */
-export type SavedNode = { stream: number } | { path: string } | { pipe: number } | { unnamed: number };
+export type SavedNode = { stream: number } | { path: string } | (({ pipe: number } | { unnamed: number }) & Nameless);
+
+/** What no path leads to has its attributes here. `modified` is in whole nanoseconds. */
+type Nameless = { inode: number; mode: number; modified: string };
 
 /** An open file. Descriptors made by `dup` share one. */
 export interface SavedDescription {
@@ -12,6 +15,8 @@ export interface SavedDescription {
   node: number;
   flags: number;
   position: number;
+  /** The last name that was read of a folder. */
+  lastListed?: string | undefined;
   locks: { family: "record" | "flock"; exclusive: boolean; start: number; end: number }[];
   descriptors: [fd: number, closeOnExec: boolean][];
 }

@@ -38,7 +38,10 @@ export function addCellFields(result: RunResult, value: string | undefined, with
   const contents = given.map(([path, entry]) => [path, contentOf(entry)?.bytes ?? NO_BYTES] as const);
   derive(result, "tmpFiles", true, () => Object.fromEntries(contents.map(([path, bytes]) => [path, bytes.slice()])));
   result.tmpFileInfo = Object.fromEntries(
-    entries.map(([path, { mode, mtimeMs }]) => [path, { mode, mtime: new Date(clampTime(Math.floor(mtimeMs))) }]),
+    entries.map(([path, { mode, mtimeMs }]) => [
+      path,
+      { mode: mode & 0o777, mtime: new Date(clampTime(Math.floor(mtimeMs))) },
+    ]),
   );
   return result;
 }

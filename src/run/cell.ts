@@ -14,7 +14,7 @@ import { FIXED_TIME_MS } from "../files/times.ts";
 import { type Chunk, NoRoom, newChunkId } from "../states/chunks.ts";
 import { Counted } from "../states/counted.ts";
 import { Editor } from "../states/editor.ts";
-import { type Edit, type Edits, FIELDS, Files } from "../states/files.ts";
+import { contentOf, type Edit, type Edits, FIELDS, Files } from "../states/files.ts";
 import { type CellRecord, Step, type Summary, summaryOf } from "../states/history.ts";
 import { OUTSIDE, type Outside } from "../states/outside.ts";
 import { Contents, type Memory } from "../states/state.ts";
@@ -171,13 +171,20 @@ export class CellRun extends Counted {
     const { captured, ending } = outcome;
     const { value, withheld } = takeEnd(outcome);
     this.misfit = ending.kind === "crashed" && ending.cause === "misfit";
+    // What the cell read of the host's folder is freed only through something that holds its files.
+    this.hold(new Counted(Array.from(this.#supply.found.values(), contentOf)));
     if (!captured) return judge();
+    // The next cell opens its pipes and nameless files again, within this limit.
+    if (captured.process.contents.reduce((bytes, { length }) => bytes + length, 0) > this.#run.limits.fileBytes) {
+      outcome.ending = { kind: "limit", limit: "fileBytes" };
+      return judge();
+    }
     try {
       const files = this.#filesLeft(outcome, captured);
       const memory = this.#memoryLeft(captured, job);
       withhold(outcome, withheld, this.#options.from?.withheld ?? [], files.files);
       const result = addCellFields(judge(), value, withheld, files.tmpFiles);
-      const history = this.#historyWith(result, job);
+      const history = this.#historyWith(result, outcome, job);
       this.left = this.hold(new Contents({ lineage: job.workspace as number, memory, files, withheld, history }));
       return result;
     } catch (error) {
@@ -207,11 +214,11 @@ export class CellRun extends Counted {
     };
   }
 
-  #historyWith(result: RunResult, job: Job): Step | undefined {
+  #historyWith(result: RunResult, { tmpFiles }: Outcome, job: Job): Step | undefined {
     const { from } = this.#options;
     const { platform, limits } = this.#run;
     if (from && !from.history) return undefined;
-    this.summary = summaryOf(result, platform.digest);
+    this.summary = summaryOf(result, tmpFiles, platform.digest);
     const record: CellRecord = {
       request: this.#request,
       replay: result.replay as CellRecord["replay"],

@@ -7,6 +7,7 @@ import type { LoadOptions, RunRequest, RunResult } from "../contract/types.ts";
 import type { Counted } from "../states/counted.ts";
 import { contentOf } from "../states/files.ts";
 import { ASPECTS, type CellRecord, type Step, stepsOf } from "../states/history.ts";
+import { readJson } from "../states/json.ts";
 import type { Contents } from "../states/state.ts";
 import type { CellOptions, CellRun } from "./cell.ts";
 
@@ -22,9 +23,9 @@ const cellRecord = z.object({
 
 function recordOf({ record }: Step, index: number): CellRecord {
   try {
-    return cellRecord.parse(JSON.parse(new TextDecoder().decode(record.bytes))) as CellRecord;
-  } catch {
-    throw new Error(`The state cannot be loaded: the record of cell ${index + 1} is damaged.`);
+    return cellRecord.parse(readJson(record.bytes)) as CellRecord;
+  } catch (cause) {
+    throw new Error(`The state cannot be loaded: the record of cell ${index + 1} is damaged.`, { cause });
   }
 }
 
@@ -45,17 +46,17 @@ export async function rebuild(
 ): Promise<Contents> {
   const deadline = performance.now() + timeoutMs;
   const steps = stepsOf(contents.history);
-  const records = steps.map(recordOf);
   const fail = (why: string, cell?: number): RebuildError => {
-    const message = `The state was made with another runtime or other wheels, and ${why} This error has its "cells" and "files".`;
+    const message = `The state was made with another runtime or other wheels, and ${why} The error of loadState has its "cells" and "files".`;
     return rebuildError(contents, message, cell);
   };
-  if (steps.length === 0) throw fail("it has no history to be rebuilt from.");
+  if (steps.length === 0) throw fail("it has no history to be rebuilt from, within limits.historyBytes.");
 
   let last: CellRun | undefined;
   try {
-    for (const [index, { stdin, edits }] of steps.entries()) {
-      const { request, replay, inodes, summary } = records[index] as CellRecord;
+    for (const [index, step] of steps.entries()) {
+      const { stdin, edits } = step;
+      const { request, replay, inodes, summary } = recordOf(step, index);
       const left = Math.min(deadline - performance.now(), limits.maxTimeoutMs);
       const late = (): RebuildError => fail(`its rebuild took more than ${timeoutMs} ms. Raise timeoutMs.`, index + 1);
       if (left <= 0) throw late();

@@ -7,6 +7,7 @@ import type { Limits } from "../contract/limits.ts";
 import { concat } from "../files/bytes.ts";
 import { type Chunk, NoRoom } from "./chunks.ts";
 import type { Counted } from "./counted.ts";
+import { readJson } from "./json.ts";
 import { assemble, describe, readManifest } from "./manifest.ts";
 import type { Contents, Gzip, Home } from "./state.ts";
 
@@ -17,7 +18,8 @@ const SAMPLES = 16;
 const TOO_LARGE = "it holds more than this runner's limits let a state have";
 const encoder = new TextEncoder();
 
-const maxChunkBytes = ({ memoryBytes, inputBytes }: Limits): number => Math.max(1.1 * memoryBytes, inputBytes);
+const maxChunkBytes = ({ memoryBytes, inputBytes, fileBytes, historyBytes }: Limits): number =>
+  Math.max(1.1 * memoryBytes, inputBytes, fileBytes, historyBytes);
 
 export async function pack(contents: Contents, gzip: Gzip): Promise<Uint8Array> {
   const { manifest, chunks } = describe(contents);
@@ -97,13 +99,13 @@ export async function unpack(
 ): Promise<Contents> {
   try {
     const [first, ...pieces] = piecesOf(bytes, store.limits);
-    const manifest = readManifest(JSON.parse(new TextDecoder().decode(await open(first as Piece, gzip))));
+    const manifest = readManifest(readJson(await open(first as Piece, gzip)));
     const chunks: Chunk[] = [];
     for (const piece of pieces) {
       signal?.throwIfAborted();
       chunks.push(store.add(await open(piece, gzip), caller, holder));
     }
-    const contents = assemble(manifest, chunks, holder);
+    const contents = assemble(manifest, chunks, store.limits, holder);
     if (contents.files.bytes > store.limits.inputBytes) throw new Error("its files are more than limits.inputBytes");
     return contents;
   } catch (cause) {

@@ -63,16 +63,20 @@ const nameOf = (path: string): string => (path.endsWith("/") ? path.slice(0, -1)
 function edited(before: Tree, edits: Edit[]): Tree {
   if (edits.length === 0) return before;
   const tree = new Map(before);
-  const removed = new Set<string>();
+  /** Whether each folder goes. The answers are kept, since a path can lie in thousands of them. */
+  const removed = new Map<string, boolean>();
+  const goes = (folder: string): boolean => {
+    const answer = removed.get(folder) ?? (folder !== "" && goes(parentOf(folder)));
+    removed.set(folder, answer);
+    return answer;
+  };
   for (const [path, entry] of edits) {
     const folder = `${nameOf(path)}/`;
     if (!entry || path === folder) tree.delete(nameOf(path));
-    if ((!entry || path !== folder) && tree.has(folder)) removed.add(folder);
+    if ((!entry || path !== folder) && tree.has(folder)) removed.set(folder, true);
   }
   for (const path of removed.size > 0 ? before.keys() : []) {
-    let folder = path;
-    while (folder !== "" && !removed.has(folder)) folder = parentOf(folder);
-    if (folder !== "") tree.delete(path);
+    if (goes(path.endsWith("/") ? path : parentOf(path))) tree.delete(path);
   }
 
   let impliedBytes = 0;

@@ -1,5 +1,6 @@
 /** The lasting part of a state: each cell, with all that it was given and a summary of what it did. */
 
+import type { WrittenFiles } from "../contract/backend.ts";
 import type { Replay, RunRequest, RunResult } from "../contract/types.ts";
 import type { Chunk } from "./chunks.ts";
 import { Counted } from "./counted.ts";
@@ -56,16 +57,18 @@ export function stepsOf(last: Step | undefined): Step[] {
 /** Objects' addresses, and the lines of libraries in tracebacks and warnings, belong to one runtime. */
 const withoutAddresses = (text: string): string =>
   text
-    .replace(/\b0x[\da-f]{4,}\b/gi, "0x")
-    .replace(/^ {2}File "(?:\/lib\/|\/packages\/|<frozen ).*\n(?: {4}.*\n)*/gm, "")
+    .replace(/\bat 0x[\da-f]{4,16}\b/gi, "at 0x")
+    .replace(/^ {2}File "(?:\/lib\/|\/packages\/|<frozen ).*\n(?: {4}.*\n){0,100}/gm, "")
     .replace(/^(\/(?:lib|packages)\/\S+):\d+:/gm, "$1:");
 
-export function summaryOf(result: RunResult, digest: (bytes: Uint8Array) => string): Summary {
+/** `inTmp` is what the cell wrote to `/tmp`. */
+export function summaryOf(result: RunResult, inTmp: WrittenFiles, digest: (bytes: Uint8Array) => string): Summary {
   const brief = (text: string): string => (text.length < DIGEST_LENGTH ? text : digest(new TextEncoder().encode(text)));
   const ofFile = (bytes: Uint8Array): string =>
     bytes.length > MAX_MASKED_BYTES ? digest(bytes) : brief(withoutAddresses(new TextDecoder("latin1").decode(bytes)));
   const shown = result.displays.map((display) => display["text/plain"]);
   const written = Object.entries(result.files).map(([path, bytes]) => `${path}\0${ofFile(bytes)}`);
+  for (const [path, bytes] of inTmp) written.push(`/tmp/${path}\0${ofFile(bytes)}`);
   return {
     outcome: `${result.exitCode} ${result.error?.exception?.type ?? ""}`,
     output: brief(withoutAddresses([result.stdout, result.stderr, ...shown].join("\0"))),

@@ -2,30 +2,54 @@
 
 import * as z from "zod/mini";
 import type { Paused } from "../contract/cell.ts";
+import type { Limits } from "../contract/limits.ts";
 import { newWorkspaceId } from "../files/kept.ts";
-import { insidePath, isText } from "../files/paths.ts";
-import { clampTime } from "../files/times.ts";
+import { isText } from "../files/paths.ts";
 import { Chunk } from "./chunks.ts";
 import type { Counted } from "./counted.ts";
 import { type Edit, type Edits, type Entry, Files, NO_BYTES } from "./files.ts";
 import { Step, stepsOf } from "./history.ts";
+import { checkJsonSize } from "./json.ts";
 import { BLOCK_BYTES, OutsideFile } from "./outside.ts";
 import { Contents, type Memory } from "./state.ts";
 
 const MAX_DESCRIPTORS = 1024;
+/** Of edits before one cell. It has three at most, and a rebuild copies the list of files for each. */
+const MAX_BATCHES = 8;
 
 const count = z.int().check(z.gte(0));
 const text = z.string().check(z.maxLength(4095), z.refine(isText));
-const path = text.check(z.refine((value) => value !== "" && insidePath(value) === value));
-const list = <T extends z.ZodMiniType>(item: T, most: number): z.ZodMiniArray<T> =>
-  z.array(item).check(z.maxLength(most));
-const nanoseconds = z.string().check(z.regex(/^\d{1,19}$/));
+const longText = z.string().check(z.maxLength(65_536));
+/** Any that a cell can make, which is more than a request may name: `C:\a` is one. */
+const path = z.string().check(
+  z.maxLength(4096),
+  z.refine((value) => isText(value) && !/^$|^\/|\/\/|(^|\/)\.\.?(\/|$)/.test(value)),
+);
+const nanoseconds = z.string().check(z.regex(/^\d{1,40}$/));
+const [mode, mtimeMs] = [count.check(z.lte(0o7777)), z.number().check(z.gte(-1e40), z.lte(1e40))];
+
+/** It stops at the first bad item. `z.array` keeps an issue for each, and millions of those would fill the heap. */
+function list<T extends z.ZodMiniType>(item: T, most = Number.POSITIVE_INFINITY): z.ZodMiniType<z.output<T>[]> {
+  return z.pipe(
+    z.custom<unknown[]>((items) => Array.isArray(items) && items.length <= most),
+    z.transform((items, { issues }) => {
+      const parsed: z.output<T>[] = [];
+      for (const input of items) {
+        const { data, error } = item.safeParse(input);
+        if (error) issues.push({ code: "custom", input, path: [parsed.length, ...(error.issues[0]?.path ?? [])] });
+        if (error) break;
+        parsed.push(data);
+      }
+      return parsed;
+    }),
+  );
+}
 
 const entry = z.union([
   z.strictObject({ link: text.check(z.minLength(1)) }),
   z.strictObject({
-    mode: count.check(z.lte(0o777)),
-    mtimeMs: z.number().check(z.refine((time) => Math.abs(clampTime(time) - time) < 1)),
+    mode,
+    mtimeMs,
     inode: z.optional(count),
     unlisted: z.optional(z.boolean()),
     /** A file has one of these two. */
@@ -34,13 +58,15 @@ const entry = z.union([
   }),
 ]);
 const edit = z.tuple([path, z.nullable(entry)]);
-const edits = z.object({ files: z.array(edit), tmpFiles: z.array(edit) });
+const edits = z.object({ files: list(edit), tmpFiles: list(edit) });
 
 const manifest = z.object({
   files: edits,
   withheld: list(text, 10_000),
-  outside: z.array(z.object({ path, size: count, version: text, blocks: z.array(z.tuple([count, count])) })),
-  history: z.array(z.object({ record: count, stdin: z.optional(count), edits: z.array(edits), readBytes: count })),
+  outside: list(z.object({ path, size: count, version: text, blocks: list(z.tuple([count, count])) })),
+  history: list(
+    z.object({ record: count, stdin: z.optional(count), edits: list(edits, MAX_BATCHES), readBytes: count }),
+  ),
   /** It is a cache, so another version may write it in another way. */
   memory: z.optional(z.unknown()),
 });
@@ -56,21 +82,23 @@ const description = z.object({
   node: count,
   flags: z.int32(),
   position: count,
+  lastListed: z.optional(text),
   locks: list(lock, 1000),
   descriptors: list(z.tuple([count, z.boolean()]), MAX_DESCRIPTORS),
 });
+const nameless = { inode: count, mode, modified: z.string().check(z.regex(/^-?\d{1,40}$/)) };
 const node = z.union([
   z.strictObject({ stream: count }),
-  z.strictObject({ path: z.string().check(z.maxLength(65_536)) }),
-  z.strictObject({ pipe: count }),
-  z.strictObject({ unnamed: count }),
+  z.strictObject({ path: longText }),
+  z.strictObject({ pipe: count, ...nameless }),
+  z.strictObject({ unnamed: count, ...nameless }),
 ]);
 const memory = z.object({
   paused: z.object({
     base: z.object({ modules: list(text, 100), fingerprint: text }),
     process: z.object({
       nodes: list(node, 2 * MAX_DESCRIPTORS),
-      hardLinks: z.array(z.array(text)),
+      hardLinks: list(list(longText)),
       descriptions: list(description, MAX_DESCRIPTORS),
       mappings: list(
         z.object({ node: count, offset: count, pointer: z.int(), length: count, writable: z.boolean() }),
@@ -101,16 +129,7 @@ export function describe(contents: Contents): { manifest: Manifest; chunks: Chun
     const { mode, mtimeMs, inode, unlisted } = entry;
     const lazy = "lazy" in entry ? entry.lazy : undefined;
     const content = lazy instanceof Chunk ? { chunk: chunkAt(lazy) } : lazy && { outside: outsideAt(lazy) };
-    return [
-      path,
-      {
-        mode,
-        mtimeMs: Math.abs(clampTime(mtimeMs) - mtimeMs) < 1 ? mtimeMs : clampTime(mtimeMs),
-        inode,
-        unlisted,
-        ...content,
-      },
-    ];
+    return [path, { mode, mtimeMs, inode, unlisted, ...content }];
   };
   const describeEdits = (all: Record<keyof Edits, Iterable<Edit>>): Manifest["files"] => ({
     files: Array.from(all.files, describeEdit),
@@ -143,17 +162,24 @@ export function readManifest(json: unknown): Manifest {
 }
 
 /** `holder` keeps what is made on the way, should this throw. */
-export function assemble(given: Manifest, chunks: Chunk[], holder: Counted): Contents {
+export function assemble(given: Manifest, chunks: Chunk[], limits: Limits, holder: Counted): Contents {
   const at = <T>(items: T[], index: number): T => {
     if (index < items.length) return items[index] as T;
     throw new Error("its manifest names a part that it lacks");
+  };
+  // The sizes of these count against the limits only as pieces, and each mention could cost a copy.
+  const taken = new Set<number>();
+  const take = (index: number): Chunk => {
+    if (taken.has(index)) throw new Error("its manifest names a part twice");
+    taken.add(index);
+    return at(chunks, index);
   };
   const outside = given.outside.map(({ path, size, version, blocks }) => {
     const file = holder.hold(new OutsideFile(path, size, version));
     for (const [index, chunk] of blocks) {
       const isWhole = at(chunks, chunk).size === Math.min(BLOCK_BYTES, size - index * BLOCK_BYTES);
       if (!isWhole || file.blocks.has(index)) throw new Error(`a part of ${JSON.stringify(path)} is out of place`);
-      file.keep(index, at(chunks, chunk));
+      file.keep(index, take(chunk));
     }
     return file;
   });
@@ -163,7 +189,10 @@ export function assemble(given: Manifest, chunks: Chunk[], holder: Counted): Con
     if ("link" in found) return found;
     const { chunk, outside: index, unlisted, ...attributes } = found;
     if (!isFile) return { ...attributes, unlisted, data: NO_BYTES };
-    return { ...attributes, lazy: chunk === undefined ? at(outside, index as number) : at(chunks, chunk) };
+    if (chunk !== undefined) return { ...attributes, lazy: at(chunks, chunk) };
+    const lazy = at(outside, index as number);
+    if (lazy.path !== path) throw new Error(`${JSON.stringify(path)} is out of place`);
+    return { ...attributes, lazy };
   };
   const editOf = ([path, found]: z.infer<typeof edit>): Edit => [path, found ? entryOf(path, found) : undefined];
   const editsOf = ({ files, tmpFiles }: Manifest["files"]): Edits => ({
@@ -174,17 +203,19 @@ export function assemble(given: Manifest, chunks: Chunk[], holder: Counted): Con
   let history: Step | undefined;
   for (const { record, stdin, edits, readBytes } of given.history) {
     const input = stdin === undefined ? undefined : at(chunks, stdin);
-    history = holder.hold(new Step(history, at(chunks, record), input, edits.map(editsOf), readBytes));
+    history = holder.hold(new Step(history, take(record), input, edits.map(editsOf), readBytes));
   }
+  if (history && history.bytes > limits.historyBytes) history = undefined;
   const files = holder.hold(new Files().with(editsOf(given.files)));
   const cached = memory.safeParse(given.memory).data;
   const known: Memory | undefined = cached && {
     ...cached,
     paused: { ...cached.paused, process: { ...cached.paused.process, contents: [] } } satisfies Paused,
-    parts: cached.parts.map((index) => at(chunks, index)),
-    buffers: cached.buffers.map((index) => at(chunks, index)),
+    parts: cached.parts.map(take),
+    buffers: cached.buffers.map(take),
   };
-  if (known && new Set(known.parts).size < known.parts.length) throw new Error("it has a part of its memory twice");
+  // Each starts with JSON, which a worker parses.
+  for (const part of known?.parts ?? []) checkJsonSize(part.bytes);
   return holder.hold(
     new Contents({ lineage: newWorkspaceId(), memory: known, files, withheld: given.withheld, history }),
   );

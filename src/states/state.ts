@@ -1,7 +1,7 @@
 import type { Paused } from "../contract/cell.ts";
 import { invalid } from "../contract/refusal.ts";
 import type { SaveOptions, State } from "../contract/types.ts";
-import { insidePath, resolvePath, TMP, WORK } from "../files/paths.ts";
+import { resolvePath, TMP, WORK } from "../files/paths.ts";
 import type { Chunk, ChunkStore } from "./chunks.ts";
 import { Counted } from "./counted.ts";
 import { contentOf, type Files } from "./files.ts";
@@ -114,9 +114,9 @@ export class StateHandle implements State {
 
   readFile(path: string): Uint8Array {
     const { files, tmpFiles } = StateHandle.contentsOf(this).files;
-    const whole = resolvePath(path, WORK);
+    const whole = resolvePath(path.startsWith("/") ? path : `${WORK}/${path}`);
     const [tree, top] = whole.startsWith(`${TMP}/`) ? [tmpFiles, TMP] : [files, WORK];
-    const content = whole.startsWith(`${top}/`) && contentOf(tree.get(insidePath(whole.slice(top.length + 1)) ?? ""));
+    const content = whole.startsWith(`${top}/`) && contentOf(tree.get(whole.slice(top.length + 1)));
     if (!content) throw new Error(`The state has no file ${JSON.stringify(path)}.`);
     return content.read(0, content.size);
   }

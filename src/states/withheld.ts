@@ -14,7 +14,7 @@ export function withhold(outcome: Outcome, withheld: readonly string[], before: 
   outcome.files = outcome.files.filter(isGiven);
   outcome.attributes = outcome.attributes?.filter(isGiven) ?? [];
   outcome.deleted = outcome.deleted.filter((path) => !(isSideFile(path) && before.includes(path)));
-  for (const path of before) {
+  for (const path of new Set(before)) {
     const content = contentOf(files.get(path));
     if (!content || withheld.includes(path) || ("partial" in content && content.partial)) continue;
     const { mode, mtimeMs } = files.get(path) as Attributes;

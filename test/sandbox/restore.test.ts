@@ -124,3 +124,15 @@ test("the two interpreters, with and without precompiled code, give the same run
   expect(results[1]).toEqual(results[0]);
   expect(results[2]).toEqual(results[0]);
 });
+
+test("a capture that fails, as for want of memory, leaves nothing for the next run", () => {
+  const machine = machines.take(machines.image);
+  machine.kernel = {} as never;
+  machine.memory.write(snapshot.size - 5000, Uint8Array.of(7));
+  vi.spyOn(machine.memory, "gather").mockImplementationOnce(() => {
+    throw new RangeError("Array buffer allocation failed");
+  });
+  expect(() => machine.capture()).toThrow(RangeError);
+  machine.moveTo(machines.image);
+  expect(pristine.equals(bytesOf(machine))).toBe(true);
+});

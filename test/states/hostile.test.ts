@@ -1,8 +1,15 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { emptyOutcome } from "../../src/contract/backend.ts";
+import { defaultLimits } from "../../src/contract/limits.ts";
 import { createRunner, type Runner, type State } from "../../src/index.ts";
+import { ChunkStore } from "../../src/states/chunks.ts";
+import { Counted } from "../../src/states/counted.ts";
+import { type Edit, Files } from "../../src/states/files.ts";
+import { StateHandle } from "../../src/states/state.ts";
+import { withhold } from "../../src/states/withheld.ts";
 import { scratchFolder, writeSkill } from "../support.ts";
-import { cells, edit, type Opened, piece } from "./support.ts";
+import { cells, edit, type Opened, ofOtherRuntime, piece } from "./support.ts";
 
 const root = scratchFolder();
 const WITNESS = `import hashlib, os, sys
@@ -176,4 +183,81 @@ test("a forged descriptor reaches only what the cell could open itself", async (
   for (const [path, flags] of [["/skills/kit/.env"], [`${root}/kit/.env`], ["/skills/kit/notes.txt", 2]] as const) {
     expect(await read(path, flags)).toBe("[Errno 9] Bad file descriptor");
   }
+});
+
+test("JSON that would fill the host's heap is refused before it is parsed", async () => {
+  const many = Buffer.from(`[${"{},".repeat(8_000_000)}0]`);
+  expect(await tryOut(Buffer.concat([good.subarray(0, 18), piece(many)]))).toContain("too many values");
+  const inPart = edit(good, ({ manifest, chunks }) => (chunks[manifest.memory.parts[0]] = many));
+  expect(await tryOut(inPart)).toContain("too many values");
+  const inRecord = edit(good, ({ manifest: { history }, chunks }) => {
+    chunks[history[0].record] = Buffer.from(`{"more":${many},${`${chunks[history[0].record]}`.slice(1)}`);
+  });
+  expect(await tryOut(ofOtherRuntime(inRecord))).toContain("the record of cell 1 is damaged");
+});
+
+test("a long list is refused at its first bad item", async () => {
+  const forged = edit(good, ({ manifest }) => (manifest.files.files = Array(10_000_000).fill(0)));
+  expect(await tryOut(forged)).toContain("not valid at files.files.0");
+});
+
+test.each<[string, (manifest: Opened["manifest"]) => unknown]>([
+  ["a buffer", ({ memory }) => memory.buffers.push(memory.buffers[0])],
+  ["a record", ({ history }) => history.push(history[0])],
+  [
+    "a block",
+    ({ outside, files }) => {
+      const block = {
+        path: "x",
+        size: 1,
+        version: "",
+        blocks: [[0, files.files.find(([path]: string[]) => path === "b")[1].chunk]],
+      };
+      outside.push(block, block);
+    },
+  ],
+  [
+    "a file of the host's",
+    ({ outside, files }) => {
+      outside.push({ path: "x", size: 0, version: "", blocks: [] });
+      for (const path of "xy") files.files.push([path, { mode: 0, mtimeMs: 0, outside: 0 }]);
+    },
+  ],
+])("%s that is named twice, to be copied twice, is refused", async (_, forge) => {
+  expect(await tryOut(edit(good, ({ manifest }) => forge(manifest)))).toMatch(/twice|out of place/);
+});
+
+test("a cell's history cannot have the files copied over and over", async () => {
+  const batches = Array(100).fill({ files: [["x", null]], tmpFiles: [] });
+  expect(await tryOut(edit(good, ({ manifest }) => (manifest.history[0].edits = batches)))).toContain(
+    "history.0.edits",
+  );
+});
+
+test("a history past the loading runner's limit is not run", async () => {
+  const forged = edit(good, ({ manifest }) => (manifest.history[0].readBytes = 2 ** 40));
+  expect(await tryOut(forged)).toBe("loaded");
+  expect(await tryOut(ofOtherRuntime(forged))).toContain("limits.historyBytes");
+});
+
+test("a file that was withheld a thousand times is given out once", () => {
+  const [outcome, holder] = [emptyOutcome({ kind: "closed" }), new Counted()];
+  const lazy = new ChunkStore(defaultLimits, undefined).add(Uint8Array.of(1), "", holder);
+  withhold(outcome, [], Array(1000).fill("db"), new Map([["db", { lazy, mode: 0, mtimeMs: 0 }]]));
+  expect(outcome.files).toEqual([["db", Uint8Array.of(1)]]);
+});
+
+test("a removal among the deepest folders is quick enough to finish", () => {
+  const chain = (n: number): Edit => [`${n}/${"a/".repeat(2000)}f`, { link: "x" }];
+  let files = new Files();
+  for (let n = 0; n < 20; n++) files = files.with({ files: [chain(n)], tmpFiles: [] });
+  expect(files.with({ files: [["0", undefined]], tmpFiles: [] }).files.size).toBe(19 * 2002);
+});
+
+test("a record lock is saved once, however often its file is open", async () => {
+  const { state } = await runner.run({
+    cell: "import fcntl\nfiles = [open('f', 'w') for _ in range(9)]\nfcntl.lockf(files[0], fcntl.LOCK_EX)",
+  });
+  const { descriptions } = StateHandle.contentsOf(state as StateHandle).memory?.paused.process ?? {};
+  expect(descriptions?.flatMap(({ locks }) => locks)).toHaveLength(1);
 });

@@ -3,7 +3,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { createRunner, RebuildError, type RunEvent, type RunnerOptions, type State } from "../../src/index.ts";
 import { wheel } from "../packages/support.ts";
 import { scratchFolder, text, useRunner, writeTree } from "../support.ts";
-import { cells, edit } from "./support.ts";
+import { cells, ofOtherRuntime } from "./support.ts";
 
 const { run } = useRunner();
 const scratch = scratchFolder();
@@ -16,10 +16,6 @@ async function start(options: RunnerOptions = {}) {
   onTestFinished(() => runner.close());
   return runner;
 }
-const ofOtherRuntime = (bytes: Uint8Array) =>
-  edit(bytes, ({ manifest }) => {
-    manifest.memory.paused.base.fingerprint = "another";
-  });
 
 test("a saved state goes on in another runner, with its memory as it was", async () => {
   const first = await cells(run, [

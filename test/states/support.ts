@@ -35,3 +35,9 @@ export function edit(bytes: Uint8Array, change: (opened: Opened) => void): Uint8
   const all = [Buffer.from(JSON.stringify(opened.manifest)), ...opened.chunks];
   return Buffer.concat([Buffer.from(START), ...all.map((content) => piece(content))]);
 }
+
+/** The same state, as if another version had saved it. */
+export const ofOtherRuntime = (bytes: Uint8Array) =>
+  edit(bytes, ({ manifest }) => {
+    manifest.memory.paused.base.fingerprint = "another";
+  });

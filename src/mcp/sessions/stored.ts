@@ -81,9 +81,10 @@ export async function readSession(
       const read = async (): Promise<Uint8Array> => unpackPiece(await readFile(join(folder, file)), home);
       chunks.set(held.get(file) ?? home.store.add(await read(), caller, holder), file);
     }
+    const contents = state && assemble(readManifest(state.manifest), [...chunks.keys()], home.store.limits, holder);
     const session: Session = {
       ...rest,
-      state: state && new StateHandle(assemble(readManifest(state.manifest), [...chunks.keys()], holder), home),
+      state: contents && new StateHandle(contents, home),
       ledger: {
         folders: new Map(ledger.folders.map(([path, shown]) => [path, new Map(shown)])),
         made: new Map(ledger.made),

@@ -24,11 +24,19 @@ export function saveProcess({ run, volume, process, memory }: Kernel): SavedProc
   const indexOf = (node: Node): number => (nodes.includes(node) ? nodes.indexOf(node) : nodes.push(node) - 1);
   const descriptions = new Map<Description, SavedDescription>();
   for (const [fd, description] of descriptors.entries()) {
-    const { node, flags, position } = description;
+    const { node, flags, position, listing } = description;
+    const lastListed = position > 2 ? listing?.[position - 1] : undefined;
     const locks = (node.locks ?? [])
-      .filter(({ owner }) => owner === description || owner === descriptors)
+      .filter(({ owner }) => owner === description || (owner === descriptors && !nodes.includes(node)))
       .map(({ family, exclusive, start, end }) => ({ family, exclusive, start, end: Math.min(end, 2 ** 53) }));
-    const saved = descriptions.get(description) ?? { node: indexOf(node), flags, position, locks, descriptors: [] };
+    const saved = descriptions.get(description) ?? {
+      node: indexOf(node),
+      flags,
+      position,
+      lastListed,
+      locks,
+      descriptors: [],
+    };
     saved.descriptors.push([fd, descriptors.closeOnExec.has(fd)]);
     descriptions.set(description, saved);
   }
@@ -42,10 +50,11 @@ export function saveProcess({ run, volume, process, memory }: Kernel): SavedProc
   const save = (node: Node): SavedNode => {
     const stream = (run.streams as Node[]).indexOf(node);
     if (stream >= 0) return { stream };
-    if (node instanceof Pipe) return { pipe: contents.push(node.buffer.content.slice(node.position)) - 1 };
+    const own = { inode: node.inode, mode: node.permissions, modified: `${node.modified}` };
+    if (node instanceof Pipe) return { ...own, pipe: contents.push(node.buffer.content.slice(node.position)) - 1 };
     const [path = ""] = paths.get(node) ?? [];
     // A file that is open after its last name was removed, such as a `TemporaryFile`, belongs to the process alone.
-    return !path && node instanceof File ? { unnamed: contents.push(node.content.slice()) - 1 } : { path };
+    return !path && node instanceof File ? { ...own, unnamed: contents.push(node.content.slice()) - 1 } : { path };
   };
   const alarm = clock.alarm === undefined ? undefined : `${clock.alarm}`;
   return {
@@ -61,18 +70,28 @@ export function saveProcess({ run, volume, process, memory }: Kernel): SavedProc
 }
 
 /**
- * Gives a new process what a saved one had. That may be hostile, so each path is looked up as the guest's own would be,
- * and what it could not have opened gives `EBADF`. Throws an `Errno` for anything else that cannot be.
+ * Gives a new process what a saved one had. That may be hostile, so each path is looked up in the guest's own view, and
+ * what it could not have opened gives `EBADF`. Throws an `Errno` for anything else that cannot be.
  */
 export function restoreProcess({ run, volume, process, memory }: Kernel, saved: SavedProcess): void {
   const { descriptors, clock } = process;
-  const find = (path: string): Node | undefined => volume.peek(volume.root, path);
+  // Unlike the guest's lookup, this follows no link, and is not stopped by a mode that the guest gave a folder later.
+  const step = (at: Node | undefined, name: string): Node | undefined =>
+    at instanceof Folder ? at.get(name) : undefined;
+  const find = (path: string): Node | undefined =>
+    path === "/"
+      ? volume.root
+      : path
+          .split("/")
+          .slice(1)
+          .reduce(step, path ? volume.root : undefined);
   for (const [first = "", ...others] of saved.hardLinks) {
     const file = find(first);
     for (const path of file instanceof File && !file.readOnly ? others : []) {
-      const { folder, name, node } = volume.locate(volume.root, path, false);
+      const [node, slash] = [find(path), path.lastIndexOf("/")];
+      const folder = find(path.slice(0, slash) || "/") as Folder;
       if (!(node instanceof File) || node === file || folder.readOnly) continue;
-      folder.set(name, file as File).links++;
+      folder.set(path.slice(slash + 1), file as File).links++;
       (file as File).references++;
     }
   }
@@ -85,19 +104,24 @@ export function restoreProcess({ run, volume, process, memory }: Kernel, saved: 
   const nodes = saved.nodes.map((node): Node | undefined => {
     if ("stream" in node) return run.streams[node.stream];
     if ("path" in node) return find(node.path);
-    if ("unnamed" in node) return Object.assign(filled(new File(), node.unnamed), { references: 0, links: 0 });
-    const pipe = new Pipe();
+    const own = { inode: node.inode, permissions: node.mode, modified: BigInt(node.modified), references: 0 };
+    if ("unnamed" in node) return Object.assign(filled(new File(), node.unnamed), own, { links: 0 });
+    const pipe = Object.assign(new Pipe(), own);
     filled(pipe.buffer, node.pipe);
     return pipe;
   });
 
   descriptors.closeAll();
-  for (const { node: index, flags, position, locks, descriptors: numbers } of saved.descriptions) {
+  for (const { node: index, flags, position, lastListed, locks, descriptors: numbers } of saved.descriptions) {
     const node = nodes[index];
     const isOpen = node && !((node.readOnly || node instanceof Folder) && flags & O.ACCMODE);
     // One that is gone keeps its number, or the next file to be opened would get what is written to it.
     const gone = (): Device => new Device(S_IFCHR, { read: () => fail(E.BADF), write: () => fail(E.BADF) });
     const description = Object.assign(new Description(volume, isOpen ? node : gone(), flags), { position });
+    if (lastListed !== undefined && node instanceof Folder) {
+      description.listing = [".", "..", lastListed, ...node.names().filter((name) => name > lastListed)];
+      description.position = 3;
+    }
     for (const [fd, closeOnExec] of numbers) descriptors.assign(fd, description, closeOnExec ? O.CLOEXEC : 0);
     for (const lock of locks) {
       changeLock(description.node, { ...lock, owner: lock.family === "flock" ? description : descriptors }, true);

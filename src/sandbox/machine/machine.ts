@@ -155,7 +155,10 @@ export class Machine<Kernel = unknown> {
 
   /** The starts and ends of what may have been written. */
   #takeWritten(): number[] {
-    return this.knowsChanges ? this.memory.takeMarked() : this.memory.takeAll();
+    const bounds = this.knowsChanges ? this.memory.takeMarked() : this.memory.takeAll();
+    // The marks are gone. If the host runs out of memory before the machine arrives, all must be restored.
+    this.#marked = false;
+    return bounds;
   }
 
   #arriveAt(checkpoint: Checkpoint): void {

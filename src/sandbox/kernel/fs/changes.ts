@@ -66,7 +66,7 @@ export function nodeChanges(top: Folder): NodeChange[] {
         changes.push([path, node && { link: node.target }]);
         continue;
       }
-      const attributes = { mode: node.permissions & 0o777, mtimeMs: Number(node.modified / 1000n) / 1000 };
+      const attributes = { mode: node.permissions, mtimeMs: Number(node.modified / 1000n) / 1000 };
       changes.push([node instanceof Folder ? `${path}/` : path, { ...attributes, inode: node.inode }]);
       if (node instanceof Folder) visits.push({ prefix: `${path}/`, folder: node, given: givenFolder(given, name) });
     }
@@ -131,7 +131,7 @@ export function changesIn(
       if (isFile || isFolder) {
         const { mode = isFile ? 0o644 : 0o755, mtimeMs = given?.supply.timeMs ?? 0 } = attributesOf(input);
         const now = { mode: node.permissions & 0o777, mtimeMs: Number(node.modified / 1_000_000n) };
-        if (bytes || (isFolder && !givenInside) || now.mode !== mode || now.mtimeMs !== Math.floor(mtimeMs))
+        if (bytes || (isFolder && !givenInside) || now.mode !== (mode & 0o777) || now.mtimeMs !== Math.floor(mtimeMs))
           changes.attributes.push([isFile ? path : `${path}/`, now]);
       } else if (child) changes.leftOut.push(path);
       if (givenInside && !isFolder) deleted.push(inputsUnder(givenInside, `${path}/`));
