@@ -4,7 +4,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     globalSetup: "test/fresh-build.ts",
-    setupFiles: process.platform === "win32" ? "test/links.ts" : [],
+    setupFiles: ["test/no-warm-up.ts", ...(process.platform === "win32" ? ["test/links.ts"] : [])],
     // The default leaves a core idle, which on a small machine is half of it.
     maxWorkers: "100%",
     testTimeout: 60_000,
