@@ -10,7 +10,7 @@ import { isNpmRequirement } from "../packages/npm-lock.ts";
 import { packagesCommand } from "../packages/remedy.ts";
 import { checkNoStrangers, combineOnDisk } from "../packages/scan.ts";
 import { readState, type State } from "../packages/state.ts";
-import { createRunner } from "../run/create.ts";
+import { startRunner } from "../run/create.ts";
 import { Builder } from "./build.ts";
 import { isRemote, publicForm } from "./client.ts";
 import { hiddenNote } from "./explain.ts";
@@ -250,7 +250,7 @@ async function tryOut(
   }
   if (coming.native.length + coming.npm.length > 0) await unpackForProcesses(new PackageFolder(dir), say);
   if (coming.sandbox.length === 0) return { built, failed: [] };
-  const runner = await createRunner({ skillDirs: [], packages: dir, workers: 1 });
+  const runner = await startRunner({ skillDirs: [], packages: dir, workers: 1 }, { shortLived: true });
   const wheels = coming.sandbox.map(({ wheel }) => wheel);
   const failed = await importPackages(runner, wheels, say, signal).finally(() => runner.close());
   return { built, failed: failed.map((failure) => ({ ...failure, asked: asked.includes(failure.name) })) };

@@ -7,7 +7,7 @@ import { requireCache } from "../backends/wasm/cache-folder.ts";
 import type { Runner } from "../contract/types.ts";
 import { hashFile } from "../packages/scan.ts";
 import { cacheDir, packagePath } from "../paths.ts";
-import { createRunner } from "../run/create.ts";
+import { startRunner } from "../run/create.ts";
 import { offerOf } from "./links.ts";
 import { PYPI } from "./settings.ts";
 import type { Supply } from "./supply.ts";
@@ -34,7 +34,10 @@ const limits = {
 /** It has no grants. Its clock and randomness are fixed, so that a build always gives the same bytes. */
 export function toolRunner(packages: string): Promise<Runner> {
   const skillDirs = [packagePath("src/installer/resolver"), packagePath("src/installer/builder"), auditorDir];
-  return createRunner({ skillDirs, packages, limits, workers: 1, deterministic: true, onRefusal: "report" });
+  return startRunner(
+    { skillDirs, packages, limits, workers: 1, deterministic: true, onRefusal: "report" },
+    { shortLived: true },
+  );
 }
 
 const cachedDir = (): string =>

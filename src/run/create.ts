@@ -64,10 +64,16 @@ export function createRunner(options: RunnerOptions = {}): Promise<LocalRunner> 
   return startRunner(options, {});
 }
 
+interface ProcessOptions extends ThreadOptions, Pick<Platform, "beforeEffect"> {
+  network?: Network;
+  /** The command ends after a few runs, too soon to gain from a warm-up. */
+  shortLived?: boolean;
+}
+
 /** For our own front ends, which know more about the process that they are in. */
 export async function startRunner(
   options: RunnerOptions,
-  { beforeEffect, network, ...threadOptions }: ThreadOptions & Pick<Platform, "beforeEffect"> & { network?: Network },
+  { beforeEffect, network, shortLived, ...threadOptions }: ProcessOptions,
 ): Promise<LocalRunner> {
   const other = otherRuntime();
   if (other) {
@@ -150,6 +156,6 @@ export async function startRunner(
     throw error;
   }
   // Calls are the same without it, only slower.
-  if (!threadOptions.oneRun) warmUp(pool, platform).catch(() => {});
+  if (!threadOptions.oneRun && !shortLived) warmUp(pool, platform).catch(() => {});
   return Object.assign(assembleRunner(platform, limits, options), { options: { ...options }, [HOME]: platform.home });
 }

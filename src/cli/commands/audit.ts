@@ -10,7 +10,7 @@ import { FolderDigests } from "../../policy/folder-digest.ts";
 import { diskFolders } from "../../policy/folders.ts";
 import { createGrants } from "../../policy/grants.ts";
 import { checkPackagesPin, checkPin } from "../../policy/pins.ts";
-import { createRunner } from "../../run/create.ts";
+import { startRunner } from "../../run/create.ts";
 import { createRegistry } from "../../skills/registry.ts";
 import { addPackagesFlag, addSkillFlags, type SkillFlags } from "../options.ts";
 import { columnWidth, counted, print, printJson } from "../print.ts";
@@ -89,7 +89,7 @@ async function audit(words: string[], flags: Flags): Promise<void> {
   const targets = words.flatMap((word) => findTargets(word, { ...flags, policy: undefined }));
   const packages = await new PackageFolder(flags.packages).current();
   const check = flags.policy ? policyCheck(flags.policy, flags, packages) : undefined;
-  const runner = await createRunner({ skillDirs: [auditorDir], packages: flags.packages });
+  const runner = await startRunner({ skillDirs: [auditorDir], packages: flags.packages }, { shortLived: true });
   const reportOn = (target: Target): Promise<Report> => {
     const { name: skill, dir, plugin } = target;
     return auditSkill(runner, dir, { packages, plugin: plugin?.dir }).then(

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { findSystemPython, programsNamed } from "../../backends/process/python.ts";
 import { packagePath } from "../../paths.ts";
-import { createRunner } from "../../run/create.ts";
+import { startRunner } from "../../run/create.ts";
 import { columnWidth, print, printJson } from "../print.ts";
 
 interface Check {
@@ -33,7 +33,10 @@ const check = (name: string, attempt: () => Promise<string>): Promise<Check> =>
 
 /** Each backend is tried with a real run. */
 async function run(script: string, argv: string[] = []): Promise<string> {
-  const runner = await createRunner({ skillDirs: [packagePath("src/cli/probe")], fallback: "confined", workers: 1 });
+  const runner = await startRunner(
+    { skillDirs: [packagePath("src/cli/probe")], fallback: "confined", workers: 1 },
+    { shortLived: true },
+  );
   const result = await runner.run({ skill: "probe", script, argv }).finally(() => runner.close());
   if (!result.ok) throw new Error(result.error.message);
   return result.stdout.trim();

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
 import { type ExampleReport, type TestReport, testSkill } from "../../authoring/test.ts";
-import { createRunner, type RunnerOptions } from "../../run/create.ts";
+import { type RunnerOptions, startRunner } from "../../run/create.ts";
 import { createRegistry } from "../../skills/registry.ts";
 import { addRunnerFlags, type RunnerFlags, runnerOptions } from "../options.ts";
 import { print, printJson } from "../print.ts";
@@ -50,7 +50,7 @@ async function test(words: string[], flags: Flags): Promise<void> {
   const options = runnerOptions(flags);
   const reports: TestReport[] = [];
   for (const [skillDirs, skills] of bySearch(targets, options)) {
-    const runner = await createRunner({ ...options, skillDirs });
+    const runner = await startRunner({ ...options, skillDirs }, { shortLived: true });
     try {
       for (const skill of skills) {
         const report = await testSkill(runner, skill, flags);

@@ -4,7 +4,7 @@ import { describeFailure, importPackages, unpackForProcesses } from "../../insta
 import { PackageFolder } from "../../packages/folder.ts";
 import { cacheDir } from "../../paths.ts";
 import { createRegistry } from "../../policy/registry.ts";
-import { createRunner } from "../../run/create.ts";
+import { startRunner } from "../../run/create.ts";
 import { listSkillFiles } from "../../skills/files.ts";
 import { addPackagesFlag, addSkillFlags, registryOptions, type SkillFlags } from "../options.ts";
 import { counted, print, printJson } from "../print.ts";
@@ -28,7 +28,10 @@ async function warm(flags: Flags): Promise<void> {
   await unpackForProcesses(folder, say);
   const registry = createRegistry(registryOptions(flags));
   // The policy only chooses the skills. The runner does not get it, so every run is in the sandbox and has no grant.
-  const runner = await createRunner({ skillDirs: flags.skillDir, packages: flags.packages, workers: 1 });
+  const runner = await startRunner(
+    { skillDirs: flags.skillDir, packages: flags.packages, workers: 1 },
+    { shortLived: true },
+  );
   try {
     const failed = await importPackages(runner, wheels, say);
     const scripts: { skill: string; script: string; missingModules: string[] }[] = [];
