@@ -9,6 +9,8 @@ export default defineConfig({
     maxWorkers: "100%",
     testTimeout: 60_000,
     hookTimeout: 120_000,
+    // Only a failure waits this long, and a busy machine needs far more than the default second.
+    expect: { poll: { timeout: 30_000, interval: 20 } },
     // The packages that a developer has added must not change a result.
     env: { SKILLCELL_PACKAGES: "/nonexistent" },
   },

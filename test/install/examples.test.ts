@@ -108,7 +108,7 @@ test.for([true, false])(
     const url = `${/http:\/\/127\.0\.0\.1:\d+/.exec(log)?.[0]}/api/score`;
     const response = await fetch(url, { method: "POST", body: '{"subject": "Hi"}' });
     if (external) expect(await response.json()).toMatchObject({ score: 40 });
-    else await expect.poll(() => log, { timeout: 20_000 }).toContain('serverExternalPackages: ["skillcell"]');
+    else await expect.poll(() => log).toContain('serverExternalPackages: ["skillcell"]');
   },
 );
 

@@ -45,12 +45,12 @@ test("a file is replaced only when all of it has come, and keeps its mode", asyn
   const begin = async () => {
     const sent = request(urlOf("whole"), { method: "PUT", headers, agent: false }).on("error", () => {});
     sent.write("new, ");
-    await expect.poll(drafts, { timeout: 10_000 }).toHaveLength(1);
+    await expect.poll(drafts).toHaveLength(1);
     expect([await (await get("whole")).text(), (await get(drafts()[0])).status]).toEqual(["old", 404]);
     return sent;
   };
   (await begin()).destroy();
-  await expect.poll(drafts, { timeout: 10_000 }).toEqual([]);
+  await expect.poll(drafts).toEqual([]);
   const [response] = await once((await begin()).end("whole"), "response");
   expect([response.resume().statusCode, readFileSync(path, "utf8")]).toEqual([200, "new, whole"]);
   expect(statSync(path).mode & 0o777).toBe(windows ? 0o666 : 0o600);

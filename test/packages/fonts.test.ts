@@ -2,7 +2,7 @@
 
 import { readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { PackageFolder } from "../../src/packages/folder.ts";
 import { scratchFolder, useRunner, writeTree } from "../support.ts";
 import { wheel } from "./support.ts";
@@ -44,7 +44,7 @@ for path in sorted(pathlib.Path("/usr/share/fonts").rglob("*.*")): print(str(pat
 
   test("follows a change to the folder", async () => {
     writeTree(packages, { "fonts/Brand.TTF": "new brand" });
-    await vi.waitFor(async () => expect((await run({ code: LIST })).stdout).toContain("new brand"), 10_000);
+    await expect.poll(async () => (await run({ code: LIST })).stdout).toContain("new brand");
   });
 });
 

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { createRunner, type RunnerOptions } from "../../src/index.ts";
 import { RESERVED_MODULES } from "../../src/packages/stdlib-names.ts";
 import { folder } from "../backends/process/support.ts";
@@ -50,7 +50,7 @@ test("a runner sees its folder change, go wrong and mend", async () => {
   rmSync(join(packages, "a-1.0-py3-none-any.whl"));
   expect((await runner.run(main)).stdout).toBe("2.0\n");
   writeTree(packages, wheel("a", { version: "2.0", files: { "a.py": "version = 'rewritten'" } }));
-  await vi.waitFor(async () => expect((await runner.run(main)).stdout).toBe("rewritten\n"), 10_000);
+  await expect.poll(async () => (await runner.run(main)).stdout).toBe("rewritten\n");
   rmSync(join(packages, "a-2.0-py3-none-any.whl"));
   expect((await runner.run(main)).missingModules).toEqual(["a"]);
 });

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { createRunner } from "../../src/index.ts";
 import { createQueueClient, createQueueWorker } from "../../src/queue/index.ts";
-import { cluster, patience } from "./support.ts";
+import { cluster } from "./support.ts";
 
 const request = { skill: "demo", script: "main.py" };
 const hello = { "main.py": "print('hello')" };
@@ -49,7 +49,7 @@ print([os.stat(name).st_mtime_ns // 10**6 for name in ["own", "plain"]] + [time.
 test("the clock and entropy are pinned when the job is queued", async (context) => {
   const { client, worker, admin, waitingJobs } = await cluster(context, hello);
   const running = (await client()).run(request);
-  await expect.poll(waitingJobs, patience).toBe(1);
+  await expect.poll(waitingJobs).toBe(1);
   const [id] = await admin.lrange("bull:skillcell:wait", 0, 0);
   const { now, seed, entropy } = JSON.parse(String(await admin.hget(`bull:skillcell:${id}`, "data"))).fresh;
   await worker();
@@ -92,11 +92,11 @@ test("an abort removes a waiting job and stops a running one", async (context) =
   const controllers = [new AbortController(), new AbortController()];
   const runs = controllers.map(({ signal }) => remote.run({ ...request, signal, timeoutMs: 100_000 }));
   const counts = async () => [await activeJobs(), await waitingJobs()];
-  await expect.poll(counts, patience).toEqual([1, 1]);
+  await expect.poll(counts).toEqual([1, 1]);
   controllers[1].abort();
-  await expect.poll(counts, patience).toEqual([1, 0]);
+  await expect.poll(counts).toEqual([1, 0]);
   controllers[0].abort();
-  await expect.poll(counts, patience).toEqual([0, 0]);
+  await expect.poll(counts).toEqual([0, 0]);
   expect((await Promise.all(runs)).map(({ error }) => error?.code)).toEqual(["aborted", "aborted"]);
   await expect.poll(output).toContain('"outcome":"aborted"');
 });
@@ -106,7 +106,7 @@ test("close waits for a started job, and takes back a waiting one", async (conte
   await worker("--concurrency", "1");
   const remote = await client();
   const runs = [1, 2].map(() => remote.run({ ...request, timeoutMs: 1500 }));
-  await expect.poll(activeJobs, patience).toBe(1);
+  await expect.poll(activeJobs).toBe(1);
   await remote.close();
   const results = await Promise.all([...runs, remote.run(request)]);
   expect(results.map(({ error }) => error?.code)).toEqual(["timeout", "closed", "closed"]);
@@ -158,7 +158,7 @@ test("a job that Redis lost, or refused, is reported", async (context) => {
   const { client, admin, waitingJobs } = await cluster(context);
   const remote = await client();
   const running = remote.run(request);
-  await expect.poll(waitingJobs, patience).toBe(1);
+  await expect.poll(waitingJobs).toBe(1);
   await admin.flushall();
   expect((await running).error).toEqual({ code: "crashed", message: expect.stringContaining("was lost") });
   await admin.config("SET", "maxmemory", "1");

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { GET, serve } from "../policy/support.ts";
-import { cluster, patience } from "./support.ts";
+import { cluster } from "./support.ts";
 
 const scripts = { "main.py": `${GET}print(get(sys.argv[1], {"X-Key": os.getenv("KEY", "")}))` };
 const request = { skill: "demo", script: "main.py" };
@@ -29,7 +29,7 @@ test("the worker's policy counts, and its secret never reaches Redis", async (co
   expect(seen).toMatchObject([{ headers: { "x-key": process.env.TEST_KEY } }]);
   const own = { version: 1, code: { network: [origin] } };
   expect((await remote.run({ code: "", policy: own })).error.code).toBe("invalid_request");
-  await expect.poll(() => traffic.join(), patience).toContain("KEY-placeholder");
+  await expect.poll(() => traffic.join()).toContain("KEY-placeholder");
   expect(traffic.join() + output()).not.toContain(process.env.TEST_KEY);
   expect(output()).toContain("tenant 7");
 });
@@ -40,7 +40,7 @@ test("a job that has made a request is not run again when its worker dies", asyn
   const flags = [...policyFlag(dir, origin), "--lease", "0.5"];
   const victim = await worker(...flags);
   const running = (await client()).run({ ...request, argv: [origin] });
-  await expect.poll(() => seen.length, patience).toBe(1);
+  await expect.poll(() => seen.length).toBe(1);
   await victim.stop();
   await worker(...flags);
   const error = { code: "crashed", message: expect.stringContaining("not run again") };

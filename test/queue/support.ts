@@ -69,5 +69,3 @@ export async function cluster(context: Parameters<typeof need>[0], scripts: Reco
     waitingJobs: () => admin.llen("bull:skillcell:wait"),
   };
 }
-
-export const patience = { timeout: 20_000, interval: 20 };

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { need } from "../backends/process/support.ts";
 import { cli } from "../support.ts";
-import { cluster, patience } from "./support.ts";
+import { cluster } from "./support.ts";
 
 const request = { skill: "demo", script: "main.py" };
 const spin = { "main.py": "while True: pass" };
@@ -25,9 +25,9 @@ test("every one of 5,000 jobs gets its result when one of two workers is killed"
 
   const leftovers = async () => (await admin.keys("*")).filter((key) => /inbox|[\da-f-]{36}/.test(key));
   // The victim may have answered a job without finishing it. Its retry answers again, and that needs a reader.
-  await expect.poll(leftovers, patience).toEqual([expect.stringContaining(":inbox:")]);
+  await expect.poll(leftovers).toEqual([expect.stringContaining(":inbox:")]);
   await remote.close();
-  await expect.poll(leftovers, patience).toEqual([]);
+  await expect.poll(leftovers).toEqual([]);
 });
 
 test.for(["demo", "other"])(
@@ -40,7 +40,7 @@ test.for(["demo", "other"])(
     const record = join(dir, "record");
     const victim = await worker("--allow-process", "demo/main.py", "--lease", "0.5");
     const running = (await client()).run({ ...request, argv: [record] });
-    await expect.poll(() => existsSync(record) && readFileSync(record, "utf8"), patience).toBe("ran\n");
+    await expect.poll(() => existsSync(record) && readFileSync(record, "utf8")).toBe("ran\n");
     await victim.stop();
     await worker("--lease", "0.5", "--allow-process", grant);
     expect(await running).toMatchObject({
@@ -57,7 +57,7 @@ test("a process job that reaches the queue a second time is not run", async (con
     "main.py": "import sys\nopen(sys.argv[1], 'w')",
   });
   const running = (await client()).run({ ...request, argv: [join(dir, "record")] });
-  await expect.poll(waitingJobs, patience).toBe(1);
+  await expect.poll(waitingJobs).toBe(1);
   await admin.set(`skillcell:skillcell:process:${await admin.lindex("bull:skillcell:wait", 0)}`, "");
   await worker("--allow-process", "demo");
   expect(await running).toMatchObject({
@@ -86,7 +86,7 @@ test("a sandbox job is retried, but not without end", async (context) => {
   };
   for (const count of [1, 2, 3, 4]) {
     const victim = await worker("--lease", "0.5");
-    await expect.poll(starts, patience).toBe(count);
+    await expect.poll(starts).toBe(count);
     await victim.stop();
   }
   await worker("--lease", "0.5");
@@ -98,7 +98,7 @@ test("SIGTERM finishes a job that outlasts the lease, once, and the log has no i
   const log = join(dir, "log.jsonl");
   const { stop } = await worker("--log", log, "--lease", "1");
   const running = (await client()).run({ ...request, timeoutMs: 2500, argv: ["private-word"] });
-  await expect.poll(activeJobs, patience).toBe(1);
+  await expect.poll(activeJobs).toBe(1);
   expect(await stop("SIGTERM")).toEqual([0, null]);
   expect((await running).error?.code).toBe("timeout");
   expect(JSON.parse(readFileSync(log, "utf8"))).toMatchObject({ skill: "demo", outcome: "timeout" });
@@ -109,7 +109,7 @@ test("without Redis a running worker says so and can be stopped, and a new one e
   const { worker, server, url } = await cluster(context);
   const { stop, output } = await worker();
   await server.stop();
-  await expect.poll(output, patience).toMatch(/Redis at .*ECONNREFUSED/);
+  await expect.poll(output).toMatch(/Redis at .*ECONNREFUSED/);
   expect(await stop("SIGTERM")).toEqual([0, null]);
   expect(cli(["worker", "--redis", url])).toMatchObject({
     code: 1,
@@ -129,11 +129,11 @@ test.for([
     const { stop, output } = await worker("--lease", "1");
     if (busy) {
       void (await client({ waitMs: 1000 })).run({ ...request, timeoutMs: 100_000 });
-      await expect.poll(activeJobs, patience).toBe(1);
+      await expect.poll(activeJobs).toBe(1);
     }
     if (when === "before") server.signal(signal);
     const stopped = stop("SIGTERM");
-    await expect.poll(output, patience).toContain("finishing");
+    await expect.poll(output).toContain("finishing");
     if (when === "after") server.signal(signal);
     expect(await stopped).toEqual([0, null]);
   },

@@ -1,26 +1,23 @@
-import { subscribe, unsubscribe } from "node:diagnostics_channel";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test, vi } from "vitest";
 import { PiscinaThread } from "../../src/backends/wasm/piscina-thread.ts";
 import { createRunner } from "../../src/index.ts";
 
 vi.unmock("../../src/run/warm-up.ts");
 
-test("an idle runner makes calls of its own, which no log shows and a caller's run comes between", async () => {
-  const jobs = vi.spyOn(PiscinaThread.prototype, "run");
-  const record = vi.fn();
-  subscribe("skillcell:run", record);
-  onTestFinished(() => void unsubscribe("skillcell:run", record));
-  const runner = await createRunner({ workers: 1 });
-  onTestFinished(() => runner.close());
-  // The first call that fails ends the warm-up, so after this many each kind of call has worked twice.
-  const warmsOn = () => {
-    jobs.mockClear();
-    return expect.poll(() => jobs.mock.calls.length, { timeout: 30_000 }).toBeGreaterThan(6);
-  };
-
-  await warmsOn();
-  expect(record).not.toHaveBeenCalled();
-  expect(await runner.run({ cell: "'rows' in dir()" })).toMatchObject({ ok: true, value: "False" });
-  await warmsOn();
-  expect(record).toHaveBeenCalledOnce();
-});
+test("an idle runner's own calls are not logged, start no thread for a caller, and come to an end", async () => {
+  const [onRun, started] = [vi.fn(), vi.spyOn(PiscinaThread.prototype, "run")];
+  const runner = await createRunner({ skillDirs: [], workers: 4, onRun });
+  for (let call = 0; call < 10; call++) {
+    await sleep(25);
+    expect((await runner.run({ code: `print(${call})` })).stdout).toBe(`${call}\n`);
+  }
+  const thread = started.mock.contexts.findLast((_, at) => started.mock.calls[at][0].entry.source === "print(9)");
+  const jobs = () => started.mock.calls.filter((_, at) => started.mock.contexts[at] === thread).map(([job]) => job);
+  await expect.poll(() => jobs().length, { timeout: 100_000 }).toBe(400);
+  await sleep(100);
+  expect([jobs().length, jobs().filter(({ argv }) => argv.length === 0).length, onRun.mock.calls.length]).toEqual([
+    400, 10, 10,
+  ]);
+  await runner.close();
+}, 120_000);

@@ -101,7 +101,7 @@ test("sees skills that are added, renamed, shadowed and removed after a lookup",
   expect(registry.locate("a")?.dir).toBe(join(low, "one"));
   await settledLookup();
   put(high, "two", "a");
-  await vi.waitFor(() => expect(registry.locate("a")?.dir).toBe(join(high, "two")), { timeout: 15_000 });
+  await expect.poll(() => registry.locate("a")?.dir).toBe(join(high, "two"));
   rmSync(join(high, "two"), { recursive: true });
   rmSync(join(low, "one"), { recursive: true });
   expect(registry.locate("a")).toBeUndefined();

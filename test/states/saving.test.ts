@@ -50,7 +50,7 @@ test("a wheel that is added between cells can be imported, with no rebuild", asy
   const failed = await runner.run({ cell: "import old\nx = 1\nimport new" });
   expect(failed.missingModules).toEqual(["new"]);
   writeTree(packages, wheel("new", { version: "2.0" }));
-  await vi.waitFor(async () => expect(await runner.packages()).toHaveLength(2));
+  await expect.poll(() => runner.packages()).toHaveLength(2);
   const result = await runner.run({ state: failed.state, cell: "import new\nx, old.version, new.version" });
   expect([result.value, result.missingModules, failed.state?.rebuilt]).toEqual(["(1, '1.0', '2.0')", [], false]);
   expect((await runner.loadState(await saved(result))).rebuilt).toBe(false);
@@ -84,7 +84,7 @@ test("a state whose wheel is replaced is rebuilt by the next cell", async () => 
   const { state } = await runner.run({ cell: "import lib\nx = 1" });
   rmSync(`${packages}/lib-1.0-py3-none-any.whl`);
   writeTree(packages, wheel("lib", { version: "2.0" }));
-  await vi.waitFor(async () => expect(await runner.packages()).toEqual([{ name: "lib", version: "2.0" }]));
+  await expect.poll(() => runner.packages()).toEqual([{ name: "lib", version: "2.0" }]);
   expect([(await runner.run({ state, cell: "x, lib.version" })).value, state?.rebuilt]).toEqual(["(1, '2.0')", true]);
 });
 

@@ -90,7 +90,7 @@ writeFileSync("out", "\\n"); process.exitCode = 3 })`,
   test("output comes while the script runs, and a source of stdin may refill one buffer", async () => {
     const heard: string[] = [];
     async function* stdin() {
-      await expect.poll(() => heard.join(""), { timeout: 20_000 }).toBe("ready\n");
+      await expect.poll(() => heard.join("")).toBe("ready\n");
       const buffer = new Uint8Array(300_000);
       for (const letter of "abc") yield buffer.fill(letter.charCodeAt(0));
     }

@@ -10,12 +10,11 @@ const startsSleeper = (options = "") => `import os, subprocess, sys, time
 sleeper = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(50)"]${options})
 print(sleeper.pid)
 `;
-const patience = { timeout: 20_000 };
 
 test("what a script started is killed when it exits", async () => {
   const { ending, stdout } = await run(startsSleeper());
   expect(ending).toEqual({ kind: "exit", code: 0 });
-  await expect.poll(() => isAlive(Number(stdout)), patience).toBe(false);
+  await expect.poll(() => isAlive(Number(stdout))).toBe(false);
 });
 
 test("a timeout kills the group, and keeps the output and files so far", async () => {
@@ -23,7 +22,7 @@ test("a timeout kills the group, and keeps the output and files so far", async (
   const { ending, stdout, files } = await run(source, { timeoutMs: 1500 });
   expect([ending, files]).toEqual([{ kind: "timeout" }, { "so-far": "" }]);
   expect(stdout).toMatch(/^\d+\n$/);
-  await expect.poll(() => isAlive(Number(stdout)), patience).toBe(false);
+  await expect.poll(() => isAlive(Number(stdout))).toBe(false);
 });
 
 test("a process that left the group and holds the pipes does not hold up the result", async () => {
@@ -38,7 +37,7 @@ test("an abort stops a started script", async () => {
   const controller = new AbortController();
   const job = jobFor("import sys, time; print('a'); open(sys.argv[1], 'w'); time.sleep(50)", { argv: [marker] });
   const running = backendWith().run({ ...job, signal: controller.signal });
-  await expect.poll(() => existsSync(marker), patience).toBe(true);
+  await expect.poll(() => existsSync(marker)).toBe(true);
   controller.abort();
   const { ending, stdout } = await running;
   expect([ending, text(stdout)]).toEqual([{ kind: "aborted" }, "a\n"]);
@@ -98,10 +97,10 @@ await createProcessBackend({ concurrency: 1, limits }).run(job);`;
   const job = JSON.stringify(jobFor(source, { argv: [report] }));
   const host = spawn(process.execPath, ["--import=tsx", "--input-type=module", "-e", program, job]);
   onTestFinished(() => void host.kill("SIGKILL"));
-  await expect.poll(() => readFileSync(report, "utf8"), patience).toMatch(/\n$/);
+  await expect.poll(() => readFileSync(report, "utf8")).toMatch(/\n$/);
   const [script, sleeper, cwd] = readFileSync(report, "utf8").trim().split(" ");
   const left = () => [isAlive(Number(script)), isAlive(Number(sleeper)), existsSync(cwd)];
   expect(left()).toEqual([true, true, true]);
   host.kill(signal);
-  await expect.poll(left, patience).toEqual([false, false, false]);
+  await expect.poll(left).toEqual([false, false, false]);
 });

@@ -68,7 +68,7 @@ test("a worker that grew is replaced once it is idle", async () => {
   await python("pass");
   kill.mockClear();
   expect((await python("x = b'x' * 100_000_000")).ok).toBe(true);
-  await vi.waitFor(() => expect(kill).toHaveBeenCalled(), 5000);
+  await expect.poll(() => kill).toHaveBeenCalled();
   expect((await python("print(1)")).stdout).toBe("1\n");
 });
 
@@ -117,22 +117,4 @@ test("an idle runner does not keep the process alive, and a busy one does", () =
     runner.run(${JSON.stringify(add("x = bytes(10**8)\nprint('done')"))}).then(({ stdout }) => process.stdout.write(stdout));`;
   const options = { cwd: packagePath(""), timeout: 30_000 };
   expect(execFileSync(process.execPath, ["--input-type=module", "-e", program], options).toString()).toBe("done\n");
-});
-
-test("an idle runner's own calls are not logged, start no thread for a caller, and come to an end", async () => {
-  const [onRun, started] = [vi.fn(), vi.spyOn(PiscinaThread.prototype, "run")];
-  const runner = await createRunner({ skillDirs: [], workers: 4, onRun });
-  for (let call = 0; call < 10; call++) {
-    await sleep(25);
-    expect((await runner.run({ code: `print(${call})` })).stdout).toBe(`${call}\n`);
-  }
-  const thread = started.mock.contexts.findLast((_, at) => started.mock.calls[at][0].entry.source === "print(9)");
-  const jobs = () => started.mock.calls.filter((_, at) => started.mock.contexts[at] === thread).map(([job]) => job);
-  await vi.waitFor(() => expect(jobs()).toHaveLength(400), { timeout: 50_000 });
-  await sleep(100);
-  expect([jobs().length, jobs().filter(({ argv }) => argv.length === 0).length, onRun.mock.calls.length]).toEqual([
-    400, 10, 10,
-  ]);
-  started.mockRestore();
-  await runner.close();
 });

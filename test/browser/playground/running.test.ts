@@ -53,7 +53,7 @@ test("a skill is chosen, edited and run by keyboard, and an old result says that
   await page.keyboard.insertText(" ");
   expect(await current()).toEqual([false, true]);
   await run(page);
-  await expect.poll(current, { timeout: 30_000 }).toEqual([true, false]);
+  await expect.poll(current).toEqual([true, false]);
 
   await page.getByRole("tab", { name: "Input" }).press("ArrowRight");
   await press("Tab", "Tab", "Tab", "ControlOrMeta+a");
@@ -93,7 +93,7 @@ test("output shows as it comes and outlives Stop, with no flush and no line end"
   await shows(page, `${cell(1)} .status`, "Succeeded");
   const first = await editor(page, "Output").textContent();
   await run(page);
-  await expect.poll(() => editor(page, "Output").textContent(), { timeout: 30_000 }).not.toBe(first);
+  await expect.poll(() => editor(page, "Output").textContent()).not.toBe(first);
 });
 
 test("Format JSON changes only white space, and a written picture is drawn", async () => {
@@ -106,7 +106,7 @@ test("Format JSON changes only white space, and a written picture is drawn", asy
     page
       .getByRole("img", { name: "red.gif" })
       .evaluate((canvas) => [...canvas.getContext("2d").getImageData(0, 0, 1, 1).data]);
-  await expect.poll(pixel, { timeout: 30_000 }).toEqual([255, 0, 0, 255]);
+  await expect.poll(pixel).toEqual([255, 0, 0, 255]);
 });
 
 test("errors are in the page's own words, and lead to their place", async () => {

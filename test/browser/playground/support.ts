@@ -33,7 +33,7 @@ export function usePlayground() {
 }
 
 export const shows = (page: Page, selector: string, text: string) =>
-  expect.poll(() => page.locator(selector).allTextContents().then(String), { timeout: 30_000 }).toContain(text);
+  expect.poll(() => page.locator(selector).allTextContents().then(String)).toContain(text);
 
 export const cell = (position: number) => `[aria-label="Cell ${position}"]`;
 export const click = (page: Page, name: string | RegExp) => page.getByRole("button", { name }).first().click();

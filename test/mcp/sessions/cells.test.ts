@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { HOME } from "../../../src/states/state.ts";
 import { scratchFolder, writeSkill } from "../../support.ts";
@@ -91,8 +90,7 @@ test("an idle session expires, a call on it says so, and its state is freed", as
   const { python } = (await serve(runner, { sessionIdleMs: 500 })(undefined, "idle")).conversation();
   await python("x = 1");
   expect(runner[HOME].store.usedBy("idle")).toBeGreaterThan(0);
-  await sleep(600);
-  expect(runner[HOME].store.usedBy("idle")).toBe(0);
+  await expect.poll(() => runner[HOME].store.usedBy("idle")).toBe(0);
   expect((await python("x")).text).toMatch(/expired.*0\.5 seconds/);
 });
 

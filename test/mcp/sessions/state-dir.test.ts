@@ -1,7 +1,7 @@
 import { cpSync, existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { Lease } from "../../../src/mcp/sessions/lease.ts";
 import { packagePath } from "../../../src/paths.ts";
 import { scratchFolder, writeTree } from "../../support.ts";
@@ -98,7 +98,7 @@ test("an idle session expires on every replica, and leaves the disk", async () =
   const { a, b, stateDir } = await replicas({ sessionIdleMs: 300 });
   const { session } = await a.call("run_python", { code: "x = 1" });
   await sleep(400);
-  await vi.waitFor(() => expect(folderOf(stateDir, session)).toBeUndefined());
+  await expect.poll(() => folderOf(stateDir, session)).toBeUndefined();
   expect((await b.call("run_python", { code: "x", session })).text).toContain("expired");
 });
 

@@ -25,7 +25,6 @@ import { confined, confinement, needConfinement } from "./support.ts";
 needConfinement();
 afterEach(() => void vi.unstubAllEnvs());
 
-const patience = { timeout: 20_000 };
 const ATTEMPT = `import errno, os, sys
 def attempt(action):
     try: action(); return "done"
@@ -128,7 +127,7 @@ test.for(["exit", "aborted"])("a process in its own session is dead when the res
   const stop = new AbortController();
   let seen = 0;
   async function* stdin() {
-    await expect.poll(() => running(word).length, patience).toBe(1);
+    await expect.poll(() => running(word).length).toBe(1);
     seen++;
     if (kind === "aborted") stop.abort();
     else yield bytes("\n");
@@ -154,10 +153,10 @@ await runner.run({ skill: "demo", script: "main.py", onOutput: (_, bytes) => pro
   onTestFinished(() => void host.kill("SIGKILL"));
   let printed = "";
   host.stdout?.on("data", (chunk) => (printed += chunk));
-  await expect.poll(() => printed, patience).toBe("False\nstarted\n");
-  await expect.poll(() => running(word).length, patience).toBe(1);
+  await expect.poll(() => printed).toBe("False\nstarted\n");
+  await expect.poll(() => running(word).length).toBe(1);
   host.kill("SIGKILL");
-  await expect.poll(() => running(word), patience).toEqual([]);
+  await expect.poll(() => running(word)).toEqual([]);
 });
 
 test("a spare cell has nothing of an earlier run, and is not used for a skill that was replaced", async () => {
