@@ -1,4 +1,4 @@
-# The steps of docs/deploying.md. CI follows those steps, but does not build this file.
+# The steps of docs/guides/deploying.md. CI follows those steps, but does not build this file.
 # Beside it go your skills/ and the package that `npm pack` makes.
 FROM node:22-slim
 WORKDIR /app

@@ -1,6 +1,6 @@
 /**
  * How often search finds the skill that a task was written for: `tsx bench/search/main.ts FOLDER...`.
- * docs/skills.md names the repositories. Odd lines of tasks.tsv are for tuning, and even ones are held out.
+ * docs/trials.md names the repositories. Odd lines of tasks.tsv are for tuning, and even ones are held out.
  */
 
 import { readFileSync } from "node:fs";

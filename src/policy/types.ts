@@ -1,6 +1,6 @@
 import type { NetworkItem } from "../contract/types.ts";
 
-/** The policy as a host writes it. It is a stored format: docs/policy.md describes it. */
+/** The policy as a host writes it. It is a stored format: docs/reference/policy.md describes it. */
 export interface Policy {
   $schema?: string;
   version: 1;

@@ -33,7 +33,7 @@ const newPage = useChromium(async () => {
   writeTree(root, {
     "package.json": '{ "type": "module", "dependencies": { "skillcell": "*" } }',
     "index.html": '<!doctype html><body><script type="module" src="/main.js"></script>',
-    "main.js": /```js\n(.*?)```/s.exec(readFileSync(packagePath("docs/browser.md"), "utf8"))[1],
+    "main.js": /```js\n(.*?)```/s.exec(readFileSync(packagePath("docs/guides/browser.md"), "utf8"))[1],
   });
 });
 

@@ -31,10 +31,10 @@ function shownCall(skill: string) {
   return { script, argv };
 }
 
-test("every promised skill is bundled, and has its row in docs/catalog.md", () => {
+test("every promised skill is bundled, and has its row in the manual", () => {
   expect(skills).toEqual(promised.toSorted());
-  const rows = readFileSync(packagePath("docs/catalog.md"), "utf8").matchAll(
-    /^\| \[([\w-]+)\]\(\.\.\/skills\/\1\/SKILL\.md\) \| (.*?) \|/gm,
+  const rows = readFileSync(packagePath("docs/reference/bundled-skills.md"), "utf8").matchAll(
+    /^\| \[([\w-]+)\]\(\.\.\/\.\.\/skills\/\1\/SKILL\.md\) \| (.*?) \|/gm,
   );
   const listed = [...rows].map(([, skill = "", scripts = ""]) => {
     for (const script of scripts.match(/\w+\.py/g) ?? [""]) {

@@ -10,7 +10,7 @@ const online = process.env.SKILLCELL_TEST_WHEELS !== undefined;
 const which = online ? "commands" : "commands up to the download (set SKILLCELL_TEST_WHEELS for the rest)";
 
 test(`the tutorial's ${which} succeed, and end with the output that it shows`, () => {
-  const whole = readFileSync(packagePath("docs/tutorial.md"), "utf8");
+  const whole = readFileSync(packagePath("docs/guides/first-skill.md"), "utf8");
   const page = online ? whole : whole.slice(0, whole.indexOf("## 7."));
   const steps = [...page.matchAll(/```sh\n(.*?)```\n(?:\n```text\n(.*?)```)?/gs)];
   const cwd = folder({

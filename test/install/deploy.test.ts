@@ -1,4 +1,4 @@
-/** Follows docs/deploying.md, and runs the result as a strict container would. */
+/** Follows docs/guides/deploying.md, and runs the result as a strict container would. */
 
 import { execFile, execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
@@ -15,7 +15,7 @@ import { setUp } from "../packages/index-server.ts";
 import { wheel } from "../packages/support.ts";
 import { scratchFolder, writeSkill, writeTree } from "../support.ts";
 
-const page = readFileSync(packagePath("docs/deploying.md"), "utf8");
+const page = readFileSync(packagePath("docs/guides/deploying.md"), "utf8");
 const [build, start] = Array.from(page.matchAll(/^```sh\n(.*?)^```/gms), ([, block]) => block);
 
 const [app, data, bin] = [scratchFolder(), scratchFolder(), scratchFolder()];

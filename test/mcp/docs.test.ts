@@ -9,14 +9,16 @@ import { scratchFolder, text, writeTree } from "../support.ts";
 
 const blocks = (page: string, language: string) =>
   Array.from(
-    readFileSync(packagePath(`docs/${page}`), "utf8").matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms")),
+    readFileSync(packagePath(`docs/guides/${page}`), "utf8").matchAll(
+      new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"),
+    ),
     (match) => match[1],
   );
 const folder = scratchFolder();
 const CSV = "id,total\n007,19.90\n";
 
 test("the agent loop loads a skill, recovers from a failed call, and returns the written file", async () => {
-  const project = writeTree(join(folder, "agent"), { "agent.mjs": blocks("agent-loop.md", "js")[0] });
+  const project = writeTree(join(folder, "agent"), { "agent.mjs": blocks("agent.md", "js")[0] });
   mkdirSync(join(project, "node_modules"));
   symlinkSync(packagePath(""), join(project, "node_modules/skillcell"));
   const { createAgent } = await import(join(project, "agent.mjs"));

@@ -1,4 +1,4 @@
-/** `skillcell/mcp`, and the examples of docs/callers.md. */
+/** `skillcell/mcp`, and the examples of docs/guides/many-callers.md. */
 
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
@@ -15,7 +15,7 @@ import { connectHttp, newClient, REVISIONS, startHttp } from "./support.ts";
 const folder = scratchFolder();
 const blocks = (language: string) =>
   Array.from(
-    readFileSync(packagePath("docs/callers.md"), "utf8").matchAll(
+    readFileSync(packagePath("docs/guides/many-callers.md"), "utf8").matchAll(
       new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"),
     ),
     (match) => match[1],

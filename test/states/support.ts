@@ -24,7 +24,7 @@ export function piece(content: Uint8Array, size = content.length) {
   return Buffer.concat([new Uint8Array(Uint32Array.of(size, packed.length).buffer), packed]);
 }
 
-/** Opens a saved state as docs/notebooks.md describes it, lets `change` alter it, and packs it again. */
+/** Opens a saved state as docs/reference/cells.md describes it, lets `change` alter it, and packs it again. */
 export function edit(bytes: Uint8Array, change: (opened: Opened) => void): Uint8Array {
   const [whole, pieces] = [Buffer.from(bytes), [] as Buffer[]];
   for (let at = START.length; at < whole.length; at += 8 + whole.readUInt32LE(at + 4)) {

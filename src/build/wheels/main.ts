@@ -1,4 +1,4 @@
-/** `npm run wheels -- DIR [name...]`: fills DIR with compiled packages for the sandbox. See docs/building-wheels.md. */
+/** `npm run wheels -- DIR [name...]`: fills DIR with compiled packages for the sandbox. */
 
 import { mkdirSync } from "node:fs";
 import { resolve } from "node:path";

@@ -130,7 +130,7 @@ export function whyNot(said: string, version: string | undefined, read = setting
     if (read("kernel/apparmor_restrict_unprivileged_userns") === "1") {
       return (
         "AppArmor restricts user namespaces here, as Ubuntu does by default. Give bwrap a profile that allows them: " +
-        'see "Where confinement works" in docs/process-backend.md.'
+        'see "Where confinement works" in docs/reference/processes.md.'
       );
     }
     for (const name of ["user/max_user_namespaces", "kernel/unprivileged_userns_clone"]) {
