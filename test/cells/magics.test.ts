@@ -16,6 +16,8 @@ test.for([
   ["for name in ['a']:\n    !wc -l {name}.txt\n    !echo $name '$name'", "2 a.txt\na $name\n"],
   ["def f(folder):\n    names = !ls $folder\n    return names, names.s\nf('sub')", "(['b.txt'], 'b.txt')"],
   ["a, b = !cat \\\n  a.txt\nb", "'two'"],
+  ["cat a.txt", "one\ntwo\n"],
+  ["ls sub\n", "b.txt\n"],
   ["!false\n_exit_code", "1"],
   ["!python job.py x && echo done", "done\n"],
   ["%cd sub\nhere = %pwd\n%cd -q -\nhere", "/work/sub\n'/work/sub'"],
@@ -70,6 +72,19 @@ test("a cell magic's text is kept exactly, and so is what %%capture takes", asyn
   expect(text(results[1].files.a)).toBe("  it's {x}\n\n!ls\nmore\n");
   expect([results[2].stdout, results[3].value]).toEqual(["", `"  it's {x}\\n\\n!ls\\nmore\\n1\\n"`]);
   expect(results[4].displays).toEqual([{ "text/html": "<b>!</b>\n" }]);
+});
+
+test("%%capture takes displays and the value too, until they are asked for", async () => {
+  const cells = ["%%capture taken\ndisplay(1)\n2", "taken.show()\nlen(taken.outputs)", "%%capture --no-display\n3"];
+  expect((await notebook(run, cells)).map(({ displays, value }) => [displays, value])).toEqual([
+    [[], undefined],
+    [[{ "text/plain": "1" }, { "text/plain": "2" }], "2"],
+    [[], "3"],
+  ]);
+});
+
+test("a variable comes before a magic that has no %", async () => {
+  expect(await seen(run, ["pwd", "pwd, ls = 'mine', 3", "pwd", "ls -1"])).toEqual(["'/work'", "", "'mine'", "2"]);
 });
 
 test("a string that never ends is a syntax error, however many escapes it has", async () => {

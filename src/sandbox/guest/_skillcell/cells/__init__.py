@@ -48,7 +48,7 @@ def start(source: str, may_move: bool, request: surroundings.Request) -> Callabl
     else:
         streams.renew()
     surroundings.enter(request, count, is_first)
-    cell = syntax.read(source)
+    cell = syntax.read(source, namespace)
     startup.ask_for_modules(cell.opening, may_move)
     count += bool(source.strip())
     # A warning that an earlier cell gave on the same line would keep this cell's from being shown.
@@ -106,7 +106,7 @@ def _end(error: BaseException | None) -> int:
     while after_code:
         _take_steps(after_code.pop())
     fields: dict[str, str | bytes] = {}
-    if (value := namespace.pop(_VALUE, None)) is not None:
+    if (value := take_value()) is not None:
         try:
             _remember(value)
             fields["cell/value"] = display.show_last_value(value)
@@ -121,6 +121,10 @@ def _end(error: BaseException | None) -> int:
     if fields:
         send(fields)
     return code
+
+
+def take_value() -> object:
+    return namespace.pop(_VALUE, None)
 
 
 def _remember(value: object) -> None:

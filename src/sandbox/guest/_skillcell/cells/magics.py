@@ -16,6 +16,7 @@ from types import FrameType, ModuleType, SimpleNamespace
 from typing import Any
 
 from .. import cells, display, startup
+from ..display import bundles
 from ..watching import replaced
 from . import shell as programs
 from . import syntax
@@ -103,7 +104,7 @@ def _words(line: str, frame: FrameType) -> list[str]:
 def _execute(source: str, frame: FrameType, variables: dict[str, Any] | None = None, below: int = 0) -> object:
     """Run a magic's Python as if it stood on the caller's line, or so many `below`. Return its last expression."""
     name = frame.f_code.co_filename
-    cell = syntax.read("\n" * (frame.f_lineno - 1 + below) + source)
+    cell = syntax.read("\n" * (frame.f_lineno - 1 + below) + source, programs.variables_of(frame))
     tree = ast.parse(cell.python, name)
     last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
     scopes = (frame.f_globals, frame.f_locals) if variables is None else (variables, variables)
@@ -155,20 +156,33 @@ def _timeit(line: str, cell: str, frame: FrameType) -> None:
 
 @contextmanager
 def _captured(line: str) -> Generator[None]:
-    words, stdout, stderr = line.split(), StringIO(), StringIO()
+    words, stdout, stderr, shown = line.split(), StringIO(), StringIO(), list[bundles.Bundle]()
     with ExitStack() as stack:
         if "--no-stdout" not in words:
             stack.enter_context(redirect_stdout(stdout))
         if "--no-stderr" not in words:
             stack.enter_context(redirect_stderr(stderr))
+        if "--no-display" not in words:
+            stack.enter_context(replaced(bundles, "captured", shown))
+            stack.callback(_show_what_is_left)
         yield
 
     def show() -> None:
         sys.stdout.write(stdout.getvalue())
         sys.stderr.write(stderr.getvalue())
+        display.display(*shown, raw=True)
 
     for name in [word for word in words if not word.startswith("-")][:1]:
-        cells.namespace[name] = SimpleNamespace(stdout=stdout.getvalue(), stderr=stderr.getvalue(), show=show)
+        outputs = [SimpleNamespace(data=bundle) for bundle in shown]
+        cells.namespace[name] = SimpleNamespace(
+            stdout=stdout.getvalue(), stderr=stderr.getvalue(), outputs=outputs, show=show
+        )
+
+
+def _show_what_is_left() -> None:
+    if (value := cells.take_value()) is not None:
+        display.display(value)
+    display.show_pending_figures()
 
 
 def _capture(line: str, cell: str, frame: FrameType) -> None:

@@ -1,10 +1,11 @@
 """Makes Python of what notebooks and models add to it: magics, `!`, `?`, prompts and Markdown fences.
 
-Each line keeps its number. Source that is Python already is never changed.
+Each line keeps its number. Source that could run as Python is never changed.
 """
 
 import ast
 import re
+from collections.abc import Container
 from typing import NamedTuple
 
 from .. import opening, startup
@@ -16,6 +17,8 @@ _MAY_BE_MAGIC = re.compile(r"(?m)^[ \t]*(?:[%!?]|```|~~~|>>>|pip3? )|=[ \t]*[%!]
 _FENCE = re.compile(r"[ \t]*(?:`{3,}|~{3,})[ \t]*(?i:i?python3?|py3?)?[ \t]*")
 _PROMPT = re.compile(r"[ \t]*(?:>>>|\.\.\.)(?: |$)")
 _MAGIC = re.compile(r"([ \t]*)((?:[\w.,*()\[\]'\" \t]+=[ \t]*)?)(%(?=%?[a-zA-Z])|!!|!(?!=)|(?=pip3? [a-z]))(.*)")
+# As in IPython, a cell that is only such a line needs no `%`, unless its first word is a variable.
+_BARE_MAGIC = re.compile(r"(?:pwd|ls|(?:ls|cd|cat) -?[\w./*~].*)\s*")
 _HELP = re.compile(r"([ \t]*)(\?{0,2})([^\W\d][\w.]*)(\?{0,2})[ \t]*")
 # Inside a line of Python: a comment, a whole string, a bracket, or a backslash with what follows it.
 _TOKEN = re.compile(
@@ -53,8 +56,10 @@ class Cell(NamedTuple):
                 node.col_offset, node.end_col_offset = len(line) - len(line.lstrip()), len(line)
 
 
-def read(source: str) -> Cell:
+def read(source: str, variables: Container[str]) -> Cell:
     text = startup.dedent(source.replace("\r\n", "\n").replace("\r", "\n"))
+    if _BARE_MAGIC.fullmatch(text) and text.split()[0] not in variables:
+        return _translate(f"%{text}")
     if _SIGNS.search(text) and _MAY_BE_MAGIC.search(text) and not _is_python(text):
         return _translate(startup.dedent(_unwrap(text)))
     return Cell(text.split("\n"), text, text)

@@ -31,6 +31,9 @@ _MEDIA_TYPE = r"(?ai)[a-z\d][\w.+-]{0,126}/[a-z\d][\w.+-]{0,126}"
 # With more, the line that lists them could be longer than the host reads.
 _MAX_FORMS = 50
 
+# While `%%capture` runs, this takes what would be shown.
+captured: list[Bundle] | None = None
+
 
 def bundle_of(
     value: object, include: Container[str] | None = None, exclude: Container[str] | None = None, text: str | None = None
@@ -126,6 +129,8 @@ def send(bundle: Bundle) -> None:
     """`run/displays.ts` reads this."""
     if len(bundle) > _MAX_FORMS:
         raise ValueError(f"a display can have at most {_MAX_FORMS} forms")
+    if captured is not None:
+        return captured.append(bundle)
     head: dict[str, int | list[int]] = {}
     parts: list[bytes] = []
     for media_type, form in bundle.items():
