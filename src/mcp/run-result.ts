@@ -205,8 +205,10 @@ function abridge(
     ? [output.stdout.trimEnd(), result.error && output.error?.message]
     : [output.stdout.trim(), output.value];
   const text = ok || isTerminal ? printed.filter(Boolean).join("\n") : textWithin(result, Math.min(4000, share(1 / 4)));
-  const onlyStderr =
-    text === "" && output.stderr !== "" ? [`The script printed only to stderr:\n${output.stderr}`] : [];
+  // A notebook shows a cell's warnings, logs and test reports, which may be all that says that its value is wrong.
+  const isCell = session !== undefined && !isTerminal;
+  const label = isCell && ok ? "stderr:" : text === "" && "The script printed only to stderr:";
+  const stderr = label && output.stderr !== "" && `${label}\n${output.stderr}`;
   const links: ToolResult["links"] = [];
   if (run !== undefined) {
     output.run = run;
@@ -217,7 +219,7 @@ function abridge(
   return {
     text,
     isError: !output.ok,
-    remark: [...notes, ...onlyStderr, !isTerminal && reportOf(result, output.stdout), session && `session: ${session}`]
+    remark: [...notes, stderr, !isTerminal && reportOf(result, output.stdout), session && `session: ${session}`]
       .filter(Boolean)
       .join("\n"),
     images: shown.images,

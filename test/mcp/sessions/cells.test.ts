@@ -39,6 +39,11 @@ test("an exception keeps what came before it, and a timeout keeps nothing", asyn
   expect((await python("x")).text).toBe("1");
 });
 
+test("a cell's warnings are in the text, beside its value", async () => {
+  const { text, remark } = await conversation().python("import warnings\nwarnings.warn('only a copy changed')\n1");
+  expect([text, remark]).toEqual(["1", expect.stringContaining("UserWarning: only a copy changed")]);
+});
+
 test("calls at once each get their turn", async () => {
   const { python } = conversation();
   await python("n = 0");
