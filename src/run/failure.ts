@@ -90,7 +90,7 @@ function describeEnding(
     case "timeout":
       return {
         code: "timeout",
-        message: `${subject} did not finish in ${job.deadline.timeoutMs} ms. Give it less work, or raise timeoutMs.`,
+        message: `${subject} did not finish in ${job.deadline.timeoutMs} ms. Give it less work, or a longer timeout.`,
       };
     case "limit":
       return describeLimit(ending.limit, subject, limits);

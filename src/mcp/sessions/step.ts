@@ -159,16 +159,21 @@ export class Step {
       (named.has(path) || this.inputs.some((input) => input === "" || isAtOrBelow(path, input)));
     const { state } = this.next;
     const { files, withheld = [] } = isKept && state ? contentsOf(state) : {};
-    // What is noted of a step that the session does not have must not count.
     const view = isKept ? this.view : new WorkspaceView(this.view.source, this.view.ledger, () => undefined);
-    return saveStep(workspace, view, {
+    const { startedMs } = this;
+    const remarks = await saveStep(workspace, view, {
       result,
       text,
       tree: files?.files,
       withheld,
-      startedMs: this.startedMs,
+      startedMs,
       mayReplace,
     });
+    // Of a step that the session does not have, only the files that it added count, so that the next try can finish them.
+    if (!isKept && Object.keys({ ...result.files, ...result.tmpFiles }).length > 0) {
+      this.next = { ...this.next, ledger: { ...this.next.ledger, made: view.ledger.made } };
+    }
+    return remarks;
   }
 }
 

@@ -123,6 +123,15 @@ test("what a cell that was cut off saw enters again", async () => {
   expect((await python(TREE)).text).toBe("b d/a");
 });
 
+test("the next try may finish a file that a cell left when it was cut off", async () => {
+  const { python, read } = await start();
+  await python("pass");
+  await python(`${write("a", "half")}${write("/tmp/b", "half")}\nwhile True: pass`, { timeout: 1 });
+  expect([read("a"), read("tmp/b")]).toEqual(["half", "half"]);
+  await python(write("a", "whole") + write("/tmp/b", "whole"));
+  expect([read("a"), read("tmp/b")]).toEqual(["whole", "whole"]);
+});
+
 test("a result in /tmp is saved when it is named, and scratch is not", async () => {
   const { python, read, folder } = await start();
   await python("open('/t' + 'mp/scratch', 'w').write('')");
