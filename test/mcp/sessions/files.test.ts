@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { HOME } from "../../../src/states/state.ts";
-import { scratchFolder, writeTree } from "../../support.ts";
+import { scratchFolder, windows, writeTree } from "../../support.ts";
 import { serve, useRunner } from "./support.ts";
 
 const runner = await useRunner({ skillDirs: [scratchFolder()] });
@@ -139,7 +139,7 @@ test("a result in /tmp is saved when it is named, and scratch is not", async () 
   expect([read("tmp/r.txt"), existsSync(join(folder, "tmp/scratch"))]).toEqual(["2", false]);
 });
 
-test("a session can change the mode of its own file, which stays its own", async () => {
+test.skipIf(windows)("a session can change the mode of its own file, which stays its own", async () => {
   const { python, folder } = await start();
   await python(write("a", "1"));
   await python("import os\nos.chmod('a', 0o600)");

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { Lease } from "../../../src/mcp/sessions/lease.ts";
 import { packagePath } from "../../../src/paths.ts";
-import { scratchFolder, writeTree } from "../../support.ts";
+import { scratchFolder, windows, writeTree } from "../../support.ts";
 import { cancelOnceRunning, connectHttp, REVISIONS, startHttp } from "../support.ts";
 import { serve, toolsOf, useRunner } from "./support.ts";
 
@@ -79,7 +79,7 @@ test("a small cell on a large state writes little, all of it private, and anothe
     const added = everything(stateDir).filter((path) => !before.has(path));
     expect(added.reduce((sum, path) => sum + statSync(path).size, 0)).toBeLessThan(1_000_000);
   }
-  expect([stateDir, ...everything(stateDir)].filter((path) => statSync(path).mode & 0o077)).toEqual([]);
+  if (!windows) expect([stateDir, ...everything(stateDir)].filter((path) => statSync(path).mode & 0o077)).toEqual([]);
   const bob = await servers[0](undefined, "bob");
   expect((await bob.call("run_python", { code: "big", session })).error.code).toBe("not_found");
 });
@@ -161,7 +161,7 @@ test("version 1 of the stored format opens", async () => {
   const stateDir = scratchFolder();
   cpSync(packagePath("test/stored/fixtures/state-dir-1"), stateDir, { recursive: true });
   const { conversation } = await serve(runners[0], { stateDir })(writeTree(scratchFolder(), { "in.txt": "later" }));
-  const session = everything(stateDir).flatMap((path) => /\/([0-9a-f]{32})$/.exec(path)?.[1] ?? [])[0];
+  const session = everything(stateDir).flatMap((path) => /[\\/]([0-9a-f]{32})$/.exec(path)?.[1] ?? [])[0];
   const { python, shell } = conversation(session);
   expect((await python("text, next(squares), open('in.txt').read()")).text).toBe("('first', 4, 'later')");
   expect((await shell("echo $PWD $GREETING; cat note")).text).toBe("/tmp hello\nfrom the shell");
