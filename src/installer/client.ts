@@ -18,7 +18,7 @@ export const publicForm = (location: string): string =>
   // In `https://a?@b` the host is `a`. To show or compare it as `b` would let a skill pass its server off as another.
   location.replace(URL.canParse(location) ? /^(\w+:\/\/)[^/?#\\]*@/ : /^(\w+:\/\/)[^/]*@/, "$1");
 
-/** A server did not give what it was asked for. */
+/** A server or a folder did not give what it was asked for. */
 export class Unreachable extends Error {}
 
 export interface Page {

@@ -3,10 +3,11 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { normalName } from "../contract/packages.ts";
-import { type Offer, offerOf } from "./links.ts";
+import { isRemote } from "./client.ts";
+import { localPath, type Offer, offerOf } from "./links.ts";
 
 export interface Distribution {
-  /** The folder that holds the wheels. */
+  /** The URL or path of the folder that holds the wheels. */
   url: string;
   packages: Record<string, { file_name: string; sha256: string; depends: string[]; imports: string[] }>;
 }
@@ -17,7 +18,8 @@ const readJson = (file: string): unknown =>
 export function pyodideDistribution(url = process.env.SKILLCELL_PYODIDE_URL): Distribution {
   const { version } = readJson("package.json") as { version: string };
   const { packages } = readJson("pyodide-lock.json") as Distribution;
-  return { url: url || `https://cdn.jsdelivr.net/pyodide/v${version}/full/`, packages };
+  if (!url) return { url: `https://cdn.jsdelivr.net/pyodide/v${version}/full/`, packages };
+  return { url: isRemote(url) ? url : localPath(url), packages };
 }
 
 /** Its pure wheels are left to the index, which has every version. One that needs a library outside any wheel is too. */

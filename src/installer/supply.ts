@@ -169,7 +169,8 @@ export class Supply {
     if (isRemote(location)) {
       this.progress.say(`Downloading ${file}`);
       await this.#client.download(location, path, this.progress.downloaded);
-    } else copyFileSync(location, path);
+    } else if (existsSync(location)) copyFileSync(location, path);
+    else throw new Unreachable(`There is no file ${location}.`);
     return { path, sha256: await checkHashes(path, location, hashes) };
   }
 }

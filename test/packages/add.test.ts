@@ -4,6 +4,7 @@ import { createServer } from "node:http";
 import { type AddressInfo, connect } from "node:net";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
+import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { addPackages } from "../../src/installer/add.ts";
 import { Supply } from "../../src/installer/supply.ts";
@@ -200,6 +201,14 @@ test.for([
   });
   expect(await packages("add", requirement)).toMatchObject({ code: 1, stderr: expect.stringMatching(why) });
   expect(existsSync(dir)).toBe(false);
+});
+
+test("a folder can mirror Pyodide's distribution", async (context) => {
+  const { packages } = await setUp(context, {});
+  const mirror = folder();
+  const { stderr } = await packages("add", "numpy", "--pyodide-url", pathToFileURL(mirror).href);
+  expect(stderr).toContain(`There is no file ${mirror}`);
+  expect(stderr).toContain("--find-links");
 });
 
 test.for(["SIGINT", "SIGKILL"] as const)(
