@@ -166,7 +166,7 @@ export interface Job extends Pick<Replay, "now" | "seed" | "entropy"> {
   env: Readonly<Record<string, string>>;
   /** The current folder at the start. Default: `/work`. */
   cwd?: string | undefined;
-  /** For a job that fell back to confinement: the home folder that it had in the sandbox. */
+  /** For a confined script that fell back, or is a session's: the home folder that it has in the sandbox. */
   home?: string | undefined;
   /** The zone of local time, unless the variable `TZ` names one. Default: UTC. */
   timeZone?: string | undefined;

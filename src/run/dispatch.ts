@@ -5,7 +5,7 @@ import type { Job } from "../contract/job.ts";
 import { invalid, Refusal } from "../contract/refusal.ts";
 import type { BackendName } from "../contract/types.ts";
 import { checkNoClutter } from "../policy/pins.ts";
-import { fitsSandbox, lacksMore, runWithoutEffects, trySandbox } from "./fallback.ts";
+import { fitsSandbox, homeOf, lacksMore, runWithoutEffects, trySandbox } from "./fallback.ts";
 import { refuseDeclared } from "./judge.ts";
 import { describeLanguage } from "./needs.ts";
 import type { Run } from "./platform.ts";
@@ -28,6 +28,8 @@ export function dispatch(run: Run, job: Job, { grant, owner }: Target): Promise<
   if (name !== "sandbox" && request.journal) invalid('"journal" replays a sandbox run, but this is a process.');
   if (name === "sandbox" && !fitsSandbox(job)) throw new Refusal("needs_process", describeLanguage(job));
   if (name === "process" && owner) checkNoClutter(owner.name, owner.unpinned ?? []);
+  // The scripts of a session share a home folder, whichever way they come to be confined.
+  if (name === "confined" && job.workspace !== undefined && !request.bash) job.home = homeOf(job);
   if (!fallback || request.journal) return attempt(name, backend, job);
   return withFallback(fallback);
 

@@ -56,7 +56,7 @@ export async function trySandbox(job: Job, sandbox: (job: Job) => Promise<Outcom
 }
 
 /** The sandbox's home folder, if it is one that lasts. */
-function homeOf({ env }: Job): string | undefined {
+export function homeOf({ env }: Job): string | undefined {
   const home = resolvePath(env.HOME ?? WORK, WORK);
   return [WORK, TMP].some((folder) => isAtOrBelow(home, folder)) ? home : undefined;
 }

@@ -20,6 +20,8 @@ const skills = {
     IN_HOME,
     "subprocess.run('cat ~/.gitconfig 2>&-; mkdir -p ~/.cache/fontconfig/x', shell=True)",
   ),
+  "s/scripts/count.sh": "echo $(($(cat ~/.config/s/count) + 1)) > ~/.config/s/count; cat ~/.gitconfig 2>&-; true",
+  "s/scripts/commit.sh": "git init -q && git commit -q --allow-empty -m first && git log --format=%an",
   "p/.claude-plugin/plugin.json": '{"name": "p"}',
   "p/skills/t/SKILL.md": skillFile("t", "", `Keep notes in \${CLAUDE_PLUGIN_DATA}/notes.`),
   "p/skills/t/scripts/count.py": counting(IN_DATA),
@@ -40,6 +42,16 @@ test.for(kinds)("a script that falls back keeps its HOME, less programs' setting
   expect(await session.sh("cd; cat .gitconfig; find . -type f -o -name fontconfig | sort")).toBe(
     "mine\n./.config/s/count\n./.gitconfig",
   );
+});
+
+test.for(kinds)("a shell script has that HOME too, in the %s shell", async (kind) => {
+  const session = shells[kind].open({}, "s");
+  await session.sh("echo mine > ~/.gitconfig");
+  expect(await session.sh("python scripts/count.py; bash scripts/count.sh; python scripts/count.py")).toBe("1\n3");
+});
+
+test("a script can commit, though it is given no .gitconfig", async () => {
+  expect(await shells.real.open({}, "s").sh("bash scripts/commit.sh")).toBe("skill");
 });
 
 test.for(kinds)("a folder in ~/.config with a skill's name is not that skill, in the %s shell", async (kind) => {

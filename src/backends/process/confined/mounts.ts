@@ -37,8 +37,11 @@ export const ACCOUNTS: Readonly<Record<string, string>> = {
   passwd: `root:x:0:0:root:/root:/bin/sh\nskill:x:1000:1000:skill:${HOME}:/bin/sh\n`,
   group: "root:x:0:\nskill:x:1000:\n",
   hosts: "127.0.0.1 localhost skillcell\n::1 localhost\n",
-  // A repository is copied in, so its files' inode numbers and times of change say nothing about their content.
-  gitconfig: "[core]\n\tcheckStat = minimal\n\ttrustctime = false\n",
+  gitconfig:
+    // A repository is copied in, so its files' inode numbers and times of change say nothing about their content.
+    "[core]\n\tcheckStat = minimal\n\ttrustctime = false\n" +
+    // Git refuses to commit without these, and a skill's script is given no ~/.gitconfig that could set them.
+    "[user]\n\tname = skill\n\temail = skill@localhost\n",
 };
 
 let system: { folders: string[]; links: [target: string, path: string][] } | undefined;
