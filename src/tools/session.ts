@@ -5,6 +5,7 @@ import { eachInSlices } from "../files/slices.ts";
 import type { Changes, Workspace, WorkspaceFile } from "../files/workspace.ts";
 import { activateSkill, sandboxFolders } from "../skills/activate.ts";
 import type { Activation, ActivationOptions, ExecutionContext } from "../skills/activation.ts";
+import type { ToolCall } from "../skills/calls.ts";
 import type { CatalogOptions } from "../skills/catalog.ts";
 import { findDenial } from "../skills/denials.ts";
 import { boundsCommands, checkChange, checkToolCall, type Policy } from "../skills/permissions.ts";
@@ -80,6 +81,8 @@ const LOCATED_FIELD: Readonly<Record<string, string>> = { Read: "file_path", Glo
 /** A host that has one of these of its own keeps it. */
 const REPLACEABLE = ["Edit", "run_python"];
 
+const HOW_TO_LIFT = 'The host can allow what a skill does not list, with allowedToolsMode "approve".';
+
 export const createSession = (options: SessionOptions): Session => openSession(options, new ShellState()).session;
 
 export function openSession(
@@ -151,6 +154,14 @@ export function openSession(
     });
   }
 
+  /** Many skills are written for Claude Code, where their list need not name all that their instructions use. */
+  function checkCall(call: ToolCall): void {
+    const decision = checkToolCall(call, policy());
+    if (decision.allowed) return;
+    const isOnlyUnlisted = checkToolCall(call, { ...policy(), allowedToolsMode: "approve" }).allowed;
+    throw new Error(isOnlyUnlisted ? `${decision.reason} ${HOW_TO_LIFT}` : decision.reason);
+  }
+
   /** Rules judge the file that a link leads to as well. */
   function checkBehindLinks(name: string, input: Record<string, unknown>): void {
     const field = LOCATED_FIELD[name] ?? "file_path";
@@ -204,8 +215,7 @@ export function openSession(
     const field = LOCATED_FIELD[name];
     if (field && typeof input[field] === "string") input[field] = view.locate(input[field]);
 
-    const decision = checkToolCall({ name, input, subject: tool?.subject?.(input) }, policy());
-    if (!decision.allowed) throw new Error(decision.reason);
+    checkCall({ name, input, subject: tool?.subject?.(input) });
     if (tool && builtIn.includes(tool)) checkBehindLinks(name, input);
     if (tool) {
       const result = await tool.call(input, signal, onProgress);

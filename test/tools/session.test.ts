@@ -45,6 +45,7 @@ test("a skill's rules hold for every tool until it is deactivated", async () => 
   ] as const) {
     expect(await session.text(name, input)).toContain('The skill "narrow" does not allow');
   }
+  expect(await session.text("Read", { file_path: "b" })).toContain('allowedToolsMode "approve"');
   session.deactivate();
   expect(await session.text("Read", { file_path: "b" })).toBe("1\thello");
 });
@@ -54,7 +55,9 @@ test("a skill cannot add to what the host offers", async () => {
   expect(session.definitions().map(({ name }) => name)).toEqual(["Skill", "Read"]);
   expect(session.definitions()[0]?.description).not.toContain("<name>text");
   await session.call("Skill", { skill: "narrow" });
-  expect((await session.bash("python /skills/narrow/scripts/hello.py")).text).toContain("The host does not allow");
+  expect((await session.bash("python /skills/narrow/scripts/hello.py")).text).toMatch(
+    /^The host does not allow.*Read\.$/,
+  );
 });
 
 test("the model can neither load nor read a skill that is for users", async () => {
