@@ -375,6 +375,8 @@ export interface Runner {
   readonly knownPackages?: InstalledPackage[] | undefined;
   /** As `knownPackages`, the names of what the folder has for a confined process: wheels, and JavaScript packages. */
   readonly confinedPackages?: { python: string[]; npm: string[] } | undefined;
+  /** Completes `skillcell packages` for its folder, for a message. Absent in a browser, and on a queue's client. */
+  readonly packagesCommand?: ((words: string) => string) | undefined;
   /** Lets started runs finish, answers waiting and later ones with `closed`, and frees the workers. Idempotent. */
   close(): Promise<void>;
   /** The same as `close`, for `await using`. */

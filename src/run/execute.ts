@@ -54,10 +54,11 @@ export async function execute(run: Run, cell?: CellRun): Promise<RunResult> {
   }
 }
 
-const termsOf = ({ backend, limits, options }: Run, { grant }: Target): Terms => ({
+const termsOf = ({ backend, limits, options, platform }: Run, { grant }: Target): Terms => ({
   backend,
   limits,
   network: grant.network,
+  hasBash: platform.grants.hasBash,
   onRefusal: grant.onRefusal ?? options.onRefusal ?? "fail",
 });
 
@@ -69,7 +70,8 @@ async function remedyFor(
   { owner }: Target,
 ): Promise<Terms["wheels"]> {
   const skill = owner && { source: owner.source, dir: skillFolder(job) };
-  return findWheels(outcome, backend, { command: platform.packagesCommand, skill, packages: job.packages });
+  const { packagesCommand: command, grants } = platform;
+  return findWheels(outcome, backend, { command, skill, packages: job.packages, hasBash: grants.hasBash });
 }
 
 /** What a run reached outside itself goes in its replay, and in its record. */

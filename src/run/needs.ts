@@ -16,6 +16,8 @@ export interface Terms {
   onRefusal: "fail" | "report";
   /** The hosts of its grant. */
   network?: readonly NetworkRule[];
+  /** Whether the policy gives sessions real bash. */
+  hasBash?: boolean;
   /** How to get the packages that a run lacked. */
   wheels?: PackageRemedy;
 }
@@ -58,10 +60,14 @@ function processRemedies(job: Job, how = "with fallback or --fallback confined")
   ];
 }
 
-function remediesFor(needs: readonly Refused[], job: Job, { backend, wheels }: Terms): string[] {
+function remediesFor(needs: readonly Refused[], job: Job, { backend, wheels, hasBash }: Terms): string[] {
   const { entry } = job;
-  if (entry.kind === "code" && backend === "sandbox") return ["Code always runs in the sandbox, so do without."];
   const has = (wanted: Denial): boolean => needs.some(({ kind }) => kind === wanted);
+  if (entry.kind === "code" && backend === "sandbox") {
+    return hasBash && !has("function")
+      ? ["Code always runs in the sandbox. For a confined process, start it with python in Bash or run_command."]
+      : ["Code always runs in the sandbox, so do without."];
+  }
   if (backend !== "sandbox") {
     const hosts = `It reaches only the hosts under its "network" in the policy, and only through the proxy in https_proxy.`;
     return [...(has("package") && !wheels ? [setupRemedy(job)] : []), ...(has("network") ? [hosts] : [])];

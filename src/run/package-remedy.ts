@@ -24,6 +24,8 @@ export interface Setting {
   /** Unless code ran, which has no requirements. `dir` is set for a skill on disk. */
   skill: { source: Source; dir: string | undefined } | undefined;
   packages: Packages | undefined;
+  /** With real bash, code can use what the folder has for confined processes too. */
+  hasBash?: boolean;
 }
 
 const namesOf = (modules: readonly string[]): string[] => [
@@ -45,7 +47,10 @@ function addSentences(modules: readonly string[], add: (words: string) => string
 }
 
 /** For a run in the sandbox. */
-export function packageRemedy(modules: readonly string[], { command, skill, packages }: Setting): PackageRemedy {
+export function packageRemedy(
+  modules: readonly string[],
+  { command, skill, packages, hasBash }: Setting,
+): PackageRemedy {
   const isNative = (module: string): boolean =>
     packages?.native?.wheels.some((wheel) => modulesOf(wheel).includes(module)) ?? false;
   const enough = modules.every((module) => distributionOf(module) && !mayNeedHost(module));
@@ -62,7 +67,7 @@ export function packageRemedy(modules: readonly string[], { command, skill, pack
   }
   if (modules.every(isNative))
     return { sentences: ["The package folder has it for confined processes, and not for the sandbox."], enough };
-  if (skill?.dir && process.platform === "linux") {
+  if ((skill ? skill.dir : hasBash) && process.platform === "linux") {
     const sentences = addSentences(modules, (words) => command(`add --native ${words}`), skill);
     return {
       sentences: [...sentences, "Where the sandbox has no wheel, that gets one for a confined process."],

@@ -78,6 +78,7 @@ export function assembleRunner(platform: Platform, limits: Limits, options: Comm
     get confinedPackages() {
       return ifKnown(namesForConfined);
     },
+    packagesCommand: platform.packagesCommand,
     close,
     [Symbol.asyncDispose]: close,
   };

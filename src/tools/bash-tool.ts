@@ -4,7 +4,7 @@ import type { Runner } from "../contract/types.ts";
 import { SESSION_HOME } from "../files/paths.ts";
 import { describeConfined } from "./confined/description.ts";
 import { runConfined } from "./confined/line.ts";
-import { callsSkillScript } from "./confined/route.ts";
+import { callsSkillScript, runsHostModule } from "./confined/route.ts";
 import { presentDisplays } from "./displays.ts";
 import { describeGrants } from "./grants.ts";
 import { describePackages } from "./packages.ts";
@@ -63,6 +63,8 @@ export async function runLine(
   const hasBash = runner.allows?.bash !== undefined;
   // Real programs keep settings and caches there, which do not belong among the results.
   if (hasBash) view.home = SESSION_HOME;
+  // Packages that have just been added are not listed until they are read. If they are damaged, a run says so.
+  if (runner.packagesCommand && !runner.knownPackages) await runner.packages().catch(() => {});
   const isPackage = (name: string): boolean => runner.knownPackages?.some((one) => one.name === name) ?? false;
 
   /** The line as the built-in shell would run it, or why that cannot. */
@@ -78,6 +80,7 @@ export async function runLine(
       return `Nothing was run, because ${(error as Error).message}. ${SCOPE}`;
     }
     if (hasBash && !callsSkillScript(script, view, state)) return "It calls no script of a skill.";
+    if (hasBash && commands.some(([words]) => runsHostModule(words, runner))) return "The sandbox lacks its module.";
     // A command that stands alone is refused by its own run.
     const doubtful = commands.length > 1 ? commands.filter((one) => canRehearse(...one)) : [];
     const refusal = doubtful.length > 0 && (await steps.findRefusal(doubtful.map(([words]) => words)));
@@ -85,7 +88,7 @@ export async function runLine(
   }
 
   function runBuiltIn(script: ParsedScript, steps: Steps): Promise<number> {
-    const shell = new Shell(state, { steps, view, isPackage, redirections: new Redirections(view, steps) });
+    const shell = new Shell(state, { steps, view, runner, isPackage, redirections: new Redirections(view, steps) });
     state.options.clear();
     return shell.run(script.commands, [NO_INPUT, steps.output, steps.output]);
   }

@@ -1,7 +1,9 @@
 import { cpSync, existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { createRegistry, createRunner } from "../../src/index.ts";
 import { PackageFolder } from "../../src/packages/folder.ts";
+import { createSession } from "../../src/tools/index.ts";
 import { confined, needConfinement } from "../backends/process/confined/support.ts";
 import { folder } from "../backends/process/support.ts";
 import { cli, writeSkill } from "../support.ts";
@@ -71,6 +73,24 @@ subprocess.run("tool && old-tool && python -m tool && env echo the system wins",
   await packages("remove", "--native");
   expect([readdirSync(join(dir, "native")), held()]).toEqual([[], ["fast-1.0"]]);
 }, 90_000);
+
+test("a session's lines can ask for and run what only a confined process has", async (context) => {
+  const { packages, dir } = await setUp(context, wheels);
+  await packages("add", "--native", "tool");
+  const skillDirs = [writeSkill(folder(), "s", { "scripts/x.py": "import tool; tool.main()" })];
+  const options = { skillDirs, packages: dir, policy: { version: 1, code: { process: "confined" } } } as const;
+  const runner = await createRunner({ ...options, workers: 1 });
+  context.onTestFinished(() => runner.close());
+  const session = createSession({ runner, registry: createRegistry(options) });
+  session.activate("s");
+  const sh = async (command: string) => (await session.call("Bash", { command })).text;
+  expect(await sh("uv run --with tool scripts/x.py")).toBe("tool 1.0");
+  expect(await sh("python scripts/x.py\npython -m tool")).toBe("tool 1.0\ntool 1.0");
+  expect(await sh("uv run --with absent scripts/x.py")).toContain(`skillcell packages add absent --packages ${dir}`);
+  const cell = async (code: string) => (await session.call("run_python", { code })).text;
+  expect(await cell("import tool")).toMatch(/has it for confined processes.*with python in Bash/);
+  expect(await cell("import playwright")).toMatch(/add --native playwright.*with python in Bash/);
+});
 
 test("later adds keep the host in step, and say where it has another version or none", async (context) => {
   const { packages } = await setUp(context, {

@@ -1,6 +1,7 @@
 import { SYSTEM_PATH } from "../../backends/process/confined/mounts.ts";
 import { programsNamed } from "../../backends/process/python.ts";
 import type { Runner } from "../../contract/types.ts";
+import { isWellKnown } from "../../packages/known.ts";
 
 /** Those that skills call, and that a machine may well lack. */
 const NOTABLE = (
@@ -11,9 +12,10 @@ const NOTABLE = (
 /** For each list of packages. Some hosts cut a description at 2,048 characters. */
 const MAX_LIST_LENGTH = 550;
 
-function listed(names: readonly string[]): string {
-  // Scoped packages are mostly parts of others, so they are the first to go.
-  const all = names.toSorted((a, b) => Number(a.startsWith("@")) - Number(b.startsWith("@"))).join(" ");
+function listed(names: readonly string[], prefix = ""): string {
+  // Little-known packages are mostly parts of others, and scoped ones even more so. They are the first to go.
+  const rank = (name: string): number => (isWellKnown(prefix + name) ? 0 : name.startsWith("@") ? 2 : 1);
+  const all = names.toSorted((a, b) => rank(a) - rank(b)).join(" ");
   return all.length > MAX_LIST_LENGTH ? `${all.slice(0, all.lastIndexOf(" ", MAX_LIST_LENGTH))}, and more` : all;
 }
 
@@ -27,7 +29,7 @@ export function describeConfined({ allows, confinedPackages }: Runner): string {
     "A skill's script has its skill's hosts and keys only in a line with no other program than Python and file commands.",
     `Besides the usual tools it has: ${["python3", "node", ...programs].join(" ")}.`,
     confinedPackages?.python.length && `Python has these packages: ${listed(confinedPackages.python)}.`,
-    confinedPackages?.npm.length && `Node has: ${listed(confinedPackages.npm)}.`,
+    confinedPackages?.npm.length && `Node has: ${listed(confinedPackages.npm, "npm:")}.`,
     network.length > 0
       ? `It can reach over HTTP: ${network.join(", ")}.`
       : "It has no network, so nothing can be installed.",

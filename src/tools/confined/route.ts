@@ -1,7 +1,9 @@
 /** Which shell a line is for. Only the built-in one gives a skill's script that skill's grants. */
 
 import { type Command, forEachChild, type ParsedScript, type SyntaxNode } from "unbash";
+import type { Runner } from "../../contract/types.ts";
 import { resolvePath } from "../../files/paths.ts";
+import { provides } from "../../packages/known.ts";
 import { invocationOf } from "../shell/programs.ts";
 import { findScript, skillWithModule } from "../shell/requests.ts";
 import type { ShellState } from "../shell/state.ts";
@@ -47,4 +49,11 @@ export function callsSkillScript(script: ParsedScript, view: FileView, state: Sh
   };
   if (view.mounts.length > 0) visit(script);
   return found;
+}
+
+/** Whether a command is `python -m` for a package that only a confined process has, which makes it another program. */
+export function runsHostModule(words: readonly string[], { knownPackages = [], confinedPackages }: Runner): boolean {
+  const module = /^\S*python[\d.]* (?:-[uB] )*-m (\w+)/.exec(words.join(" "))?.[1];
+  const isIn = (names: string[] = []): boolean => names.some((name) => module && provides(name, module));
+  return isIn(confinedPackages?.python) && !isIn(knownPackages.map(({ name }) => name));
 }

@@ -14,7 +14,7 @@ import { expandText, expandWords, type Scope } from "./words.ts";
 /** The variables that change what a script does, and that `python -E` would have to ignore. */
 const HEEDED_AT_START = /^PYTHON(?:PATH|WARNINGS|IOENCODING|INTMAXSTRDIGITS|SAFEPATH)$/;
 
-export interface LineOptions extends Pick<StepOptions, "view"> {
+export interface LineOptions extends Pick<StepOptions, "view" | "runner"> {
   steps: Steps;
   redirections: Redirections;
   isPackage(name: string): boolean;
@@ -239,7 +239,7 @@ export class Shell {
   }
 
   async #start(words: string[], env: Record<string, string>, streams: Streams): Promise<number> {
-    const { view, steps, redirections, isPackage } = this.#options;
+    const { view, runner, steps, redirections, isPackage } = this.#options;
     const { program, needs = [], isIsolated } = this.#invocationOf(words);
     const heeded = isIsolated && Object.keys(env).find((name) => env[name] && HEEDED_AT_START.test(name));
     if (heeded) refuse(`\`python -E\` and \`-I\` are not supported while ${heeded} is set.`);
@@ -255,7 +255,7 @@ export class Shell {
     const { cwd } = this.#state;
     if (view.kindOf(cwd) !== "folder") refuse(`The current folder, ${cwd}, is gone or out of reach. Leave it with cd.`);
     const outputFile = redirections.pathOf(streams[1]);
-    const setting: Setting = { view, cwd, env, streams, outputFile, note: (text) => steps.note(text) };
+    const setting: Setting = { view, runner, cwd, env, streams, outputFile, note: (text) => steps.note(text) };
     const request = requestFor(program, setting);
     const pip: Program = { kind: "command", words: ["pip", "install", "-q", ...needs] };
     const lacking = needs.length > 0 && (await steps.run(requestFor(pip, setting), streams, pip));

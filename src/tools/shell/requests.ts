@@ -1,7 +1,7 @@
 /** The run that carries out a program. */
 
 import { languageOf } from "../../contract/languages.ts";
-import type { RunRequest } from "../../contract/types.ts";
+import type { Runner, RunRequest } from "../../contract/types.ts";
 import { resolvePath, valueOfArgument, WORK } from "../../files/paths.ts";
 import { remarkOnFallback } from "../../run/remarks.ts";
 import type { FileView, Mount } from "../view.ts";
@@ -11,6 +11,7 @@ import type { Streams } from "./steps.ts";
 
 export interface Setting {
   view: FileView;
+  runner: Pick<Runner, "confinedPackages" | "packagesCommand">;
   cwd: string;
   env: Record<string, string>;
   streams: Streams;
@@ -34,6 +35,9 @@ interface CommandCall {
   outputFile?: string;
   /** Whether stderr goes where stdout does, so that their order counts. */
   joinsStreams?: boolean;
+  /** For pip: the packages that a confined process has, and the command that adds one, with `{}` for its name. */
+  confinedPackages?: string[];
+  addCommand?: string;
 }
 
 /** No file of the workspace or of a skill may stand in for a module. */
@@ -105,7 +109,7 @@ function located(word: string, { view, cwd }: Setting, fromSkill: boolean): stri
 }
 
 function commandRequest(words: string[], setting: Setting): RunRequest {
-  const { view, cwd, env, streams, outputFile } = setting;
+  const { view, runner, cwd, env, streams, outputFile } = setting;
   const operands = ["echo", "printf"].includes(words[0] as string) ? [] : words.slice(1);
   // Only the command knows which of its words are files to read, and which are patterns or files to make.
   const aliases = new Map(
@@ -124,6 +128,10 @@ function commandRequest(words: string[], setting: Setting): RunRequest {
     inputFile: streams.inputFile,
     outputFile,
     joinsStreams: streams[1] === streams[2],
+    ...(words[0] === "pip" && {
+      confinedPackages: runner.confinedPackages?.python,
+      addCommand: runner.packagesCommand?.("add {}"),
+    }),
   };
   const heeded = Object.entries(env).filter(([name]) => /^(?:TZ|TMPDIR|LANG|LC_(?:ALL|COLLATE|CTYPE))$/.test(name));
   return { skill: mount?.skill, code: COMMAND, args, stdin: streams[0], env: Object.fromEntries(heeded) };

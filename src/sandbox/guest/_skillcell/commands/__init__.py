@@ -57,6 +57,8 @@ def main() -> NoReturn:
     common.skill, common.aliases = call.get("skill"), call.get("aliases", {})
     common.input_file, common.output_file = call.get("inputFile"), call.get("outputFile")
     common.is_rehearsal = call.get("isRehearsal", False)
+    common.confined_packages = call.get("confinedPackages", [])
+    common.add_command = call.get("addCommand", common.add_command)
     common.use_locale()
     os.chdir(call["cwd"])
     refusals = os.dup(2)

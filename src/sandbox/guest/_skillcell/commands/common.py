@@ -16,6 +16,9 @@ aliases: dict[str, str] = {}
 # A session gives a command pipes. These are the files that they stand for, if the line redirects them.
 input_file: str | None = None
 output_file: str | None = None
+# The packages that a confined process has, and the host's command that adds one.
+confined_packages: list[str] = []
+add_command = "skillcell packages add {}"
 # In the locale C this is ASCII, and every other byte is a character of its own.
 encoding = "utf-8"
 # Whether a command is to stop where it would first read or print, having found its words supported.

@@ -6,6 +6,7 @@ import re
 import sys
 from importlib import metadata
 
+from . import common
 from .common import Unsupported, complain, lines_of, parse, read, write_lines
 
 _OPTIONS = (
@@ -67,7 +68,10 @@ def pip_(args: list[str]) -> None:
         name = re.split(r"[\s\[<>=!~@]", requirement)[0]
         version = present.get(_normal(name))
         bounds = re.findall(r"(===?|[<>]=?|[!~]=)\s*([\w.*]+)", requirement)
-        if version is None:
+        if version is None and _normal(name) in common.confined_packages:
+            if "q" not in flags:
+                write_lines([f"Requirement already satisfied: {requirement} (only in a confined process)"])
+        elif version is None:
             absent.append(requirement.strip())
         elif not all(_satisfies(version, *bound) for bound in bounds):
             complain(f"{requirement} was asked for, but the sandbox has {version}. That can be imported as it is.")
@@ -80,5 +84,6 @@ def pip_(args: list[str]) -> None:
 
         complain(
             f"the sandbox does not have {', '.join(absent)}, and nothing can be installed from inside it. "
-            f"The host can add those that have a wheel for it with: skillcell packages add {shlex.join(absent)}"
+            "The host can add packages with this command, and --native if one has no wheel for the sandbox: "
+            + common.add_command.replace("{}", shlex.join(absent), 1)
         )
