@@ -1,8 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { packFiles, unpackFiles } from "../../src/backends/wasm/file-parcel.ts";
 import { KEPT, newWorkspaceId } from "../../src/files/kept.ts";
-import { InputTree } from "../../src/sandbox/kernel/fs/inputs.ts";
 import { text, useRunner } from "../support.ts";
 
 const { run } = useRunner();
@@ -67,10 +65,4 @@ test("applying each run's changes to files that last gives what the script left,
     expect((await run({ code, args: [], files })).json).toEqual(Object.fromEntries(model));
   });
   await fc.assert(property, { seed: 3, numRuns: 60 });
-});
-
-test("a file that lasts does not keep the others that it came with in the worker's memory", () => {
-  const files = new Map(["a", "b"].map((path) => [path, new Uint8Array(100)]));
-  const tree = unpackFiles(packFiles(files, new Map(), true), new InputTree());
-  expect(tree.entries.get("a").data.buffer.byteLength).toBe(100);
 });

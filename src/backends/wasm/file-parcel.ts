@@ -1,25 +1,14 @@
-/** A job's files, as they cross to a worker. */
+/** Sends a job's files to a worker: at once, or as its run reads them. */
 
 import type { Answer, Fetch, InputAttributes, InputFile, InputFiles, Job, SentFile } from "../../contract/job.ts";
 import { dataOf } from "../../contract/job.ts";
 import { concat, LARGE_BYTES } from "../../files/bytes.ts";
-import { InputTree } from "../../sandbox/kernel/fs/inputs.ts";
+import type { FileParcel } from "./parcel.ts";
 
 /** Smaller files cross in one buffer, since each buffer costs as much as thousands of bytes do. */
 const SMALL_BYTES = 16 * 1024;
-
-/** How files differ from those that a worker has. Arrays of numbers cross much faster than an object for each file. */
-export interface FileParcel {
-  /** Whether they replace those, and are no difference. */
-  isWhole?: boolean;
-  removed: string[];
-  paths: string[];
-  /** For each path, the file, or its length in `small`. */
-  files: (SentFile | number)[];
-  /** For each file in `small`, its mode, its time and its inode. One that it lacks is NaN. */
-  attributes: number[];
-  small: Uint8Array;
-}
+/** What a worker spends on a file besides its content. */
+const ENTRY_BYTES = 128;
 
 /** A large file stays where it is, and a worker that can wait fetches the parts that its run reads. */
 function toSend(file: InputFile, canFetch: boolean): SentFile {
@@ -34,55 +23,54 @@ function toSend(file: InputFile, canFetch: boolean): SentFile {
 /** An input's bytes, if it is a file and they are in memory. */
 const heldBy = (file: InputFile): Uint8Array | undefined => ("lazy" in file ? file.lazy.held : dataOf(file));
 
-/** `known` is what the worker has of the same files. */
-export function packFiles(all: InputFiles, known: InputFiles | undefined, canFetch: boolean): FileParcel | undefined {
-  if (all === known || all.size + (known?.size ?? 0) === 0) return undefined;
+/** What a worker has been sent of files that last from job to job. */
+export class SentFiles {
+  /** About how much of them the worker holds. */
+  bytes = 0;
+  /** The last files that it was brought up to. */
+  last: WeakRef<InputFiles> | undefined;
+  readonly entries = new Map<string, { file: InputFile | WeakRef<InputFile>; bytes: number }>();
+
+  has(path: string, file: InputFile): boolean {
+    const known = this.entries.get(path)?.file;
+    return known === file || (known instanceof WeakRef && known.deref() === file);
+  }
+
+  /** A file that stayed behind counts for no bytes, so this must not keep it in memory once its owner has gone. */
+  set(path: string, file: InputFile, sent: SentFile | number): void {
+    const length = typeof sent === "number" ? sent : "size" in sent ? undefined : (dataOf(sent)?.length ?? 0);
+    const bytes = ENTRY_BYTES + (length ?? 0);
+    this.delete(path);
+    this.entries.set(path, { file: length === undefined ? new WeakRef(file) : file, bytes });
+    this.bytes += bytes;
+  }
+
+  delete(path: string): void {
+    this.bytes -= this.entries.get(path)?.bytes ?? 0;
+    this.entries.delete(path);
+  }
+}
+
+/** With `sent`, it packs only what differs from those, and brings them up to date. */
+export function packFiles(all: InputFiles, canFetch: boolean, sent?: SentFiles): FileParcel {
   const [paths, files, attributes, small]: [string[], FileParcel["files"], number[], Uint8Array[]] = [[], [], [], []];
-  let common = 0;
-  for (const [path, file] of all) {
-    const before = known?.get(path);
-    if (before) common++;
-    if (before === file) continue;
+  const isWhole = !sent?.last;
+  for (const [path, file] of sent?.last?.deref() === all ? [] : all) {
+    if (sent?.has(path, file)) continue;
     const { mode = Number.NaN, mtimeMs = Number.NaN, inode = Number.NaN, unlisted } = file as InputAttributes;
     const data = heldBy(file);
     const isSmall = data && data.length < SMALL_BYTES && !unlisted;
     if (isSmall) small.push(data);
     if (isSmall) attributes.push(mode, mtimeMs, inode);
+    const packed = isSmall ? data.length : toSend(file, canFetch);
     paths.push(path);
-    files.push(isSmall ? data.length : toSend(file, canFetch));
+    files.push(packed);
+    sent?.set(path, file, packed);
   }
-  const removed = known && common < known.size ? [...known.keys()].filter((path) => !all.has(path)) : [];
-  return { removed, paths, files, attributes, small: concat(small) };
-}
-
-/** About how much of these files a worker holds. */
-export function heldBytes(all: InputFiles, canFetch: boolean): number {
-  let bytes = 1;
-  for (const file of all.values()) {
-    const length = "lazy" in file && !canFetch ? file.lazy.size : (heldBy(file)?.length ?? 0);
-    bytes += 128 + (canFetch && length >= LARGE_BYTES ? 0 : length);
-  }
-  return bytes;
-}
-
-export function unpackFiles(parcel: FileParcel | undefined, known: InputTree | undefined): InputTree {
-  if (!parcel) return known ?? InputTree.NONE;
-  const { removed, paths, files, attributes, small } = parcel;
-  const tree = known ?? new InputTree();
-  for (const path of removed) tree.set(path, undefined);
-  let [end, described] = [0, 0];
-  const next = (): number | undefined =>
-    Number.isNaN(attributes[described++]) ? undefined : attributes[described - 1];
-  // A view would keep all of this parcel for as long as one of its files lasts, and a workspace gets many parcels.
-  const cut = known && !parcel.isWhole ? "slice" : "subarray";
-  for (const [index, file] of files.entries()) {
-    const path = paths[index] as string;
-    if (typeof file === "number") {
-      tree.set(path, { data: small[cut](end, end + file), mode: next(), mtimeMs: next(), inode: next() });
-      end += file;
-    } else tree.set(path, file);
-  }
-  return tree;
+  const removed = sent && sent.entries.size > all.size ? [...sent.entries.keys()].filter((path) => !all.has(path)) : [];
+  for (const path of removed) sent?.delete(path);
+  if (sent) sent.last = new WeakRef(all);
+  return { isWhole, removed, paths, files, attributes, small: concat(small) };
 }
 
 /** Answers a worker that wants more of a job's inputs than it was sent. Only those inputs can be reached. */

@@ -1,9 +1,9 @@
 import { LRUCache } from "lru-cache";
-import type { FileMap, InputFiles, Job } from "../../contract/job.ts";
+import type { FileMap, Job } from "../../contract/job.ts";
 import type { Packages } from "../../contract/packages.ts";
-import { type FileParcel, heldBytes, packFiles } from "./file-parcel.ts";
+import { packFiles, SentFiles } from "./file-parcel.ts";
 import { KeptParts } from "./kept-parts.ts";
-import type { Field, Parcel } from "./parcel.ts";
+import type { Field, FileParcel, Parcel } from "./parcel.ts";
 
 const KEPT_BYTES = 128 * 1024 * 1024;
 const KNOWN: FileMap = new Map();
@@ -12,8 +12,8 @@ const KNOWN: FileMap = new Map();
 export class Packer {
   readonly #canFetch: boolean;
   #forget: string[] | undefined;
-  /** What the worker has under each handle. */
-  readonly #sent = new LRUCache<string, InputFiles>({
+  /** What the worker has under each handle. A skill never changes, so only its size matters. */
+  readonly #sent = new LRUCache<string, Pick<SentFiles, "bytes">>({
     max: 256,
     maxSize: KEPT_BYTES,
     dispose: (_, handle, reason) => {
@@ -37,7 +37,7 @@ export class Packer {
     for (const [path, mount] of Object.entries(mounts)) {
       if (mount.kind !== "memory") continue;
       if (this.#sent.get(`skill ${mount.id}`)) mounts[path] = { ...mount, files: KNOWN };
-      else this.#keep(`skill ${mount.id}`, mount.files, false);
+      else this.#keep(`skill ${mount.id}`, { bytes: sizeOf(mount.files) });
     }
     const packages = job.packages === this.#packages ? "same" : job.packages;
     this.#packages = job.packages;
@@ -53,21 +53,21 @@ export class Packer {
   }
 
   #packFiles(job: Job, field: Field): FileParcel | undefined {
-    if (job.workspace === undefined) return packFiles(job[field], undefined, this.#canFetch);
+    if (job[field].size === 0) return undefined;
+    if (job.workspace === undefined) return packFiles(job[field], this.#canFetch);
     const handle = `${field} ${job.workspace}`;
-    const known = this.#sent.get(handle);
-    const parcel = packFiles(job[field], known, this.#canFetch);
-    // The worker starts this handle anew, and must not add to files that it was about to forget.
-    if (!known && parcel) parcel.isWhole = true;
-    if (!known || (parcel && parcel.paths.length + parcel.removed.length > 0))
-      this.#keep(handle, job[field], this.#canFetch);
-    return parcel ?? (known ? undefined : { ...NOTHING, isWhole: true });
+    const sent = (this.#sent.get(handle) as SentFiles | undefined) ?? new SentFiles();
+    const parcel = packFiles(job[field], this.#canFetch, sent);
+    this.#keep(handle, sent);
+    return parcel;
   }
 
-  #keep(handle: string, files: InputFiles, canFetch: boolean): void {
-    this.#sent.set(handle, files, { size: Math.min(heldBytes(files, canFetch), KEPT_BYTES) });
+  #keep(handle: string, sent: Pick<SentFiles, "bytes">): void {
+    // The cache weighs a value only when it is new to it.
+    this.#sent.delete(handle);
+    this.#sent.set(handle, sent, { size: Math.min(1 + sent.bytes, KEPT_BYTES) });
     this.#forget = this.#forget?.filter((other) => other !== handle);
   }
 }
 
-const NOTHING: FileParcel = { removed: [], paths: [], files: [], attributes: [], small: new Uint8Array() };
+const sizeOf = (files: FileMap): number => [...files.values()].reduce((bytes, { length }) => bytes + length, 0);

@@ -3,7 +3,7 @@
  * worker keeps each under a handle until the main thread, which alone decides what is kept, tells it to forget that.
  */
 
-import type { FileMap, Mount } from "../../contract/job.ts";
+import type { FileMap, Mount, SentFile } from "../../contract/job.ts";
 import { type Font, PACKAGES_PATH, type Packages, type Wheel } from "../../contract/packages.ts";
 import { isHidden, withoutPrivate } from "../../files/private.ts";
 import { memorySource, type Source } from "../../files/source.ts";
@@ -11,11 +11,24 @@ import { WheelSource } from "../../files/wheels.ts";
 import type { Archive } from "../../files/zip.ts";
 import type { SandboxJob } from "../../sandbox/engine/job.ts";
 import { InputTree } from "../../sandbox/kernel/fs/inputs.ts";
-import { type FileParcel, unpackFiles } from "./file-parcel.ts";
 
 export type Field = "files" | "tmpFiles";
 
+/** How files differ from those that a worker has. Arrays of numbers cross much faster than an object for each file. */
+export interface FileParcel {
+  /** Whether they replace those, and are no difference. */
+  isWhole: boolean;
+  removed: string[];
+  paths: string[];
+  /** For each path, the file, or its length in `small`. */
+  files: (SentFile | number)[];
+  /** For each file in `small`, its mode, its time and its inode. One that it lacks is NaN. */
+  attributes: number[];
+  small: Uint8Array;
+}
+
 export type Parcel = Omit<SandboxJob, "mounts" | Field> &
+  // A folder that has no files has no parcel.
   Record<Field, FileParcel | undefined> & {
     workspace: number | undefined;
     mounts: Record<string, Mount>;
@@ -64,9 +77,27 @@ export class Unpacker {
   }
 
   #files(parcel: Parcel, field: Field): InputTree {
-    if (parcel.workspace === undefined) return unpackFiles(parcel[field], undefined);
-    const handle = `${field} ${parcel.workspace}`;
-    if (parcel[field]?.isWhole) this.#kept.set(handle, new InputTree());
-    return unpackFiles(parcel[field], this.#kept.get(handle) as InputTree);
+    const [files, handle] = [parcel[field], `${field} ${parcel.workspace}`];
+    if (!files) return InputTree.NONE;
+    const tree = files.isWhole ? new InputTree() : (this.#kept.get(handle) as InputTree);
+    if (parcel.workspace !== undefined) this.#kept.set(handle, tree);
+    unpackFiles(files, tree);
+    return tree;
+  }
+}
+
+function unpackFiles({ isWhole, removed, paths, files, attributes, small }: FileParcel, tree: InputTree): void {
+  for (const path of removed) tree.set(path, undefined);
+  let [end, described] = [0, 0];
+  const next = (): number | undefined =>
+    Number.isNaN(attributes[described++]) ? undefined : attributes[described - 1];
+  // A view would keep all of this parcel for as long as one of its files lasts, and a workspace gets many parcels.
+  const cut = isWhole ? "subarray" : "slice";
+  for (const [index, file] of files.entries()) {
+    const path = paths[index] as string;
+    if (typeof file === "number") {
+      tree.set(path, { data: small[cut](end, end + file), mode: next(), mtimeMs: next(), inode: next() });
+      end += file;
+    } else tree.set(path, file);
   }
 }
