@@ -9,6 +9,7 @@ import { Workspace } from "../../src/files/workspace.ts";
 import { defaultLimits } from "../../src/index.ts";
 import { Content } from "../../src/sandbox/kernel/fs/content.ts";
 import { scratchFolder, useRunner } from "../support.ts";
+import { localSandbox } from "./support.ts";
 
 const { run } = useRunner();
 const scratch = scratchFolder();
@@ -123,4 +124,14 @@ for number in range(200):
     os.write(writer, bytes([number + 1]) * 30_000)
     assert os.read(reader, 30_000) == bytes([number]) + bytes([number + 1]) * 29_999`;
   expect((await cramped.run({ code })).error).toBeUndefined();
+});
+
+test("a pipe that is closed gives back what was never read from it", () => {
+  const source = `import os
+for _ in range(5):
+    ends = os.pipe()
+    os.write(ends[1], bytes(60_000))
+    for end in ends: os.close(end)`;
+  const { ending } = localSandbox({ limits: { ...defaultLimits, fileBytes: 100_000 } }).run(source);
+  expect(ending).toEqual({ kind: "exit", code: 0 });
 });

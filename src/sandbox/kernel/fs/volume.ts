@@ -7,7 +7,7 @@ import { InputOrigin, type InputSupply, type InputTree } from "./inputs.ts";
 import { createRoot, type Devices, type Mounts } from "./layout.ts";
 import { Mappings } from "./mappings.ts";
 import { SourceFile } from "./mounts.ts";
-import { File, Folder, inodeOf, Link, type Node } from "./nodes.ts";
+import { File, Folder, inodeOf, Link, type Node, Pipe } from "./nodes.ts";
 
 const MAX_LINKS = 40;
 const NAME_MAX = 255;
@@ -219,7 +219,8 @@ export class Volume {
 
   /** Drops one name or open description of a node. */
   release(node: Node): void {
-    if (--node.references === 0 && (node instanceof File || node instanceof Link)) this.charge(-node.size);
+    if (--node.references > 0 || node instanceof Folder) return;
+    this.charge(-(node instanceof Pipe ? node.buffer : node).size);
   }
 
   resize(file: File, length: number): void {
