@@ -128,3 +128,12 @@ def load(n):
   const results = await notebook(run, [load, "load(0)", "load(1)"]);
   expect(outcomes(results)[2]).toEqual(["", ["a.db"], "ok 100", undefined]);
 });
+
+test("an open file whose name has become a link gives an error, and the cell goes on", async () => {
+  const read = "try: os.read(fd, 1)\nexcept OSError as error: print(error.strerror)";
+  const cells = [
+    { cell: "import os\nfd = os.open('data', os.O_RDONLY)", files: { data: "1", other: "2" } },
+    { cell: read, files: { data: { link: "other" } } },
+  ];
+  expect(await seen(run, cells)).toEqual(["", "Bad file descriptor\n"]);
+});

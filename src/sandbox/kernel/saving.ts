@@ -4,7 +4,7 @@ import { E, fail } from "../../contract/errno.ts";
 import type { SavedDescription, SavedNode, SavedProcess } from "../../contract/process.ts";
 import { Description, O } from "./fs/descriptors.ts";
 import { changeLock } from "./fs/locks.ts";
-import { Device, File, Folder, type Node, Pipe, S_IFCHR } from "./fs/nodes.ts";
+import { Device, File, Folder, Link, type Node, Pipe, S_IFCHR } from "./fs/nodes.ts";
 import type { Kernel } from "./kernel.ts";
 
 /** The paths of each node that the run has touched. */
@@ -114,7 +114,7 @@ export function restoreProcess({ run, volume, process, memory }: Kernel, saved: 
   descriptors.closeAll();
   for (const { node: index, flags, position, lastListed, locks, descriptors: numbers } of saved.descriptions) {
     const node = nodes[index];
-    const isOpen = node && !((node.readOnly || node instanceof Folder) && flags & O.ACCMODE);
+    const isOpen = node && !(node instanceof Link) && !((node.readOnly || node instanceof Folder) && flags & O.ACCMODE);
     // One that is gone keeps its number, or the next file to be opened would get what is written to it.
     const gone = (): Device => new Device(S_IFCHR, { read: () => fail(E.BADF), write: () => fail(E.BADF) });
     const description = Object.assign(new Description(volume, isOpen ? node : gone(), flags), { position });
