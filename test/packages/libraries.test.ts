@@ -164,6 +164,7 @@ test.each([
   ["a second table", '(import "env" "more" (table 1 funcref))', 'imports "env.more"'],
   ["an unknown global", '(import "env" "global4" (global (mut i32)))', 'imports "env.global4"'],
   ["an unknown tag", '(import "env" "JSTag" (tag (param externref)))', 'imports "env.JSTag"'],
+  ["a tag of another type", '(import "env" "__c_longjmp" (tag (param i64)))', "__c_longjmp of another type"],
   ["a wide global", "(global (mut i64) (i64.const 0))", "no 32-bit integer"],
   ["a passive segment", '(data "x")', "not at __memory_base"],
   ["data at a fixed address", '(data (i32.const 0) "x")', "not at __memory_base"],

@@ -52,7 +52,10 @@ export function readSideModule(wasm: Uint8Array): SideModule {
   each(Section.table, () => refuse("has a table of its own"));
   each(Section.memory, () => refuse("has a memory of its own"));
 
+  const types = readTypes(sections);
   const { functions, globals, tags } = readImports(sections);
+  for (const { name, type } of tags)
+    if (`${types[type]?.params}` !== `${Type.i32}`) refuse(`has a ${name} of another type`);
   each(Section.global, (reader) => {
     const kind = readMutability(reader) ? "variable" : "constant";
     if (reader.byte() !== Op.const) refuse("has a global that does not start as a constant");
@@ -73,7 +76,7 @@ export function readSideModule(wasm: Uint8Array): SideModule {
   return {
     sections,
     dylink: header.bytes.subarray(header.position),
-    types: readTypes(sections),
+    types,
     tags,
     functions: [...functions, ...readDefined(sections)],
     globals,
