@@ -24,6 +24,8 @@ export const guestExports = [
   "PyGILState_Ensure",
   "PyGILState_Release",
   "PyThreadState_Get",
+  "PyThreadState_EnterTracing",
+  "PyThreadState_LeaveTracing",
   "PyUnstable_ThreadState_SetStackProtection",
 ] as const;
 
@@ -244,7 +246,11 @@ export class Machine<Kernel = unknown> {
    */
   interject(message: Uint8Array): Uint8Array | undefined {
     const lock = this.guest.PyGILState_Ensure();
+    // This stands for C code, which a script's profiler or debugger would not see.
+    const thread = this.guest.PyThreadState_Get();
+    this.guest.PyThreadState_EnterTracing(thread);
     const object = this.send(message);
+    this.guest.PyThreadState_LeaveTracing(thread);
     const answer = object === 0 ? undefined : this.bytesOf(object).slice(0, 1000);
     this.guest.Py_DecRef(object);
     this.guest.PyGILState_Release(lock);

@@ -32,6 +32,16 @@ print(hasattr(xml.etree, "ElementTree"))`,
     "False False False\nTrue True True\nFalse\n",
   ),
   everywhere(
+    "a profiler sees no Python behind the calendar",
+    `import datetime, sys, time
+called = []
+sys.setprofile(lambda frame, event, _: event == "call" and called.append(frame.f_code.co_name))
+datetime.datetime.fromtimestamp(10**6), time.mktime((2020, 1, 1, 0, 0, 0, 0, 0, -1)), (lambda: 0)()
+sys.setprofile(None)
+print(called)`,
+    "['<lambda>']\n",
+  ),
+  everywhere(
     "a dataclass's docstring is its signature",
     `import abc, inspect, typing
 from dataclasses import InitVar, dataclass, field
