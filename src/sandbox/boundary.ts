@@ -126,12 +126,12 @@ const systemCalls = {
   _abort_js: (k) => k.stop({ kind: "crashed", cause: "abort" }),
 
   // Code that is in the sandbox already, or in a wheel
-  _dlopen_js: native.openLibrary,
-  _dlsym_js: native.findSymbol,
+  _dlopen_js: native.inGuest("dlopen", 0),
+  _dlsym_js: native.inGuest("dlsym", 0),
   ffi_call_js: native.callFunction,
   ffi_closure_alloc_js: native.allocateClosure,
   ffi_closure_free_js: (k, closure: Int) => k.memory.setInt(closure, 0),
-  ffi_prep_closure_loc_js: native.prepareClosure,
+  ffi_prep_closure_loc_js: native.inGuest("closure", 1),
 
   // Refused
   __syscall_socket: refuse("network", -E.ACCES),

@@ -8,7 +8,6 @@ export const guestExports = [
   "memalign",
   "sbrk",
   "putenv",
-  "__dl_seterr",
   "Py_InitializeEx",
   "PyRun_SimpleString",
   "PyImport_ImportModule",

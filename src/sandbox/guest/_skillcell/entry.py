@@ -1,6 +1,7 @@
 """The one function that the host calls."""
 
 from collections.abc import Callable
+from functools import partial
 
 from . import bytecode, fragments, packages, shutdown, startup, zone
 
@@ -20,9 +21,7 @@ _commands: dict[str, Callable[..., object]] = {
     "compile": bytecode.compile_source,
     "fragment": fragments.make,
     "preload": packages.import_ahead,
-    "dlopen": packages.dlopen,
-    "dlsym": packages.dlsym,
-    "closure": packages.prepare_closure,
+    **{name: partial(packages.call_native, name) for name in ("dlopen", "dlsym", "closure")},
     "calendar": zone.convert,
 }
 

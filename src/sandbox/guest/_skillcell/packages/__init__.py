@@ -60,25 +60,7 @@ def import_ahead(_tail: bytes, *modules: str) -> Callable[[], object]:
     return prepare(modules)
 
 
-def dlopen(_tail: bytes, path: str, flags: str) -> bytes:
-    """Return nothing, or why the library cannot be loaded."""
-    from . import linker
+def call_native(name: str, _tail: bytes, *words: str) -> bytes:
+    from . import native
 
-    try:
-        linker.open_library(path, int(flags))
-    except (OSError, MemoryError) as error:
-        return f"{path}: {error}".encode(errors="replace")
-    return b""
-
-
-def prepare_closure(_tail: bytes, *addresses: str) -> bytes:
-    from . import callbacks
-
-    callbacks.prepare(*map(int, addresses))
-    return b""
-
-
-def dlsym(_tail: bytes, path: str, name: str) -> bytes:
-    from . import linker
-
-    return str(linker.find(path, name)).encode()
+    return b"%d" % native.FUNCTIONS[name](*map(int, words))

@@ -25,7 +25,7 @@ _IN_PYTHON = {"strptime", "strptime_l"}
 _Byte: Any = type("_Byte", (_ctypes._SimpleCData,), {"_type_": "B"})
 
 
-class _Procedure(_ctypes.CFuncPtr):
+class Procedure(_ctypes.CFuncPtr):
     _argtypes_, _restype_, _flags_ = (), None, _ctypes.FUNCFLAG_CDECL | _ctypes.FUNCFLAG_PYTHONAPI
 
 
@@ -211,10 +211,10 @@ def _load(path: str) -> _Library:
         variable_names.update(re.findall(rb"([A-Z][A-Z0-9_]+)\0", data))
 
     if "start" in description:
-        _Procedure(slot + description["start"])()
+        Procedure(slot + description["start"])()
     for initialiser in ("__wasm_apply_data_relocs", "__wasm_call_ctors"):
         if initialiser in symbols:
-            _Procedure(symbols[initialiser])()
+            Procedure(symbols[initialiser])()
     return library
 
 
