@@ -58,7 +58,7 @@ async function asset(name: string, content: Uint8Array, codec: keyof typeof code
 /** The library's files are deflated one by one. Stored plain, they compress together to a third less. */
 function storeSources(manifest: Manifest, sources: Uint8Array): Uint8Array {
   const pack = new Pack();
-  for (const file of Object.values(manifest.stdlib).flatMap(({ files }) => Object.values(files))) {
+  for (const file of Object.values(manifest.stdlib)) {
     const [offset, length] = file.source;
     file.source = pack.add(deflateSync(inflateRawSync(sources.subarray(offset, offset + length)), { level: 0 }));
     delete file.code;

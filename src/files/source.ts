@@ -39,10 +39,10 @@ export function findIn(source: Source, path: string): { kind: "file" | "folder";
   return found;
 }
 
-/** A source over files in memory, by normalised relative path. */
-export function memorySource(files: ReadonlyMap<string, Uint8Array>): Source {
+/** Lists the folders of the tree that has these normalised relative paths. */
+export function listerOf(paths: Iterable<string>): Source["list"] {
   const folders = new Map<string, Map<string, Entry>>();
-  for (const path of files.keys()) {
+  for (const path of paths) {
     let folder = "";
     path.split("/").forEach((name, index, names) => {
       const entries = folders.get(folder) ?? new Map<string, Entry>();
@@ -51,6 +51,11 @@ export function memorySource(files: ReadonlyMap<string, Uint8Array>): Source {
       folder = joinPath(folder, name);
     });
   }
+  return (folder) => folders.get(folder) ?? new Map();
+}
+
+/** A source over files in memory, by normalised relative path. */
+export function memorySource(files: ReadonlyMap<string, Uint8Array>): Source {
   const read = (file: string): Uint8Array => files.get(file) as Uint8Array;
-  return { list: (folder) => folders.get(folder) ?? new Map(), size: (file) => read(file).length, read };
+  return { list: listerOf(files.keys()), size: (file) => read(file).length, read };
 }

@@ -1,6 +1,6 @@
 import type { Font, Packages, Wheel } from "../contract/packages.ts";
 import { fontsIn, OWN_FONTS } from "./fonts.ts";
-import { type Entry, FILE, FOLDER, memorySource, type Source } from "./source.ts";
+import { type Entry, FILE, FOLDER, listerOf, type Source } from "./source.ts";
 import { WheelTree } from "./wheel-tree.ts";
 import type { Archive, Member } from "./zip.ts";
 
@@ -17,7 +17,7 @@ export class WheelSource implements Source {
   readonly #trees = new Map<Wheel, WheelTree>();
   readonly #listings = new Map<string, ReadonlyMap<string, Entry>>();
   readonly #fonts: Map<string, Font>;
-  readonly #fontFolders: Source;
+  readonly #listFonts: Source["list"];
 
   constructor(packages: Packages, open: (file: Wheel | Font) => Archive) {
     this.packages = packages;
@@ -31,7 +31,7 @@ export class WheelSource implements Source {
       }
     }
     this.#fonts = new Map(packages.fonts?.map((font) => [`${OWN_FONTS}/${font.file}`, font]));
-    this.#fontFolders = memorySource(new Map(Array.from(this.#fonts.keys(), (path) => [path, new Uint8Array()])));
+    this.#listFonts = listerOf(this.#fonts.keys());
     if (this.#fonts.size > 0) {
       top.set(OWN_FONTS, FOLDER);
       this.#owners.delete(OWN_FONTS);
@@ -50,7 +50,7 @@ export class WheelSource implements Source {
   list(folder: string): ReadonlyMap<string, Entry> {
     const known = this.#listings.get(folder);
     if (known) return known;
-    const entries = new Map(this.#fontFolders.list(folder));
+    const entries = new Map(this.#listFonts(folder));
     for (const wheel of this.ownersOf(folder).toReversed()) {
       const found = this.#tree(wheel).find(folder);
       if (found instanceof Map)

@@ -1,24 +1,21 @@
 import { createHash } from "node:crypto";
 import { defaultLimits } from "../contract/limits.ts";
-import { joinPath } from "../files/source.ts";
 import { Builds } from "../sandbox/engine/builds.ts";
 import { Compiler } from "../sandbox/engine/compiler.ts";
 import { Machines } from "../sandbox/engine/machines.ts";
 import { STDLIB_PATH, Stdlib } from "../sandbox/kernel/fs/stdlib.ts";
 import { type Manifest, readFrom } from "../sandbox/machine/image.ts";
 import { type Booted, boot } from "./boot.ts";
+import type { ImageInputs } from "./inputs.ts";
 import { link } from "./link.ts";
-import { Pack, packStdlib, type StdlibInputs } from "./stdlib.ts";
+import { Pack, packStdlib } from "./stdlib.ts";
 import type { ImageFile } from "./store.ts";
 import { addBarrier } from "./wasm/barrier.ts";
 
 export type BuiltImage = Record<ImageFile, Uint8Array | string>;
 
 /** Builds the runtime image. The same inputs give the same bytes. */
-export function buildImage(
-  inputs: StdlibInputs & { wasm: Uint8Array },
-  onProgress: (fraction: number) => void,
-): BuiltImage {
+export function buildImage(inputs: ImageInputs, onProgress: (fraction: number) => void): BuiltImage {
   const linked = link(inputs.wasm);
   const module = new WebAssembly.Module(linked.plain);
   const [index, sources] = packStdlib(inputs, linked.symbols);
@@ -34,11 +31,7 @@ export function buildImage(
   const { bytes, ...snapshot } = boot(linked, module, stdlib, (file, path) => first.codeOf(file, path), true);
 
   const compiler = compilerOn({ ...snapshot, bytes });
-  const modules = Object.entries(index)
-    .flatMap(([folder, { files }]) =>
-      Object.entries(files).map(([name, file]) => [joinPath(folder, name), file] as const),
-    )
-    .filter(([path]) => path.endsWith(".py"));
+  const modules = Object.entries(index).filter(([path]) => path.endsWith(".py"));
   const bytecode = new Pack();
   modules.forEach(([path, file], done) => {
     const code = compiler.compile(stdlib.read(path), `${STDLIB_PATH}/${path}`);

@@ -1,5 +1,5 @@
 import { deflateSync, strToU8, unzipSync } from "fflate";
-import type { Manifest, Span, StdlibFolder } from "../sandbox/machine/image.ts";
+import type { Manifest, Span } from "../sandbox/machine/image.ts";
 import { errorNumbers } from "./errno.ts";
 import { concat } from "./wasm/binary.ts";
 
@@ -41,22 +41,11 @@ export function packStdlib(
   files["_skillcell/errno.json"] = strToU8(JSON.stringify(errorNumbers));
   files["_skillcell/symbols.json"] = strToU8(JSON.stringify(symbols));
 
-  const index: Manifest["stdlib"] = { "": { files: {}, folders: [] } };
-  const locate = (path: string): [StdlibFolder, string] => {
-    const slash = path.lastIndexOf("/");
-    const folder = path.slice(0, Math.max(slash, 0));
-    if (!index[folder]) {
-      const [parent, name] = locate(folder);
-      parent.folders.push(name);
-      index[folder] = { files: {}, folders: [] };
-    }
-    return [index[folder], path.slice(slash + 1)];
-  };
+  const index: Manifest["stdlib"] = {};
   const pack = new Pack();
   for (const path of Object.keys(files).sort()) {
     const content = files[path] as Uint8Array;
-    const [folder, name] = locate(path);
-    folder.files[name] = { size: content.length, source: pack.add(deflateSync(content, { level: 9 })) };
+    index[path] = { size: content.length, source: pack.add(deflateSync(content, { level: 9 })) };
   }
   return [index, pack.finish()];
 }

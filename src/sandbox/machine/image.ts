@@ -70,18 +70,13 @@ export interface StdlibFile {
   code?: Span;
 }
 
-export interface StdlibFolder {
-  files: Record<string, StdlibFile>;
-  folders: string[];
-}
-
 /** `manifest.json`. */
 export interface Manifest {
   /** A hash of all in the image that a checkpoint's memory depends on. */
   fingerprint: string;
   snapshot: Snapshot;
-  /** By path under `/lib/python3.14`; the top folder is `""`. */
-  stdlib: Record<string, StdlibFolder>;
+  /** By path under `/lib/python3.14`. */
+  stdlib: Record<string, StdlibFile>;
 }
 
 export interface Image {

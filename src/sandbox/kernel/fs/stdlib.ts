@@ -1,6 +1,6 @@
 import { inflateSync } from "fflate";
-import { type Entry, FILE, FOLDER, type Source } from "../../../files/source.ts";
-import type { Image, Manifest, StdlibFile, StdlibFolder } from "../../machine/image.ts";
+import { type Entry, listerOf, type Source } from "../../../files/source.ts";
+import type { Image, Manifest, StdlibFile } from "../../machine/image.ts";
 
 export const STDLIB_PATH = "/lib/python3.14";
 
@@ -10,7 +10,7 @@ type Packs = Pick<Image, "readSource" | "readCode">;
 export class Stdlib implements Source {
   readonly #index: Manifest["stdlib"];
   readonly #image: Packs;
-  readonly #listings = new Map<string, ReadonlyMap<string, Entry>>();
+  #lister: Source["list"] | undefined;
 
   constructor(index: Manifest["stdlib"], image: Packs) {
     this.#index = index;
@@ -18,16 +18,8 @@ export class Stdlib implements Source {
   }
 
   list(path: string): ReadonlyMap<string, Entry> {
-    let listing = this.#listings.get(path);
-    if (!listing) {
-      const { files, folders } = this.#folder(path);
-      listing = new Map([
-        ...Object.keys(files).map((name) => [name, FILE] as const),
-        ...folders.map((name) => [name, FOLDER] as const),
-      ]);
-      this.#listings.set(path, listing);
-    }
-    return listing;
+    this.#lister ??= listerOf(Object.keys(this.#index));
+    return this.#lister(path);
   }
 
   size(path: string): number {
@@ -44,12 +36,7 @@ export class Stdlib implements Source {
     return code && this.#image.readCode?.(code);
   }
 
-  #folder(path: string): StdlibFolder {
-    return this.#index[path] as StdlibFolder;
-  }
-
   #file(path: string): StdlibFile {
-    const slash = path.lastIndexOf("/");
-    return this.#folder(path.slice(0, Math.max(slash, 0))).files[path.slice(slash + 1)] as StdlibFile;
+    return this.#index[path] as StdlibFile;
   }
 }
