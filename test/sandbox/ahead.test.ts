@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { E, fail } from "../../src/contract/errno.ts";
 import { memorySource } from "../../src/files/source.ts";
 import { defaultLimits } from "../../src/index.ts";
-import { Dependencies } from "../../src/sandbox/engine/dependencies.ts";
+import { Reads } from "../../src/sandbox/engine/reads.ts";
 import { InputTree } from "../../src/sandbox/kernel/fs/inputs.ts";
 import { wheelsOf } from "../packages/side-modules.ts";
 import { useRunner } from "../support.ts";
@@ -140,22 +140,22 @@ test("two skills of one name each have their own", () => {
 test("reads weigh the same when repeated, and never hold after a failure or two answers", () => {
   const files = new Map([["a", Buffer.from("1")]]);
   const mounts = { at: memorySource(files) };
-  const reads = new Dependencies();
+  const reads = new Reads();
   const read = () => reads.noting(mounts, expect.unreachable).at.read("a");
   read();
   const { bytes } = reads;
   read();
-  expect([reads.bytes, reads.readsHold(mounts)]).toEqual([bytes, true]);
+  expect([reads.bytes, reads.hold(mounts)]).toEqual([bytes, true]);
   for (const text of "21") {
     files.set("a", Buffer.from(text));
     read();
-    expect(reads.readsHold(mounts)).toBe(false);
+    expect(reads.hold(mounts)).toBe(false);
   }
 
-  const failed = new Dependencies();
+  const failed = new Reads();
   const unreadable = { at: { ...mounts.at, version: () => fail(E.ACCES) } };
   expect(() => failed.noting(unreadable, expect.unreachable).at.size("a")).toThrow();
-  expect(failed.readsHold(mounts)).toBe(false);
+  expect(failed.hold(mounts)).toBe(false);
 });
 
 test("addresses and times are the same from a kept checkpoint as from a new one", () => {

@@ -1,123 +1,32 @@
-import { sameBytes } from "../../files/bytes.ts";
-import type { Entry, Source } from "../../files/source.ts";
-import { WheelSource } from "../../files/wheels.ts";
-import type { Mounts } from "../kernel/fs/layout.ts";
-import { STDLIB_PATH } from "../kernel/fs/stdlib.ts";
 import type { Volume } from "../kernel/fs/volume.ts";
-import { MAX_SOURCE_BYTES } from "./compiler.ts";
 import type { SandboxJob } from "./job.ts";
 
 /** As in the guest's `watching.py`, for an import that went through all of the variables. */
 const EVERY_VARIABLE = "=";
 
-type Answer = string | number | undefined | Uint8Array | ReadonlyMap<string, Entry>;
-
-/** The part that can be stored. A package's checkpoint has no other. */
-export interface StoredDependencies {
+/** What a checkpoint's imports looked at that a request can change. */
+export interface Dependencies {
+  /** Paths directly in `/work` and `/tmp` that were looked for. */
   absent: string[];
+  /** Those that were read or set. */
   variables: string[];
   knowsFolder: boolean;
   knowsZone: boolean;
 }
 
-/** What a checkpoint's imports took from their surroundings. A run can start there only if it has the same. */
-export class Dependencies {
-  /** Paths directly in `/work` and `/tmp` that were looked for. */
-  readonly absent = new Set<string>();
-  /** Those that were read or set. */
-  variables: string[] = [];
-  knowsFolder = false;
-  knowsZone = false;
-  /** What was read of the skill, in order, so that a folder is checked before anything in it is asked for. */
-  readonly #reads = new Map<string, { mount: string; ask(source: Source): Answer; answer: Answer }>();
-  /** Set once a read has thrown, or has been answered in two ways. */
-  #unreliable = false;
+export const noDependencies = (): Dependencies => ({ absent: [], variables: [], knowsFolder: false, knowsZone: false });
 
-  static from({ absent, ...rest }: StoredDependencies): Dependencies {
-    return Object.assign(new Dependencies(), rest, { absent: new Set(absent) });
+/** Whether a request differs in none of them, and so can start from the checkpoint. `volume` has its files. */
+export function suit(
+  { absent, variables, knowsFolder, knowsZone }: Dependencies,
+  job: SandboxJob,
+  volume: Volume,
+): boolean {
+  const { env, cwd = "/work", timeZone = "UTC" } = job;
+  if ((knowsFolder && cwd !== "/work") || (knowsZone && (env.TZ ?? timeZone) !== "UTC")) return false;
+  for (const name in env) {
+    if (variables.includes(name.toWellFormed()) || variables.includes(EVERY_VARIABLE)) return false;
   }
-
-  toJSON(): StoredDependencies {
-    const { variables, knowsFolder, knowsZone } = this;
-    return { absent: [...this.absent], variables, knowsFolder, knowsZone };
-  }
-
-  /** About how much it holds. */
-  get bytes(): number {
-    let bytes = 0;
-    for (const [key, { answer }] of this.#reads) {
-      bytes += key.length + 256;
-      if (typeof answer === "object") bytes += answer instanceof Uint8Array ? answer.length : answer.size * 64;
-    }
-    return bytes;
-  }
-
-  /** Whether a request differs in nothing that the imports looked at. `volume` has its files. */
-  suit({ env, cwd = "/work", timeZone = "UTC" }: SandboxJob, volume: Volume): boolean {
-    if ((this.knowsFolder && cwd !== "/work") || (this.knowsZone && (env.TZ ?? timeZone) !== "UTC")) return false;
-    for (const name in env) {
-      if (this.variables.includes(name.toWellFormed()) || this.variables.includes(EVERY_VARIABLE)) return false;
-    }
-    for (const path of this.absent) {
-      // A name in `/work` may have been a relative one.
-      if (volume.has(path) || (cwd !== "/work" && volume.has(path.replace("/work", () => cwd)))) return false;
-    }
-    return true;
-  }
-
-  /** Whether the skill's files still give the same answers. */
-  readsHold(mounts: Mounts): boolean {
-    if (this.#unreliable) return false;
-    try {
-      for (const read of this.#reads.values()) {
-        const answer = read.ask(mounts[read.mount] as Source);
-        if (!same(answer, read.answer)) return false;
-        // The next answer is most likely this very object, which is quick to compare.
-        read.answer = answer;
-      }
-      return true;
-    } catch {
-      return false;
-    }
-  }
-
-  /** The same mounts, with each read noted. The stdlib never changes, and the wheels' digest stands for them. */
-  noting(mounts: Mounts, tooLarge: () => never): Mounts {
-    const noted = Object.entries(mounts).map(([at, source]) => [
-      at,
-      at === STDLIB_PATH || source instanceof WheelSource ? source : this.#noting(at, source, tooLarge),
-    ]);
-    return Object.fromEntries(noted);
-  }
-
-  #noting(mount: string, source: Source, tooLarge: () => never): Source {
-    const note = <T extends Answer>(call: string, path: string, ask: (source: Source) => T, needed = true): T => {
-      const key = `${call} ${mount}/${path}`;
-      const [earlier, unreliable] = [this.#reads.get(key), this.#unreliable];
-      this.#unreliable = true;
-      const answer = ask(source);
-      this.#unreliable = unreliable || (earlier !== undefined && !same(answer, earlier.answer));
-      if (needed) this.#reads.set(key, { mount, ask, answer });
-      return answer;
-    };
-    const version = (path: string): string | undefined => note("version", path, (from) => from.version?.(path));
-    // A version stands for a file's size and bytes.
-    const size = (path: string, needed = version(path) === undefined): number =>
-      note("size", path, (from) => from.size(path), needed);
-    return {
-      list: (folder) => note("list", folder, (from) => from.list(folder)),
-      size,
-      read(path) {
-        const needed = version(path) === undefined;
-        if (size(path, needed) > MAX_SOURCE_BYTES) tooLarge();
-        return note("read", path, (from) => from.read(path), needed);
-      },
-      ...(source.version && { version }),
-    };
-  }
-}
-
-function same(a: Answer, b: Answer): boolean {
-  if (a === b || typeof a !== "object" || typeof b !== "object") return a === b;
-  return a instanceof Uint8Array ? sameBytes(a, b as Uint8Array) : JSON.stringify([...a]) === JSON.stringify([...b]);
+  // A name in `/work` may have been a relative one.
+  return !absent.some((path) => volume.has(path) || (cwd !== "/work" && volume.has(path.replace("/work", () => cwd))));
 }

@@ -10,11 +10,12 @@ import { message } from "../machine/message.ts";
 import type { Builds } from "./builds.ts";
 import type { Cache } from "./cache.ts";
 import type { Compiler } from "./compiler.ts";
-import { Dependencies, type StoredDependencies } from "./dependencies.ts";
+import { noDependencies, suit } from "./dependencies.ts";
 import { decode, encode } from "./encoding.ts";
 import { entryPath, type SandboxJob, wheelsOf } from "./job.ts";
 import type { Machines } from "./machines.ts";
 import { type Made, type Recipe, runAhead, type Services } from "./maker.ts";
+import type { Reads } from "./reads.ts";
 import type { Store } from "./store.ts";
 
 const MAX_IMPORTS = 100;
@@ -32,6 +33,8 @@ export interface Entry extends Made {
   checkpoint?: Checkpoint;
   /** A script's marshalled code. */
   code?: Uint8Array;
+  /** A package reads only the stdlib and the wheels, for which its key stands. */
+  reads?: Reads;
   /** Whether runs from it are too long to gain from the write barrier. */
   long?: boolean;
   /** How long the last one took. */
@@ -55,9 +58,6 @@ type Script = Recipe & { key: string; code: Uint8Array };
 /** There is no machine if the script asks to move. */
 type Loaded = { entry: Entry; machine?: Machine<Kernel> };
 
-/** What the store keeps beside a checkpoint. */
-type Facts = { count: number; dependencies: StoredDependencies; base: Base };
-
 /**
  * Finds or makes the shared checkpoints that a run starts from: one for each package that its script opens with, each on
  * the last, and on those one for the script with its leading imports. Which they are follows from the job alone, never
@@ -74,7 +74,7 @@ export class Loader {
       base: { modules: [], fingerprint: engine.fingerprint },
       checkpoint: engine.machines.image,
       count: 0,
-      dependencies: new Dependencies(),
+      dependencies: noDependencies(),
     };
   }
 
@@ -107,8 +107,8 @@ export class Loader {
 
     const stored = store?.get(`checkpoint ${key}`);
     if (stored) {
-      const { facts, checkpoint } = decode<Facts>(stored, below.checkpoint, machines.cards, services.library);
-      return this.#keep({ ...facts, key, checkpoint, dependencies: Dependencies.from(facts.dependencies) });
+      const { facts, checkpoint } = decode<Made>(stored, below.checkpoint, machines.cards, services.library);
+      return this.#keep({ ...facts, key, checkpoint });
     }
 
     const inWheel = wheels !== undefined && hasModule(wheels, group[0] as string);
@@ -121,12 +121,12 @@ export class Loader {
       message: (limit) => message(["preload", ...group.slice(0, limit)]),
     };
     // A pattern that the import compiles is not to come from the cache of one skill.
-    const { machine, ...made } = runAhead(recipe, group.length, machines, { ...services, fragment() {} });
-    if (made.count > 0) machine?.compactHeap(inWheel ? SLACK_BYTES : 0, services.limits.memoryBytes);
-    const checkpoint = made.count > 0 ? machine?.capture() : undefined;
+    const { machine, count, dependencies } = runAhead(recipe, group.length, machines, { ...services, fragment() {} });
+    if (count > 0) machine?.compactHeap(inWheel ? SLACK_BYTES : 0, services.limits.memoryBytes);
+    const checkpoint = count > 0 ? machine?.capture() : undefined;
     if (machine) machines.release(machine);
     const fingerprint = `${below.base.fingerprint} ${checkpoint && checksum(checkpoint.bytes)}`;
-    const facts = { ...made, base: { modules: [...below.base.modules, ...group], fingerprint } };
+    const facts = { count, dependencies, base: { modules: [...below.base.modules, ...group], fingerprint } };
     store?.put(`checkpoint ${key}`, encode(checkpoint, facts));
     return this.#keep({ ...facts, key, checkpoint });
   }
@@ -144,7 +144,7 @@ export class Loader {
   ): Loaded | undefined {
     const script = this.#scriptOf(job, below, run.given.mounts, mayMove);
     if (!script) return undefined;
-    const suits = ({ dependencies }: Entry): boolean => dependencies.suit(job, run.volume);
+    const suits = ({ dependencies }: Entry): boolean => suit(dependencies, job, run.volume);
     return this.#load(script, MAX_IMPORTS, services, suits) ?? this.#load(script, 0, services, () => true);
   }
 
@@ -173,7 +173,7 @@ export class Loader {
     const { cache, machines } = this.#engine;
     const [key, code] = [`${most}\0${script.key}`, script.code];
     const cached = cache.get(key) as Entry | undefined;
-    const known = cached?.code === code && cached.dependencies.readsHold(script.mounts) ? cached : undefined;
+    const known = cached?.code === code && cached.reads?.hold(script.mounts) ? cached : undefined;
     if (known && !suits(known)) return undefined;
     if (known?.checkpoint) return { entry: known, machine: machines.take(known.checkpoint) };
     if (known?.move) return { entry: known };
@@ -188,7 +188,7 @@ export class Loader {
   }
 
   #keep(entry: Entry): Entry {
-    const bytes = entry.key.length + 512 + entry.dependencies.bytes + (entry.code?.length ?? 0);
+    const bytes = entry.key.length + 512 + (entry.reads?.bytes ?? 0) + (entry.code?.length ?? 0);
     this.#engine.cache.set(entry.key, entry, bytes + (entry.checkpoint ? ownBytes(entry.checkpoint) : 0));
     return entry;
   }

@@ -5,6 +5,7 @@ import type { Build, Machine } from "../machine/machine.ts";
 import type { Dependencies } from "./dependencies.ts";
 import type { Machines } from "./machines.ts";
 import { Interrupted, isGuestsFault, neutralKernel } from "./neutral.ts";
+import type { Reads } from "./reads.ts";
 import { Recorder } from "./recorder.ts";
 
 /** About half a second, in calls of `supervise`. A script's imports that take longer are too much to do in vain. */
@@ -45,9 +46,9 @@ export function runAhead(
   limit: number,
   machines: Machines,
   services: Services,
-): Made & { machine?: Machine<Kernel> } {
+): Made & { reads: Reads; machine?: Machine<Kernel> } {
   const recorder = new Recorder(recipe.forPackages);
-  const { dependencies } = recorder;
+  const { dependencies, reads } = recorder;
   for (let count = limit; count >= 0; ) {
     const machine = machines.take(recipe.parent);
     const kernel = watchedKernel(machine, recipe, recorder, services);
@@ -65,17 +66,17 @@ export function runAhead(
         if (answer.length === 0) continue;
         if (answer.length > MAX_ANSWER_BYTES) recorder.stop();
         dependencies.variables = new TextDecoder().decode(answer).split("\0").slice(1);
-        return { count: done, limit: count, dependencies, machine };
+        return { count: done, limit: count, dependencies, reads, machine };
       }
     } catch (error) {
       if (!isGuestsFault(error)) throw error;
     }
     machines.release(machine);
     Interrupted.check(kernel);
-    if (kernel.stopped?.kind === "move") return { count: -1, dependencies, move: kernel.stopped.modules };
+    if (kernel.stopped?.kind === "move") return { count: -1, dependencies, reads, move: kernel.stopped.modules };
     count = Math.min(done, count - 1);
   }
-  return { count: -1, dependencies };
+  return { count: -1, dependencies, reads };
 }
 
 function watchedKernel(machine: Machine, recipe: Recipe, recorder: Recorder, services: Services): Kernel {

@@ -1,7 +1,8 @@
 import { type Input, InputTree } from "../kernel/fs/inputs.ts";
 import type { Given, Kernel } from "../kernel/kernel.ts";
 import { saveProcess } from "../kernel/saving.ts";
-import { Dependencies } from "./dependencies.ts";
+import { noDependencies } from "./dependencies.ts";
+import { Reads } from "./reads.ts";
 
 /** What these give follows from the mounted files, or from what the recorder notes. They leave nothing outside a process. */
 const HARMLESS = new Set([
@@ -30,7 +31,8 @@ const MAX_ABSENT = 100;
  * system call or request that is not known to be harmless. Each run then does that import for itself.
  */
 export class Recorder {
-  readonly dependencies = new Dependencies();
+  readonly dependencies = noDependencies();
+  readonly reads = new Reads();
   readonly #forPackages: boolean;
   #kernel!: Kernel;
   /** The process as it began. */
@@ -47,15 +49,17 @@ export class Recorder {
 
   /** What stands in for a request. The two writable folders are empty, and note which names are looked for. */
   given(mounts: Given["mounts"]): Pick<Given, "mounts" | "files" | "tmpFiles"> {
+    const { absent } = this.dependencies;
     const watched = (folder: string): InputTree => {
       const tree = new InputTree();
       tree.entries.get = (name): Input | undefined => {
-        if (this.dependencies.absent.add(`${folder}/${name}`).size > MAX_ABSENT) this.stop();
+        const path = `${folder}/${name}`;
+        if (!absent.includes(path) && absent.push(path) > MAX_ABSENT) this.stop();
         return undefined;
       };
       return tree;
     };
-    return { mounts: this.dependencies.noting(mounts, this.stop), files: watched("/work"), tmpFiles: watched("/tmp") };
+    return { mounts: this.reads.noting(mounts, this.stop), files: watched("/work"), tmpFiles: watched("/tmp") };
   }
 
   watch(kernel: Kernel): void {

@@ -15,6 +15,7 @@ import { Builds } from "./builds.ts";
 import { Cache } from "./cache.ts";
 import { runChild } from "./children.ts";
 import { Compiler } from "./compiler.ts";
+import { suit } from "./dependencies.ts";
 import { type SandboxJob, startMessage, wheelsOf } from "./job.ts";
 import type { Journal } from "./journal.ts";
 import { Libraries } from "./libraries.ts";
@@ -127,7 +128,7 @@ export class Sandbox {
 
   /** The checkpoint that has the modules which a run has asked for, as far as they suit it. */
   #withModules(run: Run, { job, services, modules = [] }: Progress): Loader["image"] {
-    const suits = ({ dependencies }: Entry): boolean => dependencies.suit(job, run.volume);
+    const suits = ({ dependencies }: Entry): boolean => suit(dependencies, job, run.volume);
     return this.#loader.withModules(modules, run.given.mounts, services, suits);
   }
 
