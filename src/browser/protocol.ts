@@ -3,7 +3,7 @@
 import type { Parcel } from "../backends/wasm/parcel.ts";
 import type { Answer, Question } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
-import type { Report } from "../sandbox/engine/sandbox.ts";
+import type { Report } from "../sandbox/engine/report.ts";
 import type { Track } from "../sandbox/kernel/kernel.ts";
 
 /** The image's data. Each part is a file of Zstandard. */

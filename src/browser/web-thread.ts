@@ -3,7 +3,7 @@ import type { Listener, Thread } from "../backends/wasm/thread.ts";
 import type { Job } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
 import { concat } from "../files/bytes.ts";
-import type { Report } from "../sandbox/engine/sandbox.ts";
+import type { Report } from "../sandbox/engine/report.ts";
 import type { Track } from "../sandbox/kernel/kernel.ts";
 import { createWorker } from "./assets.js";
 import { loadImage } from "./download.ts";

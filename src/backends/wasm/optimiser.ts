@@ -1,9 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { StoredImage } from "../../image/stored.ts";
-
-/** An empty custom section. V8 would answer the same bytes with the module that it already has. */
-const DIFFERENCE = Uint8Array.of(0, 1, 0);
+import { compileAnew } from "../../sandbox/engine/builds.ts";
 
 /**
  * V8 optimises hot WebAssembly in the background, which competes with a first run, and Node waits for it before it
@@ -15,7 +13,7 @@ export function holdOptimiser({ folder }: StoredImage): () => WebAssembly.Module
   setFlagsFromString("--wasm-tier-up-filter=0");
   return () => {
     setFlagsFromString("--wasm-tier-up-filter=-1");
-    return new WebAssembly.Module(Buffer.concat([readFileSync(join(folder, "plain.wasm")), DIFFERENCE]));
+    return compileAnew(readFileSync(join(folder, "plain.wasm")));
   };
 }
 

@@ -3,7 +3,7 @@ import { MessageChannel } from "node:worker_threads";
 import type { Fetch, Job, Question } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import { compileTracked, openImage } from "../../image/store.ts";
-import type { Report } from "../../sandbox/engine/sandbox.ts";
+import type { Report } from "../../sandbox/engine/report.ts";
 import { COLD_MS } from "../../sandbox/engine/warmth.ts";
 import type { Track } from "../../sandbox/kernel/kernel.ts";
 import { Awake } from "./awake.ts";

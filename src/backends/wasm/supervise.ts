@@ -3,7 +3,7 @@ import { emptyOutcome, type Outcome } from "../../contract/backend.ts";
 import type { Answer, Ending, Job, Question } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import type { Refused } from "../../contract/types.ts";
-import type { Report } from "../../sandbox/engine/sandbox.ts";
+import type { Report } from "../../sandbox/engine/report.ts";
 import { DISPLAYS, REFUSALS, STDERR, STDOUT, type Track } from "../../sandbox/kernel/kernel.ts";
 import { fetchInput } from "./file-parcel.ts";
 import { missingIn } from "./missing.ts";

@@ -1,5 +1,5 @@
 import type { Answer, Fetch, Job, Question } from "../../contract/job.ts";
-import type { Report } from "../../sandbox/engine/sandbox.ts";
+import type { Report } from "../../sandbox/engine/report.ts";
 import type { Track } from "../../sandbox/kernel/kernel.ts";
 
 /** What a thread tells of the job that it runs. */

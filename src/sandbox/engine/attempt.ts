@@ -1,10 +1,6 @@
-import { Errno } from "../../contract/errno.ts";
-import type { Ending } from "../../contract/job.ts";
-import { BadWheel } from "../../contract/packages.ts";
 import { type Kernel, type Stop, UNWIND } from "../kernel/kernel.ts";
 import { message } from "../machine/message.ts";
-import { Interrupted } from "./neutral.ts";
-import { isOverflow } from "./overflow.ts";
+import { crashOf } from "./faults.ts";
 
 const FINISH = message(["finish"]);
 /** Less than the time for which a pool waits before it kills a worker. */
@@ -42,12 +38,4 @@ function salvage(kernel: Kernel): void {
   } catch {
     // The interpreter may be in any state.
   }
-}
-
-export function crashOf(error: unknown): Ending {
-  if (error instanceof Interrupted) return error.ending;
-  if (isOverflow(error)) return { kind: "crashed", cause: "stack" };
-  if (error instanceof BadWheel) return { kind: "crashed", cause: "wheel", detail: error.message };
-  if (error instanceof Errno) return { kind: "crashed", cause: "corruption" };
-  return { kind: "crashed", cause: "trap", detail: error instanceof Error ? error.message : String(error) };
 }

@@ -1,7 +1,11 @@
+import { concat } from "../../files/bytes.ts";
 import type { Checkpoint } from "../machine/checkpoint.ts";
 import type { Build, Library } from "../machine/image.ts";
 
 const PREPARING_MS = 20;
+
+/** V8 would answer the same bytes with the code that it already has, so this adds an empty custom section. */
+export const compileAnew = (wasm: Uint8Array): WebAssembly.Module => new WebAssembly.Module(concat([wasm, [0, 1, 0]]));
 
 /**
  * The interpreter's two builds, which behave alike and share one memory. `tracked` has the write barrier, so a machine

@@ -3,7 +3,7 @@ import { flushMapping } from "../kernel/calls/io.ts";
 import { Clock } from "../kernel/clock.ts";
 import { Kernel } from "../kernel/kernel.ts";
 import { Process } from "../kernel/process.ts";
-import type { Build } from "../machine/machine.ts";
+import type { Build } from "../machine/image.ts";
 import { attempt } from "./attempt.ts";
 import type { Machines } from "./machines.ts";
 

@@ -11,9 +11,9 @@ import { type Kernel, UNWIND } from "../kernel/kernel.ts";
 import type { Machine } from "../machine/machine.ts";
 import { message } from "../machine/message.ts";
 import type { Builds } from "./builds.ts";
+import { isOverflow } from "./faults.ts";
 import type { Machines } from "./machines.ts";
 import { neutralKernel } from "./neutral.ts";
-import { isOverflow } from "./overflow.ts";
 import { remember, type Store } from "./store.ts";
 
 const CACHE_BYTES = 16 * 1024 * 1024;

@@ -1,7 +1,7 @@
 import type { Answer, Ending, Fetch, Question } from "../../contract/job.ts";
 import { sameBytes } from "../../files/bytes.ts";
 import { REFUSALS, type Stop, type Track } from "../kernel/kernel.ts";
-import { Interrupted } from "./neutral.ts";
+import { Interrupted } from "./faults.ts";
 
 /** A worker's line to the thread that gave it the job. */
 export interface Monitor {

@@ -1,14 +1,12 @@
 import { LRUCache } from "lru-cache";
-import { concat } from "../../files/bytes.ts";
 import type { WheelSource } from "../../files/wheels.ts";
 import type { Build, Image, Library } from "../machine/image.ts";
-import { isOverflow } from "./overflow.ts";
+import { compileAnew } from "./builds.ts";
+import { isOverflow } from "./faults.ts";
 import { remember, type Store } from "./store.ts";
 
 /** Of WebAssembly, for the libraries that no checkpoint holds. */
 const CACHE_BYTES = 64 * 1024 * 1024;
-/** An empty custom section. V8 would answer the same bytes with the code that it already has. */
-const DIFFERENCE = [0, 1, 0];
 
 class BadLibrary extends Error {}
 
@@ -70,9 +68,7 @@ export class Libraries {
           withBarrier ??= compile(tracked());
           return withBarrier;
         }
-        const fresh = (): WebAssembly.Module =>
-          plainModules.size === 0 ? first : compile(concat([plain(), DIFFERENCE]));
-        const module = plainModules.get(build.module) ?? fresh();
+        const module = plainModules.get(build.module) ?? (plainModules.size === 0 ? first : compileAnew(plain()));
         plainModules.set(build.module, module);
         return module;
       },

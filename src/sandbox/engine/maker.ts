@@ -1,10 +1,12 @@
 import type { Mounts } from "../kernel/fs/layout.ts";
 import { type Host, type Kernel, UNWIND } from "../kernel/kernel.ts";
 import type { Checkpoint } from "../machine/checkpoint.ts";
-import type { Build, Machine } from "../machine/machine.ts";
+import type { Build } from "../machine/image.ts";
+import type { Machine } from "../machine/machine.ts";
 import type { Dependencies } from "./dependencies.ts";
+import { Interrupted, isGuestsFault } from "./faults.ts";
 import type { Machines } from "./machines.ts";
-import { Interrupted, isGuestsFault, neutralKernel } from "./neutral.ts";
+import { neutralKernel } from "./neutral.ts";
 import type { Reads } from "./reads.ts";
 import { Recorder } from "./recorder.ts";
 

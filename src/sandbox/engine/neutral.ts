@@ -1,28 +1,8 @@
-import { E, Errno, fail } from "../../contract/errno.ts";
-import type { Ending } from "../../contract/job.ts";
+import { E, fail } from "../../contract/errno.ts";
 import { startingAt } from "../kernel/clock.ts";
 import { InputTree } from "../kernel/fs/inputs.ts";
 import { type Given, type Host, type Kernel, Run } from "../kernel/kernel.ts";
 import type { Machine } from "../machine/machine.ts";
-import { isOverflow } from "./overflow.ts";
-
-/** A job has ended in the middle of the host's work for it: its time ran out, or an input could not be read. */
-export class Interrupted extends Error {
-  readonly ending: Ending;
-
-  constructor(ending: Ending) {
-    super(ending.kind);
-    this.ending = ending;
-  }
-
-  static check({ stopped }: Kernel): void {
-    if (stopped?.kind === "timeout" || stopped?.kind === "aborted") throw new Interrupted(stopped);
-  }
-}
-
-/** The guest's own fault comes again when a run does the same work for itself. The host's must not be remembered. */
-export const isGuestsFault = (error: unknown): boolean =>
-  !(error instanceof Error) || error instanceof WebAssembly.RuntimeError || error instanceof Errno || isOverflow(error);
 
 const nothing = (): undefined => undefined;
 const unsupported = (): never => fail(E.NOSYS);

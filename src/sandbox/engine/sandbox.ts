@@ -8,14 +8,15 @@ import { STDLIB_PATH, Stdlib } from "../kernel/fs/stdlib.ts";
 import { type Host, type Kernel, Run, type Stop } from "../kernel/kernel.ts";
 import { restoreProcess } from "../kernel/saving.ts";
 import type { Checkpoint } from "../machine/checkpoint.ts";
-import type { Image } from "../machine/image.ts";
-import type { Build, Machine } from "../machine/machine.ts";
-import { attempt, crashOf } from "./attempt.ts";
+import type { Build, Image } from "../machine/image.ts";
+import type { Machine } from "../machine/machine.ts";
+import { attempt } from "./attempt.ts";
 import { Builds } from "./builds.ts";
 import { Cache } from "./cache.ts";
 import { runChild } from "./children.ts";
 import { Compiler } from "./compiler.ts";
 import { suit } from "./dependencies.ts";
+import { crashOf } from "./faults.ts";
 import { type SandboxJob, startMessage, wheelsOf } from "./job.ts";
 import type { Journal } from "./journal.ts";
 import { Libraries } from "./libraries.ts";
@@ -27,8 +28,6 @@ import { affectsImports } from "./startup-variables.ts";
 import { States } from "./states.ts";
 import type { Store } from "./store.ts";
 import { ColdStart } from "./warmth.ts";
-
-export type { Report };
 
 /** A run on the image that takes longer than this gains less from a quick restore than the write barrier costs it. */
 const SHORT_RUN_MS = 5;

@@ -32,8 +32,6 @@ export type Guest = Record<(typeof guestExports)[number], (...args: number[]) =>
 
 export type Imports = Record<string, (...args: (number | bigint)[]) => unknown>;
 
-export type { Build };
-
 /** The call table's greatest size. pandas, scikit-learn, seaborn and statsmodels together fill 55,000 slots. */
 export const MAX_SLOTS = 524_288;
 /**
