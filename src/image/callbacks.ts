@@ -4,8 +4,8 @@
  */
 
 import { Kind, Type, unsigned } from "./wasm/binary.ts";
-import { get, i32, Op } from "./wasm/instructions.ts";
-import type { Program, Signature } from "./wasm/parse.ts";
+import { bodyOf, get, i32, Op } from "./wasm/instructions.ts";
+import type { Body, Program, Signature } from "./wasm/parse.ts";
 
 /** In the order of their opcodes for loading and storing. A signature such as `dii` starts with its result, or `v`. */
 const NUMBERS: number[] = [Type.i32, Type.i64, Type.f32, Type.f64];
@@ -38,9 +38,9 @@ export function defineCallbacks({ types, functions, globals, exports, kinds }: P
   const inFrame = (offset: number): number[] => [Op.globalGet, ...stack, ...i32(offset), Op.add];
   const moveStack = (bytes: number): number[] => [...inFrame(bytes), Op.globalSet, ...stack];
 
-  const codeOf = ({ params, results }: Signature, record: number): number[] => {
+  const bodyFor = ({ params, results }: Signature, record: number): Body => {
     const field = (offset: number): number[] => [...i32(record + offset), Op.load, 0, 0];
-    return [
+    return bodyOf(
       moveStack(-FRAME.bytes),
       params.map((type, place) => [
         [inFrame(FRAME.values + 8 * place), get(place), Op.firstStore + NUMBERS.indexOf(type), 0, 0],
@@ -51,16 +51,15 @@ export function defineCallbacks({ types, functions, globals, exports, kinds }: P
       [field(RECORD.cif), inFrame(0), inFrame(FRAME.pointers), field(RECORD.data)],
       [field(RECORD.handler), Op.callIndirect, unsigned(signatures.indexOf("viiii")), 0],
       results.map((type) => [inFrame(0), Op.load + NUMBERS.indexOf(type), 0, 0]),
-      [moveStack(FRAME.bytes), Op.end],
-    ].flat(4);
+      moveStack(FRAME.bytes),
+    );
   };
 
   let record = records;
   signatures.forEach((signature, type) => {
     for (let copy = 0; copy < copiesOf(signature); copy++, record += RECORD.bytes) {
-      const code = Uint8Array.from(codeOf(types[type] as Signature, record));
       const name = `__callback_${signature}_${record}`;
-      exports.set(name, functions.push({ type, body: { locals: [], code } }) - 1);
+      exports.set(name, functions.push({ type, body: bodyFor(types[type] as Signature, record) }) - 1);
       kinds.set(name, Kind.function);
     }
   });

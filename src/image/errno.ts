@@ -3,8 +3,7 @@
  * compare them with literals, so Python sees those of Linux. `guest/_skillcell/compat/errors.py` is the other half.
  */
 
-import { Type, unsigned } from "./wasm/binary.ts";
-import { callees, get, i32, Op, rewrite } from "./wasm/instructions.ts";
+import { bodyOf, call, callees, get, i32, Op, returnIf, rewrite } from "./wasm/instructions.ts";
 import type { Body, Func, Program } from "./wasm/parse.ts";
 
 /** Each of Emscripten's numbers, with that of Linux. */
@@ -25,21 +24,10 @@ export const errorNumbers: number[][] = `
 /** Makes the functions that turn `errno` into an exception see its Linux number. */
 export function translateErrors({ functions, exports, types }: Program): void {
   const indexOf = (name: string): number => exports.get(name) as number;
-  const call = (index: number): number[] => [Op.call, ...unsigned(index)];
   const strerror = indexOf("strerror");
   const lookup = (pairs: number[][]): number[] => {
-    const cases = pairs.map(([from = 0, to = 0]) => [
-      get(0),
-      i32(from),
-      Op.eq,
-      Op.if,
-      Type.none,
-      i32(to),
-      Op.return,
-      Op.end,
-    ]);
-    const body = { locals: [], code: Uint8Array.of(...cases.flat(2), ...get(0), Op.end) };
-    return call(functions.push({ type: (functions[strerror] as Func).type, body }) - 1);
+    const cases = pairs.map(([from = 0, to = 0]) => [get(0), i32(from), Op.eq, returnIf(i32(to))]);
+    return call(functions.push({ type: (functions[strerror] as Func).type, body: bodyOf(cases, get(0)) }) - 1);
   };
   const toLinux = lookup(errorNumbers);
   const fromLinux = lookup(errorNumbers.map((pair) => pair.toReversed()));
@@ -55,7 +43,6 @@ export function translateErrors({ functions, exports, types }: Program): void {
     );
     const inner = call(functions.push({ type, body }) - 1);
     const parameters = types[type]?.params.flatMap((_, local) => get(local)) ?? [];
-    const code = Uint8Array.of(...convert(toLinux), ...parameters, ...inner, ...convert(fromLinux), Op.end);
-    functions[index] = { type, body: { locals: [], code } };
+    functions[index] = { type, body: bodyOf(convert(toLinux), parameters, inner, convert(fromLinux)) };
   }
 }

@@ -7,7 +7,7 @@ import { translateErrors } from "./errno.ts";
 import { isTrapped } from "./trapped.ts";
 import { Kind, Type, unsigned } from "./wasm/binary.ts";
 import { emit } from "./wasm/emit.ts";
-import { callees, callingLoops, get, i32, Op, rewrite } from "./wasm/instructions.ts";
+import { bodyOf, callees, callingLoops, get, i32, Op, returnIf, rewrite } from "./wasm/instructions.ts";
 import { type Func, type Global, type Program, parse, type Signature } from "./wasm/parse.ts";
 
 const STACK_BYTES = 2 * 1024 * 1024;
@@ -112,7 +112,7 @@ function bindImports({ functions, exports }: Program): void {
   functions.forEach(({ name, type }, index) => {
     if (name === undefined || hosted.delete(name)) return;
     if (!isTrapped(name)) throw new Error(`The import ${name} is in neither boundary.ts nor trapped.ts.`);
-    functions[index] = { type, body: { locals: [], code: Uint8Array.of(Op.unreachable, Op.end) } };
+    functions[index] = { type, body: bodyOf(Op.unreachable) };
   });
   for (const name of hosted) {
     const index = exports.get(name);
@@ -126,20 +126,17 @@ function bindImports({ functions, exports }: Program): void {
  * JavaScript for that. A lookup of the slot's arity does it too.
  */
 function replaceTrampoline(program: Program, arities: number): void {
-  const cases = [2, 3, 1, 0].flatMap((arity) => {
+  const cases = [2, 3, 1, 0].map((arity) => {
     const type = program.types.findIndex(
       ({ params, results }) =>
         params.length === arity && results.length === 1 && [...params, ...results].every((t) => t === Type.i32),
     );
-    return [
-      [get(0), Op.load8, 0, unsigned(arities), i32(arity), Op.eq, Op.if, Type.none],
-      [1, 2, 3].slice(0, arity).map(get),
-      [get(0), Op.callIndirect, unsigned(type), 0, Op.return, Op.end],
-    ].flat(2);
+    const callSlot = [[1, 2, 3].slice(0, arity).map(get), get(0), Op.callIndirect, unsigned(type), 0];
+    return [get(0), Op.load8, 0, unsigned(arities), i32(arity), Op.eq, returnIf(callSlot)];
   });
   for (const index of callersOf(program, importIndex(program, TRAMPOLINE))) {
     const { type } = program.functions[index] as Func;
-    program.functions[index] = { type, body: { locals: [], code: Uint8Array.of(...cases, Op.unreachable, Op.end) } };
+    program.functions[index] = { type, body: bodyOf(cases, Op.unreachable) };
   }
 }
 
@@ -147,8 +144,8 @@ function replaceTrampoline(program: Program, arities: number): void {
 function defineSignalCall(program: Program): void {
   const index = importIndex(program, "__call_sighandler");
   const handler = program.types.findIndex(({ params, results }) => `${params}>${results}` === `${Type.i32}>`);
-  const code = Uint8Array.of(...get(1), ...get(0), Op.callIndirect, ...unsigned(handler), 0, Op.end);
-  program.functions[index] = { type: (program.functions[index] as Func).type, body: { locals: [], code } };
+  const body = bodyOf(get(1), get(0), Op.callIndirect, unsigned(handler), 0);
+  program.functions[index] = { type: (program.functions[index] as Func).type, body };
 }
 
 /**

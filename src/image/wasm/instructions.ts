@@ -1,4 +1,5 @@
 import { type Bytes, Reader, signed, Type, unsigned, valueType } from "./binary.ts";
+import type { Body } from "./parse.ts";
 
 /** Opcodes that the linker reads or writes. Those behind a prefix are given as 0xfcNN and 0xfdNN. */
 export const Op = {
@@ -32,7 +33,6 @@ export const Op = {
   lessThan: 0x48,
   add: 0x6a,
   sub: 0x6b,
-  and: 0x71,
   shiftRight: 0x76,
   refNull: 0xd0,
   memoryCopy: 0xfc0a,
@@ -46,6 +46,11 @@ export const Op = {
 
 export const i32 = (value: number): number[] => [Op.const, ...signed(value)];
 export const get = (local: number): number[] => [Op.localGet, ...unsigned(local)];
+export const call = (index: number): number[] => [Op.call, ...unsigned(index)];
+export const returnIf = (...code: unknown[]): unknown[] => [Op.if, Type.none, code, Op.return, Op.end];
+
+/** The body of a function that has no locals. The instructions may be grouped in any way. */
+export const bodyOf = (...code: unknown[]): Body => ({ locals: [], code: Uint8Array.from([code, Op.end].flat(9)) });
 
 /** Each row is a value, and the opcodes and ranges of opcodes that have it. */
 type OpcodeTable<T> = [T, ...(number | [number, number])[]][];

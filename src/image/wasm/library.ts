@@ -8,7 +8,7 @@
 
 import { MAX_SLOTS } from "../../sandbox/machine/machine.ts";
 import { type Bytes, concat, Kind, name, Section, sized, Type, unsigned, vector } from "./binary.ts";
-import { callingLoops, get, growthLimit, i32, Op, rewrite } from "./instructions.ts";
+import { bodyOf, call, callingLoops, get, growthLimit, i32, Op, rewrite } from "./instructions.ts";
 import type { Func, Signature } from "./parse.ts";
 import { readSideModule, type SideGlobal, type SideModule } from "./side-module.ts";
 import { weigher } from "./weight.ts";
@@ -47,14 +47,14 @@ export function relinkLibrary(wasm: Uint8Array): Uint8Array<ArrayBuffer> {
   const types = [...side.types, { params: [], results: [Type.i32] }];
   const watchType = types.length - 1;
   // The host ends a run by throwing, which a library could catch. `check` makes that a trap, which it cannot.
-  const check = [Op.try, Type.i32, Op.call, 0, Op.catchAll, Op.unreachable, Op.end, Op.end];
+  const check = bodyOf(Op.try, Type.i32, call(0), Op.catchAll, Op.unreachable, Op.end);
   const { cells, translate } = translator(side, functions.length + 1);
 
   const parametersOf = (index: number): number[] => (types[(functions[index] as Func).type] as Signature).params;
   // An import becomes a function that calls it, so that every function keeps its place.
   const bodies = functions.map(({ type, body }, index) => {
     const parameters = (): number[] => parametersOf(index).flatMap((_, local) => get(local));
-    const { locals, code } = body ?? { locals: [], code: concat([parameters(), [Op.call], unsigned(index), [Op.end]]) };
+    const { locals, code } = body ?? bodyOf(parameters(), call(index));
     const relinked = limited(translate(code));
     if (body && weigh(type, body) > MAX_WEIGHT) throw new Error("It has a function that is too complex to compile.");
     return { locals, code: relinked };
@@ -99,7 +99,7 @@ export function relinkLibrary(wasm: Uint8Array): Uint8Array<ArrayBuffer> {
     [Section.tag, sections.get(Section.tag) ?? [0]],
     [Section.global, vector([variable, variable])],
     [Section.element, vector([concat([[0, Op.globalGet, SLOT, Op.end], elements])])],
-    [Section.code, writeBodies([...bodies, { locals: [], code: Uint8Array.from(check) }])],
+    [Section.code, writeBodies([...bodies, check])],
     [Section.custom, concat([name("slots"), new Uint8Array(Uint32Array.of(table.length).buffer)])],
     [Section.custom, concat([name("description"), ...forGuest.map(sized)])],
   ]);
@@ -114,7 +114,7 @@ function translator(
   const newCell = (value: number | string): number[] => [2, ...unsigned(4 * (cells.push(value) - 1))];
   const calls = functions.map(({ name, type }, index) =>
     name === undefined
-      ? [Op.call, ...unsigned(index + 1)]
+      ? call(index + 1)
       : [Op.globalGet, CELLS, Op.load, ...newCell(name), Op.callIndirect, ...unsigned(type), 0],
   );
   const access = (global: SideGlobal): [read: Bytes, write?: Bytes | undefined] => {
