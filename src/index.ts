@@ -1,32 +1,4 @@
-export { defaultLimits, type Limits } from "./contract/limits.ts";
-export type { InstalledPackage } from "./contract/packages.ts";
-export { RebuildError } from "./contract/rebuild-error.ts";
-export type {
-  BackendName,
-  Denial,
-  Display,
-  ErrorCode,
-  FileInfo,
-  FileValue,
-  HostFunction,
-  JournalEntry,
-  LoadOptions,
-  LoggedRequests,
-  NarrowHost,
-  NetworkItem,
-  Refused,
-  Replay,
-  RunError,
-  RunEvent,
-  RunFailure,
-  Runner,
-  RunRequest,
-  RunResult,
-  RunSuccess,
-  SaveOptions,
-  ScriptException,
-  State,
-} from "./contract/types.ts";
+export * from "./contract/public.ts";
 export { createRegistry, type RegistryOptions } from "./policy/registry.ts";
 export type { Policy, PolicyEntry, Secret } from "./policy/types.ts";
 export { createRunner, type LocalRunner, type RunnerOptions } from "./run/create.ts";

@@ -1,8 +1,9 @@
 /** What a backend gives back: facts, which `run/` then words. */
 
 import type { Captured } from "./cell.ts";
+import type { LoggedRequests } from "./events.ts";
 import type { Ending, Job } from "./job.ts";
-import type { BashResult, LoggedRequests, Refused, ScriptException } from "./types.ts";
+import type { BashResult, Refused, ScriptException } from "./types.ts";
 
 export type WrittenFiles = [path: string, content: Uint8Array][];
 

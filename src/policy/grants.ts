@@ -1,7 +1,8 @@
 /** Decides what a script or a request's code is granted, from the policy and `allowProcess`. */
 
+import type { NetworkItem } from "../contract/events.ts";
 import { Refusal } from "../contract/refusal.ts";
-import type { Allowance, NetworkItem } from "../contract/types.ts";
+import type { Allowance } from "../contract/types.ts";
 import { findIn, type Source } from "../files/source.ts";
 import { describeItem, findWidening, isNarrowed, type NetworkRule, NOT_IN_A_TUNNEL, rulesOf } from "./narrow.ts";
 import type { Policy, PolicyEntry, Secret } from "./types.ts";

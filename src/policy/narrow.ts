@@ -1,6 +1,6 @@
 /** Items of `network` that allow a host only some methods and paths. */
 
-import type { NarrowHost, NetworkItem } from "../contract/types.ts";
+import type { NarrowHost, NetworkItem } from "../contract/events.ts";
 import { covers, type HostRule, parseRule } from "./hosts.ts";
 import { isGlob } from "./paths.ts";
 

@@ -1,5 +1,6 @@
+import type { NetworkItem } from "../contract/events.ts";
 import type { Job } from "../contract/job.ts";
-import type { NetworkItem, Refused } from "../contract/types.ts";
+import type { Refused } from "../contract/types.ts";
 import { parseRule } from "./hosts.ts";
 import { isRequest, itemFor } from "./narrow.ts";
 

@@ -1,4 +1,4 @@
-import type { LoggedRequests } from "../contract/types.ts";
+import type { LoggedRequests } from "../contract/events.ts";
 import type { NetworkRule } from "./narrow.ts";
 
 /** A run's HTTP requests, counted by their method, their host and the item of `network` that allowed them. */

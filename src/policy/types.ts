@@ -1,4 +1,4 @@
-import type { NetworkItem } from "../contract/types.ts";
+import type { NetworkItem } from "../contract/events.ts";
 
 /** The policy as a host writes it. It is a stored format: docs/reference/policy.md describes it. */
 export interface Policy {

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
+import type { RunEvent } from "../contract/events.ts";
 import { defaultLimits, type Limits } from "../contract/limits.ts";
-import type { HostFunction, RunEvent } from "../contract/types.ts";
+import type { HostFunction } from "../contract/types.ts";
 import { checker, type Fields } from "./check.ts";
 
 /** The options that a runner has on every platform. */

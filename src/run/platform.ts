@@ -1,8 +1,9 @@
 import type { Backend } from "../contract/backend.ts";
+import type { RunEvent } from "../contract/events.ts";
 import type { Job, Mount } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
 import type { Packages } from "../contract/packages.ts";
-import type { BackendName, RunEvent, RunRequest } from "../contract/types.ts";
+import type { BackendName, RunRequest } from "../contract/types.ts";
 import type { Source } from "../files/source.ts";
 import type { OpenTransport } from "../policy/broker/transport.ts";
 import type { Contents } from "../policy/digest.ts";

@@ -1,6 +1,7 @@
 /** The record of a run, for a log. It holds no arguments, output, entropy or secret. */
 
-import type { Refused, RunEvent, RunRequest, RunResult } from "../contract/types.ts";
+import type { RunEvent } from "../contract/events.ts";
+import type { Refused, RunRequest, RunResult } from "../contract/types.ts";
 import { freshEntropy } from "./replay.ts";
 
 const nameIn = (value: unknown): string => (typeof value === "string" ? value.slice(0, 200) : "");

@@ -1,6 +1,7 @@
+import type { RunEvent } from "../contract/events.ts";
 import type { Limits } from "../contract/limits.ts";
 import { type InstalledPackage, isPure, type Packages } from "../contract/packages.ts";
-import type { RunEvent, Runner, RunRequest, RunResult } from "../contract/types.ts";
+import type { Runner, RunRequest, RunResult } from "../contract/types.ts";
 import { allowanceOf } from "../policy/grants.ts";
 import type { CellRun } from "./cell.ts";
 import { execute } from "./execute.ts";

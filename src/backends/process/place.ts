@@ -3,8 +3,9 @@
 import { basename } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import type { Outcome } from "../../contract/backend.ts";
+import type { LoggedRequests } from "../../contract/events.ts";
 import type { Ending, Job } from "../../contract/job.ts";
-import type { LoggedRequests, Refused } from "../../contract/types.ts";
+import type { Refused } from "../../contract/types.ts";
 import type { NetworkRule } from "../../policy/narrow.ts";
 import type { Mirror } from "./confined/mirror.ts";
 

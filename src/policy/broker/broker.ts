@@ -1,9 +1,10 @@
 /** The host's end of a run's HTTP requests and function calls. Every question is taken to be hostile. */
 
 import { onAbort } from "../../contract/abort.ts";
+import type { RunEvent } from "../../contract/events.ts";
 import type { Answer, Ending, Question } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
-import type { Arrival, JournalEntry, Refused, RunEvent } from "../../contract/types.ts";
+import type { Arrival, JournalEntry, Refused } from "../../contract/types.ts";
 import { withoutPath } from "../narrow.ts";
 import { RequestLog } from "../request-log.ts";
 import { type Errand, type Granted, planCall, planHttp } from "./errand.ts";
