@@ -10,9 +10,15 @@ const LOADER = new RegExp(
     "PYTHON(?:PATH|HOME|STARTUP|USERBASE|NOUSERSITE|PLATLIBDIR|PYCACHEPREFIX|BREAKPOINT|WARNINGS|INSPECT|EXECUTABLE)",
     "NODE_(?:OPTIONS|PATH|COMPILE_CACHE|CHANNEL_FD)|PERL.*|RUBY(?:OPT|LIB)|.*JAVA.*_OPTIONS|CLASSPATH",
     "ENV|BASH.*|SHELLOPTS|PS4|IFS|CDPATH|ZDOTDIR",
-    "GIT_(?:CONFIG.*|EXEC_PATH|TEMPLATE_DIR|SSH.*|ASKPASS|PROXY_COMMAND|EXTERNAL_DIFF|.*EDITOR|PAGER)",
+    "GIT_(?:CONFIG.*|EXEC_PATH|TEMPLATE_DIR|SSH.*|ASKPASS|PROXY_COMMAND|EXTERNAL_DIFF|.*EDITOR|PAGER|DIR|COMMON_DIR)",
+    "SHELL|EDITOR|VISUAL|BROWSER|(?:MAN)?PAGER|LESS(?:OPEN|CLOSE)|(?:SSH|SUDO)_ASKPASS|RSYNC_(?:RSH|CONNECT_PROG)",
+    "TAR_OPTIONS|ZIPOPT|RIPGREP_CONFIG_PATH|AWK(?:LIB)?PATH|MAKEFILES|SYSTEM_WGETRC|PYTEST_(?:ADDOPTS|PLUGINS)",
+    "LUA_(?:INIT|C?PATH).*|R_(?:PROFILE|ENVIRON|LIBS).*|GEM_(?:HOME|PATH)|PHPRC|PHP_INI_SCAN_DIR|URE_BOOTSTRAP",
+    "MAGICK_(?:HOME|.*_PATH)|GS_(?:OPTIONS|LIB)|TEXMFCNF",
   ].join("|")})$`,
 );
+/** npm reads its settings in any case, and with either separator. */
+const NPM_LOADER = /^npm_config_(?:script.shell|node.options|shell|git|userconfig|globalconfig|prefix)$/i;
 /** Windows has these for `HOME` and the shell, and to find programs. */
 const WINDOWS_LOADER = /^(?:USERPROFILE|HOMEDRIVE|HOMEPATH|COMSPEC|PATHEXT)$/;
 const PROXY = /_proxy$/i;
@@ -23,7 +29,9 @@ const COMMAND_LINE_CHARACTERS = 8000;
 const canonical = (name: string): string => (process.platform === "win32" ? name.toUpperCase() : name);
 
 export const namesCode = (name: string): boolean =>
-  LOADER.test(canonical(name)) || (process.platform === "win32" && WINDOWS_LOADER.test(canonical(name)));
+  LOADER.test(canonical(name)) ||
+  NPM_LOADER.test(name) ||
+  (process.platform === "win32" && WINDOWS_LOADER.test(canonical(name)));
 
 export const shellWord = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 

@@ -158,7 +158,9 @@ test("rules bind a line and its changes, and then nothing that names code lasts"
   session.activate("narrow");
   expect(await session.sh("uname")).toContain("does not allow the command `uname`");
   expect(await session.sh("touch out/a b")).toContain("none of its changes were kept");
-  await session.sh("export PATH=/work BASH_ENV=/work/x HOME=/work FINE=1");
+  await session.sh(
+    "export PATH=/work BASH_ENV=/work/x HOME=/work FINE=1 TAR_OPTIONS=early npm_config_Script_Shell=early",
+  );
   await session.sh("touch out/c ~/.gitconfig");
   const shown = await session.sh("env; ls -A ~");
   expect(shown).toContain("FINE=1");

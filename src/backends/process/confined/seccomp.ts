@@ -33,6 +33,8 @@ const ABSENT: Record<string, Numbers> = {
 /** Without a capability, every other namespace needs a new user namespace first. */
 const NAMESPACE_MAKERS: Record<string, Numbers> = { clone: [56, 220], unshare: [272, 97] };
 const CLONE_NEWUSER = 0x1000_0000;
+/** Process 1 ends a line's processes and starts the next line, which it could not do with lower limits. */
+const PRLIMIT: Numbers = [302, 261];
 const SOCKET: Numbers = [41, 198];
 /** Unix, IPv4, IPv6 and netlink, which the network namespace confines. It does not confine vsock, for one. */
 const SOCKET_FAMILIES = [1, 2, 10, 16];
@@ -77,6 +79,7 @@ export function systemCallFilter(architecture: string = process.arch): Uint8Arra
         allow,
       ),
     ),
+    ...when(EQUALS, PRLIMIT[column], load(FIELD.firstArgument), ...when(EQUALS, 1, refuse(ERRNO.PERM)), allow),
     ...when(
       EQUALS,
       SOCKET[column],

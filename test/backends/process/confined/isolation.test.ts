@@ -250,13 +250,14 @@ function verdict(architecture: string, audit: number, call: number, argument = 0
 }
 
 test.for([
-  ["x64", 0xc000_003e, { write: 1, clone: 56, socket: 41, keyctl: 250 }],
-  ["arm64", 0xc000_00b7, { write: 64, clone: 220, socket: 198, keyctl: 219 }],
-] as const)("the system call filter on %s", ([name, audit, { write, clone, socket, keyctl }]) => {
+  ["x64", 0xc000_003e, { write: 1, clone: 56, socket: 41, keyctl: 250, prlimit: 302 }],
+  ["arm64", 0xc000_00b7, { write: 64, clone: 220, socket: 198, keyctl: 219, prlimit: 261 }],
+] as const)("the system call filter on %s", ([name, audit, { write, clone, socket, keyctl, prlimit }]) => {
   const calls = [[write], [clone, 17], [socket, 2], [clone, 0x1000_0011], [socket, 40], [keyctl], [0x4000_0001]];
   expect(calls.map(([call = 0, argument]) => verdict(name, audit, call, argument))).toEqual([
     ...["allow", "allow", "allow"],
     ...[1, 97, 38, 38],
   ]);
+  expect([0, 1, 2].map((pid) => verdict(name, audit, prlimit, pid))).toEqual(["allow", 1, "allow"]);
   expect(verdict(name, 0x4000_0003, write)).toBe(38);
 });
