@@ -116,8 +116,10 @@ export class CallerFolder {
   }
 
   async create(name: string): Promise<Lease> {
-    await mkdir(join(this.#path, name), PRIVATE);
-    return (await Lease.take(join(this.#path, name))) as Lease;
+    const folder = join(this.#path, name);
+    await mkdir(folder, PRIVATE);
+    // Until it is leased, another call that needs room may remove it.
+    return (await Lease.take(folder).catch(orNothing)) ?? this.create(name);
   }
 
   /** Waits for a session's lease. Nothing if there is no such session, or it has expired. */

@@ -94,6 +94,8 @@ export async function readSession(
       },
     };
     return [session, { head: name, chunks }];
+  } catch (error) {
+    throw (error as NodeJS.ErrnoException).code === "ENOENT" ? new Error("it is damaged: a file is missing") : error;
   } finally {
     holder.release();
   }
