@@ -4,7 +4,9 @@ import { dataOf, type Ending, type Job } from "../contract/job.ts";
 import type { Limits } from "../contract/limits.ts";
 
 type WaitingLimits = Pick<Limits, "waitingRuns" | "waitingBytes">;
-type Held = Pick<Job, "entry" | "argv" | "env" | "stdin" | "files" | "tmpFiles" | "workspace" | "signal" | "caller">;
+type Inputs = Pick<Job, "entry" | "argv" | "env" | "stdin" | "files" | "tmpFiles" | "workspace">;
+/** Work that holds no input while it waits need not name any. */
+type Held = Pick<Job, "signal" | "caller"> & (Inputs | { entry?: undefined });
 
 /** Why a job may not wait. */
 type Busy = Extract<Ending, { kind: "busy" }>;
@@ -47,7 +49,7 @@ export class Gate {
     if (this.#closing) return Promise.resolve(emptyOutcome({ kind: "closed" }));
     if (signal?.aborted) return Promise.resolve(emptyOutcome({ kind: "aborted" }));
     if (this.#running < this.#width) return this.#start(work, caller);
-    const bytes = heldBytes(job);
+    const bytes = job.entry ? heldBytes(job) : 0;
     const line = this.#lines.get(caller) ?? { waiters: new Set(), bytes: 0 };
     const busy = this.#makeRoom(line, bytes);
     if (busy) return Promise.resolve(emptyOutcome(busy));
@@ -139,7 +141,7 @@ export class Gate {
 }
 
 /** What a waiting job keeps in memory. A workspace's files are there anyway. */
-function heldBytes({ entry, argv, env, stdin, files, tmpFiles, workspace }: Held): number {
+function heldBytes({ entry, argv, env, stdin, files, tmpFiles, workspace }: Inputs): number {
   let bytes = (entry.kind === "code" ? entry.source.length : 0) + (stdin instanceof Uint8Array ? stdin.length : 0);
   for (const word of [...argv, ...Object.values(env)]) bytes += word.length;
   for (const tree of workspace === undefined ? [files, tmpFiles] : []) {

@@ -44,6 +44,8 @@ export interface CellSupply {
   /** Whether any state in the process still has a part. */
   readonly partExists: (id: number) => boolean;
   readPart(index: number): Uint8Array;
+  /** Makes `list` quick, however large the folder is. It changes nothing. */
+  scan(path: string): Promise<void>;
   /** What an `unlisted` folder holds, by name. A folder's name ends in `/`, as its absolute `path` does. */
   list(path: string): [name: string, file: SentFile][];
   /** Reads one of the job's files, or one that a listing has named. */

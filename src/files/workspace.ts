@@ -43,6 +43,10 @@ function checked(path: string, file: WorkspaceFile): Exclude<WorkspaceFile, stri
   );
 }
 
+/** Whether a workspace can have a file at this path of `/work` or `/tmp`. A cell can make more than that. */
+export const fitsWorkspace = (top: string, relative: string): boolean =>
+  top.length + relative.length < MAX_PATH && !relative.includes("\\") && insidePath(relative) === relative;
+
 /** Files that last from run to run, in memory. Scripts see them as `/work` and `/tmp`. */
 export class Workspace {
   readonly #work = new FileTree(() => this.#now());
@@ -263,7 +267,8 @@ export class Workspace {
   #key(path: string): string {
     const relative = this.#find(path)?.relative;
     if (!relative) throw new Error(`Cannot write ${path}: only files under ${WORK} and ${TMP} can change.`);
-    if (path.length <= MAX_PATH && !path.includes("\\") && insidePath(relative) === relative) return relative;
-    throw new Error(`Cannot write ${JSON.stringify(path.slice(0, 100))}: the path is too long, or holds \\ or NUL.`);
+    if (fitsWorkspace(path.slice(0, -relative.length - 1), relative)) return relative;
+    const cause = "the path is too long, or holds \\ or NUL, or starts as a drive of Windows does";
+    throw new Error(`Cannot write ${JSON.stringify(path.slice(0, 100))}: ${cause}.`);
   }
 }

@@ -40,7 +40,7 @@ export class Caller {
     const { runner, registry, hasGrants, scriptsReachOut, warn } = service;
     const options = { ...runner.options, ...service.options };
     const maxBytes = name === undefined ? undefined : runner.limits.workspaceBytes;
-    if (name !== undefined) service.checkUnshared(workspace);
+    service.checkUnshared(workspace, name === undefined);
     this.service = service;
     this.name = name;
     this.workspace =
@@ -76,7 +76,7 @@ export class Caller {
   }
 
   #makeTools(maxBytes: number): Tool[] {
-    const { runner, registry, options, hasGrants, scriptsReachOut, code, sessionIdleMs, mirrors } = this.service;
+    const { runner, registry, options, hasGrants, scriptsReachOut, code, sessionIdleMs, mirrors, lines } = this.service;
     const { name, outputs, journals, sessions, workspace, record } = this;
     const skillAt = (folder: string): DiskSource | undefined => {
       const found = registry.locate(posix.basename(folder));
@@ -93,6 +93,7 @@ export class Caller {
         reachesOut: reachesOut || scriptsReachOut,
         activations: this.#activations,
         mirrors,
+        lines,
       }),
     ];
     return [

@@ -46,6 +46,7 @@ export const runOutput = z.object({
     })
     .optional(),
   run: z.string().optional().describe("Present when something was cut or left out. For read_run_output."),
+  runId: z.string().optional().describe("Its id in the server's log."),
   savedIn: z.string().optional().describe("The folder that holds the written files, relative to the workspace."),
   notes: z.array(z.string()).optional(),
 });
@@ -167,6 +168,7 @@ function abridge(
       exception: error.exception && { ...error.exception, message: clip(error.exception.message, "", share(1 / 16)) },
     },
     savedIn: remarks.savedIn,
+    ...(result.runId && { runId: result.runId }),
   };
 
   const notes = [...(failure ? [failure] : []), ...(remarks.notes ?? [])];

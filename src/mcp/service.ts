@@ -1,9 +1,13 @@
 /** What the callers of one runner share. Everything costly is made once, because HTTP makes a server for each request. */
 
+import { availableParallelism } from "node:os";
 import { LRUCache } from "lru-cache";
+import { Gate } from "../backends/gate.ts";
+import { systemFolderOf } from "../backends/process/confined/mounts.ts";
 import { pathInside, realPath } from "../files/host-paths.ts";
 import { createRegistry } from "../policy/registry.ts";
 import type { LocalRunner } from "../run/create.ts";
+import { defaultWorkers } from "../run/options.ts";
 import { hiddenPaths, type ServerPaths } from "../run/protected-paths.ts";
 import { buildCatalog } from "../skills/catalog.ts";
 import type { SkillRegistry } from "../skills/registry.ts";
@@ -60,6 +64,8 @@ export class Service {
   readonly stateFolder: StateFolder | undefined;
   /** The shell's copy of each caller's files, while no line is using it. */
   readonly mirrors: LRUCache<object, Mirror>;
+  /** Each command line under way has such a copy, so no more pass than the sandbox and the processes can run. */
+  readonly lines: Gate;
   /** A caller is forgotten only when all that its last run left has expired. */
   readonly #callers: LRUCache<string, Caller>;
   /** The folders of the skills and their plugins. */
@@ -93,6 +99,7 @@ export class Service {
       maxSize: 2 * limits.inputBytes,
       sizeCalculation: ({ bytes }) => bytes,
     });
+    this.lines = new Gate(2 * (runner.options.workers ?? defaultWorkers(availableParallelism(), limits)), limits);
     const ttl = Math.max(HOUR_MS, sessionIdleMs) + HOUR_MS + limits.maxTimeoutMs;
     this.#callers = new LRUCache({ ttl, ttlAutopurge: true, updateAgeOnGet: true });
   }
@@ -107,12 +114,21 @@ export class Service {
     return caller;
   }
 
-  /** Throws if every caller could read this workspace, or the server's own files, as part of a skill. */
-  checkUnshared(workspace: string | undefined): void {
-    const own = hiddenPaths({ ...this.runner.options, ...this.options }).map(({ path }) => path);
+  /**
+   * Throws if every caller could read this workspace, or the server's own files, as part of a skill or in confinement.
+   * A server's only caller may work in a skill's folder, and its own files there only get a warning.
+   */
+  checkUnshared(workspace: string | undefined, isOnlyCaller: boolean): void {
+    const { allows, options } = this.runner;
+    const mayConfine = Boolean(allows?.bash || (!isOnlyCaller && (allows || options.fallback)));
+    const own = hiddenPaths({ ...options, ...this.options }).map(({ path }) => path);
     for (const path of workspace === undefined ? own : [...own, realPath(workspace)]) {
-      const folder = this.#readByAll.find((dir) => pathInside(dir, path) !== undefined);
-      if (folder) throw new Error(`${path} lies in ${folder}, whose files every caller can read. Move it out.`);
+      const system = mayConfine ? systemFolderOf(path) : undefined;
+      const folder = system ?? this.#readByAll.find((dir) => pathInside(dir, path) !== undefined);
+      if (!folder) continue;
+      const problem = `${path} lies in ${folder}, whose files every caller can read. Move it out.`;
+      if (system || !isOnlyCaller) throw new Error(problem);
+      if (own.includes(path)) this.warn(problem);
     }
   }
 

@@ -9,6 +9,7 @@ import { otherRuntime } from "../backends/wasm/piscina-worker.ts";
 import { Pool } from "../backends/wasm/pool.ts";
 import { skillFolder } from "../contract/job.ts";
 import type { Runner } from "../contract/types.ts";
+import { realPath } from "../files/host-paths.ts";
 import { openImage } from "../image/store.ts";
 import { PackageFolder } from "../packages/folder.ts";
 import { packagesCommand } from "../packages/remedy.ts";
@@ -70,6 +71,13 @@ interface ProcessOptions extends ThreadOptions, Pick<Platform, "beforeEffect"> {
   shortLived?: boolean;
 }
 
+/** A policy can hold secrets, which a line of bash must not read. */
+async function checkUnseen(policy: string): Promise<void> {
+  const folder = (await import("../backends/process/confined/mounts.ts")).systemFolderOf(realPath(policy));
+  if (folder)
+    throw new Error(`The policy ${policy} lies in ${folder}, whose files confined bash can read. Move it out.`);
+}
+
 /** For our own front ends, which know more about the process that they are in. */
 export async function startRunner(
   options: RunnerOptions,
@@ -90,6 +98,7 @@ export async function startRunner(
   const policy =
     options.policy === undefined ? undefined : (await import("../policy/file.ts")).loadPolicy(options.policy);
   const grants = createGrants(policy?.policy, allowProcess, diskFolders(registry.foldersNamed, policy?.folder));
+  if (grants.hasBash && typeof options.policy === "string") await checkUnseen(options.policy);
   const shown = policy ? (await import("../policy/registry.ts")).underPolicy(registry, grants) : registry;
   let digests: Promise<FolderDigests> | undefined;
   let neighbours: Promise<Neighbours> | undefined;

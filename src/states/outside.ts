@@ -20,6 +20,8 @@ export interface Outside {
   edits: [path: string, entry: OutsideEntry | undefined][];
   /** What is removed from `/tmp` before the cell, since a request's `tmpFiles` can only add to it. */
   tmpRemoved?: string[];
+  /** Does the slow part of `list` ahead of it, without holding up the event loop. It never rejects. */
+  scan?(folder: string): Promise<unknown>;
   /** What the folder holds under each name. The state keeps what it has already. */
   list(folder: string): [name: string, entry: OutsideEntry][];
   /** Exactly `length` bytes, which are the caller's to keep, of a file that still has this version. */

@@ -34,6 +34,10 @@ export class Supply implements CellSupply {
     return (this.#sources.parts[index] as Chunk).bytes;
   }
 
+  async scan(path: string): Promise<void> {
+    if (path.startsWith(`${WORK}/`)) await this.#sources.outside?.scan?.(path.slice(WORK.length + 1));
+  }
+
   list(path: string): [name: string, file: SentFile][] {
     const { files, outside, editor } = this.#sources;
     const known = this.#listings.get(path);

@@ -139,6 +139,28 @@ test.for([
   expect([code, stderr]).toEqual([1, expect.stringContaining(`${place} lies in`)]);
 });
 
+test.runIf(process.platform === "linux")("nothing private may lie where confined bash would read it", async () => {
+  const runner = await createRunner({
+    skillDirs: [skills],
+    workers: 1,
+    policy: { version: 1, code: { process: "confined" } },
+  });
+  onTestFinished(() => runner.close());
+  for (const name of ["ana", null]) {
+    const check = (options, workspace?) => () => createMcpHandler(options).check({ name, runner, workspace });
+    expect(check({ privatePaths: ["/usr/share/app/tokens.json"] })).toThrow("lies in /usr/share,");
+    expect(check({}, "/usr/share")).toThrow("lies in /usr/share,");
+    expect(check({ privatePaths: ["/etc/app/tokens.json"] }, newFolder())).not.toThrow();
+  }
+});
+
+test("a server with one caller is told that its own files lie in a skill", async () => {
+  const warnings = [];
+  const path = join(skills, readdirSync(skills)[0], "log.jsonl");
+  const { put } = await serving({}, { privatePaths: [path], warn: (text) => warnings.push(text) });
+  expect([await put(null, "a", ""), warnings]).toEqual([201, [expect.stringContaining("log.jsonl lies in")]]);
+});
+
 test("a flood of refused logins is counted, and hides no other kind", async () => {
   const folder = writeTree(newFolder(), { "tokens.json": TOKENS });
   const log = join(folder, "log.jsonl");

@@ -124,8 +124,11 @@ export class PiscinaThread implements Thread {
       busy.delete(this);
       this.bloated ||= news.bloated;
       this.#pending?.resolve(news.report);
-    } else if (news && "offset" in news) this.#monitor.answer(this.#listener?.fetch(news) ?? { kind: "aborted" });
-    else if (news) void this.#listener?.ask(news).then((answer) => this.#monitor.answer(answer));
+    } else if (news && "offset" in news) {
+      const fetched = this.#listener?.fetch(news) ?? { kind: "aborted" };
+      if (fetched instanceof Promise) void fetched.then((answer) => this.#monitor.answer(answer));
+      else this.#monitor.answer(fetched);
+    } else if (news) void this.#listener?.ask(news).then((answer) => this.#monitor.answer(answer));
   }
 
   kill(): Promise<void> {

@@ -1,6 +1,6 @@
 import { onAbort } from "../../contract/abort.ts";
 import { emptyOutcome, type Outcome } from "../../contract/backend.ts";
-import type { Answer, Ending, Job, Question } from "../../contract/job.ts";
+import type { Answer, Ending, Fetch, Job, Question } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
 import type { Refused } from "../../contract/types.ts";
 import type { Report } from "../../sandbox/engine/report.ts";
@@ -37,14 +37,17 @@ export function supervise(thread: Thread, job: Job, limits: Limits): Promise<{ o
       timer = setTimeout(lose, GRACE_MS, ending);
     };
 
-    const ask = (question: Question): Promise<Answer> =>
+    const untilEnd = (answer: (signal: AbortSignal) => Promise<Answer>): Promise<Answer> =>
       new Promise<Answer>((settle) => {
         if (cause) return settle(cause);
         asking ??= new AbortController();
         const { signal } = asking;
         const done = onAbort(signal, () => settle(signal.reason));
-        void consult(job, question, limits, signal).then(settle).finally(done);
+        void answer(signal).then(settle).finally(done);
       });
+    const ask = (question: Question): Promise<Answer> => untilEnd((signal) => consult(job, question, limits, signal));
+    const fetch = (wanted: Fetch): Answer | Promise<Answer> =>
+      wanted.path.endsWith("/") ? untilEnd((signal) => listFolder(job, wanted, signal)) : fetchInput(job, wanted);
     const { onOutput, onRefused } = job;
     const output =
       (onOutput || onRefused) &&
@@ -54,7 +57,7 @@ export function supervise(thread: Thread, job: Job, limits: Limits): Promise<{ o
       });
 
     let timer = setTimeout(stop, job.deadline.remainingMs(), { kind: "timeout" });
-    thread.run(job, { ask, fetch: (wanted) => fetchInput(job, wanted), output }).then(
+    thread.run(job, { ask, fetch, output }).then(
       (report) => finish(report, false),
       (error: Error) => lose({ kind: "crashed", cause: "worker_death", detail: error.message }),
     );
@@ -71,6 +74,11 @@ async function consult(job: Job, question: Question, limits: Limits, signal: Abo
   } catch (error) {
     return { kind: "crashed", cause: "outside", detail: (error as Error).message };
   }
+}
+
+async function listFolder(job: Job, wanted: Fetch, signal: AbortSignal): Promise<Answer> {
+  await job.cell?.supply.scan(wanted.path);
+  return signal.aborted ? signal.reason : fetchInput(job, wanted);
 }
 
 function refusalsIn(bytes: Uint8Array): Refused[] {

@@ -6,7 +6,7 @@ import type { Track } from "../../sandbox/kernel/kernel.ts";
 export interface Listener {
   /** Always resolves. */
   ask(question: Question): Promise<Answer>;
-  fetch(wanted: Fetch): Answer;
+  fetch(wanted: Fetch): Answer | Promise<Answer>;
   /** Gets bytes of its own. */
   output: ((track: Track, bytes: Uint8Array) => void) | undefined;
 }

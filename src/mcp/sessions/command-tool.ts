@@ -1,5 +1,6 @@
 import type { LRUCache } from "lru-cache";
 import * as z from "zod";
+import type { Gate } from "../../backends/gate.ts";
 import { emptyOutcome } from "../../contract/backend.ts";
 import { Refusal } from "../../contract/refusal.ts";
 import type { Runner, RunRequest, RunResult, State } from "../../contract/types.ts";
@@ -34,6 +35,7 @@ export interface CommandToolOptions extends SessionToolOptions {
   activations: ReadonlyMap<string, number>;
   /** The mirrors that are not in use, by the sessions of their caller. */
   mirrors: LRUCache<object, Mirror>;
+  lines: Gate;
 }
 
 interface Line extends BashLine {
@@ -78,7 +80,7 @@ export function commandTool(options: CommandToolOptions): Tool {
         const [timeoutMs, mentioned] = [toTimeoutMs(timeout, runner.limits), pathsIn(command)];
         const line = { command, skill: skill || undefined, files, mentioned, timeoutMs, signal, onProgress };
         return await callInSession({ ...input, text: command, mentioned, files, signal }, options, (step) =>
-          carryOut(step, line, options),
+          carryOutInTurn(step, line, options),
         );
       } catch (error) {
         return toToolResult(refused(error), options, maxBytes);
@@ -119,6 +121,14 @@ function withSkillsOf({ command, skill }: Line, session: Session, options: Comma
   return { ...session, skills: skills.slice(-MAX_SKILLS), activatedMs };
 }
 
+async function carryOutInTurn(step: Step, line: Line, options: CommandToolOptions): Promise<[RunResult, Remarks]> {
+  const { lines, caller } = options;
+  const done = await lines.pass(() => carryOut(step, line, options), { caller, signal: line.signal });
+  if (Array.isArray(done)) return done;
+  if (done.ending.kind === "aborted") throw new Refusal("aborted", "The call was cancelled.");
+  throw new Refusal("busy", "Too many commands are waiting, so nothing was run. Try again later.");
+}
+
 async function carryOut(step: Step, line: Line, options: CommandToolOptions): Promise<[RunResult, Remarks]> {
   const { runner, registry, sessions, mirrors, caller } = options;
   const { skills, activatedMs } = withSkillsOf(line, step.next, options);
@@ -137,9 +147,11 @@ async function carryOut(step: Step, line: Line, options: CommandToolOptions): Pr
   for (const name of skills) view.mountSkill(name, registry.get(name));
   const state = step.next.shell ? ShellState.from(step.next.shell) : new ShellState();
   let backend: RunResult["backend"] = "sandbox";
+  let runId: string | undefined;
   const run: Runner["run"] = async (request) => {
     const result = await runner.run({ ...request, caller, session: step.turn.name });
     if (result.backend !== "sandbox") backend = result.backend;
+    runId = result.runId;
     return result;
   };
   const guarded = guardingSecrets(Object.create(runner, { run: { value: run } }), view);
@@ -147,7 +159,7 @@ async function carryOut(step: Step, line: Line, options: CommandToolOptions): Pr
   const [work, tmp] = [mirror.difference("files"), mirror.difference("tmpFiles")];
   mirrors.set(sessions, mirror);
 
-  const notes = [...(files.note ? [files.note] : []), ...noteOnKept(work)];
+  const notes = [...files.notes, ...noteOnKept(work)];
   // A cell has such a database open, and would not see it change.
   const { withheld } = contentsOf(step.next.state as State);
   const locked = withheld.filter(
@@ -164,13 +176,15 @@ async function carryOut(step: Step, line: Line, options: CommandToolOptions): Pr
     () => undefined,
     (error: Error) => `The command ran, but the session does not have its changes to files. ${error.message}`,
   );
-  step.next = { ...step.next, shell: state.toJSON(), skills, activatedMs };
+  const ledger = lost === undefined ? step.view.ledger : step.next.ledger;
+  step.next = { ...step.next, ledger, shell: state.toJSON(), skills, activatedMs };
 
   const outcome = { ...emptyOutcome({ kind: "closed" }), ...asOutcome(work) };
   Object.assign(outcome, { stdout: concat(steps.output), displays: encodeDisplays(steps.displays) });
   const error = failure ? { code: "script_failed" as const, message: failure } : undefined;
   const result = resultOf(outcome, backend, status ?? null, error);
   result.stdout = await textOf(result.stdoutBytes);
+  if (runId) result.runId = runId;
   const remarks = await step.save(result, lost === undefined);
   return [result, { ...remarks, notes: [...notes, ...(remarks.notes ?? [])], failure: lost, isTerminal: true }];
 }

@@ -8,8 +8,9 @@ import type { TreeEntry } from "../../files/tree.ts";
 import type { Changes, Workspace } from "../../files/workspace.ts";
 import { Chunk } from "../../states/chunks.ts";
 import { contentOf, type Entry, FIELDS, type Field, NO_BYTES, type Tree } from "../../states/files.ts";
+import { infoOf } from "./session.ts";
 
-const TOPS: Record<Field, string> = { files: WORK, tmpFiles: TMP };
+export const TOPS: Record<Field, string> = { files: WORK, tmpFiles: TMP };
 
 /** What a line changed in one of the two folders, by relative path. */
 export interface Difference {
@@ -54,7 +55,7 @@ export class Mirror {
         const given = this.#given.get(whole);
         if (given?.identity === identityOf(entry) && given.entry === held.get(path)) return;
         changes.written.push([whole, "link" in entry ? { link: entry.link } : sharedCopy(read(entry) ?? NO_BYTES)]);
-        if (!("link" in entry)) changes.described.push([whole, { mode: entry.mode, mtime: new Date(entry.mtimeMs) }]);
+        if (!("link" in entry)) changes.described.push([whole, infoOf(entry)]);
       });
     }
     this.workspace.apply(changes);

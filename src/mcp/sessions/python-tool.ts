@@ -107,6 +107,7 @@ async function runCell(
   const hasOwnTimes = request.fileTimes !== undefined || (request.now === undefined && !isDeterministic);
   if (workspace && result.replay && hasOwnTimes) {
     result.replay.fileTimes ??= {};
+    await view.scanTo([...mentioned, ...step.inputs]);
     for (const path of [...mentioned, ...step.inputs, ...view.opened]) {
       const found = path && view.entryAt(path);
       if (found) result.replay.fileTimes[path] ??= new Date(found.mtimeMs).toISOString();

@@ -1,7 +1,8 @@
 /** What lasts from one call of a session to the next. */
 
-import type { State } from "../../contract/types.ts";
-import type { Files } from "../../states/files.ts";
+import type { FileInfo, State } from "../../contract/types.ts";
+import { clampTime } from "../../files/times.ts";
+import type { Attributes, Files } from "../../states/files.ts";
 import { type Contents, StateHandle } from "../../states/state.ts";
 import type { SavedShell } from "../../tools/shell/state.ts";
 
@@ -44,6 +45,12 @@ export const emptySession = (): Session => ({ ledger: emptyLedger(), skills: [],
 export const contentsOf = (state: State): Contents => StateHandle.contentsOf(state as StateHandle);
 
 export const filesOf = (state: State): Files => contentsOf(state).files;
+
+/** A cell can give a file a mode or a time that no request or workspace takes. */
+export const infoOf = ({ mode, mtimeMs }: Attributes): FileInfo => ({
+  mode: mode & 0o777,
+  mtime: new Date(clampTime(Math.floor(mtimeMs))),
+});
 
 export const withSkill = (skills: readonly string[], name: string): string[] => [
   ...skills.filter((other) => other !== name),

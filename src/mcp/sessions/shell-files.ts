@@ -13,9 +13,10 @@ import { foldersOf } from "../../files/paths.ts";
 import { isPrivate, isSecret } from "../../files/private.ts";
 import { quoted } from "../../files/quote.ts";
 import { eachInSlices } from "../../files/slices.ts";
+import { fitsWorkspace } from "../../files/workspace.ts";
 import { contentOf, type Entry, type Field, NO_BYTES, type Tree } from "../../states/files.ts";
 import { OutsideFile } from "../../states/outside.ts";
-import type { Difference } from "./mirror.ts";
+import { type Difference, TOPS } from "./mirror.ts";
 import { filesOf } from "./session.ts";
 import { type Step, toFileValue } from "./step.ts";
 import type { WorkspaceView } from "./workspace-view.ts";
@@ -32,18 +33,18 @@ const describeRoom = (limits: Limits): string => `${roomOf(limits).entries} file
 async function pathsUnder(view: WorkspaceView, tops: string[], limits: Limits): Promise<string[] | undefined> {
   const room = roomOf(limits);
   const paths = new Set(tops);
-  await eachInSlices(paths, (path) => {
+  await eachInSlices(paths, async (path) => {
     if (paths.size > room.entries || room.bytes < 0) return;
     const isFolder = path === "" || path.endsWith("/");
-    if (isFolder) for (const name of view.entriesIn(path).keys()) paths.add(path + name);
+    if (isFolder) for (const name of (await view.scan(path)).keys()) paths.add(path + name);
     else room.bytes -= view.entryAt(path)?.size ?? 0;
   });
   return paths.size > room.entries || room.bytes < 0 ? undefined : [...paths];
 }
 
 export interface ShellFiles extends Record<Field, Tree> {
-  /** Present if the shell has only a part of the workspace. */
-  note?: string;
+  /** What the shell does not have. */
+  notes: string[];
 }
 
 /** Brings the session's state up to date, and gives the files that the shell gets of it. Throws a `Refusal`. */
@@ -56,6 +57,7 @@ export async function filesForShell(
   const { view, inputs, turn } = step;
   const all = await pathsUnder(view, [""], limits);
   const named = [...mentioned, ...inputs, ...inputs.map((path) => path && `${path}/`)];
+  if (!all) await view.scanTo(named);
   const paths =
     all ??
     (await pathsUnder(
@@ -75,10 +77,18 @@ export async function filesForShell(
   const { files, tmpFiles } = filesOf(step.next.state as State);
   const wanted = new Set(paths);
   const isGiven = ([path, entry]: [string, Entry]): boolean =>
-    !path.includes("\\") &&
-    (!(contentOf(entry) instanceof OutsideFile) || (wanted.has(path) && "mode" in entry && entry.mode !== 0));
+    !(contentOf(entry) instanceof OutsideFile) || (wanted.has(path) && "mode" in entry && entry.mode !== 0);
+  const unfit: string[] = [];
+  const fitting = (field: Field, entries: [string, Entry][]): Tree => {
+    const tree = new Map(entries.filter(([path]) => fitsWorkspace(TOPS[field], path)));
+    for (const [path] of entries) if (!tree.has(path) && !path.endsWith("/")) unfit.push(`${TOPS[field]}/${path}`);
+    return tree;
+  };
+  const trees = { files: fitting("files", [...files].filter(isGiven)), tmpFiles: fitting("tmpFiles", [...tmpFiles]) };
   const note = `The workspace holds more than ${describeRoom(limits)}, so the command had only the session's own files, those that its words name, and "inputs". Name other files and folders in "inputs".`;
-  return { files: new Map([...files].filter(isGiven)), tmpFiles, ...(!all && { note }) };
+  const notes = all ? [] : [note];
+  if (unfit.length > 0) notes.push(`A command cannot have a file at a path such as ${quoted(unfit)}. Use run_python.`);
+  return { ...trees, notes };
 }
 
 async function enter(step: Step, files: Pick<RunRequest, "files" | "tmpFiles">): Promise<void> {

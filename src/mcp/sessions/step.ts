@@ -15,7 +15,7 @@ import type { ToolResult } from "../../tools/tool.ts";
 import { type Remarks, refused, toToolResult } from "../run-result.ts";
 import type { RunToolOptions } from "../run-tool.ts";
 import { type StepToSave, saveStep } from "./saving.ts";
-import { contentsOf, filesOf, type Session } from "./session.ts";
+import { contentsOf, filesOf, infoOf, type Session } from "./session.ts";
 import type { Sessions, Turn } from "./sessions.ts";
 import { WorkspaceView } from "./workspace-view.ts";
 
@@ -139,10 +139,12 @@ export class Step {
   async #startOver(state: State): Promise<void> {
     const { files, tmpFiles } = filesOf(state);
     const ledger = structuredClone(this.next.ledger);
+    const own = ownFiles(files);
+    const staysOwn = (path: string): boolean => Object.hasOwn(own, path) && contentOf(files.get(path)) !== undefined;
     for (const [folder, shown] of ledger.folders) {
-      for (const name of shown.keys()) if (!(contentOf(files.get(folder + name)) instanceof Chunk)) shown.delete(name);
+      for (const name of shown.keys()) if (!staysOwn(folder + name)) shown.delete(name);
     }
-    const result = await this.#run({ cell: "", files: ownFiles(files), tmpFiles: ownFiles(tmpFiles) });
+    const result = await this.#run({ cell: "", files: own, tmpFiles: ownFiles(tmpFiles) });
     if (result.error) throw new Refusal(result.error.code, result.error.message);
     this.#advance({ state: result.state, ledger });
   }
@@ -179,12 +181,13 @@ export class Step {
 
 /** An entry of a state or of a workspace, as a request takes it. */
 export const toFileValue = (entry: Entry, data: Uint8Array): FileValue =>
-  "link" in entry ? { link: entry.link } : { data, mode: entry.mode, mtime: new Date(entry.mtimeMs) };
+  "link" in entry ? { link: entry.link } : { data, ...infoOf(entry) };
 
-/** Those of a tree that do not come from the workspace. */
+/** Those of a tree that do not come from the workspace, and that a request can name. */
 function ownFiles(tree: Tree): Record<string, FileValue> {
   const own = [...tree].flatMap(([path, entry]) => {
     const content = contentOf(entry);
+    if (insidePath(path) !== path) return [];
     return !content || content instanceof Chunk ? [[path, toFileValue(entry, content?.bytes ?? NO_BYTES)]] : [];
   });
   return Object.fromEntries(own);

@@ -81,9 +81,10 @@ export class WorkspaceView implements Outside {
       if (made.get(path) !== entry?.version) made.delete(path);
     };
     // A folder comes before those in it.
-    await eachInSlices([...folders.keys()].sort(), (folder) => {
-      const [shown, now] = [folders.get(folder), this.entriesIn(folder)];
+    await eachInSlices([...folders.keys()].sort(), async (folder) => {
+      const shown = folders.get(folder);
       if (!shown) return;
+      const now = await this.scan(folder);
       for (const name of shown.keys()) {
         if (now.has(name)) continue;
         shown.delete(name);
@@ -144,12 +145,29 @@ export class WorkspaceView implements Outside {
 
   /** By name. A folder that is gone or cannot be read has nothing. */
   entriesIn(folder: string): ReadonlyMap<string, Listed> {
-    const known = this.#listings.get(folder);
-    if (known) return known;
+    return this.#listings.get(folder) ?? this.#keep(folder, new Map(this.#look(folder)));
+  }
+
+  /** The same, and other callers are served meanwhile. */
+  async scan(folder: string): Promise<ReadonlyMap<string, Listed>> {
     const entries = new Map<string, Listed>();
-    const [source, inside] = [this.source, folder === "" ? "" : this.entryAt(folder)?.real];
+    if (!this.#listings.has(folder)) await eachInSlices(this.#look(folder), (found) => entries.set(...found));
+    return this.#listings.get(folder) ?? this.#keep(folder, entries);
+  }
+
+  /** Scans the folders on the way to these paths, which makes `entryAt` quick for them. */
+  scanTo(paths: readonly string[]): Promise<void> {
+    return eachInSlices(["", ...foldersOf(paths)].sort(), (folder) => this.scan(folder));
+  }
+
+  #keep(folder: string, entries: Map<string, Listed>): Map<string, Listed> {
     this.#listings.set(folder, entries);
-    if (!source || inside === undefined) return entries;
+    return entries;
+  }
+
+  *#look(folder: string): Generator<[name: string, entry: Listed]> {
+    const [source, inside] = [this.source, folder === "" ? "" : this.entryAt(folder)?.real];
+    if (!source || inside === undefined) return;
     const listing = unlessGone(() => source.list(inside));
     for (const [onDisk, entry] of listing ?? []) {
       // A model writes an accented letter as one character, and macOS often stores it as two.
@@ -171,10 +189,8 @@ export class WorkspaceView implements Outside {
         : 0;
       const listed = { real: found.path, mode, mtimeMs: this.#timeOf(path) ?? clampTime(stats.mtimeMs) };
       if (stats.isFile()) this.#lastChangeMs = Math.max(this.#lastChangeMs, stats.ctimeMs);
-      if (stats.isFile()) entries.set(name, { ...listed, size: stats.size, version: versionOf(stats) });
-      else entries.set(`${name}/`, listed);
+      yield stats.isFile() ? [name, { ...listed, size: stats.size, version: versionOf(stats) }] : [`${name}/`, listed];
     }
-    return entries;
   }
 
   /** A secret is shown if it was named itself, with the way to it and with what it holds that is no further secret. */

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { Mirror } from "../../../src/mcp/sessions/mirror.ts";
 import { scratchFolder, writeSkill, writeTree } from "../../support.ts";
 import { serve, useRunner } from "./support.ts";
 
@@ -90,4 +91,49 @@ test("in a large workspace a line gets what it names, and is told so", async () 
 test("without a workspace, files come with the call and back in the result", async () => {
   const { shell } = (await connect(undefined, "cy")).conversation();
   expect((await shell("sort a > b", { files: { a: "2\n1\n" } })).files).toEqual({ b: "1\n2\n" });
+});
+
+test("no name, time or mode that a cell gives a file keeps the shell from running", async () => {
+  const { shell, python } = (await connect(undefined, "di")).conversation();
+  await python(`import os
+for folder in ("C:", "/tmp/a\\\\b", "/".join(["d" * 200] * 6)):
+    os.makedirs(folder)
+    open(folder + "/x", "w").close()
+for name, time in (("early", -5), ("late", 1e13)):
+    open(name, "w").close()
+    os.utime(name, (time, time))
+    os.chmod(name, 0o4755)`);
+  expect(await shell("chmod 600 early late; ls early late")).toMatchObject({
+    text: "early\nlate",
+    isError: false,
+    remark: expect.stringContaining('cannot have a file at a path such as "/work/C:/x"'),
+  });
+  expect((await python("os.listdir('C:'), oct(os.stat('late').st_mode)")).text).toBe("(['x'], '0o100600')");
+});
+
+test("a result has the id of its record in the log", async () => {
+  const { shell, python } = conversation();
+  for (const { runId } of [await python("1"), await shell("ls")]) {
+    expect(records.filter((record) => record.runId === runId)).toHaveLength(1);
+  }
+});
+
+test("only so many lines hold a copy of the workspace at once, and another caller's does not wait for them all", async () => {
+  let [copies, most] = [0, 0];
+  const { show, difference } = Mirror.prototype;
+  vi.spyOn(Mirror.prototype, "show").mockImplementation(function (...given) {
+    most = Math.max(most, ++copies);
+    return show.apply(this, given);
+  });
+  vi.spyOn(Mirror.prototype, "difference").mockImplementation(function (field) {
+    if (field === "files") copies--;
+    return difference.call(this, field);
+  });
+  onTestFinished(() => void vi.restoreAllMocks());
+  const other = await connect(undefined, "ed");
+  const order = [];
+  const list = (caller, name) => caller("run_command", { command: "ls; ls" }).then(() => order.push(name));
+  await Promise.all([...Array.from({ length: 10 }, () => list(call, "ana")), list(other.call, "ed")]);
+  expect(most).toBe(2);
+  expect(order.indexOf("ed")).toBeLessThan(6);
 });

@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { ModelSource } from "../../../src/files/model-source.ts";
 import { HOME } from "../../../src/states/state.ts";
 import { scratchFolder, windows, writeTree } from "../../support.ts";
 import { serve, useRunner } from "./support.ts";
@@ -195,3 +196,31 @@ test("cells, command lines and the user always see the last write", async () => 
   };
   await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 5, maxLength: 12 }), check), { seed: 1, numRuns: 10 });
 }, 60_000);
+
+test("other callers are served while a large folder is listed, whatever asks for that", async () => {
+  const { conversation } = await start(Object.fromEntries(Array.from({ length: 20 }, (_, at) => [`d/${at}`, ""])));
+  let [turn, turns] = [0, new Set()];
+  const ticker = setInterval(() => turn++, 1);
+  const { mayRead } = ModelSource.prototype;
+  const slow = vi.spyOn(ModelSource.prototype, "mayRead").mockImplementation(function (path, isFolder) {
+    if (path.startsWith("d/")) turns.add(turn);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 3);
+    return mayRead.call(this, path, isFolder);
+  });
+  onTestFinished(() => {
+    clearInterval(ticker);
+    slow.mockRestore();
+  });
+  const { python } = conversation();
+  const calls = [
+    () => python("import os\nos.listdir('d')"),
+    () => python("'It is followed now.'"),
+    () => conversation().python("'d/1'"),
+    () => conversation().shell("true"),
+  ];
+  for (const call of calls) {
+    turns = new Set();
+    await call();
+    expect(turns.size).toBeGreaterThan(5);
+  }
+});

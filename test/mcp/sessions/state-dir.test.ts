@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
@@ -115,6 +115,13 @@ test.each([
   expect(existsSync(path)).toBe(true);
 });
 
+test("a session that lacks a file is said to be damaged", async () => {
+  const { a, b, stateDir } = await replicas({ warn() {} });
+  const { session } = await a.call("run_python", { code: "x = 1" });
+  rmSync(everything(stateDir).find((path) => path.includes("chunk-")));
+  expect((await b.call("run_python", { code: "x", session })).text).toContain("damaged: a file is missing");
+});
+
 /** As after an upgrade. */
 function forgetMemory(stateDir: string) {
   const head = JSON.parse(readFileSync(headOf(stateDir), "utf8"));
@@ -145,6 +152,8 @@ test.each([
   const { session } = await a.call("run_python", {
     code: "x = open('d/a').read()\nopen('/t' + 'mp/t', 'w').write('t')\nopen('b', 'w').write('b')",
   });
+  const odd = "import os\nos.utime('/t' + 'mp/t', (1e13, 1e13))\nos.makedirs('/t' + 'mp/C:/Users')";
+  await a.call("run_python", { code: odd, session });
   const head = forgetMemory(stateDir);
   head.state.manifest.history = [];
   writeFileSync(headOf(stateDir), JSON.stringify(head));

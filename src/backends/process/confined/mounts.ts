@@ -5,7 +5,7 @@ import { posix } from "node:path";
 import type { Job } from "../../../contract/job.ts";
 import { NODE_MODULES_PATH, PACKAGES_PATH } from "../../../contract/packages.ts";
 import { isClutter, isHidden, isPrivate } from "../../../files/private.ts";
-import { entriesOf, isInside, realPath } from "./installs.ts";
+import { entriesOf, foldersOf, isInside, realPath } from "./installs.ts";
 
 /** Read-only. */
 export interface Mount {
@@ -56,6 +56,13 @@ function systemPaths(): NonNullable<typeof system> {
     links: links.map((path) => [readlinkSync(path), path]),
   };
   return system;
+}
+
+/** The folder through which every confined run sees a real path of the host, if there is one. */
+export function systemFolderOf(path: string): string | undefined {
+  if (process.platform !== "linux") return undefined;
+  const folders = [...systemPaths().folders, ...foldersOf(process.execPath)];
+  return folders.find((folder) => isInside(realPath(folder) ?? folder, path));
 }
 
 const isTaken = (path: string): boolean =>
