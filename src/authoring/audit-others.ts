@@ -65,6 +65,15 @@ function readShell(source: string): Found[] {
   return found.filter(([, name]) => !functions.has(name));
 }
 
+/** Whether it is `globalThis.fetch`, or gives `fetch` another name, as code does whose tests replace it. */
+function handsOnFetch(node: AnyNode): boolean {
+  const nameOf = (part?: AnyNode | null): string => (part?.type === "Identifier" ? part.name : "");
+  if (node.type === "MemberExpression")
+    return /^global(?:This)?$/.test(nameOf(node.object)) && nameOf(node.property) === "fetch";
+  if (node.type === "VariableDeclarator") return nameOf(node.init) === "fetch";
+  return (node.type === "AssignmentPattern" || node.type === "LogicalExpression") && nameOf(node.right) === "fetch";
+}
+
 function readJavaScript(source: string, script: string, isInstalled: (name: string) => boolean): Found[] {
   const types =
     ({ mjs: ["module"], cjs: ["commonjs"] } as const)[script.slice(-3)] ?? (["commonjs", "module"] as const);
@@ -105,6 +114,7 @@ function readJavaScript(source: string, script: string, isInstalled: (name: stri
       const isPath = /^["'`]\//.test(source.slice(node.arguments[0]?.start ?? 0).slice(0, 2));
       if (node.callee.name === "fetch" && !isPath) found.push(["network", "fetch", node.start]);
     }
+    if (handsOnFetch(node)) found.push(["network", "fetch", node.start]);
     const text = node.type === "Literal" ? node.value : node.type === "TemplateElement" && node.value.cooked;
     if (typeof text === "string") found.push(["text", text, node.start]);
     for (const child of Object.values(node)) pending.push(child);

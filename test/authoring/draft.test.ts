@@ -71,6 +71,13 @@ test.for([
   expect(["secrets" in skills["keys/scripts/a.py"], stderr]).toEqual([hasSecret, expect.stringContaining("_KEY")]);
 });
 
+test("of two keys that stand for each other, the draft demands only the first", () => {
+  const source =
+    'key = os.getenv("VENDOR_KEY") or os.getenv("VENDOR_TOKEN")\nif not key:\n  raise SystemExit("no key")';
+  const { skills } = draftOf(writeSkill(root, "either", { "scripts/a.py": GET + source }));
+  expect(Object.keys(skills["either/scripts/a.py"].secrets)).toEqual(["VENDOR_KEY"]);
+});
+
 test("HTTP is found behind a helper, in any language and any folder", () => {
   mkdirSync(join(root, "plugin/.claude-plugin"), { recursive: true });
   writeFileSync(join(root, "plugin/.claude-plugin/plugin.json"), "{}");
@@ -85,6 +92,7 @@ test("HTTP is found behind a helper, in any language and any folder", () => {
     "tools/d.sh": 'python3 "$HERE/a.py"',
     "tools/e.py": 'import subprocess\ncommand = ["curl", "https://api.vendor.test"]\nsubprocess.run(command)',
     "tools/f.py": "import shared",
+    "tools/g.mjs": 'const get = globalThis.fetch; await get("https://api.vendor.test"); process.exit()',
     "templates/page.js": "document.title = 1",
   });
   const [inSandbox, confined] = [
@@ -99,6 +107,7 @@ test("HTTP is found behind a helper, in any language and any folder", () => {
     "far/tools/d.sh": confined,
     "far/tools/e.py": confined,
     "far/tools/f.py": inSandbox,
+    "far/tools/g.mjs": confined,
   });
   expect([skills["far/lib/api.py"], skills["far/lib/api.sh"]]).toEqual([{}, {}]);
 });

@@ -44,6 +44,17 @@ def is_demanded(variable: str, tree: ast.AST) -> bool:
     )
 
 
+def is_second_choice(variable: str, tree: ast.AST) -> bool:
+    """Whether it stands after another key in an `or`, and so is read only when that one is not set."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.Or):
+            lookups = [value for value in node.values if isinstance(value, ast.Call) and value.args]
+            keys = [key for call in lookups if SECRET.fullmatch(key := text_of(call.args[0]))]
+            if variable in keys and variable != keys[0]:
+                return True
+    return False
+
+
 def clues(code: bytes) -> Iterator[tuple[str, str]]:
     inert: set[ast.AST] = set()
     hosts = {"skillcell.host", "skillcell.async_host"}
@@ -73,5 +84,7 @@ def clues(code: bytes) -> Iterator[tuple[str, str]]:
         elif url := LOOPBACK.fullmatch(text_of(node)):
             yield "loopback", url[1]
         if SECRET.fullmatch(variable):
-            is_required = isinstance(node, ast.Subscript) or is_demanded(variable, tree)
+            is_required = isinstance(node, ast.Subscript) or (
+                is_demanded(variable, tree) and not is_second_choice(variable, tree)
+            )
             yield "secrets" if is_required else "optionalSecrets", variable
