@@ -26,7 +26,8 @@ export function dispatch(run: Run, job: Job, { grant, owner }: Target): Promise<
   const { name, backend, fallback } = platform.backendFor(job, grant, request);
   if (request.bash && name !== "confined") throw new Refusal("needs_process", "Bash can run only in Node, on Linux.");
   if (name !== "sandbox" && request.journal) invalid('"journal" replays a sandbox run, but this is a process.');
-  if (name === "sandbox" && !fitsSandbox(job)) throw new Refusal("needs_process", describeLanguage(job));
+  if (name === "sandbox" && !fitsSandbox(job))
+    throw new Refusal("needs_process", describeLanguage(job, platform.grants.hasBash));
   if (name === "process" && owner) checkNoClutter(owner.name, owner.unpinned ?? []);
   // The scripts of a session share a home folder, whichever way they come to be confined.
   if (name === "confined" && job.workspace !== undefined && !request.bash) job.home = homeOf(job);

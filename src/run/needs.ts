@@ -50,12 +50,13 @@ function describeKind(needs: readonly Refused[], kind: Denial): string {
 }
 
 /** Confinement, and only then a plain process. */
-function processRemedies(job: Job, how = "with fallback or --fallback confined"): string[] {
+function processRemedies(job: Job, hasBash: boolean | undefined, how?: string): string[] {
   if (skillFolder(job) === undefined) return ["Only a skill on disk can run as a process, and only in Node."];
   if (job.sandboxOnly)
     return ["No process can have the secrets, functions or narrowed hosts that the policy grants it."];
+  const usual = `${hasBash ? "from Bash or run_command, or " : ""}with fallback or --fallback confined`;
   return [
-    `Run it in a confined process, ${how}.`,
+    `Run it in a confined process, ${how ?? usual}.`,
     `Failing that, if you trust it, grant the skill a real process, with allowProcess or --allow-process ${job.skill}.`,
   ];
 }
@@ -75,17 +76,19 @@ function remediesFor(needs: readonly Refused[], job: Job, { backend, wheels, has
   const inPolicy = `with "process": "confined" and its hosts under "network" in the policy`;
   // After a request there is no fallback.
   const fromStart = job.outside && `with "process": "confined" in its entry of the policy`;
-  return processRemedies(job, has("network") ? inPolicy : fromStart);
+  return processRemedies(job, hasBash, has("network") ? inPolicy : fromStart);
 }
 
 export const setupRemedy = ({ skill }: Job): string =>
   `With its package in the skill's requirements.txt, build the skill's venv: skillcell setup ${skill}.`;
 
 /** For a shell or JavaScript script that has no process. */
-export function describeLanguage(job: Job): string {
+export function describeLanguage(job: Job, hasBash: boolean): string {
   const path = job.entry.kind === "code" ? "" : job.entry.path;
   const language = languageOf(path) === "shell" ? "a shell" : "a JavaScript";
-  return [`${path} is ${language} script, and the sandbox runs only Python.`, ...processRemedies(job)].join(" ");
+  return [`${path} is ${language} script, and the sandbox runs only Python.`, ...processRemedies(job, hasBash)].join(
+    " ",
+  );
 }
 
 /** Such as `another process, for "git"`. */

@@ -1,7 +1,7 @@
 /** Words how to get the modules that a run lacked. It is loaded only when one may have. */
 
 import type { Outcome } from "../contract/backend.ts";
-import type { Packages } from "../contract/packages.ts";
+import { normalName, type Packages } from "../contract/packages.ts";
 import type { Source } from "../files/source.ts";
 import { sitePackages } from "../files/venv.ts";
 import { requiredModules } from "../packages/declared.ts";
@@ -88,7 +88,17 @@ export function packageRemedy(
 const NODE_LACKS = /^Error(?: \[\w+\])?: Cannot find (?:module|package) '((?:@[\w.-]+\/)?\w[\w.-]*)(?:\/[^']*)?'/m;
 const PYTHON_LACKS = /^(?:ModuleNotFoundError|\S*python[\d.]*): No module named '?(\w+)'?$/m;
 const SHELL_LACKS = /: (\w+): (?:command )?not found$/m;
+/** How pip and npm say that they cannot get a package, offline. */
+const PIP_LACKS = /^ERROR: No matching distribution found for (\w[\w.-]*)/m;
+const NPM_LACKS = /^npm \S+ request to \S+?\/((?:@[\w.-]+%2f)?\w[\w.-]*) failed: cache mode is 'only-if-cached'/m;
 const LAST_BYTES = 16_384;
+
+function addByName(absent: string, isKnown: boolean, add: (name: string) => string): PackageRemedy {
+  const sentence = isKnown
+    ? `Add it: \`${add(absent)}\`.`
+    : `If you trust the package of that name, add it: \`${add("NAME")}\`.`;
+  return { sentences: [sentence], enough: true, absent };
+}
 
 /** For a confined run. `lacked` are the modules that its own Python is known to have missed. */
 export function confinedRemedy(
@@ -99,13 +109,13 @@ export function confinedRemedy(
   if (!command) return undefined;
   const hasFailed = ending.kind === "exit" && ending.code !== 0;
   const said = hasFailed ? new TextDecoder().decode((bash ? stdout : stderr)?.subarray(-LAST_BYTES)) : "";
-  const forNode = NODE_LACKS.exec(said)?.[1];
+  const forNode = NODE_LACKS.exec(said)?.[1] ?? NPM_LACKS.exec(said)?.[1]?.replace("%2f", "/");
   if (lacked.length === 0 && forNode && !packages?.npm?.some(({ path }) => path === `node_modules/${forNode}`)) {
-    const sentence = isWellKnown(`npm:${forNode}`)
-      ? `Add it: \`${command(`add npm:${forNode}`)}\`.`
-      : `If you trust the package of that name, add it: \`${command("add npm:NAME")}\`.`;
-    return { sentences: [sentence], enough: true, absent: forNode };
+    return addByName(forNode, isWellKnown(`npm:${forNode}`), (name) => command(`add npm:${name}`));
   }
+  const forPip = PIP_LACKS.exec(said)?.[1];
+  if (lacked.length === 0 && forPip)
+    return addByName(forPip, isWellKnown(normalName(forPip)), (name) => command(`add --native ${name}`));
   const program = SHELL_LACKS.exec(said)?.[1];
   const inChild = PYTHON_LACKS.exec(said)?.[1] ?? (program && mayNeedHost(program) ? program : undefined);
   const modules = lacked.length === 0 && inChild && !RESERVED_MODULES.has(inChild) ? [inChild] : lacked;

@@ -87,6 +87,8 @@ test("a session's lines can ask for and run what only a confined process has", a
   expect(await sh("uv run --with tool scripts/x.py")).toBe("tool 1.0");
   expect(await sh("python scripts/x.py\npython -m tool")).toBe("tool 1.0\ntool 1.0");
   expect(await sh("uv run --with absent scripts/x.py")).toContain(`skillcell packages add absent --packages ${dir}`);
+  expect(await sh("uv pip install -q --system tool && uv run --with tool python -m tool")).toBe("tool 1.0");
+  expect(await sh("uv run --with seaborn tool")).toContain("packages add --native seaborn");
   const cell = async (code: string) => (await session.call("run_python", { code })).text;
   expect(await cell("import tool")).toMatch(/has it for confined processes.*with python in Bash/);
   expect(await cell("import playwright")).toMatch(/add --native playwright.*with python in Bash/);

@@ -4,6 +4,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "no
 import { join } from "node:path";
 import { expect, type TestContext, test } from "vitest";
 import { readTarball } from "../../src/files/tarball.ts";
+import { createRunner } from "../../src/index.ts";
 import { PackageFolder } from "../../src/packages/folder.ts";
 import { parseNpmRequirement } from "../../src/packages/npm-lock.ts";
 import { confined, needConfinement } from "../backends/process/confined/support.ts";
@@ -82,6 +83,14 @@ app`;
   expect(await confined("", { root, script: "main.sh", packages: first })).toMatchObject({
     stdout: "2.0.0\n2.0.0\napp 1.0.0\n",
   });
+  const policy = { version: 1, code: { process: "confined" } } as const;
+  const runner = await createRunner({ skillDirs: [], packages: dir, policy, workers: 1 });
+  const line = "npm install -g lib; npm install docx";
+  const { stdout, error } = await runner.run({ bash: { line } }).finally(() => runner.close());
+  expect([stdout, error?.summary]).toEqual([
+    expect.stringMatching(/^Already installed: lib/),
+    expect.stringContaining("packages add npm:docx"),
+  ]);
 
   releases.push(release("lib", "2.1.0"), release("more", "1.0.0"));
   rmSync(join(dir, "npm"), { recursive: true });

@@ -5,7 +5,6 @@ import { join } from "node:path";
 import { emptyOutcome, type FileAttributes, type Outcome, type WrittenFiles } from "../../contract/backend.ts";
 import { dataOf, type InputFiles } from "../../contract/job.ts";
 import type { Limits } from "../../contract/limits.ts";
-import { NODE_MODULES_PATH } from "../../contract/packages.ts";
 import type { ShellMemory } from "../../contract/types.ts";
 import { foldersOf, TMP, WORK } from "../../files/paths.ts";
 import { FIXED_TIME_MS } from "../../files/times.ts";
@@ -13,6 +12,7 @@ import { runChild } from "./child.ts";
 import { cleanEnvironment, shellWord } from "./command.ts";
 import { type Described, type Entries, type Entry, isSame } from "./confined/mirror.ts";
 import { givenAttributes, passedLimit, type Room } from "./files.ts";
+import { INSTALLERS, OFFLINE } from "./installers.ts";
 import { type Place, type ProcessJob, usedBy } from "./place.ts";
 
 const NO_BYTES = new Uint8Array();
@@ -21,25 +21,6 @@ const MAX_STATE_BYTES = 4 * 1024 * 1024;
 const OWN_VARIABLES = /^(?:_|PWD|SHLVL|SHELLOPTS|BASHOPTS|BASH_VERSINFO|E?UID|PPID|__skillcell_\w+)$/;
 
 const isSettable = (name: string): boolean => /^[a-z_]\w*$/i.test(name) && !OWN_VARIABLES.test(name);
-
-/** Without these, an installer would go on trying to reach its registry for minutes. */
-const OFFLINE = { PIP_NO_INDEX: "1", UV_OFFLINE: "1", npm_config_offline: "true" };
-
-/**
- * Instructions begin by installing their packages, which succeeds if those are there. pip can tell that itself, but only
- * when the run's own Python starts it. npm would want to write where they are.
- */
-const INSTALLERS = `pip() { python3 -m pip "$@"; }
-pip3() { python3 -m pip "$@"; }
-npm() {
-  local word found=
-  [[ \${1-} == @(i|install|add) ]] && for word in "\${@:2}"; do
-    [[ $word == -@(g|-global) ]] && continue
-    [[ $word == [a-z@]* && -f ${NODE_MODULES_PATH}/$word/package.json ]] || { found=; break; }
-    found+=" $word"
-  done
-  if [[ $found ]]; then echo "Already installed:$found"; else command npm "$@"; fi
-}`;
 
 /** What bash runs before the line. The line may change any option, and define functions with the names of commands. */
 function prologue(control: string, cwd: string, env: Readonly<Record<string, string>>): string {

@@ -50,6 +50,11 @@ test.for(kinds)("a shell script has that HOME too, in the %s shell", async (kind
   expect(await session.sh("python scripts/count.py; bash scripts/count.sh; python scripts/count.py")).toBe("1\n3");
 });
 
+test("a script that is run by itself is pointed to Bash, where it would fall back", async () => {
+  for (const script of ["count.sh", "starts.py"])
+    expect((await shells.real.runner.run({ skill: "s", script })).error?.message).toContain("from Bash");
+});
+
 test("a script can commit, though it is given no .gitconfig", async () => {
   expect(await shells.real.open({}, "s").sh("bash scripts/commit.sh")).toBe("skill");
 });
