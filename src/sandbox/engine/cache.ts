@@ -36,6 +36,10 @@ export class Cache<Key, Value> {
     this.#entries.delete(key);
   }
 
+  deleteIf(isUnwanted: (key: Key, value: Value) => boolean): void {
+    for (const [key, { value }] of this.#entries) if (isUnwanted(key, value)) this.delete(key);
+  }
+
   /** Called when a job has ended. */
   trim(): void {
     for (const [key, { job }] of this.#entries) {

@@ -52,14 +52,19 @@ export class States {
     const saved = saveProcess(run.current);
     const { wall, monotonic, cpu } = process.clock.read();
     let keptParts = parts.length;
+    let lowest: Checkpoint | undefined;
     const checkpoint = machine.capture((changedBytes) => {
       let [parent, bytes] = [machine.at, changedBytes];
       for (; keptParts > 0 && ownBytes(parent) < 2 * bytes; parent = parent.parent as Checkpoint) {
         bytes = Math.max(bytes, ownBytes(parent));
-        this.#cache.delete(parts[--keptParts]);
+        lowest = parent;
+        keptParts--;
       }
       return parent;
     });
+    // A fork that lies on one of those goes with it, or it would keep memory that the cache no longer counts.
+    const liesOn = (part?: Checkpoint): boolean => part !== undefined && (part === lowest || liesOn(part.parent));
+    if (lowest) this.#cache.deleteIf((key, part) => typeof key === "number" && liesOn(part as Checkpoint));
     this.#cache.set(id, checkpoint, ownBytes(checkpoint));
     return {
       base,
