@@ -8,7 +8,7 @@ import { isFolder, pathInside, realPath } from "../files/host-paths.ts";
 import type { ModelSource } from "../files/model-source.ts";
 import type { Protected } from "../files/protected.ts";
 import { Quota } from "../files/quota.ts";
-import { protectorOf } from "../files/save-plan.ts";
+import { planSave, protectorOf } from "../files/save-plan.ts";
 import { type Stored, saveStream } from "../files/save-stream.ts";
 import { hiddenPaths, type ProtectedOptions, protectedPaths } from "../run/protected-paths.ts";
 import { createRegistry } from "../skills/registry.ts";
@@ -33,6 +33,8 @@ export interface ServedWorkspace extends Pick<HostFolder, "root" | "find" | "pat
   source(): ModelSource;
   /** Saves what a run wrote, and says where. */
   save(result: RunResult, staged: Staged, replace: DeliveryOptions["replace"]): Promise<Saved>;
+  /** Whether a file could be saved at this path, if it might replace what is there. */
+  canTake(path: string): Promise<boolean>;
   /** Adds the files that a call names to its request. Throws a `Refusal`. */
   prepare(request: RunRequest, inputs: readonly string[], overwrite: boolean): Promise<Prepared>;
   /** Makes or replaces a file. Throws an `Obstacle`. */
@@ -84,6 +86,14 @@ export function openWorkspace(
     const sentences = notes.map(({ text }) => text.replace(/\.?$/, "."));
     return { savedTmp, savedIn: relative(folder), savedTmpIn: relative(tmpFolder), notes: sentences };
   };
+  async function canTake(file: string): Promise<boolean> {
+    try {
+      const rules = { protect: await protect(), keep: async () => undefined };
+      return Boolean(await planSave({ [file]: new Uint8Array() }, root, rules, new Map()));
+    } catch {
+      return false;
+    }
+  }
   /** Calls copy their inputs one at a time, since no limit counts that memory before it is with the runner. */
   let staging: Promise<unknown> = Promise.resolve();
   const prepare: ServedWorkspace["prepare"] = async (request, inputs, overwrite) => {
@@ -106,6 +116,7 @@ export function openWorkspace(
     limits,
     prepare,
     save,
+    canTake,
     source: () => host.modelSource(),
     find: (file, source) => host.find(file, source),
     pathOf: (input) => host.pathOf(input),

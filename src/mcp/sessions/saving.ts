@@ -44,7 +44,7 @@ export function bytesOf(entry: Entry | undefined, view: WorkspaceView): Uint8Arr
 export async function saveStep(workspace: ServedWorkspace, view: WorkspaceView, step: StepToSave): Promise<Remarks> {
   const { made, unsaved } = view.ledger;
   const { text, tree, startedMs, mayReplace } = step;
-  const result = await withOutputs(step, view);
+  const result = await withOutputs(step, view, workspace);
   const source = view.source as ModelSource;
   const statOf = (path: string) => unlessGone(() => source.stat(spelledIn(source, path)));
   const versionNow = (path: string): string | undefined => {
@@ -116,11 +116,15 @@ export async function saveStep(workspace: ServedWorkspace, view: WorkspaceView, 
 async function withOutputs(
   { result, text, tree, withheld, mayReplace }: StepToSave,
   view: WorkspaceView,
+  workspace: ServedWorkspace,
 ): Promise<RunResult> {
-  const again = [...view.ledger.unsaved].flatMap((path) => {
-    const isWanted = Object.hasOwn(result.fileInfo, path) || (result.ok && mayReplace(path));
+  const again: [string, Uint8Array][] = [];
+  await eachInSlices(view.ledger.unsaved, async (path) => {
+    // One that can never be saved would take all of the step's files aside with it.
+    const isWanted =
+      Object.hasOwn(result.fileInfo, path) || (result.ok && mayReplace(path) && (await workspace.canTake(path)));
     const bytes = isWanted && !withheld.includes(path) && unlessGone(() => bytesOf(tree?.get(path), view));
-    return bytes ? [[path, bytes]] : [];
+    if (bytes) again.push([path, bytes]);
   });
   const named = await namedInTmp(Object.keys(result.tmpFiles), [text, result.stdout, result.stderr]);
   // Not a copy, which would decode all that a result leaves for later.

@@ -224,3 +224,10 @@ test("other callers are served while a large folder is listed, whatever asks for
     expect(turns.size).toBeGreaterThan(5);
   }
 });
+
+test("a file that can never be saved in its place does not keep later ones from theirs", async () => {
+  const { python, read } = await start({ "mine.txt": "old" });
+  expect((await python("open('requirements.txt', 'w').write('x'); open('a', 'w').write('a')")).savedIn).not.toBe(".");
+  const { savedIn } = await python("open('mine.txt', 'w').write('new')", { inputs: ["."], overwrite: true });
+  expect([savedIn, read("mine.txt"), read("a")]).toEqual([".", "new", "a"]);
+});
