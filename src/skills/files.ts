@@ -52,7 +52,7 @@ export const readPluginFile = (dir: string, path: string): Uint8Array =>
   readSkillFile(dir, path, MAX_FILE_BYTES, isHiddenInPlugin);
 
 /** The files that `readSkillFile` serves, shallowest first, as relative paths with `/` separators. */
-export function listSkillFiles(dir: string): string[] {
+export function listSkillFiles(dir: string, most: number = MAX_FILES): string[] {
   const shown = withoutPrivate(new DiskSource(realPath(dir)));
   const list: Source["list"] = (folder) => {
     try {
@@ -64,7 +64,7 @@ export function listSkillFiles(dir: string): string[] {
   const files: string[] = [];
   let seen = 0;
   for (const { kind, place } of walk({ ...shown, list }, "")) {
-    if (++seen > MAX_FILES) break;
+    if (++seen > most) break;
     if (kind === "file") files.push(place);
   }
   return files;

@@ -172,13 +172,13 @@ export class FileView {
       .sort();
   }
 
-  /** The files that a rule forbids to read. */
+  /** The files that a rule forbids to read, however many a skill has. */
   unreadable(): string[] {
-    return this.forbids ? this.#filesAt("/").filter((file) => this.forbids?.(file)) : [];
+    return this.forbids ? this.#filesAt("/", Number.POSITIVE_INFINITY).filter((file) => this.forbids?.(file)) : [];
   }
 
   /** As ripgrep does, it enters no link to a folder. */
-  #filesAt(path: string): string[] {
+  #filesAt(path: string, mostOfSkill?: number): string[] {
     const { files, tmpFiles, links } = this.workspace;
     const overlaps = (folder: string): boolean => isAtOrBelow(path, folder) || isAtOrBelow(folder, path);
     const under = (folder: string, list: () => Iterable<string>): string[] =>
@@ -188,7 +188,9 @@ export class FileView {
       ...under(TMP, () => tmpFiles.keys()),
       ...[...links.keys()].filter((link) => this.kindOf(link) === "file"),
       ...[...this.#mounts.values()].flatMap((mount) =>
-        under(mount.baseDir, () => listSkillFiles(mount.dir).filter((file) => !file.split("/").some(hiding(mount)))),
+        under(mount.baseDir, () =>
+          listSkillFiles(mount.dir, mostOfSkill).filter((file) => !file.split("/").some(hiding(mount))),
+        ),
       ),
     ];
     return all.filter((file) => !file.endsWith("/") && isAtOrBelow(file, path));

@@ -1,10 +1,16 @@
 import { once } from "node:events";
+import { linkSync, mkdirSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
+import { defaultLimits } from "../../../src/contract/limits.ts";
+import type { Skill } from "../../../src/skills/types.ts";
 import { ShellState } from "../../../src/tools/shell/state.ts";
+import { FileView } from "../../../src/tools/view.ts";
 import { needConfinement } from "../../backends/process/confined/support.ts";
 import { need } from "../../backends/process/support.ts";
+import { scratchFolder, writeTree } from "../../support.ts";
 import { skillFile, useSessions } from "./support.ts";
 
 needConfinement();
@@ -182,4 +188,14 @@ test("it reaches code's hosts, but not the narrowed ones, and has no secret", as
     code: `import urllib.request as r; print(r.urlopen("${narrowed}").status)`,
   });
   expect(code).toMatchObject({ backend: "sandbox", stdout: "200\n" });
+});
+
+test("a rule hides a skill's file however many others come before it", () => {
+  const dir = writeTree(scratchFolder(), { "z/z/late.key": "", first: "" });
+  mkdirSync(join(dir, "a"));
+  for (let count = 0; count < 20_000; count++) linkSync(join(dir, "first"), join(dir, "a", `${count}`));
+  const view = new FileView(defaultLimits);
+  view.mountSkill("s", { name: "s", dir } as Skill);
+  view.forbids = (path) => path.endsWith(".key");
+  expect(view.unreadable()).toEqual(["/skills/s/z/z/late.key"]);
 });
