@@ -4,7 +4,7 @@ import { spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
-import { createRegistry, type Runner } from "skillcell";
+import { createRegistry, type Runner, type RunResult } from "skillcell";
 import { createSession } from "skillcell/tools";
 import { packagePath } from "../../src/paths.ts";
 import { launch, serve } from "../../test/browser/site.ts";
@@ -13,8 +13,12 @@ import { connect, overStdio, withHttpServer } from "../interfaces/mcp.ts";
 import { withQueue } from "../interfaces/queue.ts";
 
 export type Job = { files: Record<string, string> } & (
-  | { skill: string; script: string; argv: string[]; code?: undefined }
+  | { skill: string; script: string; argv: string[] }
   | { code: string }
+  // Each goes on from the one before, and the output is the last one's.
+  | { cells: string[] }
+  // A line for real bash.
+  | { command: string }
 );
 
 export interface Setting {
@@ -25,8 +29,8 @@ export interface Setting {
   policy: string;
 }
 
-/** What comes before the function that it gives is not timed. */
-export type Prepare = (job: Job) => Promise<() => Promise<string>>;
+/** What comes before the function that it gives is not timed. It gives none for a job that the interface lacks. */
+export type Prepare = (job: Job) => Promise<(() => Promise<string>) | undefined>;
 type Interface = (setting: Setting, use: (prepare: Prepare) => Promise<void>) => Promise<void>;
 
 const flagsOf = ({ skills, packages, policy }: Setting): string[] => [
@@ -40,17 +44,31 @@ const flagsOf = ({ skills, packages, policy }: Setting): string[] => [
 const optionsOf = ({ skills, packages, policy }: Setting) => ({ skillDirs: [skills], packages, policy });
 const through =
   (runner: Runner): Prepare =>
-  async (job) =>
-  async () =>
-    succeeded(await runner.run(job)).stdout;
+  async (job) => {
+    if ("command" in job) return undefined;
+    if (!("cells" in job)) return async () => succeeded(await runner.run(job)).stdout;
+    return async () => {
+      let last: RunResult | undefined;
+      for (const cell of job.cells) last = succeeded(await runner.run({ cell, state: last?.state }));
+      return last?.stdout ?? "";
+    };
+  };
+const isOneRun = (job: Job): job is Exclude<Job, { cells: string[] } | { command: string }> =>
+  "script" in job || "code" in job;
 
 async function overMcp(transport: Parameters<typeof connect>[0], use: Parameters<Interface>[1]): Promise<void> {
   const client = await connect(transport, "legacy");
-  await use(async (job) => async () => {
-    const name = job.code === undefined ? "run_skill_script" : "run_python";
-    const { isError, content, structuredContent } = await client.callTool({ name, arguments: job });
+  const call = async (name: string, input: Record<string, unknown>): Promise<{ stdout: string; session?: string }> => {
+    const { isError, content, structuredContent } = await client.callTool({ name, arguments: input });
     if (isError) throw new Error(JSON.stringify(content));
-    return (structuredContent as { stdout: string }).stdout;
+    return structuredContent as { stdout: string };
+  };
+  await use(async (job) => async () => {
+    const name = "script" in job ? "run_skill_script" : "command" in job ? "run_command" : "run_python";
+    if (!("cells" in job)) return (await call(name, job)).stdout;
+    let last: Awaited<ReturnType<typeof call>> = { stdout: "" };
+    for (const code of job.cells) last = await call(name, { code, session: last.session });
+    return last.stdout;
   }).finally(() => client.close());
 }
 
@@ -59,11 +77,12 @@ export const interfaces: Record<string, Interface> = {
 
   "command line": (setting, use) =>
     use(async (job) => {
+      if (!isOneRun(job)) return undefined;
       const cwd = mkdtempSync(join(setting.folder, "call-"));
       mkdirSync(join(cwd, "in"));
-      for (const [path, text] of Object.entries({ "code.py": job.code ?? "", ...job.files }))
+      for (const [path, text] of Object.entries({ "code.py": "code" in job ? job.code : "", ...job.files }))
         writeFileSync(join(cwd, path), text);
-      const entry = job.code === undefined ? ["run", job.skill, job.script, ...job.argv] : ["exec", "code.py"];
+      const entry = "script" in job ? ["run", job.skill, job.script, ...job.argv] : ["exec", "code.py"];
       return () => exec(process.execPath, [cliPath, ...entry, "--input", "in", ...flagsOf(setting)], cwd);
     }),
 
@@ -74,13 +93,18 @@ export const interfaces: Record<string, Interface> = {
     withRunner(optionsOf(setting), (runner) =>
       use(async (job) => async () => {
         const session = createSession({ registry: createRegistry(optionsOf(setting)), runner, files: job.files });
-        if (job.code === undefined) session.activate(job.skill);
-        const command =
-          job.code === undefined
-            ? `python /skills/${job.skill}/scripts/${job.script} ${job.argv.join(" ")}`
-            : `python - <<'END'\n${job.code}\nEND`;
-        const { text, isError } = await session.call("Bash", { command });
-        if (isError) throw new Error(text);
+        const call = async (name: string, input: object): Promise<string> => {
+          const { text, isError } = await session.call(name, input);
+          if (isError) throw new Error(text);
+          return text;
+        };
+        if ("command" in job) return call("Bash", { command: job.command });
+        if ("script" in job) {
+          session.activate(job.skill);
+          return call("Bash", { command: `python /skills/${job.skill}/scripts/${job.script} ${job.argv.join(" ")}` });
+        }
+        let text = "";
+        for (const code of "cells" in job ? job.cells : [job.code]) text = await call("run_python", { code });
         return text;
       }),
     ),
@@ -88,10 +112,11 @@ export const interfaces: Record<string, Interface> = {
   async batch(setting, use) {
     const child = spawn(process.execPath, [cliPath, "run", "--batch", "-", ...flagsOf(setting)]);
     const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
-    await use(async (job) => async () => {
+    const run = async (job: Job): Promise<string> => {
       child.stdin.write(`${JSON.stringify(job)}\n`);
       return succeeded(JSON.parse((await lines.next()).value)).stdout;
-    }).finally(() => child.stdin.end());
+    };
+    await use(async (job) => (isOneRun(job) ? () => run(job) : undefined)).finally(() => child.stdin.end());
   },
 
   queue: (setting, use) => withQueue(flagsOf(setting), (client) => use(through(client))),
@@ -111,9 +136,14 @@ export const interfaces: Record<string, Interface> = {
         window.runner = await (await import("./index.js")).createRunner({ ...${JSON.stringify(options)}, packages });
       })()`);
       await use(async (job) => {
+        if ("command" in job || ("skill" in job && job.skill !== "growth")) return undefined;
         await page.evaluate(`void (window.job = JSON.parse(${JSON.stringify(JSON.stringify(job))}))`);
         return () =>
-          page.evaluate("runner.run(job).then((result) => result.error?.message ?? result.stdout.slice(0, 99))");
+          page.evaluate(`(async () => {
+            let last = job.cells ? {} : await runner.run(job);
+            for (const cell of job.cells ?? []) last = await runner.run({ cell, state: last.state });
+            return last.error?.message ?? last.stdout.slice(0, 99);
+          })()`);
       });
     } finally {
       await browser.close();

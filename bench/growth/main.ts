@@ -7,6 +7,7 @@ import { benchSkills, elapsed, figure, summarise, type Table, withFolder } from 
 import { interfaces, type Job, type Prepare } from "./interfaces.ts";
 
 const [WARM_UP, CALLS] = [2, 5];
+const SHOW = "from IPython.display import HTML";
 
 type Feature = [name: string, size: number, job: (size: number, call: number) => Job];
 
@@ -25,6 +26,7 @@ function features(origin: string): Feature[] {
       ...Array.from({ length: lines }, (_, at) => `total += len("${at} ${call}"[:1])`),
       "print(total)",
     ].join("\n");
+  const cells = (sources: string[]): Job => ({ cells: sources, files: {} });
   return [
     ["500 kB in", 5e5, (size) => work("bytes", size, { "in/0.txt": "A line of input....\n".repeat(size / 20) })],
     ["900 files in", 900, (size) => work("read", size, many(size))],
@@ -35,6 +37,10 @@ function features(origin: string): Feature[] {
     ["9 HTTP requests", 9, (size) => work("requests", size)],
     ["500 kB over HTTP", 5e5, (size) => work("download", size)],
     ["confined, 900 files in", 900, (size) => work("read", size, many(size), "confined")],
+    ["a line of real bash, 900 files in", 900, (size) => ({ command: "ls in | wc -l", files: many(size) })],
+    ["10 cells", 10, (size) => cells(["n = 1", ...Array(size - 2).fill("n += 1"), "print(n + 1)"])],
+    ["a cell keeps 2 MB for the next", 2e6, (size) => cells([`kept = b"abcde" * ${size / 5}`, "print(len(kept))"])],
+    ["a cell shows 50 kB", 5e4, (size) => cells([`${SHOW}\nprint(${size})\ndisplay(HTML("x" * ${size}))`])],
   ];
 }
 
@@ -42,6 +48,7 @@ async function median(prepare: Prepare, [name, , job]: Feature, size: number): P
   const times: number[] = [];
   for (let call = 0; call < WARM_UP + CALLS; call++) {
     const run = await prepare(job(size, call));
+    if (!run) return "";
     let output = "";
     times.push(await elapsed(async () => (output = await run())));
     if (Number.parseInt(output, 10) !== size) throw new Error(`${name}, at ${size}: ${output.slice(0, 300)}`);
@@ -67,15 +74,12 @@ export async function measure(): Promise<Table[]> {
       writeFileSync(join(skills, name, "SKILL.md"), `---\nname: ${name}\ndescription: Works.\n---\n`);
     }
     const grants = { growth: { network: [origin] }, confined: { process: "confined" } };
-    writeFileSync(policy, JSON.stringify({ version: 1, skills: grants }));
-    for (const [name, open] of Object.entries(interfaces)) {
+    writeFileSync(policy, JSON.stringify({ version: 1, skills: grants, code: { process: "confined" } }));
+    for (const open of Object.values(interfaces)) {
       await open({ folder, skills, packages, numpy: join(packages, numpy), policy }, async (prepare) => {
         for (const { feature, cells } of rows) {
-          if (name === "browser" && feature[0].startsWith("confined")) cells.push("");
-          else
-            cells.push(
-              `${await median(prepare, feature, feature[1])}, ${await median(prepare, feature, 10 * feature[1])}`,
-            );
+          const small = await median(prepare, feature, feature[1]);
+          cells.push(small && `${small}, ${await median(prepare, feature, 10 * feature[1])}`);
         }
       });
     }

@@ -1,5 +1,8 @@
 import { spawn } from "node:child_process";
+import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Client, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
@@ -13,6 +16,7 @@ import {
   summarise,
   type Table,
   time,
+  withFolder,
   withRunner,
 } from "../harness.ts";
 
@@ -56,11 +60,15 @@ async function compare(ways: Ways): Promise<string[][]> {
   return timings.map(({ label, p50, p99 }, row) => [label, ms(p50), ms(p99), row > 0 ? ms(p50 - base) : ""]);
 }
 
-export async function withHttpServer<T>(flags: string[], use: (transport: () => Transport) => Promise<T>): Promise<T> {
+export async function withHttpServer<T>(
+  flags: string[],
+  use: (transport: () => Transport, url: URL) => Promise<T>,
+): Promise<T> {
   const server = spawn(process.execPath, [cliPath, "mcp", ...flags, "--http", "--port", "0"]);
   try {
     const [line]: string[] = await once(createInterface(server.stderr), "line");
-    return await use(() => overHttp(new URL(line?.split(" ").at(-1) ?? "")));
+    const url = new URL(line?.split(" ").at(-1) ?? "");
+    return await use(() => overHttp(url), url);
   } finally {
     server.kill();
   }
@@ -85,6 +93,28 @@ async function warmRows(http: () => Transport): Promise<string[][]> {
   }
 }
 
+/** The median times of an upload and of a download, for two sizes. */
+function transferRows(): Promise<string[][]> {
+  const token = randomBytes(16).toString("hex");
+  return withFolder((folder) => {
+    const [tokens, headers] = [join(folder, "tokens.json"), { authorization: `Bearer ${token}` }];
+    writeFileSync(tokens, JSON.stringify({ bench: `sha256:${createHash("sha256").update(token).digest("hex")}` }));
+    return withHttpServer([...bundled, "--tokens", tokens, "--workspace", folder], async (_, url) => {
+      const [file, rows] = [new URL("/files/data.bin", url), [] as string[][]];
+      for (const megabytes of [2, 20]) {
+        const body = randomBytes(megabytes * 1e6);
+        const up = await time(7, 2, async () => (await fetch(file, { method: "PUT", headers, body })).text());
+        const down = await time(7, 2, async () => {
+          const { byteLength } = await (await fetch(file, { headers })).arrayBuffer();
+          if (byteLength !== body.length) throw new Error("The file came back with another size.");
+        });
+        rows.push([`${megabytes} MB`, ms(up.p50), ms(down.p50)]);
+      }
+      return rows;
+    });
+  });
+}
+
 export async function measure(): Promise<Table[]> {
   const rows = await withHttpServer(bundled, warmRows);
   const cold = await time(7, 1, async () => {
@@ -95,5 +125,13 @@ export async function measure(): Promise<Table[]> {
     "`run_skill_script` on the lead scorer, through the SDK's client, whose own time is included: " +
     `${ROUNDS * CALLS} calls each after ${WARM_UP_ROUNDS * CALLS}, in turns of ${CALLS}. ` +
     `Starting a stdio server, listing its tools, one call and its exit take ${ms(cold.p50)}.`;
-  return [{ title: "MCP", method, columns: ["interface", "median", "99th percentile", "median above `run()`"], rows }];
+  return [
+    { title: "MCP", method, columns: ["interface", "median", "99th percentile", "median above `run()`"], rows },
+    {
+      title: "Transfers",
+      method: "Medians of 7 at `/files/`, on loopback.",
+      columns: ["", "`PUT`", "`GET`"],
+      rows: await transferRows(),
+    },
+  ];
 }
