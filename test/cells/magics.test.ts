@@ -36,6 +36,8 @@ test.for([
   ["```python\nx = 1\nx\n```\n", "1"],
   ["\ufeff\r\n```\r\n  %matplotlib inline\r\n  '''\r\n  ```\r\n  '''\r\n```", "'\\n```\\n'"],
   [">>> for n in 1, 2:\n...     print(n)\n>>> n", "1\n2\n2"],
+  ["# Divide.\n\n>>> 3 / 2", "1.5"],
+  ["%%python3\nprint(__name__, 'get_ipython' in dir())", "__main__ False\n"],
 ])("%j", async ([cell, expected]) => expect(await seen(run, [{ cell, files }])).toEqual([expected]));
 
 test.for([

@@ -270,6 +270,15 @@ def _script(_line: str, cell: str, _frame: FrameType) -> None:
         raise subprocess.CalledProcessError(code, cell)
 
 
+def _python(line: str, cell: str, frame: FrameType) -> None:
+    """As in IPython, it is another interpreter, which has none of the notebook's variables."""
+    done = subprocess.run([sys.executable, *_words(line, frame)], input=cell, capture_output=True, text=True)
+    sys.stdout.write(done.stdout)
+    sys.stderr.write(done.stderr)
+    if done.returncode:
+        raise subprocess.CalledProcessError(done.returncode, cell)
+
+
 def _show(media_type: str, _line: str, cell: str, _frame: FrameType) -> None:
     display.display({media_type: cell}, raw=True)
 
@@ -294,6 +303,7 @@ _CELL_MAGICS: dict[str, Callable[[str, str, FrameType], object]] = {
     **{name: partial(_show, media_type) for name, media_type in _MEDIA_TYPES.items()},
     **dict.fromkeys(("bash", "sh"), _script),
     **dict.fromkeys(("file", "writefile"), _write_file),
+    **dict.fromkeys(("python", "python3"), _python),
     "capture": _capture,
     "time": lambda _line, cell, frame: _time(cell, frame),
     "timeit": _timeit,

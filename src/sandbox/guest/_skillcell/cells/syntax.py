@@ -16,6 +16,7 @@ _SIGNS = re.compile(r"[%!?]|```|~~~|>>>|pip")
 _MAY_BE_MAGIC = re.compile(r"(?m)^[ \t]*(?:[%!?]|```|~~~|>>>|pip3? )|=[ \t]*[%!]|\?[ \t]*$")
 _FENCE = re.compile(r"[ \t]*(?:`{3,}|~{3,})[ \t]*(?i:i?python3?|py3?)?[ \t]*")
 _PROMPT = re.compile(r"[ \t]*(?:>>>|\.\.\.)(?: |$)")
+_OPENS_WITH_PROMPT = re.compile(r"(?:\s|#.*)*+>>>")
 _MAGIC = re.compile(r"([ \t]*)((?:[\w.,*()\[\]'\" \t]+=[ \t]*)?)(%(?=%?[a-zA-Z])|!!|!(?!=)|(?=pip3? [a-z]))(.*)")
 # As in IPython, a cell that is only such a line needs no `%`, unless its first word is a variable.
 _BARE_MAGIC = re.compile(r"(?:pwd|ls|(?:ls|cd|cat) -?[\w./*~].*)\s*")
@@ -74,14 +75,14 @@ def _is_python(text: str) -> bool:
 
 
 def _unwrap(text: str) -> str:
-    """Only a cell that opens with a fence or a prompt is taken to have them."""
+    """Only a cell that opens with a fence, or with a prompt after any comments, is taken to have them."""
     lines = text.split("\n")
     used = [at for at, line in enumerate(lines) if line.strip()]
     if _FENCE.fullmatch(lines[used[0]]):
         for at in (used[0], used[-1]):
             lines[at] = "" if _FENCE.fullmatch(lines[at]) else lines[at]
-        return _unwrap(inner) if (inner := "\n".join(lines)).lstrip().startswith(">>>") else inner
-    if lines[used[0]].lstrip().startswith(">>>"):
+        return _unwrap(inner) if _OPENS_WITH_PROMPT.match(inner := "\n".join(lines)) else inner
+    if _OPENS_WITH_PROMPT.match(text):
         return "\n".join(line[found.end() :] if (found := _PROMPT.match(line)) else line for line in lines)
     return text
 
