@@ -246,6 +246,8 @@ interface RunOutput {
   json?: unknown;
   /** What a sandbox run showed, in order: figures, pictures, and what it gave to `display()`. It counts as output. */
   displays: Display[];
+  /** For each of `displays`, how many of `stdoutBytes` came before it. Absent if nothing was shown. */
+  displayOffsets?: number[];
   /** The `repr` of a cell's last expression. Absent after `;` and for `None`. */
   value?: string;
   /** After a cell. If it was cut off, or never started, this is the state that it was given. */

@@ -1,7 +1,7 @@
 /** Draws what a run showed. The script chose all of it, so none of it is trusted. */
 
-import type { Display } from "skillcell/browser";
-import { displayText, pictureIn } from "../run/displays.ts";
+import type { Display, RunResult } from "skillcell/browser";
+import { displayText, pictureIn, printedAround } from "../run/displays.ts";
 import { type Child, h } from "./dom.ts";
 import { showText } from "./editor.ts";
 import { renderMarkdown } from "./markdown.ts";
@@ -64,12 +64,22 @@ function draw(display: Display, label: string): HTMLElement {
   return showText(displayText(display), { label });
 }
 
-export function showDisplays(displays: readonly Display[]): Child[] {
+/** With `withStdout`, what was printed stands between them. */
+export function showDisplays(result: RunResult, withStdout: boolean): Child[] {
+  const displays = result.displays;
   const more = displays.length - MAX_DISPLAYS;
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  const [first, ...printed] = (withStdout ? printedAround(result, MAX_DISPLAYS) : []).map(
+    (bytes) => bytes.length > 0 && showText(decoder.decode(bytes).replace(/\n$/, ""), { label: "Output" }),
+  );
   return [
+    first,
     ...displays
       .slice(0, MAX_DISPLAYS)
-      .map((display, index) => h("div", { className: "block" }, draw(display, `Display ${index + 1}`))),
+      .flatMap((display, index) => [
+        h("div", { className: "block" }, draw(display, `Display ${index + 1}`)),
+        printed[index],
+      ]),
     more > 0 &&
       h("p", { className: "hint" }, `Only the first ${MAX_DISPLAYS} of ${displays.length} displays are shown.`),
   ];

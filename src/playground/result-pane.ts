@@ -60,11 +60,8 @@ export function resultParts(result: RunResult, subject: Subject): Child[] {
   const isAlone = subject.kind === "script" && files.length + displays.length === 0 && !stderr;
   return [
     ...explain(result, subject),
-    stdout &&
-      (subject.kind === "cell"
-        ? showText(stdout.replace(/\n$/, ""), { label: "Output" })
-        : outputBlock(result, isAlone)),
-    ...showDisplays(displays),
+    subject.kind !== "cell" && stdout && outputBlock(result, isAlone),
+    ...showDisplays(result, subject.kind === "cell"),
     // A table or a figure is among the displays.
     value !== displays.at(-1)?.["text/plain"] && value && showText(value, { label: "Value" }),
     stderr &&

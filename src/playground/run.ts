@@ -61,7 +61,7 @@ export function sameResult(a: RunResult, b: RunResult): boolean {
   const bytes = (result: RunResult): Uint8Array[] => [
     result.stdoutBytes,
     result.stderrBytes,
-    encodeDisplays(result.displays),
+    encodeDisplays(result),
     ...Object.values(result.files),
     ...Object.values(result.tmpFiles),
   ];

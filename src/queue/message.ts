@@ -47,7 +47,7 @@ export function toMessage(result: Reply): Buffer {
     differsAt,
     stateBytes = new Uint8Array(),
   } = result;
-  const displays = encodeDisplays(result.displays);
+  const displays = encodeDisplays(result);
   const parts = [stdoutBytes, stderrBytes, ...Object.values(files), ...Object.values(tmpFiles), stateBytes, displays];
   if (parts.reduce((size, { length }) => size + length, 0) > MAX_BYTES) {
     return toMessage(notStarted({ code: "output_limit", message: TOO_LARGE }, backend));

@@ -15,9 +15,10 @@ const MAX_WITHHELD = 1000;
 
 /** Takes that display out of an outcome. */
 export function takeEnd(outcome: Outcome): { value: string | undefined; withheld: string[] } {
-  const displays = decodeDisplays(outcome.displays ?? NO_BYTES);
+  const { displays, displayOffsets } = decodeDisplays(outcome.displays ?? NO_BYTES);
   const { [VALUE]: value, [WITHHELD]: paths } = displays.at(-1) ?? {};
-  if (value !== undefined || paths !== undefined) outcome.displays = encodeDisplays(displays.slice(0, -1));
+  if (value !== undefined || paths !== undefined)
+    outcome.displays = encodeDisplays({ displays: displays.slice(0, -1), displayOffsets });
   const listed = typeof paths === "string" ? paths.split("\0", MAX_WITHHELD) : [];
   const withheld = listed.filter((path) => path !== "" && path.length < 4096 && insidePath(path) === path);
   return { value: typeof value === "string" ? value : undefined, withheld };

@@ -1,10 +1,11 @@
 /**
  * Displays as bytes, as the guest's `display/bundles.py` sends them and the queue passes them on. Each is a line of JSON
  * from media types to lengths, and then each form's bytes. The line for a form that is text gives its length in an array.
+ * A line that is only a number says how many bytes of stdout came before the displays that follow.
  */
 
 import { isMap } from "../contract/is-map.ts";
-import type { Display } from "../contract/types.ts";
+import type { Display, RunResult } from "../contract/types.ts";
 import { concat } from "../files/bytes.ts";
 
 const MEDIA_TYPE = /^[a-z\d][\w.+-]{0,126}\/[a-z\d][\w.+-]{0,126}$/i;
@@ -12,50 +13,67 @@ const MAX_LINE_BYTES = 16_384;
 const encoder = new TextEncoder();
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
+export type Shown = Pick<RunResult, "displays" | "displayOffsets">;
+
 /** The bytes are untrusted. It stops at a display that is malformed, or that the limit on output has cut short. */
-export function decodeDisplays(bytes: Uint8Array): Display[] {
-  const displays: Display[] = [];
+export function decodeDisplays(bytes: Uint8Array): Required<Shown> {
+  const shown: Required<Shown> = { displays: [], displayOffsets: [] };
+  let offset = 0;
   for (let at = 0; at < bytes.length; ) {
     const line = bytes.subarray(at, at + bytes.subarray(at, at + MAX_LINE_BYTES).indexOf(10) + 1);
-    const display: Display = {};
-    const forms = formsIn(line);
+    const head = parsed(line);
     at += line.length;
+    if (Number.isSafeInteger(head)) {
+      offset = Math.max(offset, head as number);
+      continue;
+    }
+    const display: Display = {};
+    const forms = isMap(head) ? Object.entries(head) : [];
     if (forms.length === 0) break;
     for (const [type, size] of forms) {
       const length = Array.isArray(size) ? size[0] : size;
-      if (!MEDIA_TYPE.test(type) || !Number.isInteger(length) || length < 0 || at + length > bytes.length)
-        return displays;
+      if (!MEDIA_TYPE.test(type) || !Number.isInteger(length) || length < 0 || at + length > bytes.length) return shown;
       display[type] = Array.isArray(size)
         ? decoder.decode(bytes.subarray(at, at + length))
         : bytes.slice(at, at + length);
       at += length;
     }
-    displays.push(display);
+    shown.displays.push(display);
+    shown.displayOffsets.push(offset);
   }
-  return displays;
+  return shown;
 }
 
-function formsIn(line: Uint8Array): [type: string, size: unknown][] {
+function parsed(line: Uint8Array): unknown {
   try {
-    const head: unknown = JSON.parse(decoder.decode(line));
-    return isMap(head) ? Object.entries(head) : [];
+    return JSON.parse(decoder.decode(line));
   } catch {
-    return [];
+    return undefined;
   }
 }
 
-export function encodeDisplays(displays: readonly Display[]): Uint8Array {
+export function encodeDisplays({ displays, displayOffsets }: Shown): Uint8Array {
   return concat(
-    displays.flatMap((display) => {
+    displays.flatMap((display, index) => {
       const head: Record<string, number | [number]> = {};
       const forms = Object.entries(display).map(([type, form]) => {
         const bytes = typeof form === "string" ? encoder.encode(form) : form;
         head[type] = typeof form === "string" ? [bytes.length] : bytes.length;
         return bytes;
       });
-      return [encoder.encode(`${JSON.stringify(head)}\n`), ...forms];
+      const offset = displayOffsets?.[index] ? `${displayOffsets[index]}\n` : "";
+      return [encoder.encode(`${offset}${JSON.stringify(head)}\n`), ...forms];
     }),
   );
+}
+
+/** Cuts stdout at the first `count` displays: what came before each of them, and then the rest. */
+export function printedAround(
+  { stdoutBytes, displayOffsets = [] }: Pick<RunResult, "stdoutBytes" | "displayOffsets">,
+  count: number,
+): Uint8Array[] {
+  const cuts = displayOffsets.slice(0, count);
+  return [0, ...cuts].map((start, index) => stdoutBytes.subarray(start, cuts[index]));
 }
 
 /** The bytes of a display's picture, if it has one that is made of pixels. */

@@ -9,7 +9,7 @@ import {
   type RunResult,
 } from "../contract/types.ts";
 import { clampTime } from "../files/times.ts";
-import { decodeDisplays } from "./displays.ts";
+import { decodeDisplays, type Shown } from "./displays.ts";
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 /** Longer output is decoded and parsed only if the caller asks, since that can hold up the event loop for seconds. */
@@ -29,6 +29,14 @@ export function derive(result: object, key: string, later: boolean, compute: () 
     const value = compute();
     if (value !== undefined) (result as Record<string, unknown>)[key] = value;
   }
+}
+
+function addDisplays(result: RunResult, bytes: Uint8Array): void {
+  let shown: Required<Shown> | undefined;
+  const decoded = (): Required<Shown> => (shown ??= decodeDisplays(bytes));
+  const later = bytes.length > EAGER_BYTES;
+  derive(result, "displays", later, () => decoded().displays);
+  derive(result, "displayOffsets", later, () => (decoded().displays.length > 0 ? decoded().displayOffsets : undefined));
 }
 
 function jsonIn(text: string): unknown {
@@ -77,7 +85,7 @@ export function resultOf(
   if (outcome.listed?.length) Object.defineProperty(result, "listed", { value: outcome.listed });
   if (outcome.missing?.length) result.missing = outcome.missing;
   if (stderr.length > 0) derive(result, "stderr", stderr.length > EAGER_BYTES, () => decoder.decode(stderr));
-  if (displays?.length) derive(result, "displays", displays.length > EAGER_BYTES, () => decodeDisplays(displays));
+  if (displays?.length) addDisplays(result, displays);
   derive(result, "stdout", stdout.length > EAGER_BYTES, () => decoder.decode(stdout));
   derive(result, "json", stdout.length > EAGER_BYTES, () => jsonIn(result.stdout));
   if (error) result.error = error;

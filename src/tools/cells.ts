@@ -45,16 +45,18 @@ export class Cells {
     (isKept ? this.state : left)?.close();
     if (isKept) this.state = left;
 
-    const printed = result.ok
-      ? [result.stdoutBytes, result.stderrBytes].map((bytes) => clipBytes(bytes, ADVICE).trim())
-      : [resultText(result)];
-    const shown = presentDisplays(result);
+    const withStdout = result.ok && result.displays.length > 0;
+    const shown = presentDisplays(result, withStdout ? { withStdout, advice: ADVICE } : {});
+    const printed = (bytes: Uint8Array): string => clipBytes(bytes, ADVICE).trim();
+    const output = result.ok
+      ? [withStdout ? shown.text : printed(result.stdoutBytes), printed(result.stderrBytes)]
+      : [resultText(result), shown.text];
     const value = clip(result.value ?? "", "Look at a part of it.");
     const remarks = [...remarksOn(result), ...notes, failure, ...remarksOnCell(result, isKept)];
     const written = isKept ? Object.keys(result.files) : [];
     return {
       ...shown,
-      text: [...printed, shown.text, value, ...remarks].filter(Boolean).join("\n"),
+      text: [...output, value, ...remarks].filter(Boolean).join("\n"),
       isError: !result.ok || failure !== undefined,
       ...(written.length > 0 && { remark: `Wrote ${quoted(written)}.` }),
     };

@@ -35,6 +35,11 @@ test("outside a cell, what is only text is printed", async () => {
   expect(result).toMatchObject({ ok: true, stdout: "a 1\n", displays: [html("b")], missingModules: [] });
 });
 
+test("display_png and its like show only their own form", async () => {
+  const result = await run({ code: `${IMPORT}display_png(Image(b"x"))\ndisplay_svg("<svg/>", raw=True)` });
+  expect(result.displays).toEqual([{ "image/png": new Uint8Array([120]) }, { "image/svg+xml": "<svg/>" }]);
+});
+
 test("a result always has displays", async () => {
   expect([(await run({ code: "1" })).displays, (await run({ skill: "absent" })).displays]).toEqual([[], []]);
 });
@@ -52,6 +57,13 @@ test("files are read, also with a byte order mark", async () => {
 test("what the stand-in for IPython lacks asks for the package", async () => {
   for (const code of ["import IPython.core.magic", "from IPython.display import Audio"])
     expect((await run({ code })).error?.message).toContain("packages add ipython");
+});
+
+test.each(["code", "cell"])("in %s, each has its place in stdout", async (kind) => {
+  const source = `${IMPORT}display(HTML("1"))\nprint("é")\ndisplay(HTML("2"), HTML("3"))\nprint("b", end="")
+display(HTML("4"))\nprint()\n5`;
+  expect(await run({ [kind]: source })).toMatchObject({ stdout: "é\nb\n", displayOffsets: [0, 3, 3, 4] });
+  expect(await run({ [kind]: "print(1)\n2" })).not.toHaveProperty("displayOffsets");
 });
 
 test("a child's displays come in order", async () => {
@@ -80,17 +92,17 @@ describe("as bytes", () => {
   test("they come back the same", () => {
     const type = fc.constantFrom("text/plain", "image/png", "application/vnd.a+json");
     const display = fc.dictionary(type, fc.oneof(fc.string({ unit: "grapheme" }), fc.uint8Array()), { minKeys: 1 });
-    const property = fc.property(
-      fc.array(display),
-      (all) => void expect(decodeDisplays(encodeDisplays(all))).toEqual(all),
-    );
+    const property = fc.property(fc.array(display), fc.nat(3), (displays, step) => {
+      const shown = { displays, displayOffsets: displays.map((_, index) => index * step) };
+      expect(decodeDisplays(encodeDisplays(shown))).toEqual(shown);
+    });
     fc.assert(property, { seed: 1 });
   });
 
   test.each(["x", "\n", "{}\n", "[1]\n", '{"__proto__":0}\n', '{"a/b":-9}\n', '{"a/b":0.5}\nx', '{"a/b":[2]}\nx'])(
     "reading stops at %j",
     (forged) => {
-      expect(decodeDisplays(Buffer.from(`{"a/b":[1]}\nx${forged}`))).toEqual([{ "a/b": "x" }]);
+      expect(decodeDisplays(Buffer.from(`{"a/b":[1]}\nx${forged}`)).displays).toEqual([{ "a/b": "x" }]);
     },
   );
 });

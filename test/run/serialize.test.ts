@@ -16,7 +16,7 @@ test("a result survives the queue, and its JSON form holds every byte", () => {
     fc.json().map((json) => new TextEncoder().encode(`\ufeff${json}`)),
   );
   const property = fc.property(bytes, bytes, bytes, (stdout, stderr, file) => {
-    const displays = encodeDisplays([{ "image/png": file, "text/plain": "é" }]);
+    const displays = encodeDisplays({ displays: [{ "image/png": file, "text/plain": "é" }], displayOffsets: [1] });
     const result = successWith({ stdout, stderr, displays, files: [["f", file]], tmpFiles: [["t", file]] });
     expect(fromMessage(toMessage(result))).toEqual(result);
     const json = JSON.parse(resultLine(result).text);

@@ -29,6 +29,18 @@ test("a script's stdout stays exact", async () => {
   expect(result).toEqual({ text: "hi", remark: text.slice(3), images, isError: false });
 });
 
+test("each display is in its place among what was printed, or says where that is", async () => {
+  const code = `from IPython.display import *
+for name in "ab":
+    print(f"Table {name}:")
+    display(Markdown(f"  | {name} |"))
+print("Done.")`;
+  expect((await runPythonTool(runner).call({ code })).text).toBe("Table a:\n  | a |\nTable b:\n  | b |\nDone.");
+  expect(presentDisplays(await runner.run({ cell: `display(0)\n${code}` })).text).toBe(
+    "[Before stdout:]\n0\n[After line 1 of stdout:]\n  | a |\n[After line 2 of stdout:]\n  | b |",
+  );
+});
+
 test("each framework gets them in its own form", async () => {
   const url = `data:image/png;base64,${base64}`;
   const tools = [runPythonTool(runner)];

@@ -180,7 +180,7 @@ async function carryOut(step: Step, line: Line, options: CommandToolOptions): Pr
   step.next = { ...step.next, ledger, shell: state.toJSON(), skills, activatedMs };
 
   const outcome = { ...emptyOutcome({ kind: "closed" }), ...asOutcome(work) };
-  Object.assign(outcome, { stdout: concat(steps.output), displays: encodeDisplays(steps.displays) });
+  Object.assign(outcome, { stdout: concat(steps.output), displays: encodeDisplays(steps) });
   const error = failure ? { code: "script_failed" as const, message: failure } : undefined;
   const result = resultOf(outcome, backend, status ?? null, error);
   result.stdout = await textOf(result.stdoutBytes);

@@ -19,7 +19,7 @@ import { Process } from "./process.ts";
 
 /**
  * What a run records as it goes, so that it survives the death of the worker. Refusals are lines of JSON. Displays are
- * the guest's own bytes, which `run/displays.ts` reads.
+ * the guest's own bytes, each after the length that stdout had then, which `run/displays.ts` reads.
  */
 export const [STDOUT, STDERR, REFUSALS, DISPLAYS] = [1, 2, 3, 4] as const;
 export type Track = 1 | 2 | 3 | 4;
@@ -90,6 +90,7 @@ export class Run {
   current!: Kernel;
   readonly #refused: Refused[] = [];
   #outputBytes = 0;
+  #stdoutBytes = 0;
   #asked = false;
   #stdin: Uint8Array | undefined;
 
@@ -141,6 +142,7 @@ export class Run {
   }
 
   display(bytes: Uint8Array): void {
+    if (this.#stdoutBytes > 0) this.#output(DISPLAYS, new TextEncoder().encode(`${this.#stdoutBytes}\n`));
     this.#output(DISPLAYS, bytes);
   }
 
@@ -167,6 +169,7 @@ export class Run {
     this.host.write(track, bytes.subarray(0, room));
     this.#outputBytes += Math.min(room, bytes.length);
     if (bytes.length > room) this.exceed("outputBytes");
+    if (track === STDOUT) this.#stdoutBytes += bytes.length;
   }
 }
 

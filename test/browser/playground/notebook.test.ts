@@ -97,6 +97,13 @@ test("a pad that an earlier version kept opens as one cell, and a new file puts 
   await shows(page, output(1), "['in.csv']");
 });
 
+test("a display stands between what was printed before and after it", async () => {
+  const { page } = await open("#scratch-pad");
+  await runCode(page, "print('one')\ndisplay(2)\nprint('three')\n4");
+  await shows(page, output(1), "three");
+  expect(await page.textContent(output(1))).toBe("one2three4");
+});
+
 test("HTML and SVG show in frames that run and load nothing, and pictures are drawn", async () => {
   let connections = 0;
   const server = createServer((socket) => socket.destroy(void connections++));

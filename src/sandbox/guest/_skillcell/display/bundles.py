@@ -10,7 +10,7 @@ from collections.abc import Callable, Container, Mapping
 from types import MethodType
 from typing import Any
 
-from .. import diagnosis, host
+from .. import diagnosis, host, shutdown
 from . import pictures
 
 type Bundle = dict[str, str | bytes]
@@ -137,4 +137,6 @@ def send(bundle: Bundle) -> None:
         parts.append(form.encode(errors="backslashreplace") if isinstance(form, str) else form)
         head[media_type] = [len(parts[-1])] if isinstance(form, str) else len(form)
     if parts:
+        # The host notes how much was printed before it.
+        shutdown.flush_streams()
         host.request("display", tail=b"".join([json.dumps(head).encode(), b"\n", *parts]))

@@ -12,6 +12,7 @@ from _skillcell.display import DisplayHandle, clear_output, display, publish_dis
 __all__ = ["DisplayHandle", "clear_output", "display", "publish_display_data", "update_display"]
 __all__ += ["DisplayObject", "FileLink", "IFrame", "Image", "Javascript", "Latex", "Markdown", "Math", "Pretty"]
 __all__ += ["HTML", "JSON", "SVG", "display_html", "display_latex", "display_markdown"]
+__all__ += ["display_jpeg", "display_json", "display_pdf", "display_png", "display_svg"]
 _SIGNATURES = {b"\xff\xd8": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
 _ONLY_IN_IPYTHON = ("Audio", "Code", "FileLinks", "GeoJSON", "ProgressBar", "Video", "VimeoVideo", "YouTubeVideo")
 
@@ -176,6 +177,8 @@ def _only_as(media_type: str) -> Any:
 
 
 display_html, display_latex, display_markdown = map(_only_as, ("text/html", "text/latex", "text/markdown"))
+display_jpeg, display_png, display_svg = map(_only_as, ("image/jpeg", "image/png", "image/svg+xml"))
+display_json, display_pdf = map(_only_as, ("application/json", "application/pdf"))
 
 
 def __getattr__(name: str) -> Any:
