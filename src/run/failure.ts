@@ -6,7 +6,7 @@ import type { Limits } from "../contract/limits.ts";
 import type { Refused, RunError } from "../contract/types.ts";
 import { tooMuchInput } from "../files/budget.ts";
 import { noRoomFor } from "../states/chunks.ts";
-import { describeNeeds, listNeeds, setupRemedy, type Terms } from "./needs.ts";
+import { describeNeeds, listNeeds, setupRemedy, skillWord, type Terms } from "./needs.ts";
 
 const MAX_DETAIL = 4000;
 
@@ -64,6 +64,9 @@ export function describeFailure(outcome: Outcome, needs: Refused[], job: Job, te
     if (hint) error.summary = plain + hint;
   } else {
     error = describeEnding(ending, subject, job, limits);
+    // Many programs try a refused request again and again, and then no timeout is long enough.
+    if (ending.kind === "timeout" && needs.length > 0)
+      error.message += ` Or it kept trying what it was refused. ${describeNeeds("It", needs, job, false, terms)}`;
     error.summary = error.message;
   }
   if (outcome.inSandbox) {
@@ -112,8 +115,8 @@ function describeEnding(
     case "not_found": {
       const message = {
         skill_file: `A file of "${job.skill}" cannot be read. Check that it exists, and its permissions.`,
-        venv: `The venv of "${job.skill}" has no ${ending.detail}. Rebuild it: skillcell setup ${job.skill}`,
-        foreign_venv: `The ${ending.detail} of "${job.skill}" is not made from a Python that this host has on PATH, or from uv, pyenv or conda. Rebuild it: skillcell setup ${job.skill}`,
+        venv: `The venv of "${job.skill}" has no ${ending.detail}. Rebuild it: skillcell setup ${skillWord(job)}`,
+        foreign_venv: `The ${ending.detail} of "${job.skill}" is not made from a Python that this host has on PATH, or from uv, pyenv or conda. Rebuild it: skillcell setup ${skillWord(job)}`,
         python: `${ending.detail}`,
         shell: `${subject} needs ${ending.detail}, which was not found. Install it from the system's packages.`,
         confinement: `${subject} needs a confined process, and this machine cannot make one: ${ending.detail}`,

@@ -4,6 +4,7 @@ import { type Job, skillFolder } from "../contract/job.ts";
 import { languageOf } from "../contract/languages.ts";
 import type { Limits } from "../contract/limits.ts";
 import { type BackendName, type Denial, denials, type Refused } from "../contract/types.ts";
+import { shellWord } from "../packages/shell-word.ts";
 import { covers, parseRule } from "../policy/hosts.ts";
 import { isNarrowed, type NetworkRule } from "../policy/narrow.ts";
 import { grantRemedy, hasRemedy } from "../policy/remedy.ts";
@@ -49,6 +50,9 @@ function describeKind(needs: readonly Refused[], kind: Denial): string {
   return targets.length === 0 ? noun : `${noun} ${named.join(", ")}${targets.length > MAX_NAMED ? ", ..." : ""}`;
 }
 
+/** The skill as a word of a command. Its name may have spaces. */
+export const skillWord = ({ skill = "" }: Job): string => shellWord(skill);
+
 /** Confinement, and only then a plain process. */
 function processRemedies(job: Job, hasBash: boolean | undefined, how?: string): string[] {
   if (skillFolder(job) === undefined) return ["Only a skill on disk can run as a process, and only in Node."];
@@ -57,7 +61,7 @@ function processRemedies(job: Job, hasBash: boolean | undefined, how?: string): 
   const usual = `${hasBash ? "from Bash or run_command, or " : ""}with fallback or --fallback confined`;
   return [
     `Run it in a confined process, ${how ?? usual}.`,
-    `Failing that, if you trust it, grant the skill a real process, with allowProcess or --allow-process ${job.skill}.`,
+    `Failing that, if you trust it, grant the skill a real process, with allowProcess or --allow-process ${skillWord(job)}.`,
   ];
 }
 
@@ -79,8 +83,8 @@ function remediesFor(needs: readonly Refused[], job: Job, { backend, wheels, has
   return processRemedies(job, hasBash, has("network") ? inPolicy : fromStart);
 }
 
-export const setupRemedy = ({ skill }: Job): string =>
-  `With its package in the skill's requirements.txt, build the skill's venv: skillcell setup ${skill}.`;
+export const setupRemedy = (job: Job): string =>
+  `With its package in the skill's requirements.txt, build the skill's venv: skillcell setup ${skillWord(job)}.`;
 
 /** For a shell or JavaScript script that has no process. */
 export function describeLanguage(job: Job, hasBash: boolean): string {

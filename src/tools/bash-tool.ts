@@ -21,6 +21,7 @@ const SCOPE =
   "This shell runs Python (a skill's script, a script in the workspace, -c, -m, or a here-document), and " +
   `${FILE_COMMANDS.join(" ")}. It has pipes, redirections, cd, variables, set, $(...), for and if. ` +
   "It can start a skill's .sh or .js script, if the host allows that. There is no other program.";
+const REAL_BASH = 'For real bash, the host can add to the policy: "code": {"process":"confined"}.';
 
 export interface BashOptions extends Partial<Pick<StepOptions, "checkChanges">> {
   /** Whether rules bound which commands may run. Default: they do not. */
@@ -95,7 +96,10 @@ export async function runLine(
 
   const steps = new Steps({ runner, view, checkChanges, timeoutMs, signal, listener: asProgress(onProgress) });
   const accepted = await accept(command, steps);
-  if (typeof accepted === "string" && !hasBash) throw new Error(accepted);
+  if (typeof accepted === "string" && !hasBash) {
+    const mayHaveBash = process.platform === "linux" && (!runner.allows || runner.allows.code);
+    throw new Error(mayHaveBash ? `${accepted.trimEnd()} ${REAL_BASH}` : accepted);
+  }
   view.makeFolders(command);
   const running =
     typeof accepted === "string"

@@ -69,6 +69,22 @@ test("shell and JavaScript go straight there, and without it the narrowest remed
   }
 });
 
+test("a timeout after a refusal names that too", async () => {
+  const source = `${STARTS}import urllib.request
+while True:
+  try: urllib.request.urlopen("https://api.example.test/")
+  except OSError: pass`;
+  const { error } = await python(source, { timeoutMs: 5000 });
+  expect(error?.code).toBe("timeout");
+  expect(error?.summary).toMatch(/kept trying.*It needs the network.*"network" in the policy/);
+});
+
+test("a remedy quotes a skill's name for the shell", async () => {
+  writeSkill(without.root, "spaced", { "SKILL.md": "---\nname: Two Words\ndescription: A skill.\n---\n", "a.sh": "" });
+  const { error } = await without.run({ skill: "Two Words", script: "a.sh" });
+  expect(error?.message).toContain("--allow-process 'Two Words'.");
+});
+
 const question = { kind: "http", payload: bytes("") } as const;
 const refusal = { kind: "subprocess", target: "git" } as const;
 const refused: Outcome = { ...emptyOutcome({ kind: "exit", code: 1 }), refused: [refusal] };

@@ -56,7 +56,7 @@ const describeBash = (session: ReturnType<typeof open>) =>
   session.definitions().find(({ name }) => name === "Bash")?.description;
 
 test("without the entry there is no bash", async () => {
-  expect(await plain.open().sh("uname")).toContain("`uname` is not available");
+  expect(await plain.open().sh("uname")).toMatch(/`uname` is not available.*"code": {"process":"confined"}/);
   const { error } = await plain.runner.run({ bash: { line: "uname" } });
   expect(error).toMatchObject({ code: "not_allowed", message: expect.stringContaining('"process": "confined"') });
   const script = await plain.runner.run({ skill: "s", script: "starts.py", fallback: "confined" });
