@@ -6,7 +6,7 @@ import type { Changes } from "../../files/workspace.ts";
 import { sizeOfDisplays } from "../../run/displays.ts";
 import { remarksOn } from "../../run/remarks.ts";
 import type { FileView } from "../view.ts";
-import { copyRemedy } from "./copy-remedy.ts";
+import { layoutRemedy } from "./layout-remedy.ts";
 import type { Program } from "./programs.ts";
 import { rehearsalOf } from "./requests.ts";
 
@@ -128,7 +128,7 @@ export class Steps {
     }
     streams[1].push(stdoutBytes);
     streams[2].push(stderrBytes);
-    const remedy = copyRemedy(request, result, view, runner);
+    const remedy = layoutRemedy(request, result, view, runner);
     for (const note of [error?.summary, ...remarksOn(result), remedy, ...notes]) if (note) this.note(note);
     // A failed import is often just a test of whether a package is there, and then it is no secret.
     this.refused ||= error?.code === "needs_process" && (exitCode === 0 || result.refused.length > 0);

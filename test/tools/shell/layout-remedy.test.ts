@@ -8,6 +8,7 @@ const skills = {
   "report/scripts/cache.py": `${HERE}try: (here / "cache").touch()\nexcept OSError: print("no cache")`,
   "report/scripts/borrow.py": `${HERE}print((here / "../../rates/rate.txt").read_text())`,
   "report/scripts/fail.py": `${HERE}print("See ~/.claude/skills/rates/SKILL.md")\n(here / "absent").read_text()`,
+  "report/scripts/here.py": 'open("out.txt", "w").write("saved")',
   "rates/SKILL.md": skillFile("rates"),
   "rates/rate.txt": "7",
 };
@@ -24,6 +25,14 @@ test.each([
   expect(text).toContain(cause);
   const [, line, copy] = /copy with `(.*)`, and run (\S+),/.exec(text) ?? [];
   expect(await session.sh(`${line}; python ${copy}`)).toBe(printed);
+});
+
+test("a script that was started in its skill is sent to the workspace", async () => {
+  const session = open({}, "report");
+  const text = await session.sh("cd /skills/report/scripts; python here.py");
+  expect(text).toContain("Run '/skills/report/scripts/here.py' from /work.");
+  await session.sh("cd /work; python /skills/report/scripts/here.py");
+  expect(session.files()).toEqual({ "out.txt": "saved" });
 });
 
 test("no copy is offered where it would not help", async () => {

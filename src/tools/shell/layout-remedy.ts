@@ -1,12 +1,11 @@
 /**
- * A script sees only its own skill, and cannot write there. One that was written to save beside itself, or to use a
- * neighbouring skill, works from a copy in the workspace, where it is ordinary code.
+ * A script sees only its own skill, and cannot write there. One that saves in the current folder must start
+ * elsewhere. One that saves beside itself, or uses a neighbouring skill, works from a copy, where it is ordinary code.
  */
 
 import { shellWord } from "../../backends/process/command.ts";
-import { languageOf } from "../../contract/languages.ts";
 import type { Runner, RunRequest, RunResult } from "../../contract/types.ts";
-import { resolvePath, TMP } from "../../files/paths.ts";
+import { resolvePath, TMP, WORK } from "../../files/paths.ts";
 import type { FileView } from "../view.ts";
 
 const LAST_CHARACTERS = 4000;
@@ -22,22 +21,23 @@ function neighboursIn(said: string, baseDir: string): string[] {
   return [...new Set(others)].slice(0, MAX_NEIGHBOURS);
 }
 
-/** For a skill's script that failed in one of those ways, if the session may run a copy. */
-export function copyRemedy(
-  { skill, script }: RunRequest,
+/** For a skill's script that failed in one of those ways. A copy is offered only if the session may run it. */
+export function layoutRemedy(
+  { skill, script, cwd = WORK }: RunRequest,
   { exitCode, refused, backend, stdout, stderr }: RunResult,
   view: FileView,
   { allows }: Pick<Runner, "allows">,
 ): string | undefined {
   const { baseDir } = view.mounts.find((mount) => mount.skill === skill && !mount.isPlugin) ?? {};
   if (exitCode === 0 || !baseDir || !script || script.startsWith("/")) return undefined;
-  const isSandboxed = backend === "sandbox" && languageOf(script) === "python";
-  if (!allows?.bash && !(isSandboxed && (!allows || allows.code))) return undefined;
-
   const said = `${stdout.slice(-LAST_CHARACTERS)}\n${stderr.slice(-LAST_CHARACTERS)}`;
   const writes = refused.some(({ kind }) => kind === "skill_write") || (backend === "confined" && READ_ONLY.test(said));
+  if (writes && view.inSkill(cwd))
+    return `The current folder is in a skill, which is read-only. Run ${shellWord(`${baseDir}/${script}`)} from ${WORK}.`;
+
+  const mayRunCopy = allows?.bash || (backend === "sandbox" && (!allows || allows.code));
   const neighbours = neighboursIn(said, baseDir);
-  if (!writes && neighbours.length === 0) return undefined;
+  if (!mayRunCopy || (!writes && neighbours.length === 0)) return undefined;
 
   const copy = `${TMP}${baseDir.slice("/skills".length)}/${script}`;
   const line = [baseDir, ...neighbours].map((folder) => `cp -r ${shellWord(folder)} ${TMP}/`).join("; ");
