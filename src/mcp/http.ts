@@ -17,6 +17,8 @@ export interface HttpOptions extends Omit<AccessOptions, "onRefused">, Omit<Serv
 
 /** Beyond the longest run, for its answer to get out. */
 const DRAIN_SLACK_MS = 5000;
+/** Proxies keep an idle connection for a minute. If we closed it first, a request that they sent just then would fail. */
+const KEEP_ALIVE_MS = 75_000;
 
 /** Makes a caller's folder if it is not there. */
 function folderOf(workspace: string, name: string): string {
@@ -38,7 +40,7 @@ export async function serveOverHttp(runner: LocalRunner, options: HttpOptions): 
   const open = new Set<ServerResponse>();
   let draining = false;
 
-  const server = createServer((request, response) => {
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
     const path = request.url?.split("?")[0];
     if (draining) response.setHeader("connection", "close");
     if (path === "/health") return answer(response, draining ? 503 : 200, { status: draining ? "draining" : "ok" });

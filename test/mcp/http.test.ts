@@ -45,6 +45,10 @@ describe("by default", () => {
     expect(await post(new URL("/other", server.url))).toBe(404);
   });
 
+  test("keeps an idle connection for longer than a proxy does", async () => {
+    expect((await fetch(new URL("/health", server.url))).headers.get("keep-alive")).toBe("timeout=75");
+  });
+
   test.each([
     [{}, 200],
     [{ host: "localhost:1", origin: "http://localhost:5173" }, 200],
