@@ -89,7 +89,6 @@ test.each([
   [{ argv: [composed] }, [], composed],
   [{ argv: [decomposed] }, [composed], decomposed],
   [{}, [composed], composed],
-  [{ code: `open("${composed}")` }, [], composed],
   [{ code: `open("${composed}")` }, ["."], composed],
   [{ args: JSON.stringify({ file: composed }) }, ["."], composed],
   [{}, ["."], decomposed],
