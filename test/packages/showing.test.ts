@@ -29,6 +29,7 @@ describe.skipIf(lacks("matplotlib"))("matplotlib", slow, () => {
     ["a cell's end", "end()\nend()", 1, []],
     ["a closed figure", "plt.close()\nend()", 0, []],
     ["an empty figure", "plt.clf()\nend()", 0, []],
+    ["an empty figure as a last value", "plt.clf()\nshow_last_value(fig)\nend()", 0, []],
     ["a last value", "show_last_value(fig)\nend()", 1, []],
     ["a last value after show", "plt.show()\nshow_last_value(fig)\nend()", 1, []],
     ["a later cell's last value", "end()\nshow_last_value(fig)\nend()", 2, []],

@@ -6,7 +6,7 @@ from typing import Any
 from weakref import WeakSet
 
 from .bundles import bundle_of, send
-from .pictures import is_figure
+from .pictures import is_blank, is_figure
 
 # The figures that this cell or script has shown, and that have not changed since.
 _shown: WeakSet[Any] = WeakSet()
@@ -41,12 +41,8 @@ def was_shown(value: object) -> bool:
     return is_figure(value) and value in _shown
 
 
-def _is_blank(figure: Any) -> bool:
-    return figure.get_children() == [figure.patch]
-
-
 def _show(figure: Any) -> None:
-    if figure not in _shown and not _is_blank(figure):
+    if figure not in _shown and not is_blank(figure):
         send(bundle_of(figure))
         note_shown(figure)
 
@@ -64,7 +60,7 @@ def _show_all(close: bool) -> None:
     for manager in sorted(managers, key=lambda manager: manager.num):
         _show(manager.canvas.figure)
     if close:
-        if not _is_blank(managers[-1].canvas.figure):
+        if not is_blank(managers[-1].canvas.figure):
             _last_closed = managers[-1].canvas.figure
         registry.destroy_all()
 
@@ -113,7 +109,7 @@ def _adapt_pyplot(pyplot: Any) -> None:
     @_unseen
     def savefig(*args: object, **options: object) -> None:
         current = _open_figures().get_active()
-        if _last_closed is not None and (current is None or _is_blank(current.canvas.figure)):
+        if _last_closed is not None and (current is None or is_blank(current.canvas.figure)):
             _last_closed.savefig(*args, **options)
         else:
             save(*args, **options)

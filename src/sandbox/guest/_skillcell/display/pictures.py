@@ -15,6 +15,10 @@ def is_figure(value: object) -> bool:
     return isinstance(value, getattr(sys.modules.get("matplotlib.figure"), "Figure", ()))
 
 
+def is_blank(figure: Any) -> bool:
+    return figure.get_children() == [figure.patch]
+
+
 def is_drawable(value: object) -> bool:
     return is_figure(value) or isinstance(value, getattr(sys.modules.get("PIL.Image"), "Image", ()))
 
@@ -24,6 +28,8 @@ def draw(value: Any) -> dict[str, bytes]:
 
 
 def _draw_figure(figure: Any) -> dict[str, bytes]:
+    if is_blank(figure):
+        return {}
     file = BytesIO()
     dpi = min(figure.dpi, MAX_SIDE / max(figure.get_size_inches()))
     # The settings for saved files do not apply: dark text on a transparent ground could not be read.
