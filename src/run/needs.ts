@@ -23,6 +23,11 @@ export interface Terms {
   wheels?: PackageRemedy;
 }
 
+/** Whether this system has confined processes at all. A browser has no `process`. */
+export const canConfine = (): boolean => globalThis.process?.platform === "linux";
+export const GRANT_BASH =
+  'To make Bash and run_command real bash, with the programs and Python of the host, add to the policy: "code": {"process":"confined"}.';
+
 const MAX_NAMED = 5;
 /** The modules through which code that is written for Pyodide reaches JavaScript. */
 const BRIDGE = /^(?:js|_?pyodide(?:_js|_core)?)$/;
@@ -69,9 +74,10 @@ function remediesFor(needs: readonly Refused[], job: Job, { backend, wheels, has
   const { entry } = job;
   const has = (wanted: Denial): boolean => needs.some(({ kind }) => kind === wanted);
   if (entry.kind === "code" && backend === "sandbox") {
-    return hasBash && !has("function")
+    if (has("function") || !(hasBash || canConfine())) return ["Code always runs in the sandbox, so do without."];
+    return hasBash
       ? ["Code always runs in the sandbox. For a confined process, start it with python in Bash or run_command."]
-      : ["Code always runs in the sandbox, so do without."];
+      : ["Code always runs in the sandbox.", GRANT_BASH];
   }
   if (backend !== "sandbox") {
     const hosts = `It reaches only the hosts under its "network" in the policy, and only through the proxy in https_proxy.`;

@@ -9,6 +9,7 @@ import { distributionOf, isWellKnown, mayNeedHost } from "../packages/known.ts";
 import { modulesOf } from "../packages/names.ts";
 import { shellWord } from "../packages/shell-word.ts";
 import { RESERVED_MODULES } from "../packages/stdlib-names.ts";
+import { canConfine } from "./needs.ts";
 
 export interface PackageRemedy {
   sentences: string[];
@@ -67,7 +68,8 @@ export function packageRemedy(
   }
   if (modules.every(isNative))
     return { sentences: ["The package folder has it for confined processes, and not for the sandbox."], enough };
-  if ((skill ? skill.dir : hasBash) && process.platform === "linux") {
+  // Code has no process without real bash, which is worth granting for a package that may need the host.
+  if ((skill ? skill.dir : hasBash || modules.some(mayNeedHost)) && canConfine()) {
     const sentences = addSentences(modules, (words) => command(`add --native ${words}`), skill);
     return {
       sentences: [...sentences, "Where the sandbox has no wheel, that gets one for a confined process."],

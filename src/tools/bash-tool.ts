@@ -2,6 +2,7 @@ import type { ParsedScript } from "unbash";
 import * as z from "zod";
 import type { Runner } from "../contract/types.ts";
 import { SESSION_HOME } from "../files/paths.ts";
+import { canConfine, GRANT_BASH } from "../run/needs.ts";
 import { describeConfined } from "./confined/description.ts";
 import { runConfined } from "./confined/line.ts";
 import { callsSkillScript, runsHostModule } from "./confined/route.ts";
@@ -21,7 +22,6 @@ const SCOPE =
   "This shell runs Python (a skill's script, a script in the workspace, -c, -m, or a here-document), and " +
   `${FILE_COMMANDS.join(" ")}. It has pipes, redirections, cd, variables, set, $(...), for and if. ` +
   "It can start a skill's .sh or .js script, if the host allows that. There is no other program.";
-const REAL_BASH = 'For real bash, the host can add to the policy: "code": {"process":"confined"}.';
 
 export interface BashOptions extends Partial<Pick<StepOptions, "checkChanges">> {
   /** Whether rules bound which commands may run. Default: they do not. */
@@ -97,8 +97,8 @@ export async function runLine(
   const steps = new Steps({ runner, view, checkChanges, timeoutMs, signal, listener: asProgress(onProgress) });
   const accepted = await accept(command, steps);
   if (typeof accepted === "string" && !hasBash) {
-    const mayHaveBash = process.platform === "linux" && (!runner.allows || runner.allows.code);
-    throw new Error(mayHaveBash ? `${accepted.trimEnd()} ${REAL_BASH}` : accepted);
+    const mayHaveBash = canConfine() && (!runner.allows || runner.allows.code);
+    throw new Error(mayHaveBash ? `${accepted.trimEnd()} ${GRANT_BASH}` : accepted);
   }
   view.makeFolders(command);
   const running =

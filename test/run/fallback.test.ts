@@ -79,6 +79,11 @@ while True:
   expect(error?.summary).toMatch(/kept trying.*It needs the network.*"network" in the policy/);
 });
 
+test("code that needs a package of the host's is told of --native and of real bash", async () => {
+  const { error } = await without.run({ code: "import onnxruntime" });
+  expect(error?.summary).toMatch(/packages add --native onnxruntime.*"code": {"process":"confined"}/);
+});
+
 test("a remedy quotes a skill's name for the shell", async () => {
   writeSkill(without.root, "spaced", { "SKILL.md": "---\nname: Two Words\ndescription: A skill.\n---\n", "a.sh": "" });
   const { error } = await without.run({ skill: "Two Words", script: "a.sh" });
