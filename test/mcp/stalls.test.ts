@@ -15,7 +15,7 @@ test.each([
     "import os\nfor _ in range(1000): os.mkdir('d'); os.chdir('d')\nfor n in range(200): open(str(n), 'w')",
   ],
   ["a large file", "open('large', 'wb').write('é'.encode() * 30_000_000)"],
-])("%s does not hold up the event loop", { timeout: 120_000 }, async (name, code) => {
+])("%s does not hold up the event loop", { timeout: 120_000 }, async (_, code) => {
   const runner = await createRunner({ skillDirs: [skills], workers: 1 });
   onTestFinished(() => runner.close());
   const tools = new Service(runner, {}).caller(undefined, folder).toolsFor(hostOf("codex"));
@@ -26,9 +26,10 @@ test.each([
   }, 1);
   onTestFinished(() => clearInterval(timer));
   const { isError, structured } = await tools.get("run_python").call({ code, timeout: 100 });
-  // The tree is saved in the workspace, which leaves no output to read.
-  const { run, largeFiles = {} } = structured;
-  if (name !== "a deep tree") await tools.get("read_run_output").call({ run, part: Object.keys(largeFiles)[0] });
+  await tools.get("read_run_output").call({
+    run: structured.run,
+    part: Object.keys(structured.largeFiles ?? {})[0],
+  });
   await new Promise((resolve) => setTimeout(resolve, 5));
   expect(isError).toBe(false);
   // Far above the 100 ms that is meant, since the machine may be busy. These took 5 to 19 seconds.

@@ -145,7 +145,11 @@ export class WorkspaceView implements Outside {
 
   /** By name. A folder that is gone or cannot be read has nothing. */
   entriesIn(folder: string): ReadonlyMap<string, Listed> {
-    return this.#listings.get(folder) ?? this.#keep(folder, new Map(this.#look(folder)));
+    // Each listing needs the one above it. Taking the outermost first keeps a deep path from overflowing the stack.
+    for (const one of this.#listings.has(folder) ? [] : ["", ...[...foldersOf([folder])].reverse()]) {
+      if (!this.#listings.has(one)) this.#keep(one, new Map(this.#look(one)));
+    }
+    return this.#listings.get(folder) as Map<string, Listed>;
   }
 
   /** The same, and other callers are served meanwhile. */
