@@ -18,10 +18,12 @@ import { assembleRunner } from "./runner.ts";
 
 /** A pool that has done this many jobs, for whomever, gains little from more. */
 const WARM_JOBS = 400;
+/** On a slow machine those would take many seconds, and stand in the way of the caller's own. */
+const MAX_MS = 1400;
 /** A caller that has a job at once should not wait. */
 const IDLE_MS = 20;
 
-/** Resolves when the pool is warm or closed. It never keeps the process alive for longer than one call. */
+/** Resolves when the pool is warm or closed, or its time is up. It never keeps the process alive for longer than one call. */
 export async function warmUp(pool: Pool, own: Platform): Promise<void> {
   const folder = packagePath("src/run/warm-up");
   const registry = createRegistry({ skillDirs: [folder] });
@@ -37,11 +39,14 @@ export async function warmUp(pool: Pool, own: Platform): Promise<void> {
   };
   const runner = assembleRunner(platform, defaultLimits, {});
   const source = readFileSync(`${folder}/scripts/usual.py`, "utf8");
+  const until = performance.now() + MAX_MS;
   let state: State | undefined;
   for (let call = 0; pool.jobs < WARM_JOBS; call++) {
     // Each call would otherwise keep the process alive for the next.
     await sleep(0, undefined, { ref: false });
-    while (pool.idleMs < IDLE_MS) await sleep(IDLE_MS, undefined, { ref: false });
+    // Long jobs warm the interpreter themselves, and V8 needs the other cores to optimise it.
+    while (pool.idleMs < IDLE_MS + pool.lastMs) await sleep(IDLE_MS, undefined, { ref: false });
+    if (performance.now() > until) break;
     // The first is long enough for V8 to optimise the interpreter's loop, before a long script needs it.
     const args = call === 0 ? "1000" : "5";
     const kinds: RunRequest[] = [{ code: source }, { skill: "warm-up", script: "usual.py" }, { cell: source, state }];

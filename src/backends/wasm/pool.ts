@@ -15,6 +15,8 @@ const BLOATED_IDLE_MS = 1000;
 export class Pool implements Backend {
   /** How many it has begun. */
   jobs = 0;
+  /** How long a caller's last job took. */
+  lastMs = 0;
   /** For short jobs that nobody waits for, while it is idle. A job that comes meanwhile waits, and starts no thread. */
   readonly background: Backend = {
     run: (job) => {
@@ -54,9 +56,11 @@ export class Pool implements Backend {
     return this.#gate.pass(async () => {
       this.#running++;
       if (this.#inBackground) await this.#inBackground;
+      const started = performance.now();
       const outcome = await this.#execute(job);
       this.#running--;
       this.#idleSince = performance.now();
+      this.lastMs = this.#idleSince - started;
       return outcome;
     }, job);
   }
