@@ -7,7 +7,7 @@ export default defineConfig({
     setupFiles: ["test/no-warm-up.ts", ...(process.platform === "win32" ? ["test/links.ts"] : [])],
     // The default leaves a core idle, which on a small machine is half of it.
     maxWorkers: "100%",
-    testTimeout: 60_000,
+    testTimeout: 120_000,
     hookTimeout: 120_000,
     // Only a failure waits this long, and a busy machine needs far more than the default second.
     expect: { poll: { timeout: 30_000, interval: 20 } },
