@@ -72,6 +72,15 @@ async function smallCells(options: RunnerOptions): Promise<string[][]> {
   ];
 }
 
+/** A first cell gets pandas from a shared checkpoint, and a later one has to import it. */
+async function lateImport(options: RunnerOptions): Promise<string[]> {
+  const cells = ["total = 0", "import pandas"];
+  const requests = cells.map((cell) => ({ cell }));
+  const ours = await medianOf(3, async () => middle(await callOurs(requests, options), 1));
+  const kernel = await medianOf(3, async () => middle(await callPeer("ipykernel", cells), 1));
+  return ["a new runner's second cell imports pandas", ms(ours), `ipykernel: ${ms(kernel)}`, ratio(kernel / ours)];
+}
+
 function tables(options: RunnerOptions & { packages: string }): Promise<string[][]> {
   return withFolder((folder) =>
     withRunner(options, async (runner) => {
@@ -114,7 +123,7 @@ function agree(ours: string, theirs: string): void {
 export async function measure(): Promise<Table[]> {
   const { packages } = (await samePackages(["numpy", "pandas"])) ?? {};
   if (!packages) return [];
-  const rows = [...(await smallCells({ packages })), ...(await tables({ packages }))];
+  const rows = [...(await smallCells({ packages })), await lateImport({ packages }), ...(await tables({ packages }))];
   const [early = 0, earlyMiB = 0, late = 0, lateMiB = 0] = (await node(CHURN)).split(" ").map(Number);
   const crowd = Number(await node(CROWD, packages, TABLE, "print(df.weight.sum())"));
   return [
