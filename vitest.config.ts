@@ -7,6 +7,8 @@ export default defineConfig({
     setupFiles: ["test/no-warm-up.ts", ...(process.platform === "win32" ? ["test/links.ts"] : [])],
     // The default leaves a core idle, which on a small machine is half of it.
     maxWorkers: "100%",
+    // Each file has a process of its own, and most end before V8's optimising of the interpreter would pay.
+    execArgv: ["--wasm-tiering-budget=100000000"],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     // Only a failure waits this long, and a busy machine needs far more than the default second.

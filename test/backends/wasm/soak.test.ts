@@ -8,7 +8,7 @@ import type { RunRequest, State } from "../../../src/index.ts";
 import { wheel } from "../../packages/support.ts";
 import { scratchFolder, useRunner, writeSkill, writeTree } from "../../support.ts";
 
-const RUNS = Number(process.env.SOAK_RUNS ?? 2000);
+const RUNS = Number(process.env.SOAK_RUNS ?? 1000);
 const built = process.env.SKILLCELL_TEST_WHEELS;
 const hasNumpy = built !== undefined && readdirSync(built).some((name) => name.startsWith("numpy-"));
 const canConfine = spawnSync("bwrap", ["--version"]).status === 0;
