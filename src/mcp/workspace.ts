@@ -10,6 +10,7 @@ import type { Protected } from "../files/protected.ts";
 import { Quota } from "../files/quota.ts";
 import { planSave, protectorOf } from "../files/save-plan.ts";
 import { type Stored, saveStream } from "../files/save-stream.ts";
+import { eachInSlices } from "../files/slices.ts";
 import { hiddenPaths, type ProtectedOptions, protectedPaths } from "../run/protected-paths.ts";
 import { createRegistry } from "../skills/registry.ts";
 import { searchRoots } from "../skills/roots.ts";
@@ -33,8 +34,8 @@ export interface ServedWorkspace extends Pick<HostFolder, "root" | "find" | "pat
   source(): ModelSource;
   /** Saves what a run wrote, and says where. */
   save(result: RunResult, staged: Staged, replace: DeliveryOptions["replace"]): Promise<Saved>;
-  /** Whether a file could be saved at this path, if it might replace what is there. */
-  canTake(path: string): Promise<boolean>;
+  /** Those of the paths at which a file could be saved, if it might replace what is there. */
+  canTake(paths: readonly string[]): Promise<Set<string>>;
   /** Adds the files that a call names to its request. Throws a `Refusal`. */
   prepare(request: RunRequest, inputs: readonly string[], overwrite: boolean): Promise<Prepared>;
   /** Makes or replaces a file. Throws an `Obstacle`. */
@@ -86,13 +87,16 @@ export function openWorkspace(
     const sentences = notes.map(({ text }) => text.replace(/\.?$/, "."));
     return { savedTmp, savedIn: relative(folder), savedTmpIn: relative(tmpFolder), notes: sentences };
   };
-  async function canTake(file: string): Promise<boolean> {
-    try {
-      const rules = { protect: await protect(), keep: async () => undefined };
-      return Boolean(await planSave({ [file]: new Uint8Array() }, root, rules, new Map()));
-    } catch {
-      return false;
-    }
+  async function canTake(files: readonly string[]): Promise<Set<string>> {
+    const taken = new Set<string>();
+    // Finding the protected places walks every folder of skills, so it is done once, and only if it is needed.
+    const places = files.length > 0 && (await protect().catch(() => undefined));
+    if (!places) return taken;
+    const rules = { protect: places, keep: async () => undefined };
+    await eachInSlices(files, async (file) => {
+      if (await planSave({ [file]: new Uint8Array() }, root, rules, new Map()).catch(() => undefined)) taken.add(file);
+    });
+    return taken;
   }
   /** Calls copy their inputs one at a time, since no limit counts that memory before it is with the runner. */
   let staging: Promise<unknown> = Promise.resolve();

@@ -119,10 +119,10 @@ async function withOutputs(
   workspace: ServedWorkspace,
 ): Promise<RunResult> {
   const again: [string, Uint8Array][] = [];
-  await eachInSlices(view.ledger.unsaved, async (path) => {
-    // One that can never be saved would take all of the step's files aside with it.
-    const isWanted =
-      Object.hasOwn(result.fileInfo, path) || (result.ok && mayReplace(path) && (await workspace.canTake(path)));
+  // One that can never be saved would take all of the step's files aside with it.
+  const replaceable = await workspace.canTake([...view.ledger.unsaved].filter((path) => result.ok && mayReplace(path)));
+  await eachInSlices(view.ledger.unsaved, (path) => {
+    const isWanted = Object.hasOwn(result.fileInfo, path) || replaceable.has(path);
     const bytes = isWanted && !withheld.includes(path) && unlessGone(() => bytesOf(tree?.get(path), view));
     if (bytes) again.push([path, bytes]);
   });
