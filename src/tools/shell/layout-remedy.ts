@@ -24,12 +24,14 @@ function neighboursIn(said: string, baseDir: string): string[] {
 /** For a skill's script that failed in one of those ways. A copy is offered only if the session may run it. */
 export function layoutRemedy(
   { skill, script, cwd = WORK }: RunRequest,
-  { exitCode, refused, backend, stdout, stderr }: RunResult,
+  result: RunResult,
   view: FileView,
   { allows }: Pick<Runner, "allows">,
 ): string | undefined {
   const { baseDir } = view.mounts.find((mount) => mount.skill === skill && !mount.isPlugin) ?? {};
-  if (exitCode === 0 || !baseDir || !script || script.startsWith("/")) return undefined;
+  if (result.exitCode === 0 || !baseDir || !script || script.startsWith("/")) return undefined;
+  // Reading a long output decodes it, which a step that succeeded should not pay for.
+  const { refused, backend, stdout, stderr } = result;
   const said = `${stdout.slice(-LAST_CHARACTERS)}\n${stderr.slice(-LAST_CHARACTERS)}`;
   const writes = refused.some(({ kind }) => kind === "skill_write") || (backend === "confined" && READ_ONLY.test(said));
   if (writes && view.inSkill(cwd))
